@@ -1,0 +1,74 @@
+package dev.belljar.cli;
+
+import dev.belljar.Belljar;
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import java.util.HashMap;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.ArgGroupSpec;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Spec;
+
+/** A command that takes every setting as a flag, and works on an engine that is closed however the process ends. */
+abstract class EngineCommand implements Callable<Integer> {
+    @Spec
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    private CommandSpec spec;
+
+    /** Returns the exit code. */
+    abstract int run(Belljar belljar, Settings settings) throws Exception;
+
+    /** A chance to change defaults before the engine is opened. */
+    Settings adjust(Settings settings) {
+        return settings;
+    }
+
+    @Override
+    public final Integer call() throws Exception {
+        var settings = adjust(settings());
+        try (var belljar = Belljar.open(settings, Main::say)) {
+            Runtime.getRuntime().addShutdownHook(new Thread(belljar::close));
+            return run(belljar, settings);
+        }
+    }
+
+    static void addSettingFlags(CommandLine line) {
+        line.getSubcommands().values().forEach(EngineCommand::addSettingFlags);
+        if (line.getCommand() instanceof EngineCommand) {
+            var group = ArgGroupSpec.builder()
+                    .validate(false)
+                    .heading("%nSettings (also BELLJAR_* variables, and keys in the settings file):%n");
+            for (var setting : Options.all()) {
+                group.addArg(OptionSpec.builder(setting.flag())
+                        .type(String.class)
+                        .paramLabel(setting.label())
+                        .description(setting.description()
+                                + setting.fallback()
+                                        .map(value -> " Default: " + value + ".")
+                                        .orElse(""))
+                        .build());
+            }
+            line.getCommandSpec().addArgGroup(group.build());
+            line.getCommandSpec()
+                    .usageMessage()
+                    .abbreviateSynopsis(true)
+                    .width(110)
+                    .longOptionsMaxWidth(30);
+        }
+    }
+
+    private Settings settings() {
+        var flags = new HashMap<String, String>();
+        for (var setting : Options.all()) {
+            String value = spec.findOption(setting.flag()).getValue();
+            if (value != null) {
+                flags.put(setting.name(), value);
+            }
+        }
+        Settings.unknownVariables(System.getenv())
+                .forEach(name -> Main.say(name + " is not a setting, and is ignored."));
+        return Settings.load(flags, System.getenv());
+    }
+}

@@ -1,0 +1,78 @@
+package dev.belljar.cli;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.NotConfiguredException;
+import dev.belljar.core.Version;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code belljar} command. */
+@Command(
+        name = "belljar",
+        description = "Runs untrusted Python, JavaScript and Bash in a fresh sandbox.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Release.class,
+        subcommands = {RunCommand.class, CallCommand.class, McpCommand.class, DoctorCommand.class, SetupCommand.class})
+public final class Main {
+    /** Belljar itself failed or refused. Other codes may be a program's own. */
+    static final int FAILED = 125;
+
+    static final class Release implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"belljar " + Version.CURRENT};
+        }
+    }
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        // Results are UTF-8 whatever the locale.
+        System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8));
+        var line = new CommandLine(new Main())
+                // Else code or JSON that begins with "@" would be read as the name of a file of arguments.
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((problem, _) -> misused(problem))
+                .setExecutionExceptionHandler((problem, _, _) -> failed(problem));
+        EngineCommand.addSettingFlags(line);
+        System.exit(line.execute(arguments));
+    }
+
+    /** Belljar's own words go to stderr, marked, so that they are never taken for a program's output. */
+    static void say(String message) {
+        System.err.println("belljar: " + message);
+    }
+
+    private static int misused(ParameterException problem) {
+        say(String.valueOf(problem.getMessage()));
+        var command = problem.getCommandLine();
+        if (command.getSubcommands().isEmpty()) {
+            say("`" + command.getCommandSpec().qualifiedName() + " --help` lists the options.");
+        } else {
+            command.usage(System.err);
+        }
+        return FAILED;
+    }
+
+    private static int failed(Exception problem) {
+        switch (problem) {
+            case NotConfiguredException e -> {
+                say(e.detail());
+                say(e.remediation());
+            }
+            case BelljarException e -> say(e.getMessage());
+            default -> {
+                say("An internal error ended the command:");
+                problem.printStackTrace();
+            }
+        }
+        return FAILED;
+    }
+}

@@ -1,0 +1,72 @@
+package dev.belljar;
+
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.core.Progress;
+import dev.belljar.run.Admission;
+import dev.belljar.run.BackendChooser;
+import dev.belljar.run.Doctor;
+import dev.belljar.run.Runner;
+import dev.belljar.run.Sandboxes;
+import dev.belljar.run.Trials;
+import dev.belljar.sandbox.Language;
+import dev.belljar.tool.CallLimits;
+import dev.belljar.tool.Catalogue;
+import java.util.Arrays;
+import java.util.List;
+
+/** The engine, wired in one place. Opening it starts nothing; closing it ends every sandbox that it made. */
+public final class Belljar implements AutoCloseable {
+    private final Settings settings;
+    private final CallLimits limits;
+    private final BackendChooser chooser;
+    private final Sandboxes sandboxes;
+    private final Catalogue tools;
+
+    private Belljar(Settings settings, Progress progress) {
+        var budget = new Budget(settings);
+        this.settings = settings;
+        this.limits = budget.callLimits();
+        this.chooser = new BackendChooser(
+                Providers.candidates(settings, budget, progress),
+                new Trials(limits.oneShotProfile(Language.PYTHON)),
+                settings.find(Options.ALLOW_WEAK_LIMITS).orElse(true));
+        this.sandboxes = new Sandboxes(chooser);
+        var admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE));
+        this.tools = new Catalogue(new Runner(admission, sandboxes), limits);
+    }
+
+    public static Belljar open(Settings settings, Progress progress) {
+        return new Belljar(settings, progress);
+    }
+
+    /** For a long-lived process, before its first call: starts the back end and fills the pool, in the background. */
+    public void keepWarm() {
+        var profiles =
+                Arrays.stream(Language.values()).map(limits::oneShotProfile).toList();
+        sandboxes.keepWarm(profiles, settings.get(Options.POOL));
+    }
+
+    public Catalogue tools() {
+        return tools;
+    }
+
+    /** Passes when a recent real run did, and otherwise throws the {@link dev.belljar.core.BelljarException} to show. */
+    public Sandboxes.Health health() {
+        return sandboxes.health();
+    }
+
+    /** Does all pulling now, and proves the back end with a real run. */
+    public Sandboxes.Health setUp() {
+        return sandboxes.setUp();
+    }
+
+    public List<Doctor.Finding> examine() {
+        return new Doctor(chooser).examine();
+    }
+
+    @Override
+    public void close() {
+        sandboxes.close();
+    }
+}

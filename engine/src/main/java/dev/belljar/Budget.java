@@ -1,0 +1,69 @@
+package dev.belljar;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.sandbox.Limits;
+import dev.belljar.tool.CallLimits;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+
+/** Turns the settings into limits, with the defaults that depend on the machine or on each other. */
+final class Budget {
+    private static final Duration USUAL_TIMEOUT = Duration.ofSeconds(30);
+    private static final int RUNS_PER_CORE = 4;
+
+    private final Settings settings;
+    private final ByteSize totalMemory;
+
+    Budget(Settings settings) {
+        this.settings = settings;
+        this.totalMemory = settings.find(Options.TOTAL_MEMORY).orElseGet(Budget::mostOfTheMachine);
+    }
+
+    ByteSize totalMemory() {
+        return totalMemory;
+    }
+
+    int concurrency() {
+        long fitting = totalMemory.bytes() / settings.get(Options.MEMORY).bytes();
+        return settings.find(Options.CONCURRENCY)
+                .orElse(Math.clamp(
+                        fitting, 1, RUNS_PER_CORE * Runtime.getRuntime().availableProcessors()));
+    }
+
+    CallLimits callLimits() {
+        var longest = settings.get(Options.MAX_TIMEOUT);
+        var usual = settings.find(Options.DEFAULT_TIMEOUT).orElse(Collections.min(List.of(USUAL_TIMEOUT, longest)));
+        if (usual.compareTo(longest) > 0) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT, "default-timeout cannot be longer than max-timeout.");
+        }
+        var oneShot = new Limits(
+                settings.get(Options.MEMORY),
+                settings.get(Options.PROCESSES),
+                settings.get(Options.CORES),
+                List.of(
+                        new Limits.Scratch("/tmp", settings.get(Options.TMP_SIZE)),
+                        new Limits.Scratch("/dev/shm", settings.get(Options.SHM_SIZE))));
+        return new CallLimits(
+                settings.get(Options.MAX_CODE),
+                settings.get(Options.MAX_STDIN),
+                settings.get(Options.MAX_OUTPUT),
+                usual,
+                longest,
+                oneShot);
+    }
+
+    /** The JVM's figure already allows for a container's memory limit. */
+    private static ByteSize mostOfTheMachine() {
+        long memory =
+                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+        return ByteSize.mebibytes(memory / 4 * 3 >> 20);
+    }
+}

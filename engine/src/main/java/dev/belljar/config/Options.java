@@ -1,0 +1,126 @@
+package dev.belljar.config;
+
+import dev.belljar.core.ByteSize;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Every setting, declared once. Flags, variables, file keys and help texts all come from here. */
+public final class Options {
+    public enum BackendChoice {
+        AUTO,
+        NATIVE,
+        DOCKER
+    }
+
+    public enum Confirm {
+        ASK,
+        OFF
+    }
+
+    private static final List<Setting<?>> ALL = new ArrayList<>();
+
+    public static final Setting<Path> CONFIG = add(Setting.path(
+            "config", "FILE", "The TOML settings file. Default: belljar/config.toml in the XDG config directory."));
+    public static final Setting<Path> DATA =
+            add(Setting.path("data", "DIR", "Where state is kept. Default: belljar in the XDG data directory."));
+
+    // What runs the code.
+    public static final Setting<BackendChoice> BACKEND = add(
+            Setting.choice("backend", BackendChoice.class, "auto takes native where a trial run passes, else Docker.")
+                    .orElse("auto"));
+    public static final Setting<String> IMAGE = add(Setting.text(
+            "image",
+            "NAME",
+            "host, a root folder, or an OCI reference. Default: host on native, and"
+                    + " nikolaik/python-nodejs:python3.12-nodejs22-slim on Docker."));
+    public static final Setting<Path> PYTHON = add(
+            Setting.path("python", "FILE", "The Python of the host image, such as a venv's. Default: the system's."));
+    public static final Setting<Path> NODE =
+            add(Setting.path("node", "FILE", "The Node.js of the host image. Default: the system's."));
+    public static final Setting<Boolean> FORK = add(Setting.toggle(
+                    "fork",
+                    "Fork native sandboxes from a template. off gives each its own address layout and hash seed.")
+            .orElse("on"));
+    public static final Setting<Integer> SANDBOX_UID = add(Setting.count(
+            "sandbox-uid",
+            1,
+            Integer.MAX_VALUE,
+            "The host uid of native sandboxes when Belljar is root. Default: an unused one."));
+    public static final Setting<String> DOCKER_HOST = add(Setting.text(
+            "docker-host", "URL", "The Docker or Podman engine. Default: DOCKER_HOST, else the usual sockets."));
+    public static final Setting<String> DOCKER_RUNTIME = add(
+            Setting.text("docker-runtime", "NAME", "The engine's runtime for sandboxes, such as runsc for gVisor."));
+    public static final Setting<Boolean> ALLOW_WEAK_LIMITS = add(
+            Setting.toggle(
+                    "allow-weak-limits",
+                    "Run even where a limit that doctor lists as missing cannot be had. Default: on, but off for a server beyond loopback."));
+    public static final Setting<Confirm> CONFIRM = add(Setting.choice(
+                    "confirm",
+                    Confirm.class,
+                    "Whether tools that need confirmation ask for it. iliad_code_sandbox needs none.")
+            .orElse("ask"));
+
+    // One run.
+    public static final Setting<ByteSize> MEMORY =
+            add(Setting.size("memory", "32MiB", "4TiB", "Memory of a one-shot sandbox, its scratch files included.")
+                    .orElse("512MiB"));
+    public static final Setting<Integer> PROCESSES =
+            add(Setting.count("processes", 16, 1_000_000, "Processes and threads in a sandbox.")
+                    .orElse("256"));
+    public static final Setting<Double> CORES =
+            add(Setting.cores("cores", "CPU of a one-shot sandbox.").orElse("1"));
+    public static final Setting<ByteSize> TMP_SIZE =
+            add(Setting.size("tmp-size", "1MiB", "4TiB", "Size of /tmp.").orElse("256MiB"));
+    public static final Setting<ByteSize> SHM_SIZE =
+            add(Setting.size("shm-size", "1MiB", "4TiB", "Size of /dev/shm.").orElse("64MiB"));
+    public static final Setting<Duration> DEFAULT_TIMEOUT = add(Setting.duration(
+            "default-timeout",
+            "The wall-clock limit of a call that names none. Default: 30s, or max-timeout if less."));
+    public static final Setting<Duration> MAX_TIMEOUT =
+            add(Setting.duration("max-timeout", "The longest wall-clock limit that a call may ask for.")
+                    .orElse("600s"));
+    public static final Setting<ByteSize> MAX_CODE = add(
+            Setting.size("max-code", "1KiB", "16MiB", "Size of a call's code.").orElse("256KiB"));
+    public static final Setting<ByteSize> MAX_STDIN =
+            add(Setting.size("max-stdin", "0", "16MiB", "Size of a call's stdin argument.")
+                    .orElse("1MiB"));
+    public static final Setting<ByteSize> MAX_OUTPUT =
+            add(Setting.size("max-output", "1KiB", "256MiB", "How much is kept of stdout, and of stderr.")
+                    .orElse("1MiB"));
+
+    // All runs together.
+    public static final Setting<Integer> CONCURRENCY = add(Setting.count(
+            "concurrency", 1, 4096, "Runs at one time. Default: four for each core, as far as total-memory allows."));
+    public static final Setting<Integer> QUEUE =
+            add(Setting.count("queue", 0, 100_000, "Calls that may wait for their turn. More are answered busy.")
+                    .orElse("256"));
+    public static final Setting<Integer> POOL =
+            add(Setting.count("pool", 0, 256, "Ready sandboxes that a server keeps for each language.")
+                    .orElse("3"));
+    public static final Setting<ByteSize> TOTAL_MEMORY = add(Setting.size(
+            "total-memory",
+            "64MiB",
+            "64TiB",
+            "Memory of all sandboxes together. Default: three quarters of the machine's."));
+
+    // The HTTP server.
+    public static final Setting<String> HOST =
+            add(Setting.text("host", "ADDRESS", "The address that the server listens on.")
+                    .orElse("127.0.0.1"));
+    public static final Setting<Integer> PORT =
+            add(Setting.count("port", 0, 65535, "The port that the server listens on; 0 takes a free one.")
+                    .orElse("8750"));
+
+    private Options() {}
+
+    public static List<Setting<?>> all() {
+        return List.copyOf(ALL);
+    }
+
+    private static <T> Setting<T> add(Setting<T> setting) {
+        ALL.add(setting);
+        return setting;
+    }
+}

@@ -1,0 +1,103 @@
+package dev.belljar.config;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The values in force. Each was checked when it was read, so asking for one cannot fail. Immutable. */
+public final class Settings {
+    private static final String IMAGE_FALLBACK_VARIABLE = "AXIS_CODE_SANDBOX_IMAGE";
+
+    private final Map<String, String> values;
+
+    private Settings(Map<String, String> values) {
+        this.values = Map.copyOf(values);
+    }
+
+    /** The defaults alone: no variable or file is read, except to find the data directory. */
+    public static Settings defaults() {
+        return defaults(System.getenv());
+    }
+
+    private static Settings defaults(Map<String, String> environment) {
+        var data = xdg(environment, "XDG_DATA_HOME", ".local/share");
+        return new Settings(Map.of(Options.DATA.name(), data.toString()));
+    }
+
+    /** Reads flags (by setting name), then variables, then the settings file; the first to name a setting wins. */
+    public static Settings load(Map<String, String> flags, Map<String, String> environment) {
+        var given = new Settings(Map.of());
+        String fallbackImage = environment.getOrDefault(IMAGE_FALLBACK_VARIABLE, "");
+        if (!fallbackImage.isEmpty()) {
+            given = given.with(Options.IMAGE, fallbackImage, IMAGE_FALLBACK_VARIABLE);
+        }
+        for (var setting : Options.all()) {
+            String flag = flags.get(setting.name());
+            String variable = environment.getOrDefault(setting.variable(), "");
+            if (flag != null) {
+                given = given.with(setting, flag, setting.flag());
+            } else if (!variable.isEmpty()) {
+                given = given.with(setting, variable, setting.variable());
+            }
+        }
+
+        var usual = xdg(environment, "XDG_CONFIG_HOME", ".config").resolve("config.toml");
+        var file = given.find(Options.CONFIG).or(() -> Optional.of(usual).filter(Files::exists));
+        var settings = defaults(environment);
+        if (file.isPresent()) {
+            settings = SettingsFile.apply(file.get(), settings);
+        }
+        var merged = new HashMap<>(settings.values);
+        merged.putAll(given.values);
+        return new Settings(merged);
+    }
+
+    /** The variables that look like settings and are none, so that a misspelt one does not pass unseen. */
+    public static List<String> unknownVariables(Map<String, String> environment) {
+        var known = Options.all().stream().map(Setting::variable).toList();
+        return environment.keySet().stream()
+                .filter(name -> name.startsWith("BELLJAR_") && !known.contains(name))
+                .sorted()
+                .toList();
+    }
+
+    /** A copy with one value changed, written as on the command line. */
+    public Settings with(Setting<?> setting, String value) {
+        return with(setting, value, setting.flag());
+    }
+
+    Settings with(Setting<?> setting, String value, String source) {
+        try {
+            var _ = setting.parser().apply(value);
+        } catch (IllegalArgumentException e) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT, source + " cannot be \"" + value + "\": " + e.getMessage() + ".", e);
+        }
+        var changed = new HashMap<>(values);
+        changed.put(setting.name(), value);
+        return new Settings(changed);
+    }
+
+    /** The value of a setting that has a default. */
+    public <T> T get(Setting<T> setting) {
+        return find(setting).orElseThrow(() -> new IllegalStateException(setting.name() + " has no default"));
+    }
+
+    public <T> Optional<T> find(Setting<T> setting) {
+        return Optional.ofNullable(values.get(setting.name()))
+                .or(setting::fallback)
+                .map(setting.parser());
+    }
+
+    private static Path xdg(Map<String, String> environment, String variable, String underHome) {
+        var named = Path.of(environment.getOrDefault(variable, ""));
+        var home = Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")));
+        // A relative value would put state in whatever folder Belljar was started from; the XDG rule is to ignore it.
+        return (named.isAbsolute() ? named : home.resolve(underHome)).resolve("belljar");
+    }
+}

@@ -1,0 +1,46 @@
+package dev.belljar.core;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** A caller's way to give up on one call, from any thread, whether it still waits or already runs. */
+public final class Cancellation {
+    /** Closing it withdraws the action. */
+    public interface Registration extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    private final List<Runnable> actions = new ArrayList<>();
+    private boolean cancelled;
+
+    public void cancel() {
+        List<Runnable> due;
+        synchronized (this) {
+            cancelled = true;
+            due = List.copyOf(actions);
+            actions.clear();
+        }
+        due.forEach(Runnable::run);
+    }
+
+    public synchronized boolean isCancelled() {
+        return cancelled;
+    }
+
+    /** Runs the action, which must not block, on cancelling; at once if that has happened. */
+    public Registration onCancel(Runnable action) {
+        synchronized (this) {
+            if (!cancelled) {
+                actions.add(action);
+                return () -> withdraw(action);
+            }
+        }
+        action.run();
+        return () -> {};
+    }
+
+    private synchronized void withdraw(Runnable action) {
+        actions.remove(action);
+    }
+}

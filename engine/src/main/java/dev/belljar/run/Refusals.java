@@ -1,0 +1,57 @@
+package dev.belljar.run;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.NotConfiguredException;
+import dev.belljar.core.NotConfiguredException.Reason;
+import dev.belljar.sandbox.Backend;
+import dev.belljar.sandbox.Language;
+import java.io.IOException;
+
+/** The ways in which a valid call ends without a result. */
+final class Refusals {
+    private Refusals() {}
+
+    static BelljarException cancelled() {
+        return new BelljarException(ErrorCode.UNAVAILABLE, "The call was cancelled before its code ran.");
+    }
+
+    static BelljarException closed() {
+        return new BelljarException(ErrorCode.UNAVAILABLE, "Belljar is stopping. Try again when it is back.");
+    }
+
+    static BelljarException starting() {
+        return new BelljarException(ErrorCode.UNAVAILABLE, "The back end is still starting. Try again shortly.");
+    }
+
+    static BelljarException nearCapacity() {
+        return new BelljarException(
+                ErrorCode.BUSY, "Belljar is busy: its sandboxes are close to --total-memory. Try again shortly.");
+    }
+
+    static BelljarException noSandbox(IOException cause) {
+        return new BelljarException(
+                ErrorCode.UNAVAILABLE,
+                "No sandbox could be started, so the code did not run. Try again; `belljar doctor` checks the machine."
+                        + " Cause: " + cause.getMessage(),
+                cause);
+    }
+
+    static BelljarException sandboxDied(IOException cause) {
+        return new BelljarException(
+                ErrorCode.UNAVAILABLE,
+                "The sandbox failed during the run, so there is no result. Try again. Cause: " + cause.getMessage(),
+                cause);
+    }
+
+    static NotConfiguredException noInterpreter(Backend backend, Language language) {
+        String name = language.wireName();
+        String remedy = !backend.image().equals("host")
+                ? "Name an image that has it with --image."
+                : language == Language.NODE
+                        ? "Install Node.js (the package is usually nodejs), or name one with --node."
+                        : "Install " + name + " with the system's package manager.";
+        return new NotConfiguredException(
+                Reason.INTERPRETER_MISSING, "The image " + backend.image() + " has no " + name + ".", remedy);
+    }
+}

@@ -1,0 +1,52 @@
+package dev.belljar.run;
+
+import dev.belljar.core.ByteSize;
+import dev.belljar.sandbox.Backend;
+import dev.belljar.sandbox.EndedBy;
+import dev.belljar.sandbox.Outcome;
+import dev.belljar.sandbox.OutputListener.Channel;
+import dev.belljar.sandbox.Protection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/** Puts an outcome and its output into the form that callers see. */
+final class Results {
+    private Results() {}
+
+    static RunResult of(Job job, Backend backend, Outcome outcome, Transcript transcript) {
+        var stdout = transcript.text(Channel.STDOUT);
+        var stderr = transcript.text(Channel.STDERR);
+        return new RunResult(
+                stdout.text(),
+                stderr.text(),
+                stdout.truncated(),
+                stderr.truncated(),
+                outcome.exitCode(),
+                outcome.endedBy() == EndedBy.TIMEOUT,
+                outcome.endedBy(),
+                outcome.duration().toMillis(),
+                outcome.usage().cpu().map(Duration::toMillis).orElse(null),
+                outcome.usage().peakMemory().map(ByteSize::bytes).orElse(null),
+                backend.image(),
+                backend.name(),
+                "run_" + UUID.randomUUID().toString().replace("-", ""),
+                warnings(job, backend, outcome));
+    }
+
+    private static List<String> warnings(Job job, Backend backend, Outcome outcome) {
+        var warnings = new ArrayList<String>();
+        if (outcome.usage().memoryKills() > 0) {
+            String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
+            warnings.add(victim + " was killed for want of memory. The limit is "
+                    + job.profile().limits().memory() + ", scratch files included.");
+        }
+        for (var protection : backend.protections()) {
+            if (protection instanceof Protection.Missing missing) {
+                warnings.add(missing.detail() + " `belljar doctor` gives the remedy.");
+            }
+        }
+        return List.copyOf(warnings);
+    }
+}

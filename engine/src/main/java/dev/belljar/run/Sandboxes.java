@@ -1,0 +1,160 @@
+package dev.belljar.run;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Cancellation;
+import dev.belljar.sandbox.Backend;
+import dev.belljar.sandbox.GuestFailure;
+import dev.belljar.sandbox.Language;
+import dev.belljar.sandbox.Pool;
+import dev.belljar.sandbox.Profile;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The back end in use and its pool. It is chosen at first need, and again at each need until one is usable. */
+public final class Sandboxes implements AutoCloseable {
+    /** How long a passed run vouches for the back end. */
+    private static final Duration RECENT = Duration.ofSeconds(10);
+
+    private static final Duration HEALTH_PATIENCE = Duration.ofSeconds(15);
+    private static final Duration INVENTORY_PATIENCE = Duration.ofSeconds(5);
+
+    /** The back end that passed a recent real run. */
+    public record Health(String backend, String image) {}
+
+    record Supply(Backend backend, Pool pool) {}
+
+    private final BackendChooser chooser;
+    private final Attempt<Supply> supply = new Attempt<>(this::open);
+    private final Attempt<Supply> proof = new Attempt<>(this::prove);
+    private final Attempt<Inventory> inventory = new Attempt<>(this::takeInventory);
+
+    private List<Profile> warmProfiles = List.of();
+    private int poolSize;
+    private @Nullable Supply opened;
+    private boolean closed;
+    private volatile long vouchedUntil = System.nanoTime();
+
+    public Sandboxes(BackendChooser chooser) {
+        this.chooser = chooser;
+    }
+
+    /** Keeps sandboxes ready from now on. Call it before the first run; it returns at once. */
+    public void keepWarm(List<Profile> profiles, int size) {
+        synchronized (this) {
+            warmProfiles = profiles;
+            poolSize = size;
+        }
+        var _ = inventory.begin();
+    }
+
+    /**
+     * Makes a real run unless a recent one passed.
+     *
+     * @throws BelljarException with the reason why none can
+     */
+    public Health health() {
+        if (System.nanoTime() - vouchedUntil >= 0) {
+            proof.forgetValue();
+            proof.await(HEALTH_PATIENCE);
+        }
+        var backend = supply.await(HEALTH_PATIENCE).backend();
+        return new Health(backend.name(), backend.image());
+    }
+
+    /** Brings up the back end, however long a pull takes, and returns it. */
+    public Health setUp() {
+        supply.await(new Cancellation());
+        return health();
+    }
+
+    /** Empty while no back end is usable, or while one is slow to start. */
+    public Optional<Inventory> inventory() {
+        try {
+            return Optional.of(inventory.await(INVENTORY_PATIENCE));
+        } catch (BelljarException e) {
+            return Optional.empty();
+        }
+    }
+
+    Supply supply(Cancellation cancellation) {
+        return supply.await(cancellation);
+    }
+
+    Pool.Lease take(Supply from, Profile profile) {
+        if (from.backend().nearCapacity()) {
+            throw Refusals.nearCapacity();
+        }
+        try {
+            return from.pool().take(profile);
+        } catch (GuestFailure e) {
+            throw e.isInterpreterMissing()
+                    ? Refusals.noInterpreter(from.backend(), profile.language())
+                    : failed(Refusals.noSandbox(e));
+        } catch (IOException e) {
+            throw failed(Refusals.noSandbox(e));
+        } catch (BelljarException e) {
+            throw failed(e);
+        }
+    }
+
+    void passed() {
+        vouchedUntil = System.nanoTime() + RECENT.toNanos();
+    }
+
+    BelljarException failed(BelljarException failure) {
+        vouchedUntil = System.nanoTime();
+        synchronized (this) {
+            return closed ? Refusals.closed() : failure;
+        }
+    }
+
+    @Override
+    public void close() {
+        Supply last;
+        synchronized (this) {
+            closed = true;
+            last = opened;
+        }
+        if (last != null) {
+            last.pool().close();
+            last.backend().close();
+        }
+    }
+
+    private Supply open() {
+        var backend = chooser.choose();
+        synchronized (this) {
+            if (!closed) {
+                var pool = new Pool(backend, poolSize);
+                warmProfiles.forEach(pool::fill);
+                opened = new Supply(backend, pool);
+                passed();
+                return opened;
+            }
+        }
+        backend.close();
+        throw Refusals.closed();
+    }
+
+    private Supply prove() {
+        var current = supply(new Cancellation());
+        try {
+            chooser.trials().prove(current.backend(), Language.PYTHON);
+        } catch (IOException e) {
+            throw failed(Refusals.noSandbox(e));
+        }
+        passed();
+        return current;
+    }
+
+    private Inventory takeInventory() {
+        try {
+            return chooser.trials().inventory(supply(new Cancellation()).backend());
+        } catch (IOException e) {
+            throw Refusals.noSandbox(e);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package dev.belljar.sandbox;
+
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * A way to confine the guest. It only starts one under given limits; what is said to the guest afterwards is the same
+ * on every back end, and is written in {@link Sandbox}. Safe for use by many threads.
+ */
+public interface Backend extends AutoCloseable {
+    /** "native" or "docker". */
+    String name();
+
+    /** The image as the operator named it. */
+    String image();
+
+    List<Protection> protections();
+
+    /**
+     * Starts a guest that has never run any code, and leaves it waiting for its set-up message. A cause that only the
+     * operator can remove is thrown as {@link dev.belljar.core.NotConfiguredException}.
+     */
+    Guest start(Limits limits) throws IOException;
+
+    /** Whether all sandboxes together are close to their common memory cap. */
+    boolean nearCapacity();
+
+    /** Kills and removes every guest that is left. */
+    @Override
+    void close();
+}

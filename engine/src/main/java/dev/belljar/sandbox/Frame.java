@@ -1,0 +1,124 @@
+package dev.belljar.sandbox;
+
+import dev.belljar.core.Json;
+import java.io.DataInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * One message between the host and a supervisor: a byte for its kind, a four-byte length, and a payload of raw bytes
+ * or JSON. Whatever a guest sends is data of a capped length. The other end is guest/belljar_guest/wire.py.
+ */
+public final class Frame {
+    static final int MAX_PAYLOAD = 1 << 20;
+
+    public enum Kind {
+        /** Native only: become a template. */
+        TEMPLATE(1),
+        /** Native only: send a pidfd for yourself. */
+        IDENTIFY(2),
+        /** Confine yourself, and check that it holds. */
+        SETUP(3),
+        /** Start a worker for the next call; answered by READY. */
+        PREPARE(4),
+        /** A part of the next call's code. */
+        CODE(5),
+        /** A part of the next call's stdin. */
+        INPUT(6),
+        /** Release the worker; answered in the end by EXITED. */
+        START(7),
+        /** More stdin, in answer to WANT_STDIN. Empty at its end. */
+        STDIN(8),
+        /** Kill the program. The supervisor lives on. */
+        KILL(9),
+        READY(65),
+        STDOUT(66),
+        STDERR(67),
+        WANT_STDIN(68),
+        /** The main process has ended, all others are killed, and all output has been sent. */
+        EXITED(69),
+        /** The supervisor's last words. */
+        FAILED(70);
+
+        private final int code;
+
+        Kind(int code) {
+            this.code = code;
+        }
+    }
+
+    private final Kind kind;
+    private final byte[] payload;
+
+    public Frame(Kind kind, byte[] payload) {
+        this.kind = kind;
+        this.payload = payload;
+    }
+
+    public static Frame empty(Kind kind) {
+        return new Frame(kind, new byte[0]);
+    }
+
+    public static Frame json(Kind kind, Object message) {
+        return new Frame(kind, Json.bytes(message));
+    }
+
+    public static Frame read(InputStream from) throws IOException {
+        var in = new DataInputStream(from);
+        int code = in.read();
+        if (code < 0) {
+            throw new EOFException("its supervisor has ended");
+        }
+        var kind = Arrays.stream(Kind.values())
+                .filter(each -> each.code == code)
+                .findFirst()
+                .orElseThrow(() -> new IOException("it sent the unknown frame " + code));
+        int length = in.readInt();
+        if (length < 0 || length > MAX_PAYLOAD) {
+            throw new IOException("it sent a frame of " + Integer.toUnsignedString(length) + " bytes");
+        }
+        byte[] payload = new byte[length];
+        in.readFully(payload);
+        return new Frame(kind, payload);
+    }
+
+    public void writeTo(OutputStream out) throws IOException {
+        out.write(ByteBuffer.allocate(1 + Integer.BYTES + payload.length)
+                .put((byte) kind.code)
+                .putInt(payload.length)
+                .put(payload)
+                .array());
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    byte[] payload() {
+        return payload;
+    }
+
+    <T> T as(Class<T> type) throws IOException {
+        T message = Json.MAPPER.readValue(payload, type);
+        if (message == null) {
+            throw new IOException("it sent an empty " + kind + " frame");
+        }
+        return message;
+    }
+
+    /** Returns this frame if it is of the given kind; throws the guest's own account if it reports a failure. */
+    public Frame expect(Kind expected) throws IOException {
+        if (kind == Kind.FAILED) {
+            var failure = as(Messages.Failed.class);
+            throw new GuestFailure(failure.reason(), failure.message());
+        }
+        if (kind != expected) {
+            throw new IOException("it sent " + kind + " where " + expected + " was due");
+        }
+        return this;
+    }
+}

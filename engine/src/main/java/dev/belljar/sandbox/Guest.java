@@ -1,0 +1,45 @@
+package dev.belljar.sandbox;
+
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Set;
+
+/** A started supervisor as its back end hands it over: a byte stream, a kill switch and usage figures. */
+public interface Guest extends AutoCloseable {
+    /** What the supervisor must do for itself, because its back end has not. */
+    enum Duty {
+        /** Mount its own /proc, /dev/pts and scratch folders. It starts with the capabilities for that. */
+        MOUNT,
+        /** Stand in for cgroups with rlimits. */
+        RLIMITS,
+        /** Report the counters of the cgroup that it sees under /sys/fs/cgroup, which {@link #usage} cannot read. */
+        METER
+    }
+
+    Set<Duty> duties();
+
+    /** From the supervisor. A read blocks, and ends promptly once the guest is dead or killed. */
+    InputStream output();
+
+    /** To the supervisor. A write may block, and fails promptly once the guest is dead or killed. */
+    OutputStream input();
+
+    /** False once the guest is known to have ended. It answers at once, from what is already known. */
+    boolean isAlive();
+
+    /** Sends SIGKILL to the whole sandbox, whatever state it is in. From any thread, any number of times. */
+    void kill();
+
+    /**
+     * The counters as seen from outside. With {@link Duty#METER} this is asked only after the supervisor has died, to
+     * learn whether memory was the cause.
+     */
+    Usage usage();
+
+    /** The last few kilobytes that the launcher or the interpreter wrote to stderr, to explain a failed start. */
+    String diagnostics();
+
+    /** Kills the sandbox, waits until it is gone and removes what was made for it. May be called more than once. */
+    @Override
+    void close();
+}

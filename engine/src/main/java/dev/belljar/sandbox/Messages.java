@@ -1,0 +1,66 @@
+package dev.belljar.sandbox;
+
+import dev.belljar.core.ByteSize;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The JSON payloads of {@link Frame}s. */
+final class Messages {
+    record Setup(
+            List<String> duties,
+            List<Scratch> scratch,
+            String workdir,
+            long memory,
+            int processes,
+            Map<String, String> filters) {
+        static Setup of(Profile profile, Set<Guest.Duty> duties) {
+            var limits = profile.limits();
+            return new Setup(
+                    duties.stream()
+                            .map(duty -> duty.name().toLowerCase(Locale.ROOT))
+                            .toList(),
+                    limits.scratch().stream()
+                            .map(each -> new Scratch(each.path(), each.size().bytes(), each.inodes()))
+                            .toList(),
+                    profile.workdir(),
+                    limits.memory().bytes(),
+                    limits.processes(),
+                    SeccompFilter.BY_MACHINE);
+        }
+    }
+
+    record Scratch(String path, long size, long inodes) {}
+
+    record Prepare(String language) {}
+
+    record Ready(@Nullable Metered usage) {}
+
+    record Start(long outputLimit, boolean moreStdin) {}
+
+    /** {@code killed} says that it was the host's KILL that ended the program, and that it had not ended before. */
+    record Exited(
+            int status,
+            int signal,
+            boolean killed,
+            @Nullable Metered usage) {}
+
+    record Metered(@Nullable Long cpuNanos, @Nullable Long peakMemoryBytes, long memoryKills) {
+        Usage toUsage() {
+            return new Usage(
+                    Optional.ofNullable(cpuNanos).map(Duration::ofNanos),
+                    Optional.ofNullable(peakMemoryBytes)
+                            .filter(bytes -> bytes >= 0)
+                            .map(ByteSize::new),
+                    memoryKills);
+        }
+    }
+
+    record Failed(String reason, String message) {}
+
+    private Messages() {}
+}

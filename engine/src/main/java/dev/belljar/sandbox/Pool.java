@@ -1,0 +1,142 @@
+package dev.belljar.sandbox;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps up to a fixed number of ready sandboxes for each profile. A sandbox leaves the pool once and never returns.
+ * Starting and removing them both happen off the caller's path.
+ */
+public final class Pool implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
+
+    /** Beyond this many sandboxes awaiting removal, callers remove their own. */
+    private static final int MAX_RETIRING = 16;
+
+    /** A sandbox on loan. Closing the lease destroys it. */
+    public final class Lease implements AutoCloseable {
+        private final Profile profile;
+        private final Sandbox sandbox;
+
+        private Lease(Profile profile, Sandbox sandbox) {
+            this.profile = profile;
+            this.sandbox = sandbox;
+        }
+
+        public Sandbox sandbox() {
+            return sandbox;
+        }
+
+        @Override
+        public void close() {
+            retire(sandbox);
+            fill(profile);
+        }
+    }
+
+    private static final class Shelf {
+        final Deque<Sandbox> ready = new ArrayDeque<>();
+        boolean filling;
+    }
+
+    private final Backend backend;
+    private final int size;
+    private final Map<Profile, Shelf> shelves = new HashMap<>();
+    private int retiring;
+    private boolean closed;
+
+    public Pool(Backend backend, int size) {
+        this.backend = backend;
+        this.size = size;
+    }
+
+    /** Takes a ready sandbox, or starts one if none is. */
+    public Lease take(Profile profile) throws IOException {
+        for (var ready = poll(profile); ready != null; ready = poll(profile)) {
+            if (ready.isAlive()) {
+                fill(profile);
+                return new Lease(profile, ready);
+            }
+            retire(ready);
+        }
+        return new Lease(profile, Sandbox.start(backend, profile));
+    }
+
+    /** Begins to fill the profile's shelf. After a failure it stays as it is until the next call. */
+    public synchronized void fill(Profile profile) {
+        var shelf = shelves.computeIfAbsent(profile, _ -> new Shelf());
+        if (!closed && !shelf.filling && shelf.ready.size() < size) {
+            shelf.filling = true;
+            Threads.BLOCKING.execute(() -> addOne(profile, shelf));
+        }
+    }
+
+    @Override
+    public void close() {
+        List<Sandbox> left = new ArrayList<>();
+        synchronized (this) {
+            closed = true;
+            shelves.values().forEach(shelf -> left.addAll(shelf.ready));
+            shelves.clear();
+        }
+        left.forEach(sandbox -> Threads.BLOCKING.execute(sandbox::close));
+    }
+
+    private synchronized @Nullable Sandbox poll(Profile profile) {
+        var shelf = shelves.get(profile);
+        return shelf == null ? null : shelf.ready.poll();
+    }
+
+    private void addOne(Profile profile, Shelf shelf) {
+        Sandbox sandbox = null;
+        try {
+            sandbox = Sandbox.start(backend, profile);
+        } catch (IOException | RuntimeException e) {
+            // The next call starts its own sandbox, and meets the cause if it is still there.
+            LOG.debug("No {} sandbox could be made ready", profile.language().wireName(), e);
+        }
+        synchronized (this) {
+            shelf.filling = false;
+            if (sandbox != null && !closed) {
+                shelf.ready.add(sandbox);
+                fill(profile);
+                return;
+            }
+        }
+        if (sandbox != null) {
+            sandbox.close();
+        }
+    }
+
+    private void retire(Sandbox sandbox) {
+        if (!claimRetirement()) {
+            sandbox.close();
+            return;
+        }
+        Threads.BLOCKING.execute(() -> {
+            try {
+                sandbox.close();
+            } finally {
+                synchronized (this) {
+                    retiring--;
+                }
+            }
+        });
+    }
+
+    private synchronized boolean claimRetirement() {
+        if (closed || retiring >= MAX_RETIRING) {
+            return false;
+        }
+        retiring++;
+        return true;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.belljar.sandbox;
+
+import dev.belljar.core.Cancellation;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+
+/** A confined guest with a worker waiting for its code. Used by one thread at a time, and by one owner ever. */
+public final class Sandbox implements AutoCloseable {
+    private static final Duration START_LIMIT = Duration.ofSeconds(60);
+
+    private final Guest guest;
+    private final Wire wire;
+    private Usage atReady = Usage.UNKNOWN;
+
+    private Sandbox(Guest guest) {
+        this.guest = guest;
+        this.wire = new Wire(guest);
+    }
+
+    /** Returns once the guest has checked its own confinement and its worker waits. */
+    public static Sandbox start(Backend backend, Profile profile) throws IOException {
+        var sandbox = new Sandbox(backend.start(profile.limits()));
+        try {
+            sandbox.send(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest.duties())));
+            sandbox.prepare(profile.language());
+            return sandbox;
+        } catch (IOException | RuntimeException e) {
+            sandbox.close();
+            throw e;
+        }
+    }
+
+    /** Starts the worker for the next run. Scratch files stay as the last run left them. */
+    public void prepare(Language language) throws IOException {
+        var alarm = new Alarm(START_LIMIT, guest::kill);
+        try (alarm) {
+            send(Frame.json(Frame.Kind.PREPARE, new Messages.Prepare(language.wireName())));
+            var metered = wire.receive()
+                    .expect(Frame.Kind.READY)
+                    .as(Messages.Ready.class)
+                    .usage();
+            atReady = metered == null ? guest.usage() : metered.toUsage();
+        } catch (GuestFailure e) {
+            throw e;
+        } catch (IOException e) {
+            String cause =
+                    alarm.hasRung() ? "it was not ready within " + START_LIMIT.toSeconds() + " s" : e.getMessage();
+            throw new IOException((cause + ". " + guest.diagnostics()).strip(), e);
+        }
+    }
+
+    /**
+     * Runs the program to its end. Nothing of it is left running afterwards.
+     *
+     * @param listener must not block
+     * @throws IOException if the sandbox failed, which is never a result
+     */
+    public Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {
+        return new Execution(guest, wire, atReady, program).run(listener, cancellation);
+    }
+
+    /** False once the supervisor is known to have died, as a ready one does with its template or its engine. */
+    boolean isAlive() {
+        return guest.isAlive();
+    }
+
+    @Override
+    public void close() {
+        guest.close();
+    }
+
+    private void send(Frame frame) {
+        try {
+            wire.send(List.of(frame));
+        } catch (IOException e) {
+            // The guest has died. Its reason, if it gave one, is still to be read.
+            guest.kill();
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package dev.belljar.sandbox;
+
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+
+/** The threads that talk to guests. Both sets shrink to nothing that runs while Belljar is idle. */
+public final class Threads {
+    /**
+     * Platform threads, because a guest's stream blocks in native code, which would pin a virtual thread's carrier.
+     * Admission and the pool bound how many there are.
+     */
+    public static final ExecutorService BLOCKING = Executors.newCachedThreadPool(
+            Thread.ofPlatform().daemon().name("belljar-sandbox-", 1).factory());
+
+    /** For deadlines. Its tasks must not block: they hand anything slow to {@link #BLOCKING}. */
+    public static final ScheduledExecutorService TIMER = timer();
+
+    private Threads() {}
+
+    private static ScheduledExecutorService timer() {
+        var timer = new ScheduledThreadPoolExecutor(
+                1, Thread.ofPlatform().daemon().name("belljar-timer").factory());
+        timer.setRemoveOnCancelPolicy(true);
+        return timer;
+    }
+}

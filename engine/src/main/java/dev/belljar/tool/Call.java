@@ -1,0 +1,22 @@
+package dev.belljar.tool;
+
+import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
+import dev.belljar.sandbox.OutputListener;
+import java.io.InputStream;
+import java.util.Optional;
+
+/**
+ * What a way in knows about a call, apart from its arguments.
+ *
+ * @param stdin a stream that stands in for an absent {@code stdin} argument, and is read only as the program reads
+ */
+public record Call(Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin) {
+    public Call(Caller caller, OutputListener listener, Cancellation cancellation) {
+        this(caller, listener, cancellation, Optional.empty());
+    }
+
+    public static Call by(Caller caller) {
+        return new Call(caller, OutputListener.NONE, new Cancellation());
+    }
+}

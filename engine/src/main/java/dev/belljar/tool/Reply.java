@@ -1,0 +1,15 @@
+package dev.belljar.tool;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.Json;
+
+/** A tool's result. It is a record whose components, in snake_case, are the fields of the structured result. */
+public interface Reply {
+    /** What a model reads in place of the fields: at most {@value ModelText#MAX_LENGTH} characters. */
+    String modelText();
+
+    /** The structured result. */
+    default ObjectNode toJson() {
+        return Json.MAPPER.valueToTree(this);
+    }
+}

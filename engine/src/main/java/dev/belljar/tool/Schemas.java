@@ -1,0 +1,80 @@
+package dev.belljar.tool;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.Doc;
+import dev.belljar.core.Json;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** JSON Schemas, made from the same declarations that read a tool's arguments and write its result. */
+final class Schemas {
+    private Schemas() {}
+
+    static ObjectNode input(List<Parameter<?>> parameters) {
+        var schema = Json.object().put("type", "object");
+        var properties = schema.putObject("properties");
+        var required = schema.putArray("required");
+        for (var parameter : parameters) {
+            properties.set(parameter.name(), parameter.schema().deepCopy());
+            if (parameter.required()) {
+                required.add(parameter.name());
+            }
+        }
+        return schema;
+    }
+
+    static ObjectNode output(Class<?> record) {
+        var schema = Json.object().put("type", "object");
+        addFields(record, schema);
+        return schema;
+    }
+
+    private static void addFields(Class<?> record, ObjectNode schema) {
+        for (var component : record.getRecordComponents()) {
+            if (component.getAccessor().isAnnotationPresent(JsonUnwrapped.class)) {
+                addFields(component.getType(), schema);
+                continue;
+            }
+            var field = of(component.getGenericType());
+            if (component.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
+                String type = field.path("type").asText();
+                field.putArray("type").add(type).add("null");
+            }
+            var doc = component.getAnnotation(Doc.class);
+            if (doc != null) {
+                field.put("description", doc.value());
+            }
+            String name = PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(component.getName());
+            schema.withObjectProperty("properties").set(name, field);
+            schema.withArrayProperty("required").add(name);
+        }
+    }
+
+    private static ObjectNode of(Type type) {
+        var schema = Json.object();
+        if (type instanceof ParameterizedType list && list.getRawType().equals(List.class)) {
+            schema.put("type", "array").set("items", of(list.getActualTypeArguments()[0]));
+            return schema;
+        }
+        var plain = (Class<?>) type;
+        if (plain.isRecord()) {
+            return output(plain);
+        }
+        if (plain.isEnum()) {
+            schema.put("type", "string").set("enum", Json.MAPPER.valueToTree(plain.getEnumConstants()));
+            return schema;
+        }
+        return schema.put(
+                "type",
+                switch (plain.getSimpleName()) {
+                    case "String" -> "string";
+                    case "boolean", "Boolean" -> "boolean";
+                    case "int", "long", "Integer", "Long" -> "integer";
+                    default -> throw new IllegalArgumentException("No schema for " + type);
+                });
+    }
+}

@@ -1,0 +1,105 @@
+"""Finishes the confinement that the back end began. This is PID 1, and it has read no code yet."""
+
+from __future__ import annotations
+
+import errno
+import os
+import resource
+
+from belljar_guest import kernel
+from belljar_guest.wire import GuestError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from belljar_guest.wire import Message
+
+MAX_OPEN_FILES = 4096
+MAX_TERMINALS = 64
+
+
+def confine(setup: Message, forked: bool) -> None:
+    """A fork still holds the template's capabilities; a guest with the duty to mount holds its own."""
+    if forked:
+        _leave_the_templates_namespaces()
+    if "mount" in setup["duties"]:
+        _mount_kernel_folders()
+        for scratch in setup["scratch"]:
+            _mount_scratch(scratch["path"], scratch["size"], scratch["inodes"])
+        # After the mounts, so that they and the network belong to a namespace in which the code is nobody at all.
+        if forked:
+            _enter_own_user_namespace()
+        _empty_the_bounding_set()
+    kernel.clear_capabilities()
+    _reset_inherited_state()
+    kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
+    # The code will have the same uid. Without this it could open our memory and our end of the stream.
+    kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
+    # Seccomp goes last, so the filter need not allow our own mounts.
+    _install_filter(setup["filters"])
+
+
+def _leave_the_templates_namespaces() -> None:
+    # The PID namespace came with the fork, and the cgroup has been joined, so it is the root of the new view.
+    kernel.unshare(
+        kernel.CLONE_NEWNS | kernel.CLONE_NEWNET | kernel.CLONE_NEWIPC | kernel.CLONE_NEWUTS | kernel.CLONE_NEWCGROUP
+    )
+    kernel.bring_up("lo")
+
+
+def _mount_kernel_folders() -> None:
+    kernel.mount("proc", "/proc", "proc", kernel.MS_NOSUID | kernel.MS_NODEV | kernel.MS_NOEXEC)
+    # It would list the keys of the host user that the sandbox runs as.
+    if os.access("/proc/keys", os.F_OK):
+        kernel.mount("/dev/null", "/proc/keys", "", kernel.MS_BIND)
+    options = f"newinstance,ptmxmode=0666,mode=0620,max={MAX_TERMINALS}"
+    kernel.mount("devpts", "/dev/pts", "devpts", kernel.MS_NOSUID | kernel.MS_NOEXEC, options)
+
+
+def _mount_scratch(path: str, size: int, inodes: int) -> None:
+    # An interpreter that the operator keeps under this path must stay in view, and stays read-only.
+    shown = {name: os.open(f"{path}/{name}", os.O_PATH) for name in os.listdir(path)}
+    kernel.mount("tmpfs", path, "tmpfs", kernel.MS_NOSUID | kernel.MS_NODEV, f"size={size},nr_inodes={inodes},mode=1777")
+    for name, descriptor in shown.items():
+        os.mkdir(f"{path}/{name}")
+        kernel.mount(f"/proc/self/fd/{descriptor}", f"{path}/{name}", "", kernel.MS_BIND | kernel.MS_REC)
+        os.close(descriptor)
+
+
+def _enter_own_user_namespace() -> None:
+    kernel.unshare(kernel.CLONE_NEWUSER)
+    mapping = b"%d %d 1" % (kernel.NOBODY, kernel.NOBODY)
+    kernel.write_file("/proc/self/setgroups", b"deny")
+    kernel.write_file("/proc/self/uid_map", mapping)
+    kernel.write_file("/proc/self/gid_map", mapping)
+
+
+def _empty_the_bounding_set() -> None:
+    for capability in range(64):
+        try:
+            kernel.prctl(kernel.PR_CAPBSET_DROP, capability)
+        except OSError as error:
+            if error.errno == errno.EINVAL:  # Past the last one that this kernel knows.
+                return
+            raise
+
+
+def _reset_inherited_state() -> None:
+    if os.getsid(0) != os.getpid():
+        os.setsid()
+    os.umask(0o022)
+    lower_limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
+    # A limit of 1, unlike 0, also keeps the kernel from piping a core to a program on the host.
+    lower_limit(resource.RLIMIT_CORE, 1)
+
+
+def lower_limit(kind: int, most: int) -> None:
+    hard = resource.getrlimit(kind)[1]
+    limit = most if hard == resource.RLIM_INFINITY else min(most, hard)
+    resource.setrlimit(kind, (limit, limit))
+
+
+def _install_filter(filters: dict[str, str]) -> None:
+    machine = os.uname().machine
+    if machine not in filters:
+        raise GuestError(f"there is no system-call filter for {machine}")
+    kernel.install_filter(bytes.fromhex(filters[machine]))

@@ -1,0 +1,140 @@
+"""The system calls that Python's standard library lacks. Each one raises on failure."""
+
+from __future__ import annotations
+
+import _socket
+import ctypes
+import fcntl
+import os
+
+CLONE_NEWNS = 0x00020000
+CLONE_NEWCGROUP = 0x02000000
+CLONE_NEWUTS = 0x04000000
+CLONE_NEWIPC = 0x08000000
+CLONE_NEWUSER = 0x10000000
+CLONE_NEWPID = 0x20000000
+CLONE_NEWNET = 0x40000000
+
+MS_NOSUID = 2
+MS_NODEV = 4
+MS_NOEXEC = 8
+MS_BIND = 0x1000
+MS_REC = 0x4000
+
+PR_SET_PDEATHSIG = 1
+PR_GET_DUMPABLE = 3
+PR_SET_DUMPABLE = 4
+PR_GET_SECCOMP = 21
+PR_SET_SECCOMP = 22
+PR_CAPBSET_DROP = 24
+PR_SET_NO_NEW_PRIVS = 38
+PR_GET_NO_NEW_PRIVS = 39
+
+SECCOMP_MODE_FILTER = 2
+IFF_UP = 1
+NOBODY = 65534
+
+_SYS_PIDFD_OPEN = 434
+_SIOCGIFFLAGS = 0x8913
+_SIOCSIFFLAGS = 0x8914
+_CAPABILITY_VERSION_3 = 0x20080522
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+_libc.mount.argtypes = [*[ctypes.c_char_p] * 3, ctypes.c_ulong, ctypes.c_char_p]
+# Looked up here, once, and not again in every fork.
+_unshare, _setns, _capset, _fflush = _libc.unshare, _libc.setns, _libc.capset, _libc.fflush
+_syscall = _libc.syscall
+_syscall.argtypes = [ctypes.c_long] * 3
+_Words2, _Words6 = ctypes.c_uint32 * 2, ctypes.c_uint32 * 6
+
+
+class _FilterProgram(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+def _checked(result: int, what: str) -> int:
+    if result < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, f"{what}: {os.strerror(number)}")
+    return result
+
+
+def prctl(option: int, first: int = 0, second: int = 0) -> int:
+    return _checked(_libc.prctl(option, first, second, 0, 0), f"prctl {option}")
+
+
+def unshare(flags: int) -> None:
+    _checked(_unshare(flags), f"unshare {flags:#x}")
+
+
+def setns(descriptor: int, kind: int) -> None:
+    _checked(_setns(descriptor, kind), "setns")
+
+
+def mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
+    result = _libc.mount(os.fsencode(source), os.fsencode(target), kind.encode(), flags, options.encode())
+    _checked(result, f"mount {kind or source} on {target}")
+
+
+def clear_capabilities() -> None:
+    """Empties the effective, permitted and inheritable sets, and with them the ambient one."""
+    _checked(_capset(_Words2(_CAPABILITY_VERSION_3, 0), _Words6()), "capset")
+
+
+def install_filter(instructions: bytes) -> None:
+    program = _FilterProgram(len(instructions) // 8, instructions)
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(program))
+
+
+def open_own_pidfd() -> int:
+    # Not os.pidfd_open, which some portable builds of Python leave out.
+    return _checked(_syscall(_SYS_PIDFD_OPEN, os.getpid(), 0), "pidfd_open")
+
+
+def flush_c_streams() -> None:
+    _fflush(None)
+
+
+def interface_flags(name: str) -> int:
+    return int.from_bytes(_interface_request(_SIOCGIFFLAGS, name, 0)[16:18], "little")
+
+
+def bring_up(name: str) -> None:
+    _interface_request(_SIOCSIFFLAGS, name, IFF_UP)
+
+
+def _interface_request(request: int, name: str, flags: int) -> bytes:
+    handle = _socket.socket(_socket.AF_INET, _socket.SOCK_DGRAM)
+    try:
+        return fcntl.ioctl(handle.fileno(), request, name.encode().ljust(16, b"\0") + flags.to_bytes(24, "little"))
+    finally:
+        handle.close()
+
+
+def read_file(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return b"".join(iter(lambda: os.read(descriptor, 1 << 16), b""))
+    finally:
+        os.close(descriptor)
+
+
+def write_file(path: str, data: bytes, flags: int = 0) -> None:
+    descriptor = os.open(path, os.O_WRONLY | flags, 0o644)
+    try:
+        if os.write(descriptor, data) != len(data):
+            raise OSError(f"no room to write {path}")
+    finally:
+        os.close(descriptor)
+
+
+def close_all_but(*kept: int) -> None:
+    """Closes every descriptor above stderr that is not named."""
+    start = 3
+    for descriptor in sorted(kept):
+        if descriptor >= start:
+            if descriptor > start:
+                os.closerange(start, descriptor)
+            start = descriptor + 1
+    os.closerange(start, 1024)

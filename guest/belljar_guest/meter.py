@@ -1,0 +1,27 @@
+"""Reads the sandbox's own cgroup, for a back end that cannot read it from outside. The code cannot write there."""
+
+from __future__ import annotations
+
+from belljar_guest import kernel
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from belljar_guest.wire import Message
+
+
+def usage() -> Message:
+    """Each figure is sought where cgroups v2 keep it, then where v1 do, and is None where neither does."""
+    microseconds = _number("cpu.stat", b"usage_usec")
+    return {
+        "cpu_nanos": _number("cpuacct/cpuacct.usage") if microseconds is None else microseconds * 1000,
+        "peak_memory_bytes": _number("memory.peak") or _number("memory/memory.max_usage_in_bytes"),
+        "memory_kills": _number("memory.events", b"oom_kill") or _number("memory/memory.oom_control", b"oom_kill") or 0,
+    }
+
+
+def _number(file: str, key: bytes | None = None) -> int | None:
+    try:
+        words = kernel.read_file("/sys/fs/cgroup/" + file).split()
+        return int(words[0 if key is None else words.index(key) + 1])
+    except (OSError, ValueError, IndexError):
+        return None

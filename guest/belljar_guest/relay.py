@@ -1,0 +1,150 @@
+"""Carries one program's input and output, from its release until nothing of it is left."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+import select
+import time
+
+from belljar_guest import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from belljar_guest.wire import Link, Message
+    from belljar_guest.worker import Worker
+
+CHUNK = 1 << 16
+# After this many frames, small writes are left to gather in the pipe. Else a loop of prints would spend half of its
+# CPU allowance on waking the supervisor.
+PROMPT_FRAMES = 32
+GATHER_SECONDS = 0.001
+_ALL_CHILDREN = 0x40000000  # __WALL: also those cloned to send no SIGCHLD.
+
+
+class Relay:
+    def __init__(self, link: Link, worker: Worker, child_signals: int) -> None:
+        self.link = link
+        self.worker = worker
+        self.child_signals = child_signals
+        self.kinds = {worker.stdout: wire.STDOUT, worker.stderr: wire.STDERR}
+        self.room: dict[int, int] = {}
+        self.frames = 0
+        self.unwritten = memoryview(b"")
+        self.more_stdin = False
+        self.stdin_open = True
+        self.status: int | None = None
+        self.killed = False
+        self.poll = select.poll()
+        for descriptor in (link.source, child_signals, *self.kinds):
+            self.poll.register(descriptor, select.POLLIN)
+
+    def run(self, code: bytes, stdin: bytes, start: Message) -> Message:
+        # One byte past the limit tells the host that something was dropped.
+        self.room = dict.fromkeys(self.kinds, start["output_limit"] + 1)
+        self._offer_stdin(stdin, start["more_stdin"])
+        self.worker.release(code)
+        while self.status is None:
+            for descriptor, _ in self.poll.poll():
+                self._handle(descriptor)
+        self._kill_the_rest()
+        for descriptor in self.kinds:
+            while self._forward(descriptor):
+                pass
+        signal = os.WTERMSIG(self.status) if os.WIFSIGNALED(self.status) else 0
+        return {
+            "status": 0 if signal else os.WEXITSTATUS(self.status),
+            "signal": signal,
+            "killed": self.killed and signal == _signal.SIGKILL,
+        }
+
+    def close(self) -> None:
+        self._close_stdin()
+        for descriptor in self.kinds:
+            os.close(descriptor)
+
+    def _handle(self, descriptor: int) -> None:
+        if descriptor == self.child_signals:
+            os.read(descriptor, CHUNK)
+            self._reap(os.WNOHANG)
+        elif descriptor == self.link.source:
+            self._obey(*self.link.receive())
+        elif descriptor == self.worker.stdin:
+            self._feed()
+        else:
+            size = self._forward(descriptor)
+            if size == 0:
+                self.poll.unregister(descriptor)
+            elif size and size < CHUNK // 4 and self.frames > PROMPT_FRAMES:
+                time.sleep(GATHER_SECONDS)
+
+    def _obey(self, kind: int, payload: bytes) -> None:
+        if kind == wire.STDIN:
+            self._offer_stdin(payload, more=bool(payload))
+        elif kind == wire.KILL:
+            self._reap(os.WNOHANG)
+            self.killed = self.status is None
+            self._kill_the_rest()
+        else:
+            raise wire.GuestError(f"the host sent frame {kind} during a run")
+
+    def _forward(self, descriptor: int) -> int | None:
+        """Returns how much it read: 0 at the end, None if nothing is there yet. Past the limit it only drains."""
+        try:
+            data = os.read(descriptor, CHUNK)
+        except BlockingIOError:
+            return None
+        kept = data[: self.room[descriptor]]
+        self.frames += 1
+        if kept:
+            self.room[descriptor] -= len(kept)
+            self.link.send(self.kinds[descriptor], kept)
+        return len(data)
+
+    def _offer_stdin(self, data: bytes, more: bool) -> None:
+        if self.stdin_open:
+            self.unwritten, self.more_stdin = memoryview(data), more
+            self.poll.register(self.worker.stdin, select.POLLOUT)
+            self._feed()
+
+    def _feed(self) -> None:
+        if not self.stdin_open:
+            return
+        try:
+            if self.unwritten:
+                self.unwritten = self.unwritten[os.write(self.worker.stdin, self.unwritten) :]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:
+            self.unwritten, self.more_stdin = memoryview(b""), False
+        if not self.unwritten:
+            self.poll.unregister(self.worker.stdin)
+            if self.more_stdin:
+                self.link.send(wire.WANT_STDIN)
+            else:
+                self._close_stdin()
+
+    def _close_stdin(self) -> None:
+        if self.stdin_open:
+            self.stdin_open = False
+            os.close(self.worker.stdin)
+
+    def _kill_the_rest(self) -> None:
+        try:
+            # From PID 1 this reaches every other process of the sandbox, and no fork can slip past it.
+            os.kill(-1, _signal.SIGKILL)
+        except ProcessLookupError:
+            return
+        self._reap(0)
+
+    def _reap(self, flags: int) -> None:
+        while True:
+            try:
+                pid, status = os.waitpid(-1, flags | _ALL_CHILDREN)
+            except ChildProcessError:
+                return
+            if pid == 0:
+                return
+            # A later process may be given the same number.
+            if pid == self.worker.pid and self.status is None:
+                self.status = status

@@ -1,0 +1,69 @@
+"""Asks the kernel whether the confinement holds, whoever was meant to set it up. No code is read until it does."""
+
+from __future__ import annotations
+
+import errno
+import os
+
+from belljar_guest import kernel
+from belljar_guest.wire import GuestError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from belljar_guest.wire import Message
+
+
+def check(setup: Message) -> None:
+    _check_identity()
+    _check_privileges()
+    _check_filter()
+    _check_network()
+    _check_mounts({each["path"]: each["size"] for each in setup["scratch"]})
+
+
+def _require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise GuestError(f"the sandbox is not confined: {problem}", "unconfined")
+
+
+def _check_identity() -> None:
+    _require(os.getpid() == 1, "the supervisor is not PID 1")
+    _require(os.readlink("/proc/self") == "1", "/proc belongs to another PID namespace")
+    _require({*os.getresuid(), *os.getresgid()} == {kernel.NOBODY}, f"its ids are not {kernel.NOBODY}")
+
+
+def _check_privileges() -> None:
+    sets = [line.split() for line in kernel.read_file("/proc/self/status").splitlines() if line.startswith(b"Cap")]
+    _require(bool(sets) and not any(int(bits, 16) for _, bits in sets), "it holds capabilities")
+    _require(kernel.prctl(kernel.PR_GET_NO_NEW_PRIVS) == 1, "it can gain privileges")
+    _require(kernel.prctl(kernel.PR_GET_DUMPABLE) == 0, "the supervisor's memory can be read")
+
+
+def _check_filter() -> None:
+    _require(kernel.prctl(kernel.PR_GET_SECCOMP) == kernel.SECCOMP_MODE_FILTER, "it has no system-call filter")
+    try:
+        kernel.unshare(kernel.CLONE_NEWUSER)
+    except OSError as error:
+        _require(error.errno == errno.EPERM, "the system-call filter is not Belljar's")
+    else:
+        _require(False, "it can make namespaces")
+
+
+def _check_network() -> None:
+    # Some kernels put tunnel devices in every namespace. They are down, and nothing inside can raise them.
+    names = [line.partition(b":")[0].strip().decode() for line in kernel.read_file("/proc/net/dev").splitlines()[2:]]
+    up = [name for name in names if name != "lo" and kernel.interface_flags(name) & kernel.IFF_UP]
+    _require(not up, f"it has the network interfaces {up}")
+
+
+def _check_mounts(scratch: dict[str, int]) -> None:
+    _require(bool(os.statvfs("/").f_flag & os.ST_RDONLY), "its root is writable")
+    for line in kernel.read_file("/proc/self/mountinfo").splitlines():
+        point, options = line.split(b" ")[4:6]
+        if options.startswith(b"rw"):
+            path = os.fsdecode(point.decode("unicode_escape").encode("latin-1") if b"\\" in point else point)
+            writable = os.access(path, os.W_OK) and (os.path.isdir(path) or os.path.isfile(path))
+            _require(path in scratch or not writable, f"{path} is writable")
+    for path, size in scratch.items():
+        space = os.statvfs(path)
+        _require(0 < space.f_blocks * space.f_frsize < size + (1 << 16), f"{path} is not capped at {size} bytes")

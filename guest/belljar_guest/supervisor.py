@@ -1,0 +1,70 @@
+"""PID 1 of a confined sandbox. It never runs user code, it alone holds the stream, and it serves call after call."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+
+from belljar_guest import meter, wire
+from belljar_guest.relay import Relay
+from belljar_guest.worker import Worker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from belljar_guest.wire import Link, Message
+
+
+class Supervisor:
+    def __init__(self, link: Link, setup: Message, node_start: str) -> None:
+        self.link = link
+        self.setup = setup
+        self.node_start = node_start
+        self.child_signals = _watch_only_for_children()
+        self.relay: Relay | None = None
+        self.code = bytearray()
+        self.stdin = bytearray()
+
+    def serve(self) -> NoReturn:
+        while True:
+            kind, payload = self.link.receive()
+            if kind == wire.PREPARE:
+                self._prepare(wire.parse(payload))
+            elif kind == wire.CODE:
+                self.code += payload
+            elif kind == wire.INPUT:
+                self.stdin += payload
+            elif kind == wire.START:
+                self._run(wire.parse(payload))
+            elif kind not in (wire.STDIN, wire.KILL):  # These may cross with the end of their run.
+                raise wire.GuestError(f"the host sent the unknown frame {kind}")
+
+    def _prepare(self, request: Message) -> None:
+        worker = Worker(request["language"], self.setup, self.node_start)
+        self.relay = Relay(self.link, worker, self.child_signals)
+        self._report(wire.READY, {})
+
+    def _run(self, start: Message) -> None:
+        if self.relay is None:
+            raise wire.GuestError("the host started a run that it had not prepared")
+        self._report(wire.EXITED, self.relay.run(bytes(self.code), bytes(self.stdin), start))
+        self.relay.close()
+        self.relay, self.code, self.stdin = None, bytearray(), bytearray()
+
+    def _report(self, kind: int, message: Message) -> None:
+        if "meter" in self.setup["duties"]:
+            message["usage"] = meter.usage()
+        self.link.send_message(kind, message)
+
+
+def _watch_only_for_children() -> int:
+    """Returns a descriptor that is readable after a SIGCHLD.
+
+    The kernel keeps from PID 1 every signal sent from inside that it has no handler for, so Python's own goes.
+    """
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    source, sink = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    _signal.set_wakeup_fd(sink, warn_on_full_buffer=False)
+    _signal.signal(_signal.SIGCHLD, lambda *_: None)
+    return source

@@ -1,0 +1,114 @@
+"""The process that will run the code. It is started before the call arrives, and waits at a gate."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import os
+import resource
+
+from belljar_guest import confine, kernel, script
+from belljar_guest.wire import GuestError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from belljar_guest.wire import Message
+
+# Hidden, so that a listing of /tmp shows only what the program made.
+SCRIPTS = {"python": "/tmp/.main.py", "node": "/tmp/.main.js", "bash": "/tmp/.main.sh"}
+GATE = 3
+
+
+class Forked(BaseException):
+    """Unwinds the supervisor's frames in a Python worker, which then runs `program`."""
+
+    def __init__(self, program: Callable[[], None]) -> None:
+        self.program = program
+
+
+class Worker:
+    """The supervisor's handle on one worker. In the worker itself the constructor never returns."""
+
+    def __init__(self, language: str, setup: Message, node_start: str) -> None:
+        self.script = SCRIPTS[language]
+        interpreter = "" if language == "python" else _find(language)
+        if language == "node":
+            self._write_script(node_start.encode())
+        stdin, self.stdin = os.pipe()
+        self.stdout, stdout = os.pipe()
+        self.stderr, stderr = os.pipe()
+        self.gate, gate = (end.detach() for end in _socket.socketpair())
+        self.pid = os.fork()
+        if self.pid == 0:
+            try:
+                _leave_the_supervisor((stdin, stdout, stderr, gate), setup)
+                _start(language, interpreter)
+            except Exception as error:
+                os.write(2, str(error).encode())
+                os._exit(126)
+        for descriptor in (stdin, stdout, stderr, gate):
+            os.close(descriptor)
+        if not os.read(self.gate, 1):
+            raise GuestError(f"{language} did not start: {os.read(self.stderr, 2000).decode(errors='replace')}")
+        for descriptor in (self.stdin, self.stdout, self.stderr):
+            os.set_blocking(descriptor, False)
+
+    def release(self, code: bytes) -> None:
+        self._write_script(code)
+        os.write(self.gate, b"!")
+        os.close(self.gate)
+
+    def _write_script(self, code: bytes) -> None:
+        kernel.write_file(self.script, code, os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def _find(name: str) -> str:
+    for folder in os.environ["PATH"].split(":"):
+        if os.access(f"{folder}/{name}", os.X_OK):
+            return f"{folder}/{name}"
+    raise GuestError(f"there is no {name} in {os.environ['PATH']}", "interpreter_missing")
+
+
+def _leave_the_supervisor(descriptors: tuple[int, ...], setup: Message) -> None:
+    _signal.set_wakeup_fd(-1)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+    for number, descriptor in enumerate(descriptors):
+        os.dup2(descriptor, number)
+    os.set_inheritable(GATE, True)
+    # The stream above all: only the supervisor may speak to the host.
+    kernel.close_all_but(GATE)
+    os.setsid()
+    os.chdir(setup["workdir"])
+    os.environ["PWD"] = setup["workdir"]
+    # Else /proc/self, and with it /dev/stdin, would be closed to the program.
+    kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
+    # When memory runs out, the kernel should take the program and leave the supervisor to report it.
+    if os.access("/proc/self/oom_score_adj", os.W_OK):
+        kernel.write_file("/proc/self/oom_score_adj", b"1000")
+    if "rlimits" in setup["duties"]:
+        # Not RLIMIT_AS: Node reserves far more address space than it ever uses.
+        confine.lower_limit(resource.RLIMIT_DATA, setup["memory"])
+        confine.lower_limit(resource.RLIMIT_NPROC, setup["processes"])
+
+
+def _start(language: str, interpreter: str) -> None:
+    path = SCRIPTS[language]
+    if language == "python":
+        _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+        raise Forked(script.prepare(path, _wait_at_the_gate))
+    # Python ignores these, and an exec would pass that on.
+    for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
+        _signal.signal(number, _signal.SIG_DFL)
+    # Node takes long to start, so it starts now and waits at the gate itself: see node_start.js.
+    if language == "bash":
+        _wait_at_the_gate()
+    os.execv(interpreter, [interpreter, path])
+
+
+def _wait_at_the_gate() -> None:
+    os.write(GATE, b"!")
+    if not os.read(GATE, 1):
+        os._exit(126)
+    os.close(GATE)

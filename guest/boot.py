@@ -1,0 +1,37 @@
+"""The program given to `python -c`. It reads the rest of the guest from stdin and starts it."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+def read(count: int) -> bytes:
+    data = b""
+    while len(data) < count:
+        data += os.read(0, count - len(data)) or os._exit(1)
+    return data
+
+
+def boot() -> Callable[[], None]:
+    # The working directory is about to hold untrusted files; the supervisor must import none of them.
+    sys.path[:] = filter(None, sys.path)
+    parts = read(int.from_bytes(read(4), "big")).decode().split("\0")
+    files = dict(zip(parts[::2], parts[1::2]))
+    package = sys.modules["belljar_guest"] = type(sys)("belljar_guest")
+    for path, source in files.items():
+        if path.endswith(".py"):
+            name = path[:-3].replace("/", ".")
+            module = sys.modules[name] = type(sys)(name)
+            setattr(package, name.partition(".")[2], module)
+            exec(compile(source, path, "exec"), vars(module))
+    program: Callable[[], None] = package.main.main(files)
+    return program
+
+
+# Only a Python worker returns from boot(), so the user's program starts on an almost empty stack.
+boot()()

@@ -1,0 +1,56 @@
+// Node starts on this file before the call arrives. The supervisor then puts the user's code in its place and opens
+// the gate, and Node runs that as its main module.
+"use strict";
+
+const fs = require("node:fs");
+const Module = require("node:module");
+const vm = require("node:vm");
+
+const GATE = 3;
+const COMMONJS_NAMES = ["exports", "require", "module", "__filename", "__dirname"];
+
+/**
+ * Whether the code needs to be an ES module: it has `import`, `export` or a top-level `await`.
+ * @param {string} code
+ * @returns {boolean}
+ */
+function isModule(code) {
+  if (!/\b(?:import|export|await)\b/.test(code)) {
+    return false;
+  }
+  try {
+    vm.compileFunction(code, COMMONJS_NAMES);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+/**
+ * Makes the code an ES module that can still use `require`, as models often mix the two.
+ * @returns {string} the module's path
+ */
+function prepareModule() {
+  const path = __filename.replace(/\.js$/, ".mjs");
+  fs.renameSync(__filename, path);
+  process.argv[1] = path;
+  const main = new Module(path);
+  const mainRequire = Object.assign(Module.createRequire(path), { main });
+  Object.assign(globalThis, { require: mainRequire, module: main, exports: main.exports, __filename: path, __dirname });
+  return path;
+}
+
+// Else what a program printed could still be queued inside Node when it exits or is killed.
+for (const stream of [process.stdout, process.stderr]) {
+  /** @type {{_handle?: {setBlocking(on: boolean): void}}} */ (/** @type {unknown} */ (stream))._handle?.setBlocking(true);
+}
+
+fs.writeSync(GATE, "!");
+if (fs.readSync(GATE, Buffer.alloc(1)) === 0) {
+  process.exit(126);
+}
+fs.closeSync(GATE);
+
+delete require.cache[__filename];
+// On the next tick, so that no frame of this file is on the program's stack.
+process.nextTick(Module.runMain, isModule(fs.readFileSync(__filename, "utf8")) ? prepareModule() : __filename);
