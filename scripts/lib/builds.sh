@@ -1,0 +1,30 @@
+# Each build lives in a folder named after the content of its sources, and never changes once it is there.
+# So timestamps do not matter, and a new build leaves a running server's jars alone.
+
+: "${root:?}"
+builds=$root/.cache/builds
+
+# each_source FIND-ACTION...: acts on every file of the current folder that goes into a build.
+each_source() {
+  find mvnw .mvn/ pom.xml ./*/pom.xml ./*/src/main guest \
+    \( -name __pycache__ -o -name '.[!m]*' -o -name '*~' \) -prune -o -type f "$@"
+}
+
+# fingerprint FOLDER. Use it in a subshell.
+fingerprint() {
+  set -o pipefail
+  cd "$1" && each_source -exec cksum {} + | LC_ALL=C sort | cksum
+}
+
+# locate_build FOLDER: sets $build to where the build of that folder's sources belongs.
+locate_build() {
+  local sum
+  sum=$(fingerprint "$1") || die "The sources in $1 cannot be read."
+  build=$builds/${sum%%[!0-9]*}
+}
+
+# Sets $build to a build of the checkout as it is now.
+require_build() {
+  locate_build "$root"
+  [[ -d $build ]] || build=$("$root/scripts/build" </dev/null) || exit 125
+}

@@ -1,0 +1,109 @@
+# Finding a JDK, installing one, and the flags that it runs with.
+
+: "${root:?}"
+JDK_RELEASE=25
+conda_prefix=$root/.cache/jdk
+
+# Sets $jdk if the folder holds a JDK that is new enough. It reads a file, since `java -version` takes 40 ms.
+take_jdk() {
+  local line pattern='^JAVA_VERSION="([0-9]+)'
+  [[ -x $1/bin/java && -x $1/bin/javac && -r $1/release ]] || return 1
+  while read -r line || [[ $line ]]; do
+    if [[ $line =~ $pattern ]] && ((BASH_REMATCH[1] >= JDK_RELEASE)); then
+      jdk=$1
+      return 0
+    fi
+  done <"$1/release"
+  return 1
+}
+
+find_jdk() {
+  local home
+  for home in "${JAVA_HOME-}" "$conda_prefix/lib/jvm" /usr/lib/jvm/* /usr/lib64/jvm/* /usr/java/* /opt/java/* /opt/*jdk* \
+    {,"${HOME-}"}/Library/Java/JavaVirtualMachines/*/Contents/Home \
+    {/opt/homebrew,/usr/local}/opt/openjdk*/libexec/openjdk.jdk/Contents/Home \
+    /home/linuxbrew/.linuxbrew/opt/openjdk*/libexec "${CONDA_PREFIX-}/lib/jvm" \
+    "${HOME-}"/{.sdkman/candidates/java,.jdks,.asdf/installs/java,.local/share/mise/installs/java}/*; do
+    take_jdk "$home" && return
+  done
+  # Last, since it means starting each `java` on the PATH: any of them may be a shim.
+  local java
+  while IFS= read -r java; do
+    home=$("$java" -XX:-UsePerfData -XshowSettings:properties -version 2>&1 </dev/null | sed -n 's/^ *java\.home = //p')
+    take_jdk "$home" && return
+  done <<<"$(type -aP java)"
+  return 1
+}
+
+# Prints the system's package of the JDK, if it has one. Debian 12 has none.
+jdk_package() {
+  local name
+  case $(system_manager) in
+    apt-get)
+      name=openjdk-$JDK_RELEASE-jdk-headless
+      ((EUID != 0)) || apt-get update -qq >&2
+      # Without package lists nothing can be known, and the install command fetches them.
+      apt-cache show "$name" >/dev/null 2>&1 || ! apt-cache show default-jdk-headless >/dev/null 2>&1 || return 1
+      ;;
+    dnf | zypper) name=java-$JDK_RELEASE-openjdk-devel ;;
+    pacman) name='jdk-openjdk' ;;
+    apk) name=openjdk$JDK_RELEASE-jdk ;;
+    *) return 1 ;;
+  esac
+  echo "$name"
+}
+
+conda_command() {
+  printf '%s create -y -q -p %q --override-channels -c conda-forge openjdk=%s' "$1" "$conda_prefix" "$JDK_RELEASE"
+}
+
+install_jdk() {
+  local what="JDK $JDK_RELEASE" package conda
+  if package=$(jdk_package </dev/null); then
+    offer "$what" "$(install_command "$package")" && find_jdk && return
+  fi
+  # Homebrew refuses to run as root.
+  if ((EUID != 0)) && has brew; then
+    offer "$what" "brew install openjdk@$JDK_RELEASE" && find_jdk && return
+  fi
+  for conda in micromamba mamba conda; do
+    if has "$conda"; then
+      offer "$what" "$(conda_command "$conda")" && find_jdk
+      return
+    fi
+  done
+  [[ $package ]] || say "With micromamba (https://mamba.readthedocs.io), this installs $what: $(conda_command micromamba)"
+  return 1
+}
+
+require_jdk() {
+  find_jdk || install_jdk ||
+    die "Belljar needs JDK $JDK_RELEASE or later. Install one as above or from https://adoptium.net, or name one in JAVA_HOME."
+}
+
+# Runs the Maven wrapper of the current folder.
+maven() {
+  # Most of a build is the JVM's own warming up. Maven 3.9 uses Unsafe, which the JVM would warn of.
+  local flags='-XX:-UsePerfData -XX:TieredStopAtLevel=1 --sun-misc-unsafe-memory-access=allow'
+  JAVA_HOME=$jdk MAVEN_OPTS="$flags ${MAVEN_OPTS-}" ./mvnw --batch-mode "$@" </dev/null
+}
+
+# set_jvm_flags SUBCOMMAND: sets $jvm_flags. The user's JAVA_OPTS come last, so they win.
+set_jvm_flags() {
+  local own
+  jvm_flags=(
+    -XX:-UsePerfData # Its file in /tmp would outlive kill -9.
+    -Xlog:disable -Xlog:all=warning:stderr -XX:+DisplayVMOutputToStderr # stdout is the program's, or MCP's.
+    -Xms32m
+  )
+  # The JVM refuses to start with two collectors.
+  [[ "${JAVA_OPTS-} ${JDK_JAVA_OPTIONS-} ${JAVA_TOOL_OPTIONS-} ${_JAVA_OPTIONS-}" =~ -XX:\+Use[A-Za-z0-9]+GC ]] ||
+    jvm_flags+=(-XX:+UseSerialGC)
+  # Only a server runs enough Java for the optimising compiler to repay its time and memory.
+  [[ $1 == serve ]] || jvm_flags+=(-XX:TieredStopAtLevel=1)
+  set -f
+  for own in ${JAVA_OPTS-}; do
+    jvm_flags+=("$own")
+  done
+  set +f
+}
