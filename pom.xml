@@ -123,6 +123,7 @@
     <profile>
       <id>lint</id>
       <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <errorprone.arguments>-Xplugin:ErrorProne -XepOpt:NullAway:OnlyNullMarked=true</errorprone.arguments>
       </properties>
       <build>
@@ -132,7 +133,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

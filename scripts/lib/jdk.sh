@@ -81,12 +81,17 @@ require_jdk() {
     die "Belljar needs JDK $JDK_RELEASE or later. Install one as above or from https://adoptium.net, or name one in JAVA_HOME."
 }
 
-# Runs the Maven wrapper of the current folder.
-maven() {
+use_jdk_for_maven() {
+  export JAVA_HOME=$jdk
   # Most of a build is the JVM's own warming up. Maven 3.9 uses Unsafe, which the JVM would warn of.
-  local flags='-XX:-UsePerfData -XX:TieredStopAtLevel=1 --sun-misc-unsafe-memory-access=allow'
-  JAVA_HOME=$jdk MAVEN_OPTS="$flags ${MAVEN_OPTS-}" ./mvnw --batch-mode "$@" </dev/null
+  export MAVEN_OPTS="-XX:-UsePerfData -XX:TieredStopAtLevel=1 --sun-misc-unsafe-memory-access=allow ${MAVEN_OPTS-}"
 }
+
+# Runs the Maven wrapper of the current folder.
+maven() (
+  use_jdk_for_maven
+  exec ./mvnw --batch-mode "$@" </dev/null
+)
 
 # set_jvm_flags SUBCOMMAND: sets $jvm_flags. The user's JAVA_OPTS come last, so they win.
 set_jvm_flags() {

@@ -57,3 +57,12 @@ install_packages() {
   fi
   offer "$*" "$command"
 }
+
+# require_tools COMMAND:PACKAGE...: installs the packages of the commands that are missing, or exits.
+require_tools() {
+  local tool missing=()
+  for tool in "$@"; do
+    has "${tool%:*}" || missing+=("${tool#*:}")
+  done
+  ((${#missing[@]} == 0)) || install_packages "${missing[@]}" || exit 125
+}
