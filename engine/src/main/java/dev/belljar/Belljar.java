@@ -1,5 +1,6 @@
 package dev.belljar;
 
+import dev.belljar.account.Keys;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Progress;
@@ -10,6 +11,7 @@ import dev.belljar.run.Runner;
 import dev.belljar.run.Sandboxes;
 import dev.belljar.run.Trials;
 import dev.belljar.sandbox.Language;
+import dev.belljar.store.Store;
 import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
 import java.util.Arrays;
@@ -22,6 +24,8 @@ public final class Belljar implements AutoCloseable {
     private final BackendChooser chooser;
     private final Sandboxes sandboxes;
     private final Catalogue tools;
+    private final Store store;
+    private final Keys keys;
 
     private Belljar(Settings settings, Progress progress) {
         var budget = new Budget(settings);
@@ -34,6 +38,8 @@ public final class Belljar implements AutoCloseable {
         this.sandboxes = new Sandboxes(chooser);
         var admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE));
         this.tools = new Catalogue(new Runner(admission, sandboxes), limits);
+        this.store = new Store(settings.get(Options.DATA));
+        this.keys = new Keys(store);
     }
 
     public static Belljar open(Settings settings, Progress progress) {
@@ -49,6 +55,15 @@ public final class Belljar implements AutoCloseable {
 
     public Catalogue tools() {
         return tools;
+    }
+
+    public Keys keys() {
+        return keys;
+    }
+
+    /** Makes or upgrades the data directory now, and throws if it is unusable. Otherwise that waits for first need. */
+    public void openStore() {
+        store.open();
     }
 
     /** Passes when a recent real run did, and otherwise throws the {@link dev.belljar.core.BelljarException} to show. */
@@ -67,6 +82,8 @@ public final class Belljar implements AutoCloseable {
 
     @Override
     public void close() {
-        sandboxes.close();
+        try (store) {
+            sandboxes.close();
+        }
     }
 }

@@ -19,7 +19,15 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         versionProvider = Main.Release.class,
-        subcommands = {RunCommand.class, CallCommand.class, McpCommand.class, DoctorCommand.class, SetupCommand.class})
+        subcommands = {
+            RunCommand.class,
+            CallCommand.class,
+            McpCommand.class,
+            ServeCommand.class,
+            KeysCommand.class,
+            DoctorCommand.class,
+            SetupCommand.class
+        })
 public final class Main {
     /** Belljar itself failed or refused. Other codes may be a program's own. */
     static final int FAILED = 125;

@@ -4,7 +4,10 @@ import dev.belljar.core.ByteSize;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 
 /** Every setting, declared once. Flags, variables, file keys and help texts all come from here. */
 public final class Options {
@@ -112,11 +115,50 @@ public final class Options {
     public static final Setting<Integer> PORT =
             add(Setting.count("port", 0, 65535, "The port that the server listens on; 0 takes a free one.")
                     .orElse("8750"));
+    public static final Setting<List<String>> ALLOWED_HOSTS = add(list(
+            "allowed-hosts",
+            "NAMES",
+            "Names by which clients or a proxy reach the server, besides localhost and its addresses; * for any.",
+            "\\*|[a-z0-9_][a-z0-9._-]*|\\[[0-9a-f:.]+]",
+            "names without a scheme or port, such as sandbox.example.com"));
+    public static final Setting<List<String>> ALLOWED_ORIGINS = add(list(
+            "allowed-origins",
+            "ORIGINS",
+            "Origins that requests may come from, besides the server's own.",
+            "[a-z][a-z0-9+.-]*://[^/?#@*\\s]+",
+            "origins without a path, such as https://app.example.com"));
+    public static final Setting<Duration> CLIENT_TIMEOUT = add(Setting.duration(
+                    "client-timeout",
+                    "How long the server waits for a client to send or to read. It does not limit a run.")
+            .orElse("60s"));
+    public static final Setting<Integer> MAX_CONNECTIONS =
+            add(Setting.count("max-connections", 1, 1_000_000, "Open HTTP connections. More wait to be accepted.")
+                    .orElse("4096"));
+    public static final Setting<ByteSize> REQUEST_MEMORY = add(Setting.size(
+            "request-memory",
+            "1MiB",
+            "1TiB",
+            "Size of the bodies of all unanswered requests together. Default: an eighth of the JVM's heap."));
 
     private Options() {}
 
     public static List<Setting<?>> all() {
         return List.copyOf(ALL);
+    }
+
+    /** Items with commas between them, in lower case, each of the given form. */
+    private static Setting<List<String>> list(
+            String name, String label, String description, String form, String expected) {
+        return new Setting<>(name, label, Optional.empty(), description, value -> {
+            var items = Arrays.stream(value.toLowerCase(Locale.ROOT).split(","))
+                    .map(String::strip)
+                    .filter(item -> !item.isEmpty())
+                    .toList();
+            if (!items.stream().allMatch(item -> item.matches(form))) {
+                throw new IllegalArgumentException("expected " + expected + ", with commas between them");
+            }
+            return items;
+        });
     }
 
     private static <T> Setting<T> add(Setting<T> setting) {

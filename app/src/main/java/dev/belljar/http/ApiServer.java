@@ -1,0 +1,106 @@
+package dev.belljar.http;
+
+import dev.belljar.Belljar;
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.mcp.McpEndpoint;
+import io.javalin.Javalin;
+import io.javalin.compression.CompressionStrategy;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.NetworkConnectionLimit;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import org.slf4j.LoggerFactory;
+
+/** Javalin and Jetty, set up, started and stopped. */
+public final class ApiServer implements AutoCloseable {
+    /** How long calls that the engine's closing has ended may take to send their answers. */
+    private static final Duration STOP_PATIENCE = Duration.ofSeconds(2);
+
+    private static final Duration STOP_IDLE = Duration.ofMillis(100);
+    private static final int MAX_HEADER_BYTES = 16 << 10;
+
+    private final Server jetty;
+    private final McpEndpoint mcp;
+
+    private ApiServer(Server jetty, McpEndpoint mcp) {
+        this.jetty = jetty;
+        this.mcp = mcp;
+    }
+
+    public static ApiServer start(Belljar belljar, Settings settings, Listener listener) {
+        var mcp = new McpEndpoint(belljar.tools());
+        var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
+        var routes = new Routes(belljar, new Sites(settings, listener), bodies, mcp);
+        var javalin = Javalin.start(config -> {
+            config.startup.showJavalinBanner = false;
+            config.startup.showOldJavalinVersionWarning = false;
+            config.startup.startupWatcherEnabled = false;
+            config.http.compressionStrategy = CompressionStrategy.NONE;
+            config.jetty.threadPool = threads();
+            config.jetty.modifyServer(server -> {
+                server.setErrorHandler(Errors::fromJetty);
+                server.setStopTimeout(STOP_PATIENCE.toMillis());
+            });
+            config.jetty.modifyServletContextHandler(context -> context.setErrorHandler(Errors::fromJetty));
+            config.jetty.addConnector((server, http) -> connector(server, http, settings, listener));
+            routes.addTo(config.routes);
+            new Errors(bodies).addTo(config);
+        });
+        return new ApiServer(javalin.jettyServer().server(), mcp);
+    }
+
+    /** Returns when the server has stopped. */
+    public void join() throws InterruptedException {
+        jetty.join();
+    }
+
+    @Override
+    public void close() {
+        mcp.close();
+        try {
+            jetty.stop();
+        } catch (Exception e) {
+            LoggerFactory.getLogger(ApiServer.class).warn("Some requests were cut off at shutdown: {}", e.toString());
+        }
+    }
+
+    /** Jetty's selectors stay on platform threads, and each request gets a virtual one. */
+    private static QueuedThreadPool threads() {
+        var pool = new QueuedThreadPool();
+        pool.setName("belljar-http");
+        pool.setStopTimeout(STOP_IDLE.toMillis());
+        pool.setVirtualThreadsExecutor(Executors.newVirtualThreadPerTaskExecutor());
+        return pool;
+    }
+
+    private static ServerConnector connector(
+            Server server, HttpConfiguration http, Settings settings, Listener listener) {
+        var patience = settings.get(Options.CLIENT_TIMEOUT);
+        var deadline = new HeaderDeadline(patience, server.getScheduler());
+        http.addCustomizer(deadline);
+        http.setSendServerVersion(false);
+        http.setRequestHeaderSize(MAX_HEADER_BYTES);
+        // Else a connection's earlier Authorization header would stand in for one that differs only in letter case.
+        http.setHeaderCacheCaseSensitive(true);
+
+        var connector = new ServerConnector(server, new HttpConnectionFactory(http));
+        connector.setAcceptedTcpNoDelay(true);
+        connector.setIdleTimeout(patience.toMillis());
+        connector.setShutdownIdleTimeout(STOP_IDLE.toMillis());
+        connector.addBean(deadline);
+        server.addBean(new NetworkConnectionLimit(settings.get(Options.MAX_CONNECTIONS), connector));
+        try {
+            connector.open(listener.channel());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return connector;
+    }
+}

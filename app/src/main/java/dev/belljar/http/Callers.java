@@ -1,0 +1,46 @@
+package dev.belljar.http;
+
+import dev.belljar.account.Keys;
+import dev.belljar.account.Names;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.Collections;
+import java.util.Optional;
+
+/** Tells from a request's headers whose it is. */
+final class Callers {
+    static final String USER_HEADER = "Belljar-User";
+    private static final String SCHEME = "Bearer ";
+
+    private final Keys keys;
+
+    Callers(Keys keys) {
+        this.keys = keys;
+    }
+
+    Caller identify(HttpServletRequest request) {
+        String key = single(request, "Authorization")
+                .filter(value -> value.regionMatches(true, 0, SCHEME, 0, SCHEME.length()))
+                .map(value -> value.substring(SCHEME.length()).strip())
+                .orElseThrow(() -> unauthorized("Send a key in the header `Authorization: Bearer KEY`."));
+        String account = keys.accountOf(key).orElseThrow(() -> unauthorized("This server does not know that key."));
+        return new Caller(account, single(request, USER_HEADER).map(Names::user));
+    }
+
+    /** With two, a proxy and this server might each believe a different one. */
+    private static Optional<String> single(HttpServletRequest request, String header) {
+        var values = Collections.list(request.getHeaders(header));
+        if (values.size() > 1) {
+            throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "Send the header " + header + " only once.");
+        }
+        return values.stream().findFirst();
+    }
+
+    private static BelljarException unauthorized(String problem) {
+        return new BelljarException(
+                ErrorCode.UNAUTHORIZED,
+                problem + " `belljar keys create --account NAME`, with the server's --data, makes one.");
+    }
+}

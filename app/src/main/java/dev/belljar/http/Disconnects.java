@@ -1,0 +1,81 @@
+package dev.belljar.http;
+
+import dev.belljar.core.Cancellation;
+import dev.belljar.sandbox.Threads;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Cancels the calls of clients that have gone. Jetty does not look at a socket while its request is being handled, so
+ * this does, at intervals, which costs a quick call nothing. It reads no byte, so the connection can be used again.
+ */
+final class Disconnects {
+    private static final Duration INTERVAL = Duration.ofMillis(100);
+
+    private final Map<Cancellation, SocketChannel> watched = new ConcurrentHashMap<>();
+    private final AtomicBoolean scheduled = new AtomicBoolean();
+
+    /** Watches until the registration is closed. The request's body must have been read. */
+    Cancellation.Registration watch(HttpServletRequest request, Cancellation cancellation) {
+        var connection = ServletContextRequest.getServletContextRequest(request)
+                .getConnectionMetaData()
+                .getConnection();
+        watched.put(cancellation, (SocketChannel) connection.getEndPoint().getTransport());
+        schedule();
+        return () -> watched.remove(cancellation);
+    }
+
+    private void schedule() {
+        if (!watched.isEmpty() && scheduled.compareAndSet(false, true)) {
+            var _ = Threads.TIMER.schedule(this::look, INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private void look() {
+        try (var selector = Selector.open()) {
+            watched.forEach((cancellation, channel) -> {
+                try {
+                    channel.register(selector, SelectionKey.OP_READ, cancellation);
+                } catch (ClosedChannelException e) {
+                    cancel(cancellation);
+                }
+            });
+            selector.selectNow(key -> {
+                if (hasNothingToRead((SocketChannel) key.channel())) {
+                    cancel((Cancellation) key.attachment());
+                }
+            });
+        } catch (IOException e) {
+            LoggerFactory.getLogger(Disconnects.class).warn("Cannot look for clients that have gone: {}", e.toString());
+        } finally {
+            scheduled.set(false);
+            schedule();
+        }
+    }
+
+    /** A socket that is ready and yet has no bytes is at its end. */
+    private static boolean hasNothingToRead(SocketChannel channel) {
+        try {
+            return channel.socket().getInputStream().available() == 0;
+        } catch (IOException e) {
+            return true;
+        }
+    }
+
+    private void cancel(Cancellation cancellation) {
+        if (watched.remove(cancellation) != null) {
+            Thread.startVirtualThread(cancellation::cancel);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+package dev.belljar.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.core.Cancellation;
+import dev.belljar.core.Json;
+import dev.belljar.sandbox.OutputListener;
+import dev.belljar.sandbox.OutputListener.Channel;
+import dev.belljar.tool.Reply;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Locale;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.eclipse.jetty.http.QuotedQualityCSV;
+
+/** One tool call as server-sent events. The response begins only with its first event, so a refusal keeps its status. */
+final class EventStream {
+    static final String TYPE = "text/event-stream";
+
+    private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
+
+    private final HttpServletResponse response;
+    private final Cancellation cancellation;
+    private final Utf8Chunks stdout = new Utf8Chunks();
+    private final Utf8Chunks stderr = new Utf8Chunks();
+    private final CountDownLatch ended = new CountDownLatch(1);
+    private boolean begun;
+    private boolean broken;
+
+    EventStream(HttpServletResponse response, Cancellation cancellation) {
+        this.response = response;
+        this.cancellation = cancellation;
+    }
+
+    static boolean isWanted(HttpServletRequest request) {
+        for (String header : Collections.list(request.getHeaders("Accept"))) {
+            if (header.toLowerCase(Locale.ROOT).contains(TYPE)) {
+                var accepted = new QuotedQualityCSV();
+                accepted.addValue(header);
+                if (accepted.getValues().stream()
+                        .anyMatch(type -> type.regionMatches(true, 0, TYPE, 0, TYPE.length()))) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Makes the call, and sends its output and then its result. Throws its refusal if nothing has been sent yet. */
+    void relay(Function<OutputListener, Reply> call) {
+        Thread.startVirtualThread(this::keepAlive);
+        try {
+            var result = call.apply(
+                            (channel, bytes) -> output(channel, text(channel).decode(bytes)))
+                    .toJson();
+            for (var channel : Channel.values()) {
+                // A character that the output limit cut is dropped, as it is in the result.
+                if (!result.path(name(channel) + "_truncated").asBoolean()) {
+                    output(channel, text(channel).finish());
+                }
+            }
+            end("result", result);
+        } catch (RuntimeException e) {
+            fail(e);
+        } finally {
+            ended.countDown();
+        }
+    }
+
+    private synchronized void fail(RuntimeException problem) {
+        ended.countDown();
+        if (!begun) {
+            throw problem;
+        }
+        event("error", Errors.shown(problem).toJson());
+    }
+
+    private synchronized void end(String name, JsonNode data) {
+        ended.countDown();
+        event(name, data);
+    }
+
+    private void output(Channel channel, String text) {
+        if (!text.isEmpty()) {
+            event(name(channel), Json.object().put("text", text));
+        }
+    }
+
+    /** JSON escapes every line break, and an escape stands in for the three that only some readers split lines at. */
+    private void event(String name, JsonNode data) {
+        String line = new String(Json.bytes(data), UTF_8)
+                .replace("\u0085", "\\u0085")
+                .replace("\u2028", "\\u2028")
+                .replace("\u2029", "\\u2029");
+        write("event: " + name + "\ndata: " + line + "\n\n");
+    }
+
+    private void keepAlive() {
+        try {
+            while (!ended.await(KEEP_ALIVE.toMillis(), TimeUnit.MILLISECONDS)) {
+                synchronized (this) {
+                    if (ended.getCount() > 0) {
+                        write(": keep-alive\n\n");
+                    }
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized void write(String text) {
+        if (broken) {
+            return;
+        }
+        if (!begun) {
+            begun = true;
+            Replies.begin(response, 200, TYPE);
+            // Else nginx holds the events back.
+            response.setHeader("X-Accel-Buffering", "no");
+        }
+        try {
+            response.getOutputStream().write(text.getBytes(UTF_8));
+            response.flushBuffer();
+        } catch (IOException e) {
+            broken = true;
+            cancellation.cancel();
+        }
+    }
+
+    private Utf8Chunks text(Channel channel) {
+        return channel == Channel.STDOUT ? stdout : stderr;
+    }
+
+    private static String name(Channel channel) {
+        return channel.name().toLowerCase(Locale.ROOT);
+    }
+}

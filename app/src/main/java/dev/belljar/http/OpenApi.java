@@ -1,0 +1,63 @@
+package dev.belljar.http;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.core.Version;
+import dev.belljar.tool.ToolSpec;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Objects;
+
+/** The OpenAPI 3.1 document: the fixed routes of {@code openapi.json}, and an operation for each tool. */
+final class OpenApi {
+    private static final ObjectNode FIXED = fixedPart();
+
+    private OpenApi() {}
+
+    static ObjectNode document(List<ToolSpec> tools) {
+        var document = FIXED.deepCopy();
+        document.withObject("/info").put("version", Version.CURRENT);
+        var codes = document.withArray("/components/schemas/Error/properties/error/properties/code/examples");
+        for (var code : ErrorCode.values()) {
+            codes.add(code.wireName());
+        }
+        for (var tool : tools) {
+            document.withObject("/paths")
+                    .putObject(Routes.TOOLS + "/" + tool.name())
+                    .set("post", operation(tool));
+        }
+        return document;
+    }
+
+    private static ObjectNode operation(ToolSpec tool) {
+        var operation = Json.object()
+                .put("operationId", tool.name())
+                .put("summary", tool.title())
+                .put("description", tool.description());
+        operation.putArray("parameters").addObject().put("$ref", "#/components/parameters/User");
+        var request = operation.putObject("requestBody").put("required", true);
+        request.putObject("content").putObject(Replies.JSON).set("schema", tool.inputSchema());
+
+        var responses = operation.putObject("responses");
+        var content = responses
+                .putObject("200")
+                .put("description", "The result. A program that fails or times out is a result too.")
+                .putObject("content");
+        content.putObject(Replies.JSON).set("schema", tool.outputSchema());
+        content.putObject(EventStream.TYPE).putObject("schema").put("$ref", "#/components/schemas/Events");
+        responses.putObject("4XX").put("$ref", "#/components/responses/Refused");
+        responses.putObject("500").put("$ref", "#/components/responses/Refused");
+        responses.putObject("503").put("$ref", "#/components/responses/Unavailable");
+        return operation;
+    }
+
+    private static ObjectNode fixedPart() {
+        try (var in = Objects.requireNonNull(OpenApi.class.getResourceAsStream("openapi.json"))) {
+            return Json.MAPPER.readValue(in, ObjectNode.class);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

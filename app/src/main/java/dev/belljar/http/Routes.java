@@ -1,0 +1,135 @@
+package dev.belljar.http;
+
+import static io.javalin.http.HandlerType.DELETE;
+import static io.javalin.http.HandlerType.GET;
+import static io.javalin.http.HandlerType.HEAD;
+import static io.javalin.http.HandlerType.POST;
+
+import dev.belljar.Belljar;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.mcp.McpEndpoint;
+import dev.belljar.sandbox.OutputListener;
+import dev.belljar.tool.Call;
+import dev.belljar.tool.Reply;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.Handler;
+import io.javalin.http.HandlerType;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** What the server answers, and the checks that come first. */
+final class Routes {
+    static final String HEALTH = "/healthz";
+    static final String OPENAPI = "/openapi.json";
+    static final String TOOLS = "/v1/tools";
+
+    /** Every other path needs a key, so that a new route cannot be left open by mistake. */
+    private static final Set<String> OPEN = Set.of(HEALTH, OPENAPI);
+
+    private static final String CALLER = Caller.class.getName();
+
+    /** A route that takes a body, and may run for long. */
+    private interface Work {
+        void answer(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException;
+    }
+
+    private final Belljar belljar;
+    private final Sites sites;
+    private final Callers callers;
+    private final Bodies bodies;
+    private final McpEndpoint mcp;
+    private final Disconnects disconnects = new Disconnects();
+
+    Routes(Belljar belljar, Sites sites, Bodies bodies, McpEndpoint mcp) {
+        this.belljar = belljar;
+        this.sites = sites;
+        this.callers = new Callers(belljar.keys());
+        this.bodies = bodies;
+        this.mcp = mcp;
+    }
+
+    void addTo(RoutesConfig routes) {
+        routes.before(this::admit);
+        add(routes, HEALTH, json(this::health), GET, HEAD);
+        add(routes, OPENAPI, json(() -> OpenApi.document(belljar.tools().specs())), GET, HEAD);
+        add(routes, TOOLS, json(() -> Map.of("tools", belljar.tools().specs())), GET, HEAD);
+        add(routes, TOOLS + "/{name}", watched(this::callTool), POST);
+        add(routes, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
+        // Last, since the first route that matches is taken.
+        HandlerType.values().stream()
+                .filter(HandlerType::isHttpMethod)
+                .forEach(method -> routes.addHttpHandler(method, "*", _ -> {
+                    throw new BelljarException(
+                            ErrorCode.NOT_FOUND, "There is no such route. " + OPENAPI + " lists them.");
+                }));
+    }
+
+    private static void add(RoutesConfig routes, String path, Handler handler, HandlerType... methods) {
+        var taken = List.of(methods);
+        String allowed = taken.stream().map(HandlerType::name).collect(Collectors.joining(", "));
+        Handler wrong = _ -> {
+            throw new Errors.WrongMethod(allowed);
+        };
+        HandlerType.values().stream()
+                .filter(HandlerType::isHttpMethod)
+                .forEach(method -> routes.addHttpHandler(method, path, taken.contains(method) ? handler : wrong));
+    }
+
+    private void admit(Context context) {
+        sites.check(context.req());
+        if (!OPEN.contains(context.path())) {
+            context.attribute(CALLER, callers.identify(context.req()));
+        }
+    }
+
+    private static Handler json(Supplier<Object> value) {
+        return context -> Replies.send(context.res(), 200, value.get());
+    }
+
+    private Handler watched(Work work) {
+        return context -> {
+            Caller caller = Objects.requireNonNull(context.attribute(CALLER));
+            var disconnected = new Cancellation();
+            try (var share = bodies.share()) {
+                byte[] body = share.read(context.req());
+                try (var _ = disconnects.watch(context.req(), disconnected)) {
+                    work.answer(context, body, caller, disconnected);
+                }
+            }
+        };
+    }
+
+    private Object health() {
+        var health = belljar.health();
+        return Json.object()
+                .put("status", "ok")
+                .put("backend", health.backend())
+                .put("image", health.image());
+    }
+
+    private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
+        var arguments = body.length == 0 ? Json.object() : Json.parse(body, "The request body");
+        Function<OutputListener, Reply> call = listener ->
+                belljar.tools().call(context.pathParam("name"), arguments, new Call(caller, listener, disconnected));
+        if (EventStream.isWanted(context.req())) {
+            new EventStream(context.res(), disconnected).relay(call);
+        } else {
+            Replies.send(context.res(), 200, call.apply(OutputListener.NONE).toJson());
+        }
+    }
+
+    private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
+        mcp.handle(context.req(), body, caller, disconnected, context.res());
+    }
+}

@@ -1,0 +1,72 @@
+package dev.belljar.account;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.belljar.store.Store;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Bearer keys. Only their SHA-256 is kept: a key has 256 random bits, so a slow hash would add nothing. */
+public final class Keys {
+    /** Lets secret scanners, and people, tell what a stray key is for. */
+    private static final String PREFIX = "belljar_";
+
+    private static final int RANDOM_BYTES = 32;
+
+    /** How long a key that was found is believed without asking the database again. */
+    private static final Duration FRESH = Duration.ofSeconds(1);
+
+    private record Found(String account, long at) {}
+
+    private final Store store;
+
+    /** By hash. It holds real keys only, so callers cannot grow it, and a new key is never remembered as unknown. */
+    private final Map<String, Found> recent = new ConcurrentHashMap<>();
+
+    public Keys(Store store) {
+        this.store = store;
+    }
+
+    /** Makes a key, and the account if it is new. The key cannot be shown again. */
+    public String create(String account) {
+        String name = Names.account(account);
+        byte[] secret = new byte[RANDOM_BYTES];
+        new SecureRandom().nextBytes(secret);
+        String key = PREFIX + HexFormat.of().formatHex(secret);
+        long now = System.currentTimeMillis();
+        return store.transaction(handle -> {
+            handle.execute("INSERT INTO accounts (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING", name, now);
+            handle.execute("INSERT INTO api_keys (sha256, account, created_at) VALUES (?, ?, ?)", hash(key), name, now);
+            return key;
+        });
+    }
+
+    /** The account that the key belongs to, if it is a key. */
+    public Optional<String> accountOf(String key) {
+        String hash = hash(key);
+        long now = System.nanoTime();
+        var found = recent.get(hash);
+        if (found != null && now - found.at() < FRESH.toNanos()) {
+            return Optional.of(found.account());
+        }
+        var account = store.read(handle -> handle.select("SELECT account FROM api_keys WHERE sha256 = ?", hash)
+                .mapTo(String.class)
+                .findOne());
+        account.ifPresentOrElse(name -> recent.put(hash, new Found(name, now)), () -> recent.remove(hash));
+        return account;
+    }
+
+    private static String hash(String key) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(key.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+package dev.belljar.store;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.Jdbi;
+import org.jdbi.v3.core.JdbiException;
+import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteException;
+
+/** SQLite in WAL mode, with one connection that writes and a few that read. All that is peculiar to SQLite is here. */
+final class Database implements AutoCloseable {
+    private static final int READERS = 4;
+
+    /** How long to wait for another process's write. */
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private static final Duration PAUSE = Duration.ofMillis(10);
+
+    private final Jdbi jdbi;
+    private final Connections writer = new Connections(1, "PRAGMA query_only = OFF");
+    private final Connections readers = new Connections(READERS, "PRAGMA query_only = ON");
+    private volatile boolean closed;
+
+    private Database(Path file) {
+        var config = new SQLiteConfig();
+        config.setBusyTimeout((int) PATIENCE.toMillis());
+        config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
+        // On macOS a plain fsync leaves the data in the drive's cache.
+        config.enableFullSync(true);
+        config.setTempStore(SQLiteConfig.TempStore.MEMORY);
+        config.enforceForeignKeys(true);
+        // As a URI, since the driver would take a "?" in a plain path for the start of options.
+        this.jdbi = Jdbi.create(() -> config.createConnection("jdbc:sqlite:" + file.toUri()));
+    }
+
+    static Database open(Path file) {
+        var database = new Database(file);
+        try {
+            // A newer format is refused here, before anything is written.
+            boolean behind = database.read(handle -> Migrations.arePending(handle, file));
+            database.useWriteAheadLog();
+            if (behind) {
+                var _ = database.transaction(handle -> Migrations.apply(handle, file));
+            }
+            return database;
+        } catch (RuntimeException e) {
+            database.close();
+            throw e;
+        }
+    }
+
+    <T> T read(Function<Handle, T> queries) {
+        return readers.between("BEGIN", queries);
+    }
+
+    /** The lock is taken at once: a transaction that reads first fails, without waiting, if another wrote meanwhile. */
+    <T> T transaction(Function<Handle, T> work) {
+        return writer.between("BEGIN IMMEDIATE", work);
+    }
+
+    /** A connection that is in use is closed when its work ends. */
+    @Override
+    public void close() {
+        closed = true;
+        readers.closeIdle();
+        writer.closeIdle();
+    }
+
+    /** SQLite does not apply its busy timeout to this change, which simultaneous first starts all attempt. */
+    private void useWriteAheadLog() {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (true) {
+            try (var handle = jdbi.open()) {
+                var _ = handle.createQuery("PRAGMA journal_mode = WAL")
+                        .mapTo(String.class)
+                        .one();
+                return;
+            } catch (JdbiException e) {
+                boolean busy = e.getCause() instanceof SQLiteException cause
+                        && cause.getErrorCode() == SQLiteErrorCode.SQLITE_BUSY.code;
+                if (!busy || System.nanoTime() - deadline > 0) {
+                    throw e;
+                }
+                LockSupport.parkNanos(PAUSE.toNanos());
+            }
+        }
+    }
+
+    /** A bounded set of connections, each opened at first need. */
+    private final class Connections {
+        private final Semaphore turns;
+        private final String setUp;
+        private final Deque<Handle> idle = new ConcurrentLinkedDeque<>();
+
+        Connections(int most, String setUp) {
+            this.turns = new Semaphore(most, true);
+            this.setUp = setUp;
+        }
+
+        <T> T between(String begin, Function<Handle, T> work) {
+            turns.acquireUninterruptibly();
+            try {
+                if (closed) {
+                    throw Store.stopping();
+                }
+                return commit(begin, work);
+            } finally {
+                turns.release();
+                if (closed) {
+                    closeIdle();
+                }
+            }
+        }
+
+        private <T> T commit(String begin, Function<Handle, T> work) {
+            var kept = idle.poll();
+            var handle = kept == null ? jdbi.open() : kept;
+            try {
+                if (kept == null) {
+                    handle.execute(setUp);
+                }
+                handle.execute(begin);
+                T result = work.apply(handle);
+                handle.execute("COMMIT");
+                idle.push(handle);
+                return result;
+            } catch (RuntimeException | Error e) {
+                // Closing rolls back, whatever state the failure left the transaction in.
+                handle.close();
+                throw e;
+            }
+        }
+
+        void closeIdle() {
+            for (var handle = idle.poll(); handle != null; handle = idle.poll()) {
+                handle.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package dev.belljar.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.UnableToExecuteStatementException;
+
+/** The scripts {@code migrations/1.sql}, {@code 2.sql} and so on. A released one is never edited: add the next. */
+final class Migrations {
+    private static final String TABLE = "migrations";
+    private static final List<String> SCRIPTS = scripts();
+
+    private Migrations() {}
+
+    static boolean arePending(Handle handle, Path file) {
+        return format(handle, file) < SCRIPTS.size();
+    }
+
+    /** Call it within a transaction. Returns how many it applied: none, if another process came first. */
+    static int apply(Handle handle, Path file) {
+        int found = format(handle, file);
+        handle.execute("CREATE TABLE IF NOT EXISTS " + TABLE + " (version INTEGER NOT NULL PRIMARY KEY)");
+        for (int version = found + 1; version <= SCRIPTS.size(); version++) {
+            try (var script = handle.createScript(SCRIPTS.get(version - 1))) {
+                script.executeAsSeparateStatements();
+            }
+            handle.execute("INSERT INTO " + TABLE + " (version) VALUES (?)", version);
+        }
+        return SCRIPTS.size() - found;
+    }
+
+    private static int format(Handle handle, Path file) {
+        try (var tables = handle.getConnection().getMetaData().getTables(null, null, TABLE, null)) {
+            if (!tables.next()) {
+                return 0;
+            }
+        } catch (SQLException e) {
+            throw new UnableToExecuteStatementException(e, null);
+        }
+        int found = handle.createQuery("SELECT COALESCE(MAX(version), 0) FROM " + TABLE)
+                .mapTo(Integer.class)
+                .one();
+        if (found > SCRIPTS.size()) {
+            throw new BelljarException(
+                    ErrorCode.UNAVAILABLE,
+                    file + " was written by a newer Belljar: its format is " + found + ", and this one reads up to "
+                            + SCRIPTS.size() + ". Nothing was changed. Upgrade Belljar, or name another --data.");
+        }
+        return found;
+    }
+
+    private static List<String> scripts() {
+        var scripts = new ArrayList<String>();
+        while (true) {
+            try (var in = Migrations.class.getResourceAsStream("migrations/" + (scripts.size() + 1) + ".sql")) {
+                if (in == null) {
+                    return List.copyOf(scripts);
+                }
+                scripts.add(new String(in.readAllBytes(), UTF_8));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}
