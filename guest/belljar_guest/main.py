@@ -21,19 +21,18 @@ def main(files: dict[str, str]) -> Callable[[], None]:
     link = wire.Link.from_stdio()
     try:
         _forget_stdio(0, 1)
-        kernel.close_all_but(link.source, link.sink)
+        kernel.close_all_but(link.source, link.sink, highest=max(map(int, os.listdir("/proc/self/fd"))))
         kind, payload = link.receive()
+        if kind == wire.IDENTIFY:
+            _hand_over_kill_switch(link)
+            kind, payload = link.receive()
         forked = kind == wire.TEMPLATE
         if forked:
             link = template.serve(link, wire.parse(payload))
             _forget_stdio(2)
             _hand_over_kill_switch(link)
             kind, payload = link.receive()
-        else:
-            gc.freeze()
-            if kind == wire.IDENTIFY:
-                _hand_over_kill_switch(link)
-                kind, payload = link.receive()
+        gc.freeze()
         if kind != wire.SETUP:
             raise wire.GuestError(f"the host began with frame {kind}")
         setup = wire.parse(payload)
@@ -44,6 +43,7 @@ def main(files: dict[str, str]) -> Callable[[], None]:
         return worker.program
     except BaseException as error:
         try:
+            os.write(2, f"{error}\n".encode())
             reason = getattr(error, "reason", "failed")
             link.send_message(wire.FAILED, {"reason": reason, "message": str(error)[:4000] or repr(error)})
         finally:

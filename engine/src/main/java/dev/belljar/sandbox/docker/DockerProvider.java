@@ -9,7 +9,11 @@ import java.util.Optional;
 
 /** Brings up the Docker back end. */
 public record DockerProvider(
-        Optional<String> host, Optional<String> runtime, Optional<String> image, ByteSize totalMemory, Progress progress)
+        Optional<String> host,
+        Optional<String> runtime,
+        Optional<String> image,
+        ByteSize totalMemory,
+        Progress progress)
         implements BackendProvider {
     @Override
     public String name() {

@@ -1,0 +1,149 @@
+package dev.belljar.sandbox.linux;
+
+import dev.belljar.sandbox.Alarm;
+import dev.belljar.sandbox.Backend;
+import dev.belljar.sandbox.Frame;
+import dev.belljar.sandbox.Guest;
+import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Protection;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Makes each sandbox in a cgroup of its own, by a fork of the template or by a bubblewrap of its own. */
+final class NativeBackend implements Backend {
+    private static final Duration TEMPLATE_LIMIT = Duration.ofSeconds(60);
+
+    /** What short programs import most. Each module here makes every fork a little slower. */
+    private static final List<String> PRELOAD =
+            List.of("bisect", "datetime", "heapq", "math", "random", "string", "typing");
+
+    private final Bubblewrap bubblewrap;
+    private final Cgroups cgroups;
+    private final Start start;
+    private final List<Protection> protections;
+    private final Set<Guest.Duty> duties = EnumSet.noneOf(Guest.Duty.class);
+
+    /** Limits shape a template's mount points and environment. Guarded by itself. */
+    private final Map<Limits, NativeGuest> templates = new HashMap<>();
+
+    private final Set<NativeGuest> live = new HashSet<>();
+    private boolean closed;
+
+    /** Takes over the cgroups and bubblewrap's spawner. */
+    NativeBackend(Bubblewrap bubblewrap, Cgroups cgroups, Start start, List<Protection> protections) {
+        this.bubblewrap = bubblewrap;
+        this.cgroups = cgroups;
+        this.start = start;
+        this.protections = protections;
+        if (start != Start.BARE) {
+            duties.add(Guest.Duty.MOUNT);
+        }
+        if (!cgroups.controls(Controller.MEMORY) || !cgroups.controls(Controller.PIDS)) {
+            duties.add(Guest.Duty.RLIMITS);
+        }
+    }
+
+    @Override
+    public String name() {
+        return "native";
+    }
+
+    @Override
+    public String image() {
+        return bubblewrap.view().name();
+    }
+
+    @Override
+    public List<Protection> protections() {
+        return protections;
+    }
+
+    @Override
+    public Guest start(Limits limits) throws IOException {
+        var guest = newGuest();
+        try {
+            guest.makeCgroup(Optional.of(limits));
+            if (start == Start.FORKED) {
+                guest.forkFrom(template(limits));
+            } else {
+                guest.launch(bubblewrap, start, limits);
+            }
+            return guest;
+        } catch (IOException | RuntimeException e) {
+            guest.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean nearCapacity() {
+        return cgroups.nearCapacity();
+    }
+
+    /** A second caller waits for the first, so that a JVM on its way out leaves no cgroup. */
+    @Override
+    public synchronized void close() {
+        List<NativeGuest> left;
+        synchronized (live) {
+            closed = true;
+            left = List.copyOf(live);
+        }
+        left.forEach(NativeGuest::kill);
+        left.forEach(NativeGuest::close);
+        bubblewrap.spawner().close();
+        cgroups.close();
+    }
+
+    private NativeGuest newGuest() throws IOException {
+        synchronized (live) {
+            if (closed) {
+                throw new IOException("the back end has been closed");
+            }
+            var guest = new NativeGuest(UnixSocket.pair(), cgroups.child(), duties, this::forget);
+            live.add(guest);
+            return guest;
+        }
+    }
+
+    private void forget(NativeGuest guest) {
+        synchronized (live) {
+            live.remove(guest);
+        }
+    }
+
+    /** A template that has died, and taken its forks with it, is replaced at the next need. */
+    private NativeGuest template(Limits limits) throws IOException {
+        synchronized (templates) {
+            var template = templates.get(limits);
+            if (template == null || !template.isAlive()) {
+                if (template != null) {
+                    template.close();
+                }
+                template = startTemplate(limits);
+                templates.put(limits, template);
+            }
+            return template;
+        }
+    }
+
+    private NativeGuest startTemplate(Limits limits) throws IOException {
+        var template = newGuest();
+        try (var _ = new Alarm(TEMPLATE_LIMIT, template::kill)) {
+            template.makeCgroup(Optional.empty());
+            template.launch(bubblewrap, Start.FORKED, limits);
+            Frame.json(Frame.Kind.TEMPLATE, Map.of("preload", PRELOAD)).writeTo(template.input());
+            Frame.read(template.output()).expect(Frame.Kind.READY);
+            return template;
+        } catch (IOException | RuntimeException e) {
+            template.close();
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package dev.belljar.sandbox.linux;
+
+import dev.belljar.sandbox.Frame;
+import dev.belljar.sandbox.Guest;
+import dev.belljar.sandbox.GuestProgram;
+import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Usage;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** PID 1 of a native sandbox, or of a template. When that process ends, the kernel ends all others beneath it. */
+final class NativeGuest implements Guest {
+    private static final int SYS_PIDFD_SEND_SIGNAL = 424;
+    private static final int SIGKILL = 9;
+    private static final Duration START_LIMIT = Duration.ofSeconds(60);
+    private static final Duration DEATH_LIMIT = Duration.ofSeconds(30);
+
+    private final UnixSocket.Pair stream;
+    private final Cgroup cgroup;
+    private final Set<Duty> duties;
+    private final Consumer<NativeGuest> onClose;
+    private volatile @Nullable Launched launched;
+    private volatile @Nullable Descriptor pidfd;
+    private boolean closed;
+
+    /** Nothing runs until {@link #launch} or {@link #forkFrom}. */
+    NativeGuest(UnixSocket.Pair stream, Cgroup cgroup, Set<Duty> duties, Consumer<NativeGuest> onClose) {
+        this.stream = stream;
+        this.cgroup = cgroup;
+        this.duties = duties;
+        this.onClose = onClose;
+    }
+
+    /** Makes its cgroup. A template has no limits of its own, only those of all sandboxes together. */
+    synchronized void makeCgroup(Optional<Limits> limits) throws IOException {
+        requireOpen();
+        cgroup.create();
+        if (limits.isPresent()) {
+            cgroup.limit(limits.get());
+        }
+    }
+
+    synchronized void launch(Bubblewrap bubblewrap, Start start, Limits limits) throws IOException {
+        requireOpen();
+        try (var far = stream.far()) {
+            launched = bubblewrap.launch(start, limits, cgroup, far);
+        }
+        try {
+            GuestProgram.send(input());
+            Frame.empty(Frame.Kind.IDENTIFY).writeTo(input());
+            receiveKillSwitch();
+        } catch (IOException e) {
+            String said = diagnostics();
+            throw new IOException(said.isEmpty() ? e.getMessage() : said, e);
+        }
+    }
+
+    synchronized void forkFrom(NativeGuest template) throws IOException {
+        requireOpen();
+        try (var far = stream.far()) {
+            cgroup.withEntrances(entrances -> {
+                entrances.addFirst(far);
+                template.stream.near().sendDescriptors(entrances);
+            });
+        }
+        try {
+            receiveKillSwitch();
+        } catch (IOException e) {
+            throw new IOException("the template made no sandbox. " + template.diagnostics(), e);
+        }
+    }
+
+    @Override
+    public Set<Duty> duties() {
+        return duties;
+    }
+
+    @Override
+    public InputStream output() {
+        return stream.near().input();
+    }
+
+    @Override
+    public OutputStream input() {
+        return stream.near().output();
+    }
+
+    @Override
+    public boolean isAlive() {
+        return !hasEnded(Duration.ZERO);
+    }
+
+    @Override
+    public void kill() {
+        var process = pidfd;
+        try {
+            if (process != null) {
+                process.use(number -> Libc.raw("syscall", SYS_PIDFD_SEND_SIGNAL, number, SIGKILL, 0, 0));
+            }
+        } catch (IOException e) {
+            // Closed, so it is dead already.
+        }
+        stream.near().shutDown();
+    }
+
+    @Override
+    public Usage usage() {
+        return cgroup.usage();
+    }
+
+    @Override
+    public String diagnostics() {
+        var process = launched;
+        return process == null ? "" : process.diagnostics();
+    }
+
+    @Override
+    public void close() {
+        kill(); // First, to end a start that holds the lock.
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            kill();
+            var _ = hasEnded(DEATH_LIMIT);
+            var process = launched;
+            if (process != null) {
+                process.close();
+            }
+            var handle = pidfd;
+            if (handle != null) {
+                handle.close();
+            }
+            stream.far().close();
+            stream.near().close();
+            cgroup.remove();
+        }
+        onClose.accept(this);
+    }
+
+    private void requireOpen() throws IOException {
+        if (closed) {
+            throw new IOException("the back end has been closed");
+        }
+    }
+
+    /** The guest has read no code yet, so what it sends can be believed. */
+    private void receiveKillSwitch() throws IOException {
+        if (!stream.near().descriptor().awaitReadable(START_LIMIT)) {
+            throw new IOException("the guest did not start within " + START_LIMIT.toSeconds() + " s");
+        }
+        pidfd = stream.near().receiveDescriptor();
+    }
+
+    private boolean hasEnded(Duration patience) {
+        var process = pidfd;
+        try {
+            return process == null || process.awaitReadable(patience);
+        } catch (IOException e) {
+            return true;
+        }
+    }
+}
