@@ -27,13 +27,15 @@
     </dependency>
     <dependency>
       <groupId>com.github.docker-java</groupId>
-      <artifactId>docker-java-core</artifactId>
-      <version>3.7.1</version>
-    </dependency>
-    <dependency>
-      <groupId>com.github.docker-java</groupId>
       <artifactId>docker-java-transport-zerodep</artifactId>
       <version>3.7.1</version>
+      <exclusions>
+        <!-- The JDK speaks to Unix sockets itself, and JNA would unpack a library into a temporary file. -->
+        <exclusion>
+          <groupId>net.java.dev.jna</groupId>
+          <artifactId>jna</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.jdbi</groupId>
