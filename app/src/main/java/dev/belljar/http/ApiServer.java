@@ -10,9 +10,12 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.concurrent.Executors;
+import org.eclipse.jetty.http.HttpException;
+import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.NetworkConnectionLimit;
+import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
@@ -85,6 +88,7 @@ public final class ApiServer implements AutoCloseable {
         var patience = settings.get(Options.CLIENT_TIMEOUT);
         var deadline = new HeaderDeadline(patience, server.getScheduler());
         http.addCustomizer(deadline);
+        http.addCustomizer((request, _) -> withKnownMethod(request));
         http.setSendServerVersion(false);
         http.setRequestHeaderSize(MAX_HEADER_BYTES);
         // Else a connection's earlier Authorization header would stand in for one that differs only in letter case.
@@ -102,5 +106,13 @@ public final class ApiServer implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         return connector;
+    }
+
+    /** Javalin remembers for ever each method name that it sees, so made-up ones must not reach it. */
+    private static Request withKnownMethod(Request request) {
+        if (!Routes.isKnownMethod(request.getMethod())) {
+            throw new HttpException.RuntimeException(HttpStatus.BAD_REQUEST_400, "Unknown method");
+        }
+        return request;
     }
 }

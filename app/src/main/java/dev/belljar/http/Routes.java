@@ -37,6 +37,9 @@ final class Routes {
     /** Every other path needs a key, so that a new route cannot be left open by mistake. */
     private static final Set<String> OPEN = Set.of(HEALTH, OPENAPI);
 
+    private static final List<HandlerType> METHODS =
+            HandlerType.values().stream().filter(HandlerType::isHttpMethod).toList();
+
     private static final String CALLER = Caller.class.getName();
 
     /** A route that takes a body, and may run for long. */
@@ -59,6 +62,10 @@ final class Routes {
         this.mcp = mcp;
     }
 
+    static boolean isKnownMethod(String name) {
+        return METHODS.stream().anyMatch(method -> method.name().equals(name));
+    }
+
     void addTo(RoutesConfig routes) {
         routes.before(this::admit);
         add(routes, HEALTH, json(this::health), GET, HEAD);
@@ -67,12 +74,9 @@ final class Routes {
         add(routes, TOOLS + "/{name}", watched(this::callTool), POST);
         add(routes, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
         // Last, since the first route that matches is taken.
-        HandlerType.values().stream()
-                .filter(HandlerType::isHttpMethod)
-                .forEach(method -> routes.addHttpHandler(method, "*", _ -> {
-                    throw new BelljarException(
-                            ErrorCode.NOT_FOUND, "There is no such route. " + OPENAPI + " lists them.");
-                }));
+        METHODS.forEach(method -> routes.addHttpHandler(method, "*", _ -> {
+            throw new BelljarException(ErrorCode.NOT_FOUND, "There is no such route. " + OPENAPI + " lists them.");
+        }));
     }
 
     private static void add(RoutesConfig routes, String path, Handler handler, HandlerType... methods) {
@@ -81,9 +85,7 @@ final class Routes {
         Handler wrong = _ -> {
             throw new Errors.WrongMethod(allowed);
         };
-        HandlerType.values().stream()
-                .filter(HandlerType::isHttpMethod)
-                .forEach(method -> routes.addHttpHandler(method, path, taken.contains(method) ? handler : wrong));
+        METHODS.forEach(method -> routes.addHttpHandler(method, path, taken.contains(method) ? handler : wrong));
     }
 
     private void admit(Context context) {
@@ -119,7 +121,7 @@ final class Routes {
     }
 
     private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
-        var arguments = body.length == 0 ? Json.object() : Json.parse(body, "The request body");
+        var arguments = Json.parse(body, "The request body");
         Function<OutputListener, Reply> call = listener ->
                 belljar.tools().call(context.pathParam("name"), arguments, new Call(caller, listener, disconnected));
         if (EventStream.isWanted(context.req())) {
