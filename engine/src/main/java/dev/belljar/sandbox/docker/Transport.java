@@ -13,6 +13,7 @@ import java.net.URI;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
@@ -47,11 +48,13 @@ final class Transport implements AutoCloseable {
                 answer.completeExceptionally(e);
             }
         });
-        var alarm = new Alarm(patience, thread::interrupt);
-        try (alarm) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        try (var _ = new Alarm(patience, thread::interrupt)) {
             return answer.join();
-        } catch (CompletionException e) {
-            throw alarm.hasRung() ? unreachable("it was silent for " + patience.toSeconds() + " s") : unreachable(e);
+        } catch (CompletionException | CancellationException e) {
+            throw System.nanoTime() - deadline >= 0
+                    ? unreachable("it was silent for " + patience.toSeconds() + " s")
+                    : unreachable(e);
         }
     }
 
