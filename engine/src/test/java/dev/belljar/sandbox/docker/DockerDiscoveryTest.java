@@ -132,7 +132,10 @@ class DockerDiscoveryTest {
         var socket = home.resolve("mute.sock");
         try (var _ = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
                 var transport = new Transport(URI.create("unix://" + socket))) {
-            var request = Request.builder().method(Request.Method.GET).path("/version").build();
+            var request = Request.builder()
+                    .method(Request.Method.GET)
+                    .path("/version")
+                    .build();
             assertThat(refusal(Reason.DOCKER_UNREACHABLE, () -> transport.send(request, Duration.ofSeconds(1)))
                             .detail())
                     .contains("silent for 1 s");

@@ -44,8 +44,15 @@ class DockerPullTest {
                 .redirectOutput(log.toFile())
                 .start();
         var listening = Pattern.compile("listening on (127\\.0\\.0\\.1:\\d+)\"");
-        await("the registry listens", () -> listening.matcher(Files.readString(log)).find());
-        address = listening.matcher(Files.readString(log)).results().findFirst().orElseThrow().group(1);
+        await(
+                "the registry listens",
+                () -> listening.matcher(Files.readString(log)).find());
+        address = listening
+                .matcher(Files.readString(log))
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
     }
 
     @AfterAll

@@ -79,7 +79,8 @@ final class Relay implements AutoCloseable {
         try (from;
                 to) {
             while (from.read(buffer.clear()) >= 0) {
-                var edited = ISO_8859_1.encode(edit.apply(ISO_8859_1.decode(buffer.flip()).toString()));
+                var edited = ISO_8859_1.encode(
+                        edit.apply(ISO_8859_1.decode(buffer.flip()).toString()));
                 while (edited.hasRemaining()) {
                     to.write(edited);
                 }

@@ -105,7 +105,11 @@ final class TestEngine {
 
     /** The ids of this process's containers, in any state. */
     static List<String> containers() throws IOException, InterruptedException {
-        return docker("ps", "-aq", "--filter", "label=" + Owner.LABEL + "=" + Owner.current().label())
+        return docker(
+                        "ps",
+                        "-aq",
+                        "--filter",
+                        "label=" + Owner.LABEL + "=" + Owner.current().label())
                 .lines()
                 .toList();
     }
