@@ -2,12 +2,20 @@ package dev.belljar.cli;
 
 import dev.belljar.Belljar;
 import dev.belljar.config.Settings;
+import dev.belljar.mcp.StdioServer;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
 import picocli.CommandLine.Command;
 
 @Command(name = "mcp", description = "Serves the tools over MCP on stdin and stdout.")
 final class McpCommand extends EngineCommand {
     @Override
-    int run(Belljar belljar, Settings settings) {
-        throw new UnsupportedOperationException("This build has no MCP server.");
+    int run(Belljar belljar, Settings settings) throws IOException {
+        // A stray print, from any library, would corrupt the protocol.
+        System.setOut(System.err);
+        belljar.keepWarm();
+        new StdioServer(belljar.tools(), new FileOutputStream(FileDescriptor.out)).serve(System.in);
+        return 0;
     }
 }

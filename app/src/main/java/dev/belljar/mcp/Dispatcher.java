@@ -1,0 +1,126 @@
+package dev.belljar.mcp;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.tool.Catalogue;
+import io.modelcontextprotocol.modern.McpException;
+import io.modelcontextprotocol.modern.McpSchema.ErrorCodes;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** JSON-RPC for both transports: tells requests from notifications, bounds them, and answers them side by side. */
+final class Dispatcher {
+    static final int MAX_BATCH = 64;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+
+    /** What became of a message: its answer, if it gets one, and the places held until that has been written. */
+    private record Work(CompletableFuture<Optional<Answer>> answer, List<InFlight.Ticket> tickets) {
+        static final Work NONE = new Work(CompletableFuture.completedFuture(Optional.empty()), List.of());
+
+        static Work done(Answer answer) {
+            return new Work(CompletableFuture.completedFuture(Optional.of(answer)), List.of());
+        }
+    }
+
+    private final InFlight inFlight = new InFlight();
+    private final Eras eras;
+
+    Dispatcher(Catalogue tools) {
+        this.eras = new Eras(new ToolMethods(tools).handlers());
+    }
+
+    /**
+     * Starts on a message or a batch, and gives its answer, if there is one, to {@code reply}. A request can be
+     * cancelled from the moment that this returns.
+     *
+     * @return completes when {@code reply} has returned
+     */
+    CompletableFuture<Void> accept(JsonNode message, Peer peer, Consumer<Answer> reply) {
+        var work = message.isArray() ? batch(message, peer) : single(message, peer);
+        return work.answer()
+                .thenAccept(answer -> answer.ifPresent(reply))
+                .whenComplete((_, _) -> work.tickets().forEach(InFlight.Ticket::close));
+    }
+
+    void cancelAll() {
+        inFlight.cancelAll();
+    }
+
+    /** Revision 2025-03-26 obliges a server to take batches. */
+    private Work batch(JsonNode messages, Peer peer) {
+        if (messages.isEmpty() || messages.size() > MAX_BATCH) {
+            return Work.done(Answer.invalid(NullNode.instance, "A batch holds 1 to " + MAX_BATCH + " messages."));
+        }
+        var parts = messages.valueStream().map(each -> single(each, peer)).toList();
+        var all = CompletableFuture.allOf(parts.stream().map(Work::answer).toArray(CompletableFuture<?>[]::new));
+        return new Work(
+                all.thenApply(_ -> gather(parts)),
+                parts.stream().flatMap(part -> part.tickets().stream()).toList());
+    }
+
+    private static Optional<Answer> gather(List<Work> parts) {
+        var answers = Json.MAPPER.createArrayNode();
+        parts.forEach(part -> part.answer().join().ifPresent(answer -> answers.add(answer.message())));
+        return answers.isEmpty() ? Optional.empty() : Optional.of(Answer.of(answers));
+    }
+
+    private Work single(JsonNode message, Peer peer) {
+        var id = Request.isId(message.path("id")) ? message.path("id") : NullNode.instance;
+        var method = message.path("method");
+        var params = message.hasNonNull("params") ? message.path("params") : Json.object();
+        if (method.isMissingNode() && (message.has("result") || message.has("error"))) {
+            // A response. Belljar asks nothing of clients, and to answer an error with an error could go on for ever.
+            return Work.NONE;
+        }
+        if (!message.path("jsonrpc").asText().equals("2.0") || !method.isTextual()) {
+            return Work.done(Answer.invalid(id, "A message is an object with \"jsonrpc\": \"2.0\" and a method."));
+        }
+        if (!message.has("id")) {
+            if (method.asText().equals("notifications/cancelled")) {
+                inFlight.withdraw(peer, params.path("requestId"));
+            }
+            return Work.NONE;
+        }
+        if (id.isNull() || !params.isObject()) {
+            return Work.done(Answer.invalid(id, "A request's id is a string or an integer, and its params an object."));
+        }
+        return start(id, method.asText(), params, peer);
+    }
+
+    private Work start(JsonNode id, String method, JsonNode params, Peer peer) {
+        InFlight.Ticket ticket;
+        try {
+            ticket = inFlight.admit(peer, id);
+        } catch (BelljarException e) {
+            return Work.done(e.code() == ErrorCode.BUSY ? busy(id, method, e) : Answer.invalid(id, e.getMessage()));
+        }
+        var request = new Request(id, method, params, peer, ticket.cancellation());
+        // The handshake is answered in line, so that its answer comes before those to requests piped in behind it.
+        var answer = method.equals(HandshakeEra.INITIALIZE)
+                ? CompletableFuture.completedFuture(eras.answer(request))
+                : CompletableFuture.supplyAsync(() -> eras.answer(request), Thread::startVirtualThread);
+        return new Work(
+                answer.exceptionally(failure -> failed(id, failure))
+                        .thenApply(given -> ticket.finish() ? Optional.of(given) : Optional.empty()),
+                List.of(ticket));
+    }
+
+    private static Answer busy(JsonNode id, String method, BelljarException busy) {
+        return method.equals(ToolMethods.CALL)
+                ? Answer.result(id, ToolMethods.refusal(busy).put("resultType", "complete"))
+                : Answer.error(id, new McpException(ErrorCodes.INTERNAL_ERROR, busy.getMessage(), busy.toJson()));
+    }
+
+    private static Answer failed(JsonNode id, Throwable failure) {
+        LOG.error("An MCP request failed", failure);
+        return Answer.error(id, new McpException(ErrorCodes.INTERNAL_ERROR, ToolMethods.FAILED));
+    }
+}

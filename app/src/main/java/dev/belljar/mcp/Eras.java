@@ -1,0 +1,54 @@
+package dev.belljar.mcp;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.modelcontextprotocol.modern.McpException;
+import io.modelcontextprotocol.modern.McpSchema;
+import io.modelcontextprotocol.modern.McpSchema.ErrorCodes;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Picks the era of each request from the request alone, so a client may probe for one era and fall back to the other. */
+final class Eras {
+    private static final List<String> REVISIONS = Stream.concat(
+                    Stream.of(McpSchema.LATEST_PROTOCOL_VERSION), HandshakeEra.REVISIONS.stream())
+            .toList();
+
+    private final Map<String, Function<Request, ObjectNode>> shared;
+    private final HandshakeEra handshake;
+    private @Nullable StatelessEra stateless;
+
+    Eras(Map<String, Function<Request, ObjectNode>> shared) {
+        this.shared = shared;
+        this.handshake = new HandshakeEra(shared);
+    }
+
+    Answer answer(Request request) {
+        if (request.method().equals(HandshakeEra.INITIALIZE)) {
+            return handshake.answer(request);
+        }
+        String named = request.peer().headers().map(MirrorHeaders::revision).orElse("");
+        if (!request.meta(StatelessEra.VERSION_KEY).isMissingNode()
+                || McpSchema.LATEST_PROTOCOL_VERSION.equals(named)) {
+            return stateless().answer(request);
+        }
+        if (!named.isEmpty() && !HandshakeEra.REVISIONS.contains(named)) {
+            var versions = Map.of("requested", named, "supported", REVISIONS);
+            return Answer.rejection(
+                    request.id(),
+                    new McpException(
+                            ErrorCodes.UNSUPPORTED_PROTOCOL_VERSION, "Unsupported protocol version", versions));
+        }
+        return handshake.answer(request);
+    }
+
+    /** Made on first use, so that other clients do not wait for the SDK's classes to load. */
+    private synchronized StatelessEra stateless() {
+        if (stateless == null) {
+            stateless = new StatelessEra(shared);
+        }
+        return stateless;
+    }
+}

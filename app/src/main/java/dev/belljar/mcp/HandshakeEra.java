@@ -1,0 +1,52 @@
+package dev.belljar.mcp;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.Json;
+import dev.belljar.core.Version;
+import io.modelcontextprotocol.modern.McpException;
+import io.modelcontextprotocol.modern.McpSchema.ErrorCodes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * The revisions that begin with {@code initialize}. The SDK's server for them is not used: it ignores cancellation, and
+ * one malformed line ends its stdio transport.
+ */
+final class HandshakeEra {
+    static final String SERVER_NAME = "belljar";
+    static final String INITIALIZE = "initialize";
+
+    /** Newest first. */
+    static final List<String> REVISIONS = List.of("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05");
+
+    private final Map<String, Function<Request, ObjectNode>> handlers;
+
+    HandshakeEra(Map<String, Function<Request, ObjectNode>> shared) {
+        handlers = new HashMap<>(shared);
+        handlers.put(INITIALIZE, HandshakeEra::initialize);
+        handlers.put("ping", _ -> Json.object());
+    }
+
+    Answer answer(Request request) {
+        try {
+            var handler = handlers.getOrDefault(request.method(), HandshakeEra::unknown);
+            return Answer.result(request.id(), handler.apply(request));
+        } catch (McpException e) {
+            return Answer.error(request.id(), e);
+        }
+    }
+
+    private static ObjectNode initialize(Request request) {
+        String wanted = request.params().path("protocolVersion").asText();
+        var result = Json.object().put("protocolVersion", REVISIONS.contains(wanted) ? wanted : REVISIONS.getFirst());
+        result.putObject("capabilities").putObject("tools").put("listChanged", false);
+        result.putObject("serverInfo").put("name", SERVER_NAME).put("version", Version.CURRENT);
+        return result;
+    }
+
+    private static ObjectNode unknown(Request request) {
+        throw new McpException(ErrorCodes.METHOD_NOT_FOUND, "Belljar has no method " + request.method() + ".");
+    }
+}

@@ -1,0 +1,91 @@
+package dev.belljar.mcp;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.sandbox.OutputListener;
+import dev.belljar.tool.Call;
+import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.Reply;
+import dev.belljar.tool.ToolSpec;
+import io.modelcontextprotocol.modern.McpException;
+import java.util.Map;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The one mapping of the catalogue to MCP, for every revision. Older clients pass over the fields they do not know. */
+final class ToolMethods {
+    static final String LIST = "tools/list";
+    static final String CALL = "tools/call";
+    static final String FAILED = "Belljar failed. Its log has the cause.";
+
+    private static final Logger LOG = LoggerFactory.getLogger(ToolMethods.class);
+
+    private final Catalogue tools;
+
+    ToolMethods(Catalogue tools) {
+        this.tools = tools;
+    }
+
+    /** Each handler returns its result, or throws {@link McpException}. */
+    Map<String, Function<Request, ObjectNode>> handlers() {
+        return Map.of(LIST, _ -> list(), CALL, this::call);
+    }
+
+    /** No structured content: clients check that against the tool's output schema, even in an error. */
+    static ObjectNode refusal(BelljarException refused) {
+        return withText(refused.toJson().toString()).put("isError", true);
+    }
+
+    private ObjectNode list() {
+        var result = Json.object();
+        result.putArray("tools")
+                .addAll(tools.specs().stream().map(ToolMethods::describe).toList());
+        return result;
+    }
+
+    private ObjectNode call(Request request) {
+        var name = request.params().path("name");
+        if (!name.isTextual()) {
+            throw McpException.invalidParams("params.name must be the name of a tool.");
+        }
+        var call = new Call(request.peer().caller(), OutputListener.NONE, request.cancellation());
+        try (var _ = ProgressReports.start(request)) {
+            return result(tools.call(name.asText(), request.params().path("arguments"), call));
+        } catch (BelljarException e) {
+            if (!tools.names().contains(name.asText())) {
+                throw McpException.invalidParams(e.getMessage());
+            }
+            return refusal(e);
+        } catch (RuntimeException e) {
+            LOG.error("A tool call failed", e);
+            return refusal(new BelljarException(ErrorCode.INTERNAL, FAILED));
+        }
+    }
+
+    private static ObjectNode describe(ToolSpec spec) {
+        var tool = Json.object().put("name", spec.name()).put("title", spec.title());
+        tool.put("description", spec.description());
+        tool.set("inputSchema", spec.inputSchema());
+        tool.set("outputSchema", spec.outputSchema());
+        tool.putObject("annotations")
+                .put("title", spec.title())
+                .put("readOnlyHint", spec.hints().readOnly())
+                .put("destructiveHint", spec.hints().destructive())
+                .put("idempotentHint", spec.hints().idempotent())
+                .put("openWorldHint", false);
+        return tool;
+    }
+
+    private static ObjectNode result(Reply reply) {
+        return withText(reply.modelText()).put("isError", false).set("structuredContent", reply.toJson());
+    }
+
+    private static ObjectNode withText(String text) {
+        var result = Json.object();
+        result.putArray("content").addObject().put("type", "text").put("text", text);
+        return result;
+    }
+}

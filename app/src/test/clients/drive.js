@@ -1,0 +1,57 @@
+// Drives an official TypeScript client through a plan, and prints what it saw. OfficialClientsTest describes both.
+"use strict";
+
+const plan = JSON.parse(require("node:fs").readFileSync(0, "utf8"));
+
+function load() {
+  if (plan.client === "TYPESCRIPT_1") {
+    return {
+      ...require("@modelcontextprotocol/sdk/client/index.js"),
+      ...require("@modelcontextprotocol/sdk/client/stdio.js"),
+      ...require("@modelcontextprotocol/sdk/client/streamableHttp.js"),
+      call: (client, params, options) => client.callTool(params, undefined, options),
+    };
+  }
+  return {
+    ...require("@modelcontextprotocol/client"),
+    ...require("@modelcontextprotocol/client/stdio"),
+    call: (client, params, options) => client.callTool(params, options),
+  };
+}
+
+async function main() {
+  const sdk = load();
+  const transport = plan.url
+    ? new sdk.StreamableHTTPClientTransport(new URL(plan.url), {
+        requestInit: { headers: { Authorization: `Bearer ${plan.key}` } },
+      })
+    : new sdk.StdioClientTransport({ command: plan.command[0], args: plan.command.slice(1), env: process.env });
+  const seen = { progress: [] };
+  // Version 1 tells the negotiated revision to its transport alone.
+  const setVersion = transport.setProtocolVersion?.bind(transport);
+  transport.setProtocolVersion = (version) => {
+    seen.revision = version;
+    setVersion?.(version);
+  };
+  const client = new sdk.Client({ name: "test", version: "1" }, { versionNegotiation: { mode: plan.mode } });
+  const call = (args, options) => sdk.call(client, { name: plan.tool, arguments: args }, options);
+
+  await client.connect(transport);
+  seen.revision = client.getNegotiatedProtocolVersion?.() ?? seen.revision;
+  seen.tools = (await client.listTools()).tools;
+  if (plan.abandon) {
+    const abort = new AbortController();
+    const onprogress = ({ progress }) => seen.progress.push(progress) === 2 && abort.abort();
+    await call(plan.abandon, { signal: abort.signal, onprogress }).catch((error) => {
+      if (!abort.signal.aborted) throw error;
+    });
+  }
+  seen.results = await Promise.all(plan.calls.map((args) => call(args)));
+  await client.close();
+  console.log(JSON.stringify(seen));
+}
+
+main().catch((error) => {
+  console.error(error);
+  process.exit(1);
+});

@@ -1,0 +1,48 @@
+"""Drives the official Python client through a plan, and prints what it saw. OfficialClientsTest describes both."""
+
+import asyncio
+import json
+import os
+import sys
+
+import anyio
+import httpx2
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+
+def server(plan):
+    if "url" not in plan:
+        return StdioServerParameters(command=plan["command"][0], args=plan["command"][1:], env=dict(os.environ))
+    http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {plan['key']}"}, timeout=60, trust_env=False)
+    return streamable_http_client(plan["url"], http_client=http)
+
+
+def as_sent(model):
+    return model.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
+
+async def abandon(client, plan):
+    reports = []
+    with anyio.CancelScope() as scope:
+
+        async def on_progress(progress, total, message):
+            reports.append(progress)
+            if len(reports) == 2:
+                scope.cancel()
+
+        await client.call_tool(plan["tool"], plan["abandon"], progress_callback=on_progress)
+    return reports
+
+
+async def main(plan):
+    async with Client(server(plan), mode=plan["mode"]) as client:
+        seen = {"revision": client.protocol_version, "tools": [as_sent(t) for t in (await client.list_tools()).tools]}
+        if "abandon" in plan:
+            seen["progress"] = await abandon(client, plan)
+        results = await asyncio.gather(*(client.call_tool(plan["tool"], arguments) for arguments in plan["calls"]))
+        seen["results"] = [as_sent(result) for result in results]
+    print(json.dumps(seen))
+
+
+asyncio.run(main(json.load(sys.stdin.buffer)))

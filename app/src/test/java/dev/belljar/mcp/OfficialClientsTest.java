@@ -1,0 +1,172 @@
+package dev.belljar.mcp;
+
+import static dev.belljar.mcp.Messages.bash;
+import static dev.belljar.mcp.Messages.refusal;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.Json;
+import dev.belljar.testing.Cli;
+import dev.belljar.testing.Server;
+import dev.belljar.tool.Catalogue;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * The official clients, which scripts/test-clients installs, against the real server. A driver connects and lists the
+ * tools; starts the plan's {@code abandon} call, and cancels it at its second progress report; makes all of the plan's
+ * {@code calls} at once; and prints the {@code revision}, {@code tools}, {@code progress} and {@code results}.
+ */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class OfficialClientsTest {
+    /** With one run at a time, a later call is answered only if the abandoned one was really ended. */
+    private static final String ONE_AT_A_TIME = "--concurrency=1";
+
+    enum Client {
+        TYPESCRIPT_1,
+        TYPESCRIPT_2,
+        PYTHON
+    }
+
+    enum Transport {
+        STDIO,
+        HTTP
+    }
+
+    private Server server;
+    private Server unconfigured;
+
+    @BeforeAll
+    void start() throws Exception {
+        server = Server.start(ONE_AT_A_TIME);
+        unconfigured = Server.start(withoutBackend());
+    }
+
+    @AfterAll
+    void stop() throws Exception {
+        unconfigured.close();
+        server.close();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "TYPESCRIPT_1, STDIO, legacy, 2025-11-25",
+        "TYPESCRIPT_1, HTTP,  legacy, 2025-11-25",
+        "TYPESCRIPT_2, STDIO, legacy, 2025-11-25",
+        "TYPESCRIPT_2, HTTP,  legacy, 2025-11-25",
+        "TYPESCRIPT_2, STDIO, auto,   2026-07-28",
+        "TYPESCRIPT_2, HTTP,  auto,   2026-07-28",
+        "PYTHON,       STDIO, legacy, 2025-11-25",
+        "PYTHON,       HTTP,  legacy, 2025-11-25",
+        "PYTHON,       STDIO, auto,   2026-07-28",
+        "PYTHON,       HTTP,  auto,   2026-07-28"
+    })
+    void listsCallsHearsProgressAndCancels(Client client, Transport transport, String mode, String revision)
+            throws Exception {
+        var plan = transport == Transport.HTTP ? over(server) : onStdio(ONE_AT_A_TIME);
+        plan.set("abandon", new Sleeper().arguments());
+        plan.putArray("calls")
+                .add(Json.object()
+                        .put("language", "PY")
+                        .put("code", "print(input().upper())")
+                        .put("stdin", "grüß 🌍")
+                        .put("timeout", "20"))
+                .add(bash("echo oops >&2; exit 3"))
+                .add(bash("true").put("colour", "red"))
+                .add(bash("head -c 2000000 /dev/zero | tr '\\0' x"));
+
+        var seen = drive(client, mode, plan);
+
+        assertThat(seen.path("revision").asText()).isEqualTo(revision);
+        assertDescribed(seen.at("/tools/0"));
+        assertThat(seen.at("/progress/1").asDouble())
+                .isGreaterThan(seen.at("/progress/0").asDouble());
+
+        assertThat(seen.at("/results/0/structuredContent/stdout").asText()).isEqualTo("GRÜSS 🌍\n");
+
+        var failed = seen.at("/results/1");
+        assertThat(failed.path("isError").asBoolean()).isFalse();
+        assertThat(failed.at("/structuredContent/exit_code").asInt()).isEqualTo(3);
+        assertThat(failed.at("/content/0/text").asText()).contains("Exit code: 3", "oops");
+
+        var refused = seen.at("/results/2");
+        assertThat(refused.path("isError").asBoolean()).isTrue();
+        assertThat(refusal(refused).at("/error/code").asText()).isEqualTo("invalid_argument");
+        assertThat(refusal(refused).at("/error/message").asText()).contains("colour");
+
+        var large = seen.at("/results/3");
+        assertThat(large.at("/structuredContent/stdout").asText().length()).isEqualTo(1 << 20);
+        assertThat(large.at("/content/0/text").asText().length()).isBetween(20_000, 30_000);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"TYPESCRIPT_1, STDIO, legacy", "TYPESCRIPT_2, HTTP, auto", "PYTHON, HTTP, legacy"})
+    void readsTheEnvelopeWhenThereIsNoBackend(Client client, Transport transport, String mode) throws Exception {
+        var plan = transport == Transport.HTTP ? over(unconfigured) : onStdio(withoutBackend());
+        plan.putArray("calls").add(bash("true"));
+
+        var result = drive(client, mode, plan).at("/results/0");
+
+        assertThat(result.path("isError").asBoolean()).isTrue();
+        assertThat(refusal(result).path("_not_configured").asBoolean()).isTrue();
+        assertThat(refusal(result).path("remediation").asText()).isNotBlank();
+    }
+
+    private static void assertDescribed(JsonNode tool) {
+        assertThat(tool.path("name").asText()).isEqualTo(Catalogue.CODE_SANDBOX);
+        assertThat(tool.path("title").asText()).isNotBlank();
+        assertThat(tool.path("description").asText()).contains("fresh sandbox");
+        assertThat(tool.at("/inputSchema/required").toString()).isEqualTo("[\"language\",\"code\"]");
+        assertThat(tool.at("/outputSchema/properties/exit_code/type").asText()).isEqualTo("integer");
+        assertThat(tool.at("/annotations/readOnlyHint").toString()).isEqualTo("true");
+        assertThat(tool.at("/annotations/openWorldHint").toString()).isEqualTo("false");
+    }
+
+    private String[] withoutBackend() {
+        return StdioProcess.onDocker(server.cli().scratch().resolve("absent.sock"));
+    }
+
+    private static ObjectNode over(Server target) {
+        return Json.object().put("url", target.uri("/mcp").toString()).put("key", target.key());
+    }
+
+    private ObjectNode onStdio(String... flags) {
+        var plan = Json.object();
+        Stream.concat(server.cli().command("mcp").command().stream(), Stream.of(flags))
+                .forEach(plan.putArray("command")::add);
+        return plan;
+    }
+
+    private JsonNode drive(Client client, String mode, ObjectNode plan) throws Exception {
+        plan.put("client", client.name()).put("mode", mode).put("tool", Catalogue.CODE_SANDBOX);
+        var drivers = Cli.ROOT.resolve("app/src/test/clients");
+        var installed = Cli.ROOT.resolve(".cache");
+        var command = client == Client.PYTHON
+                ? List.of(installed + "/clients-python/bin/python", drivers + "/drive.py")
+                : List.of("node", drivers + "/drive.js");
+        var scratch = server.cli().scratch();
+        // The driver gets the fixture's environment, and passes it on to the server that it starts.
+        var builder = server.cli()
+                .command()
+                .command(command)
+                .redirectInput(
+                        Files.write(scratch.resolve("plan"), Json.bytes(plan)).toFile())
+                .redirectOutput(scratch.resolve("seen").toFile())
+                .redirectError(scratch.resolve("errors").toFile());
+        builder.environment().put("NODE_PATH", installed + "/clients-node/node_modules");
+
+        var driver = builder.start();
+        boolean passed = driver.waitFor(90, TimeUnit.SECONDS) && driver.exitValue() == 0;
+        driver.destroyForcibly();
+        assertThat(passed).as(Files.readString(scratch.resolve("errors"))).isTrue();
+        return Messages.parse(Files.readString(scratch.resolve("seen")));
+    }
+}
