@@ -31,7 +31,7 @@ find_jdk() {
   while IFS= read -r java; do
     home=$("$java" -XX:-UsePerfData -XshowSettings:properties -version 2>&1 </dev/null | sed -n 's/^ *java\.home = //p')
     take_jdk "$home" && return
-  done <<<"$(type -aP java)"
+  done < <(type -aP java)
   return 1
 }
 
@@ -81,7 +81,20 @@ require_jdk() {
     die "Belljar needs JDK $JDK_RELEASE or later. Install one as above or from https://adoptium.net, or name one in JAVA_HOME."
 }
 
+# A system's own JDK trusts the authorities that its operator added, such as a company proxy's. conda's would not.
+trust_local_authorities() {
+  local store=$jdk/lib/security/jssecacerts certificate
+  [[ $jdk == "$conda_prefix"/* && ! -e $store && -w ${store%/*} ]] || return 0
+  cp "${store%/*}/cacerts" "$store.$$" || return
+  for certificate in /usr/local/share/ca-certificates/*.crt /etc/pki/ca-trust/source/anchors/*; do
+    [[ ! -f $certificate ]] || "$jdk/bin/keytool" -importcert -noprompt -alias "$certificate" -file "$certificate" \
+      -keystore "$store.$$" -storepass changeit </dev/null >/dev/null 2>&1 || say "Maven will not trust $certificate."
+  done
+  mv "$store.$$" "$store"
+}
+
 use_jdk_for_maven() {
+  trust_local_authorities
   export JAVA_HOME=$jdk
   # Most of a build is the JVM's own warming up. Maven 3.9 uses Unsafe, which the JVM would warn of.
   export MAVEN_OPTS="-XX:-UsePerfData -XX:TieredStopAtLevel=1 --sun-misc-unsafe-memory-access=allow ${MAVEN_OPTS-}"
@@ -99,6 +112,7 @@ set_jvm_flags() {
   jvm_flags=(
     -XX:-UsePerfData # Its file in /tmp would outlive kill -9.
     -Xlog:disable -Xlog:all=warning:stderr -XX:+DisplayVMOutputToStderr # stdout is the program's, or MCP's.
+    '-Xlog:cds*=off,aot*=off:stderr' # A class archive that does not fit this JVM only costs time.
     -Xms32m
   )
   # The JVM refuses to start with two collectors.

@@ -1,0 +1,66 @@
+package dev.belljar;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final JavaClasses SOURCE = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.belljar");
+
+    /** From the top. A package may use its own layer and those beneath it. */
+    private static final List<List<String>> LAYERS = List.of(
+            List.of("dev.belljar.cli..", "dev.belljar.http..", "dev.belljar.mcp.."),
+            List.of("dev.belljar"),
+            List.of("dev.belljar.tool.."),
+            List.of("dev.belljar.run.."),
+            List.of("dev.belljar.sandbox..", "dev.belljar.store..", "dev.belljar.account..", "dev.belljar.image.."),
+            List.of("dev.belljar.config..", "dev.belljar.core.."));
+
+    @Test
+    void everyPackageBelongsToALayer() {
+        classes().should().resideInAnyPackage(layers(0, LAYERS.size())).check(SOURCE);
+    }
+
+    @Test
+    void noLayerUsesOneAboveIt() {
+        for (int layer = 1; layer < LAYERS.size(); layer++) {
+            noClasses()
+                    .that()
+                    .resideInAnyPackage(layers(layer, layer + 1))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(layers(0, layer))
+                    .check(SOURCE);
+        }
+    }
+
+    @Test
+    void packagesFormNoCycle() {
+        slices().matching("dev.(**)").should().beFreeOfCycles().check(SOURCE);
+    }
+
+    @Test
+    void onlyTheWiringKnowsABackEnd() {
+        for (String backend : List.of("dev.belljar.sandbox.linux..", "dev.belljar.sandbox.docker..")) {
+            noClasses()
+                    .that()
+                    .resideOutsideOfPackages("dev.belljar", backend)
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAPackage(backend)
+                    .check(SOURCE);
+        }
+    }
+
+    private static String[] layers(int from, int to) {
+        return LAYERS.subList(from, to).stream().flatMap(List::stream).toArray(String[]::new);
+    }
+}
