@@ -47,7 +47,9 @@ class LauncherTest {
 
     @Test
     void simultaneousStartsShareOneBuild() {
-        assertThat(firstStarts).filteredOn(start -> start.stderr().contains("Building")).hasSize(1);
+        assertThat(firstStarts)
+                .filteredOn(start -> start.stderr().contains("Building"))
+                .hasSize(1);
         assertThat(firstStarts).extracting(Finished::exitCode).containsOnly(0);
     }
 
@@ -58,7 +60,9 @@ class LauncherTest {
 
     @Test
     void whatAKilledBuilderLeftIsRemoved() {
-        assertThat(built.folder().resolve(".cache/builds").toFile().list()).hasSize(2).doesNotContain("stage");
+        assertThat(built.folder().resolve(".cache/builds").toFile().list())
+                .hasSize(2)
+                .doesNotContain("stage");
     }
 
     @Test
@@ -118,7 +122,9 @@ class LauncherTest {
 
     @Test
     void worksThroughAChainOfLinksAndKeepsTheCallersFolder() throws Exception {
-        Files.createSymbolicLink(scratch.resolve("absolute"), built.copyTo(scratch.resolve("a copy")).launcher());
+        Files.createSymbolicLink(
+                scratch.resolve("absolute"),
+                built.copyTo(scratch.resolve("a copy")).launcher());
         Files.createSymbolicLink(Files.createDirectory(scratch.resolve("bin")).resolve("bj"), Path.of("../absolute"));
         Files.writeString(scratch.resolve("here.txt"), "found");
         var command = new ProcessBuilder("bin/bj", "cat", "here.txt").directory(scratch.toFile());
@@ -133,7 +139,8 @@ class LauncherTest {
                 printf found > 'файл 名.txt'
                 "$1" cat 'файл 名.txt' && "$1" echo 'é 🔔' '' '*' '@x' '$HOME'
                 """);
-        var command = new ProcessBuilder("sh", script.toString(), built.launcher().toString());
+        var command =
+                new ProcessBuilder("sh", script.toString(), built.launcher().toString());
         assertThat(Finished.run(command.directory(scratch.toFile()), "").stdout())
                 .isEqualTo("foundecho|é 🔔||*|@x|$HOME");
     }
@@ -158,7 +165,10 @@ class LauncherTest {
     void theJvmKeepsNoFileThatAKillWouldLeave() throws Exception {
         var server = built.command("serve").start();
         try (var out = server.inputReader(UTF_8)) {
-            assertThat(Path.of("/proc", out.readLine(), "maps")).content().contains("libjvm").doesNotContain("hsperfdata");
+            assertThat(Path.of("/proc", out.readLine(), "maps"))
+                    .content()
+                    .contains("libjvm")
+                    .doesNotContain("hsperfdata");
         } finally {
             server.destroyForcibly();
         }
@@ -200,7 +210,9 @@ class LauncherTest {
             hide("/usr/bin/bwrap");
             var finished = Finished.run(as(USER, built.command("run")), "y\n");
             assertThat(finished.stdout()).isEqualTo("y\n");
-            assertThat(finished.stderr()).containsPattern("sudo apt-get .* bubblewrap").doesNotContain("ran apt-get");
+            assertThat(finished.stderr())
+                    .containsPattern("sudo apt-get .* bubblewrap")
+                    .doesNotContain("ran apt-get");
         }
 
         @Test
@@ -218,7 +230,9 @@ class LauncherTest {
             var byVariable = built.command("run");
             byVariable.environment().put("BELLJAR_BACKEND", "docker");
             for (var command : List.of(
-                    byVariable, built.command("run", "--backend", "docker"), built.command("run", "--config=" + file))) {
+                    byVariable,
+                    built.command("run", "--backend", "docker"),
+                    built.command("run", "--config=" + file))) {
                 assertThat(Finished.run(as(ROOT, command), "")).isEqualTo(new Finished(0, "", ""));
             }
             var overruled = built.command("run", "--config=" + file, "--backend=native");
