@@ -126,6 +126,15 @@
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <errorprone.arguments>-Xplugin:ErrorProne -XepOpt:NullAway:OnlyNullMarked=true</errorprone.arguments>
       </properties>
+      <dependencies>
+        <!-- A library's class files name these annotations, and javac warns when it cannot find them. -->
+        <dependency>
+          <groupId>org.immutables</groupId>
+          <artifactId>value-annotations</artifactId>
+          <version>2.10.1</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
       <build>
         <!-- Else classes that were compiled without the checks would count as up to date. -->
         <directory>${project.basedir}/target/lint</directory>
