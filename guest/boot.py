@@ -1,13 +1,7 @@
 """The program given to `python -c`. It reads the rest of the guest from stdin and starts it."""
 
-from __future__ import annotations
-
 import os
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 
 def read(count: int) -> bytes:
@@ -17,7 +11,7 @@ def read(count: int) -> bytes:
     return data
 
 
-def boot() -> Callable[[], None]:
+def boot() -> None:
     # The working directory is about to hold untrusted files; the supervisor must import none of them.
     sys.path[:] = filter(None, sys.path)
     parts = read(int.from_bytes(read(4), "big")).decode().split("\0")
@@ -29,9 +23,7 @@ def boot() -> Callable[[], None]:
             module = sys.modules[name] = type(sys)(name)
             setattr(package, name.partition(".")[2], module)
             exec(compile(source, path, "exec"), vars(module))
-    program: Callable[[], None] = package.main.main(files)
-    return program
+    package.main.main(files)
 
 
-# Only a Python worker returns from boot(), so the user's program starts on an almost empty stack.
-boot()()
+boot()

@@ -1,4 +1,4 @@
-"""The system calls that Python's standard library lacks. Each one raises on failure."""
+"""The system calls and C functions that Python's standard library lacks. Each one raises on failure."""
 
 from __future__ import annotations
 
@@ -46,6 +46,11 @@ _libc.mount.argtypes = [*[ctypes.c_char_p] * 3, ctypes.c_ulong, ctypes.c_char_p]
 _unshare, _setns, _capset, _fflush = _libc.unshare, _libc.setns, _libc.capset, _libc.fflush
 _syscall = _libc.syscall
 _syscall.argtypes = [ctypes.c_long] * 3
+_fopen = _libc.fopen
+_fopen.restype = ctypes.c_void_p
+# What `python FILE` calls: (stream, name, whether to close it, flags). Returns -1 after an uncaught exception.
+run_python_file = ctypes.pythonapi.PyRun_SimpleFileExFlags
+run_python_file.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_void_p]
 _Words2, _Words6 = ctypes.c_uint32 * 2, ctypes.c_uint32 * 6
 
 
@@ -90,6 +95,10 @@ def install_filter(instructions: bytes) -> None:
 def open_own_pidfd() -> int:
     # Not os.pidfd_open, which some portable builds of Python leave out.
     return _checked(_syscall(_SYS_PIDFD_OPEN, os.getpid(), 0), "pidfd_open")
+
+
+def open_c_stream(path: str) -> int:
+    return _checked(_fopen(os.fsencode(path), b"rbe") or -1, f"fopen {path}")
 
 
 def flush_c_streams() -> None:

@@ -7,17 +7,15 @@ import _socket
 import gc
 import os
 
-from belljar_guest import confine, kernel, selfcheck, template, wire
+from belljar_guest import confine, kernel, script, selfcheck, template, wire
 from belljar_guest.supervisor import Supervisor
-from belljar_guest.worker import Forked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from typing import NoReturn
 
 
-def main(files: dict[str, str]) -> Callable[[], None]:
-    """Returns only in a Python worker, with the function that runs the user's program."""
+def main(files: dict[str, str]) -> NoReturn:
     link = wire.Link.from_stdio()
     try:
         _forget_stdio(0, 1)
@@ -39,11 +37,11 @@ def main(files: dict[str, str]) -> Callable[[], None]:
         confine.confine(setup, forked)
         selfcheck.check(setup)
         Supervisor(link, setup, files["node_start.js"]).serve()
-    except Forked as worker:
-        return worker.program
+    except script.Unwind:
+        raise
     except BaseException as error:
         try:
-            os.write(2, f"{error}\n".encode())
+            os.write(2, f"{error}\n".encode(errors="replace"))
             reason = getattr(error, "reason", "failed")
             link.send_message(wire.FAILED, {"reason": reason, "message": str(error)[:4000] or repr(error)})
         finally:

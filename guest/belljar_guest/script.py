@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _frozen_importlib_external  # type: ignore[import-not-found,unused-ignore]
 import _io  # type: ignore[import-not-found,unused-ignore]
 import _signal  # type: ignore[import-not-found]
 import _thread
@@ -18,7 +17,7 @@ from belljar_guest import kernel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from types import ModuleType
     from typing import NoReturn
 
@@ -27,89 +26,59 @@ _BUFFERED_FILES = (_io.TextIOWrapper, _io.BufferedWriter, _io.BufferedRandom)
 _hidden: list[ModuleType] = []
 
 
-def prepare(path: str, wait: Callable[[], None]) -> Callable[[], None]:
-    """Does all that can be done before the code arrives. The result calls `wait`, then runs the file."""
+class Unwind(BaseException):
+    """Empties the stack of the guest's frames. Nothing may catch it: the program starts when it reaches the top."""
+
+
+def start(path: str, wait: Callable[[], None]) -> NoReturn:
+    """Does all that can be done before the code arrives, calls `wait`, and runs the file."""
     for name in [name for name in sys.modules if name.startswith("belljar_guest") or name == "__main__"]:
         _hidden.append(sys.modules.pop(name))
-    main = sys.modules["__main__"] = type(sys)("__main__")
-    vars(main).update(
-        __loader__=_frozen_importlib_external.SourceFileLoader("__main__", path),
-        __annotations__={},
-        __builtins__=builtins,
-        __file__=path,
-        __cached__=None,
-    )
+    sys.modules["__main__"] = type(sys)("__main__")
+    vars(sys.modules["__main__"]).update(__annotations__={}, __builtins__=builtins)
     sys.argv = [path]
     vars(sys)["orig_argv"] = [sys.executable, path]
     sys.path.insert(0, os.getcwd())
-    return functools.partial(_run, path, wait)
+
+    # The interpreter calls this hook with no Python frame left, and partial, union and map are all C. So the program's
+    # first frame is the bottom of the stack, and the interpreter's own file runner reports its errors and its exit.
+    results = map(kernel.run_python_file, _open_when_released(path, wait), [os.fsencode(path)], [1], [None])
+    ending = map(functools.partial(_end, len(sys.modules), sys.path[0] + "/"), results)
+    sys.excepthook = functools.partial(set().union, ending)  # type: ignore[assignment,unused-ignore]
+    raise Unwind
 
 
-def _run(path: str, wait: Callable[[], None]) -> NoReturn:
+def _open_when_released(path: str, wait: Callable[[], None]) -> Iterator[int]:
+    sys.excepthook = sys.__excepthook__
+    _forget_last_error()
     wait()
-    inherited = len(sys.modules)
-    status: int | None = 0
-    try:
-        exec(compile(kernel.read_file(path), path, "exec", dont_inherit=True), vars(sys.modules["__main__"]))
-    except SystemExit as request:
-        status = _exit_status(request)
-    except BaseException as error:
-        # Reported below, where no exception is being handled, as under the plain interpreter.
-        uncaught = [error]
-        status = None
-    if status is None:
-        status = _report(uncaught.pop())
-    _shut_down(status, inherited)
+    yield kernel.open_c_stream(path)
 
 
-def _exit_status(request: SystemExit) -> int:
-    if request.code is None:
-        return 0
-    if isinstance(request.code, int):
-        return request.code & 0xFF
-    try:
-        print(request.code, file=sys.stderr)
-    except Exception:  # The program may have closed or replaced stderr.
-        return 1
-    return 1
+def _forget_last_error() -> None:
+    for name in ("last_type", "last_value", "last_traceback", "last_exc"):
+        vars(sys).pop(name, None)
 
 
-def _report(error: BaseException) -> int:
-    """Prints an uncaught exception without our own frame. A negative status stands for a signal."""
-    frames = error.__traceback__.tb_next if error.__traceback__ else None
-    error.__traceback__ = frames
-    vars(sys).update(last_type=type(error), last_value=error, last_traceback=frames)
-    try:
-        sys.excepthook(type(error), error, frames)
-    except SystemExit as request:
-        return _exit_status(request)
-    except BaseException as failure:
-        failure.__traceback__ = failure.__traceback__.tb_next if failure.__traceback__ else None
-        os.write(2, b"Error in sys.excepthook:\n")
-        sys.__excepthook__(type(failure), failure, failure.__traceback__)
-        os.write(2, b"\nOriginal exception was:\n")
-        sys.__excepthook__(type(error), error, frames)
-    return -_signal.SIGINT if type(error) is KeyboardInterrupt else 1
-
-
-def _shut_down(status: int, inherited: int) -> NoReturn:
+def _end(inherited: int, folder: str, result: int) -> NoReturn:
     """The interpreter's own shutdown, less the teardown of library modules, which costs more than most runs."""
-    threading = sys.modules.get("threading")
-    if status >= 0 and _thread._count():
+    status = 1 if result else 0
+    interrupted = bool(result) and vars(sys).get("last_type") is KeyboardInterrupt
+    if _thread._count() and not interrupted:
         # Only the real shutdown can stop daemon threads before their globals go.
         raise SystemExit(status)
     try:
-        if threading:
-            threading._shutdown()
+        if "threading" in sys.modules:
+            sys.modules["threading"]._shutdown()
         atexit._run_exitfuncs()
         status = status if _flush_standard_streams() else 120
-        _release_users_modules(inherited)
+        _release_users_modules(inherited, folder)
         _flush_standard_streams()
         kernel.flush_c_streams()
     finally:
-        if status < 0:
-            _signal.signal(-status, _signal.SIG_DFL)
-            os.kill(os.getpid(), -status)
+        if interrupted:
+            _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+            os.kill(os.getpid(), _signal.SIGINT)
         os._exit(status)
 
 
@@ -124,16 +93,12 @@ def _flush_standard_streams() -> bool:
     return flushed
 
 
-def _release_users_modules(inherited: int) -> None:
+def _release_users_modules(inherited: int, folder: str) -> None:
     """Lets go of the program's globals, so that finalizers run and unclosed files are written."""
-    folder = sys.path[0] + "/" if sys.path else "/tmp/"
     names = [name for name in list(sys.modules)[inherited - 1 :] if _comes_from(sys.modules[name], folder)]
     # A library may hold a file for good, and the collector may close a file before the buffer in front of it.
-    for each in gc.get_objects():
-        if type(each) in _BUFFERED_FILES:
-            _flush_quietly(each)
-    each = None
-    vars(sys).update(last_type=None, last_value=None, last_traceback=None)
+    _flush_open_files()
+    _forget_last_error()
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     modules = [_weakref.ref(sys.modules.pop(name)) for name in {"__main__", *names} if name in sys.modules]
     gc.collect()
@@ -149,8 +114,10 @@ def _comes_from(module: object, folder: str) -> bool:
     return type(module) is type(sys) and str(vars(module).get("__file__")).startswith(folder)
 
 
-def _flush_quietly(file: _io.TextIOWrapper) -> None:
-    try:
-        file.flush()
-    except Exception:  # Closed or broken. If it matters, its finalizer says so.
-        return
+def _flush_open_files() -> None:
+    for each in gc.get_objects():
+        if type(each) in _BUFFERED_FILES:
+            try:
+                each.flush()
+            except Exception:  # Closed or broken. If it matters, its finalizer says so.
+                continue

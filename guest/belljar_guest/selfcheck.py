@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 def check(setup: Message) -> None:
     _check_identity()
+    _check_namespaces(setup["host_namespaces"])
     _check_privileges()
     _check_filter()
     _check_network()
@@ -30,6 +31,12 @@ def _check_identity() -> None:
     _require(os.getpid() == 1, "the supervisor is not PID 1")
     _require(os.readlink("/proc/self") == "1", "/proc belongs to another PID namespace")
     _require({*os.getresuid(), *os.getresgid()} == {kernel.NOBODY}, f"its ids are not {kernel.NOBODY}")
+
+
+def _check_namespaces(hosts: list[str]) -> None:
+    for name in hosts:
+        kind = name.partition(":")[0]
+        _require(os.readlink(f"/proc/self/ns/{kind}") != name, f"it shares the host's {kind} namespace")
 
 
 def _check_privileges() -> None:
@@ -57,9 +64,11 @@ def _check_network() -> None:
 
 
 def _check_mounts(scratch: dict[str, int]) -> None:
-    _require(bool(os.statvfs("/").f_flag & os.ST_RDONLY), "its root is writable")
-    for line in kernel.read_file("/proc/self/mountinfo").splitlines():
-        point, options = line.split(b" ")[4:6]
+    mounts = [line.split(b" ")[4:6] for line in kernel.read_file("/proc/self/mountinfo").splitlines()]
+    # Not statvfs: gVisor leaves its flags out.
+    roots = [options for point, options in mounts if point == b"/"]
+    _require(bool(roots) and roots[-1].startswith(b"ro"), "its root is writable")
+    for point, options in mounts:
         if options.startswith(b"rw"):
             path = os.fsdecode(point.decode("unicode_escape").encode("latin-1") if b"\\" in point else point)
             writable = os.access(path, os.W_OK) and (os.path.isdir(path) or os.path.isfile(path))

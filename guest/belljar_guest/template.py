@@ -35,13 +35,27 @@ def serve(link: wire.Link, request: Message) -> wire.Link:
         stream, *cgroups = _next_request(control)
         if len(os.listdir("/proc/self/task")) != 1:
             raise wire.GuestError("the template has a second thread, whose locks a fork would inherit")
-        kernel.unshare(kernel.CLONE_NEWPID)
-        if os.fork() == 0:
+        if _fork(own_namespace):
             control.detach()
             return _leave(stream, cgroups)
-        kernel.setns(own_namespace, kernel.CLONE_NEWPID)
         for descriptor in (stream, *cgroups):
             os.close(descriptor)
+
+
+def _fork(own_namespace: int) -> bool:
+    """True in the fork. A passing shortage fails only this request: our death would end every running sandbox."""
+    try:
+        kernel.unshare(kernel.CLONE_NEWPID)
+        if os.fork() == 0:
+            return True
+    except OSError as error:
+        _complain(f"it cannot fork: {error}")
+    kernel.setns(own_namespace, kernel.CLONE_NEWPID)
+    return False
+
+
+def _complain(message: str) -> None:
+    os.write(2, f"{message}\n".encode())
 
 
 def _next_request(control: _socket.socket) -> list[int]:
@@ -58,6 +72,6 @@ def _leave(stream: int, cgroups: list[int]) -> wire.Link:
         # The control socket above all: whoever holds it can have more sandboxes made.
         kernel.close_all_but(stream)
     except OSError as error:
-        os.write(2, f"a fork could not join its cgroup: {error}\n".encode())
+        _complain(f"a fork could not join its cgroup: {error}")
         os._exit(1)
     return wire.Link(stream, stream)

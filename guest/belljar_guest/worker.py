@@ -12,20 +12,11 @@ from belljar_guest.wire import GuestError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from belljar_guest.wire import Message
 
 # Hidden, so that a listing of /tmp shows only what the program made.
 SCRIPTS = {"python": "/tmp/.main.py", "node": "/tmp/.main.js", "bash": "/tmp/.main.sh"}
 GATE = 3
-
-
-class Forked(BaseException):
-    """Unwinds the supervisor's frames in a Python worker, which then runs `program`."""
-
-    def __init__(self, program: Callable[[], None]) -> None:
-        self.program = program
 
 
 class Worker:
@@ -97,7 +88,7 @@ def _start(language: str, interpreter: str) -> None:
     path = SCRIPTS[language]
     if language == "python":
         _signal.signal(_signal.SIGINT, _signal.default_int_handler)
-        raise Forked(script.prepare(path, _wait_at_the_gate))
+        script.start(path, _wait_at_the_gate)
     # Python ignores these, and an exec would pass that on.
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(number, _signal.SIG_DFL)

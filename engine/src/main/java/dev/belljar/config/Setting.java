@@ -32,6 +32,10 @@ public record Setting<T>(
         return "BELLJAR_" + name.toUpperCase(Locale.ROOT).replace('-', '_');
     }
 
+    boolean isPath() {
+        return label.equals("FILE") || label.equals("DIR");
+    }
+
     Setting<T> orElse(String value) {
         return new Setting<>(name, label, Optional.of(value), description, parser);
     }

@@ -35,7 +35,12 @@ final class SettingsFile {
             if (!seen.add(setting.name())) {
                 throw refusal(file, "sets \"" + setting.name() + "\" twice");
             }
-            settings = settings.with(setting, text(file, key, entry.getValue()), "\"" + key + "\" in " + file);
+            String value = text(file, key, entry.getValue());
+            // Not relative to wherever Belljar happens to be started.
+            if (setting.isPath() && !value.isBlank() && !value.startsWith("~")) {
+                value = file.resolveSibling(value).toString();
+            }
+            settings = settings.with(setting, value, "\"" + key + "\" in " + file);
         }
         return settings;
     }

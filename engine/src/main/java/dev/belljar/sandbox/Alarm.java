@@ -7,13 +7,18 @@ import java.util.concurrent.TimeUnit;
 /** Runs an action, which may block, after a delay, unless it is closed first. */
 public final class Alarm implements AutoCloseable {
     private final Future<?> pending;
+    private volatile boolean rung;
 
     public Alarm(Duration delay, Runnable action) {
-        pending = Threads.TIMER.schedule(() -> Threads.BLOCKING.execute(action), delay.toNanos(), TimeUnit.NANOSECONDS);
+        Runnable ring = () -> {
+            rung = true;
+            Threads.BLOCKING.execute(action);
+        };
+        pending = Threads.TIMER.schedule(ring, delay.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     public boolean hasRung() {
-        return pending.isDone() && !pending.isCancelled();
+        return rung;
     }
 
     @Override

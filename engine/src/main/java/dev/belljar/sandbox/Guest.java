@@ -2,6 +2,7 @@ package dev.belljar.sandbox;
 
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.List;
 import java.util.Set;
 
 /** A started supervisor as its back end hands it over: a byte stream, a kill switch and usage figures. */
@@ -18,13 +19,18 @@ public interface Guest extends AutoCloseable {
 
     Set<Duty> duties();
 
+    /** Namespaces, as in "net:[4026531840]", that the guest must find itself outside of. Empty where they are unknown. */
+    default List<String> hostNamespaces() {
+        return List.of();
+    }
+
     /** From the supervisor. A read blocks, and ends promptly once the guest is dead or killed. */
     InputStream output();
 
     /** To the supervisor. A write may block, and fails promptly once the guest is dead or killed. */
     OutputStream input();
 
-    /** False once the guest is known to have ended. It answers at once, from what is already known. */
+    /** For a guest that is waiting: false once it is known to have ended. It answers at once, from what is already known. */
     boolean isAlive();
 
     /** Sends SIGKILL to the whole sandbox, whatever state it is in. From any thread, any number of times. */

@@ -6,24 +6,25 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The JSON payloads of {@link Frame}s. */
 final class Messages {
     record Setup(
             List<String> duties,
+            List<String> hostNamespaces,
             List<Scratch> scratch,
             String workdir,
             long memory,
             int processes,
             Map<String, String> filters) {
-        static Setup of(Profile profile, Set<Guest.Duty> duties) {
+        static Setup of(Profile profile, Guest guest) {
             var limits = profile.limits();
             return new Setup(
-                    duties.stream()
+                    guest.duties().stream()
                             .map(duty -> duty.name().toLowerCase(Locale.ROOT))
                             .toList(),
+                    guest.hostNamespaces(),
                     limits.scratch().stream()
                             .map(each -> new Scratch(each.path(), each.size().bytes(), each.inodes()))
                             .toList(),

@@ -22,7 +22,7 @@ public final class Sandbox implements AutoCloseable {
     public static Sandbox start(Backend backend, Profile profile) throws IOException {
         var sandbox = new Sandbox(backend.start(profile.limits()));
         try {
-            sandbox.send(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest.duties())));
+            sandbox.send(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest)));
             sandbox.prepare(profile.language());
             return sandbox;
         } catch (IOException | RuntimeException e) {

@@ -39,6 +39,14 @@ record Machine(Path root, Map<String, String> environment) {
         }
     }
 
+    Optional<String> link(String file) {
+        try {
+            return Optional.of(Files.readSymbolicLink(path(file)).toString());
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
     /** Searches PATH, less its relative entries, or the usual folders where there is no PATH. */
     Optional<Path> program(String name) {
         return Arrays.stream(environment

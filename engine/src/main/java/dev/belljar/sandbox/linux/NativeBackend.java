@@ -19,10 +19,16 @@ import java.util.Set;
 /** Makes each sandbox in a cgroup of its own, by a fork of the template or by a bubblewrap of its own. */
 final class NativeBackend implements Backend {
     private static final Duration TEMPLATE_LIMIT = Duration.ofSeconds(60);
+    private static final Duration TEMPLATE_DEATH = Duration.ofSeconds(2);
 
     /** What short programs import most. Each module here makes every fork a little slower. */
     private static final List<String> PRELOAD =
             List.of("bisect", "datetime", "heapq", "math", "random", "string", "typing");
+
+    @FunctionalInterface
+    private interface Birth {
+        void of(NativeGuest guest) throws IOException;
+    }
 
     private final Bubblewrap bubblewrap;
     private final Cgroups cgroups;
@@ -67,14 +73,27 @@ final class NativeBackend implements Backend {
 
     @Override
     public Guest start(Limits limits) throws IOException {
+        if (start != Start.FORKED) {
+            return start(limits, guest -> guest.launch(bubblewrap, start, limits));
+        }
+        var template = template(limits);
+        try {
+            return start(limits, guest -> guest.forkFrom(template));
+        } catch (IOException e) {
+            // A template that is being killed looks alive until its last fork has gone.
+            if (!template.hasEnded(TEMPLATE_DEATH)) {
+                throw e;
+            }
+            var replacement = template(limits);
+            return start(limits, guest -> guest.forkFrom(replacement));
+        }
+    }
+
+    private Guest start(Limits limits, Birth birth) throws IOException {
         var guest = newGuest();
         try {
             guest.makeCgroup(Optional.of(limits));
-            if (start == Start.FORKED) {
-                guest.forkFrom(template(limits));
-            } else {
-                guest.launch(bubblewrap, start, limits);
-            }
+            birth.of(guest);
             return guest;
         } catch (IOException | RuntimeException e) {
             guest.close();

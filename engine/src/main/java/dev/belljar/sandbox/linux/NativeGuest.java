@@ -9,9 +9,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** PID 1 of a native sandbox, or of a template. When that process ends, the kernel ends all others beneath it. */
@@ -20,6 +22,9 @@ final class NativeGuest implements Guest {
     private static final int SIGKILL = 9;
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
     private static final Duration DEATH_LIMIT = Duration.ofSeconds(30);
+    private static final List<String> HOST_NAMESPACES = Stream.of("user", "mnt", "pid", "net", "ipc", "uts", "cgroup")
+            .flatMap(kind -> Machine.current().link("/proc/self/ns/" + kind).stream())
+            .toList();
 
     private final UnixSocket.Pair stream;
     private final Cgroup cgroup;
@@ -82,6 +87,11 @@ final class NativeGuest implements Guest {
     }
 
     @Override
+    public List<String> hostNamespaces() {
+        return HOST_NAMESPACES;
+    }
+
+    @Override
     public InputStream output() {
         return stream.near().input();
     }
@@ -93,7 +103,12 @@ final class NativeGuest implements Guest {
 
     @Override
     public boolean isAlive() {
-        return !hasEnded(Duration.ZERO);
+        try {
+            // A waiting guest says nothing, so anything to read is the end of its stream or its last words.
+            return !stream.near().descriptor().awaitReadable(Duration.ZERO) && !hasEnded(Duration.ZERO);
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     @Override
@@ -159,7 +174,7 @@ final class NativeGuest implements Guest {
         pidfd = stream.near().receiveDescriptor();
     }
 
-    private boolean hasEnded(Duration patience) {
+    boolean hasEnded(Duration patience) {
         var process = pidfd;
         try {
             return process == null || process.awaitReadable(patience);

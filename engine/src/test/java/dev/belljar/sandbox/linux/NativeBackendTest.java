@@ -1,0 +1,230 @@
+package dev.belljar.sandbox.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.NotConfiguredException;
+import dev.belljar.core.NotConfiguredException.Reason;
+import dev.belljar.sandbox.EndedBy;
+import dev.belljar.testing.Await;
+import dev.belljar.testing.Jar;
+import dev.belljar.testing.Processes;
+import dev.belljar.tool.Call;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class NativeBackendTest {
+    private static final Settings NATIVE = Jar.Kind.FORKED.settings();
+    private static final Map<String, String> SLEEPER = Map.of("language", "bash", "code", "echo begun; sleep 60");
+
+    @Test
+    void aForkedSandboxCannotBeToldFromASeparatelyStartedOne() {
+        String probe = Jar.resource("probe.py");
+        try (var forked = new Jar(NATIVE);
+                var separate = new Jar(Jar.Kind.SEPARATE.settings())) {
+            assertThat(forked.print("python", probe))
+                    .contains("mount / /tmp rw", "cgroups {'/'}")
+                    .isEqualTo(separate.print("python", probe));
+            // The hash seed is the one thing that forks share, which shows that these two really were made differently.
+            String seed = "print(hash('seed'))";
+            assertThat(forked.print("python", seed)).isEqualTo(forked.print("python", seed));
+            assertThat(separate.print("python", seed)).isNotEqualTo(separate.print("python", seed));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"FORKED", "SEPARATE"})
+    void sandboxesThatLiveAtOnceShareNoNamespaceAndNoneIsRootOutside(Jar.Kind kind) throws Exception {
+        String names =
+                "cd /proc/self/ns; readlink user mnt pid net ipc uts cgroup; stat -c 'device %d' /proc /dev/pts /tmp /dev/shm";
+        try (var jar = new Jar(kind.settings())) {
+            var seen = new ArrayList<String>();
+            for (String name : List.of("user", "mnt", "pid", "net", "ipc", "uts", "cgroup")) {
+                seen.add(Files.readSymbolicLink(Path.of("/proc/self/ns", name)).toString());
+            }
+            var cancellation = new Cancellation();
+            var first = jar.run(
+                    Map.of("language", "bash", "code", "all=$(" + names + "); cat <<<\"$all\"; sleep 60"),
+                    new Call(
+                            Caller.LOCAL,
+                            (_, _) -> {
+                                seen.addAll(jar.print("bash", names).lines().toList());
+                                assertThat(Processes.guests())
+                                        .isNotEmpty()
+                                        .noneMatch(each -> Processes.read(each, "status")
+                                                .matches("(?s).*\n[UG]id:\t(0|65534)\t.*"));
+                                cancellation.cancel();
+                            },
+                            cancellation));
+            seen.addAll(first.stdout().lines().toList());
+            assertThat(seen).hasSize(7 + 11 + 11).doesNotHaveDuplicates();
+        }
+    }
+
+    @Test
+    void aKilledTemplateGivesARetryableErrorAndIsReplaced() {
+        try (var jar = new Jar(NATIVE)) {
+            jar.engine().keepWarm();
+            var killAll = new Call(Caller.LOCAL, (_, _) -> template().destroyForcibly(), new Cancellation());
+            assertThatThrownBy(() -> jar.run(SLEEPER, killAll))
+                    .isInstanceOfSatisfying(
+                            BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
+            assertThat(jar.print("python", "print('back')")).isEqualTo("back\n");
+        }
+    }
+
+    @Test
+    void aSupervisorThatDoesNotAnswerIsKilledAtTheDeadline() {
+        try (var jar = new Jar(NATIVE)) {
+            var freeze = new Call(
+                    Caller.LOCAL,
+                    (_, _) -> template().children().forEach(supervisor -> Libc.raw("kill", supervisor.pid(), 19)),
+                    new Cancellation());
+            var result = jar.run(Map.of("language", "bash", "code", "echo begun; sleep 60", "timeout", 1), freeze);
+            assertThat(result.endedBy()).isEqualTo(EndedBy.TIMEOUT);
+            assertThat(result.stdout()).isEqualTo("begun\n");
+        }
+    }
+
+    @Test
+    void thePoolStaysAtItsSizeAndClosingLeavesNoProcessOrDescriptor() throws Exception {
+        try (var first = new Jar(NATIVE)) {
+            first.print("bash", "true");
+        }
+        long sockets = guestDescriptors();
+        try (var jar = new Jar(NATIVE.with(Options.POOL, "2"))) {
+            jar.engine().keepWarm();
+            Stream.generate(() -> "true").limit(30).parallel().forEach(code -> jar.print("bash", code));
+            Await.until(
+                    "two sandboxes are ready for each language",
+                    () -> template().children().count() == 6);
+        }
+        assertThat(Processes.guests()).isEmpty();
+        assertThat(guestDescriptors()).isEqualTo(sockets);
+    }
+
+    @Test
+    void nearTheCommonMemoryCapCallsAreAnsweredBusy() throws Exception {
+        try (var jar = new Jar(NATIVE.with(Options.TOTAL_MEMORY, "300MiB").with(Options.CONCURRENCY, "2"))) {
+            var holding = new CountDownLatch(1);
+            var release = new Cancellation();
+            var holder = CompletableFuture.supplyAsync(() -> jar.run(
+                    Map.of(
+                            "language",
+                            "python",
+                            "code",
+                            "import time; b = b'x' * (272 << 20); print(1); time.sleep(60)"),
+                    new Call(Caller.LOCAL, (_, _) -> holding.countDown(), release)));
+            holding.await();
+            assertThatThrownBy(() -> jar.run("bash", "true"))
+                    .isInstanceOfSatisfying(
+                            BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.BUSY));
+            release.cancel();
+            assertThat(holder.get().endedBy()).isEqualTo(EndedBy.CANCEL);
+        }
+    }
+
+    @Test
+    void aVenvUnderAClosedFolderIsShownReadOnlyAndDataInsideItIsNot(@TempDir Path closed) throws Exception {
+        var venv = closed.resolve("my venv");
+        Machine.ask(List.of("/usr/bin/python3", "-m", "venv", "--without-pip", venv.toString()), Map.of());
+        try (var versions = Files.list(venv.resolve("lib"))) {
+            Files.writeString(versions.findFirst().orElseThrow().resolve("site-packages/mine.py"), "VALUE = 7");
+        }
+        Files.writeString(closed.resolve("neighbour"), "private");
+        var data = Files.createDirectory(venv.resolve("data"));
+        Files.writeString(data.resolve("keys"), "private");
+        var settings = NATIVE.with(Options.PYTHON, venv.resolve("bin/python").toString())
+                .with(Options.DATA, data.toString());
+        try (var jar = new Jar(settings)) {
+            assertThat(jar.print("python", "import mine; print(mine.VALUE)")).isEqualTo("7\n");
+            String code = "python3 -c 'import mine'; cd '%s'; ls ..; ls data; touch new 2>/dev/null || echo read-only";
+            assertThat(jar.print("bash", "set -e; " + code.formatted(venv))).isEqualTo("my venv\nread-only\n");
+        }
+    }
+
+    @Test
+    void anImageWithoutNodeRefusesOnlyNode(@TempDir Path closed) throws IOException {
+        var root = linkedCopy(closed);
+        Files.delete(root.resolve("usr/bin/node"));
+        try (var jar = new Jar(NATIVE.with(Options.IMAGE, root.toString()))) {
+            jar.engine().keepWarm();
+            assertThat(jar.print("python", "print(1)")).isEqualTo("1\n");
+            assertThatThrownBy(() -> jar.run("js", "1")).isInstanceOfSatisfying(NotConfiguredException.class, e -> {
+                assertThat(e.reason()).isEqualTo(Reason.INTERPRETER_MISSING);
+                assertThat(e.detail()).contains("no node");
+            });
+            assertThat(jar.engine().tools().specs().getFirst().description()).contains("node is not installed");
+        }
+    }
+
+    @Test
+    void anImageWithoutPythonIsNotConfiguredUntilItHasOne(@TempDir Path closed) throws Exception {
+        var root = linkedCopy(closed);
+        var python = root.resolve("usr/bin/python3");
+        var aside = Files.move(python, python.resolveSibling("aside"));
+        try (var jar = new Jar(NATIVE.with(Options.IMAGE, root.toString()))) {
+            assertThatThrownBy(() -> jar.run("bash", "true"))
+                    .isInstanceOfSatisfying(
+                            NotConfiguredException.class,
+                            e -> assertThat(e.reason()).isEqualTo(Reason.INTERPRETER_MISSING));
+            Files.move(aside, python);
+            Await.until("it recovers", () -> {
+                try {
+                    return jar.engine().health().backend().equals("native");
+                } catch (NotConfiguredException e) {
+                    return false;
+                }
+            });
+        }
+    }
+
+    /** A root folder of the test's own. Its files are hard links where the system allows that. */
+    private static Path linkedCopy(Path parent) throws IOException {
+        var root = parent.resolve("root");
+        String copy =
+                "mkdir \"$2\"; cd \"$1\"; cp -al bin lib* usr \"$2\" 2>/dev/null || cp -af --remove-destination bin lib* usr \"$2\"";
+        Machine.ask(List.of("sh", "-c", copy, "sh", Jar.variable("TEST_ROOT_FOLDER"), root.toString()), Map.of());
+        return root;
+    }
+
+    /** The child of bubblewrap. */
+    private static ProcessHandle template() {
+        return ProcessHandle.current()
+                .children()
+                .filter(child -> Processes.read(child, "comm").startsWith("bwrap"))
+                .flatMap(ProcessHandle::children)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static long guestDescriptors() throws IOException {
+        try (var open = Files.list(Path.of("/proc/self/fd"))) {
+            return open.filter(link -> {
+                        try {
+                            return Files.readSymbolicLink(link).toString().matches(".*(socket:|pidfd|cgroup).*");
+                        } catch (IOException e) {
+                            return false;
+                        }
+                    })
+                    .count();
+        }
+    }
+}
