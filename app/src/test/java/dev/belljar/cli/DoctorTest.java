@@ -148,9 +148,9 @@ class DoctorTest {
     }
 
     @Test
-    void whereNestingIsRefusedEachSandboxIsStartedSeparately() throws IOException {
-        assertThat(run(faultyBubblewrap("options += ['--disable-userns']"), "doctor", "--backend", "native"))
-                .contains("native: usable", "each sandbox is started separately");
+    void whereAForkCannotConfineItselfEachSandboxIsStartedSeparately() throws IOException {
+        assertThat(run(faultyBubblewrap("options += ['--cap-drop', 'CAP_NET_ADMIN']"), "doctor", "--backend", "native"))
+                .contains("native: usable", "each sandbox is started separately").doesNotContain("MISSING  file count");
     }
 
     @Test

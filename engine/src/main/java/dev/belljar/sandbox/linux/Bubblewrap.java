@@ -141,7 +141,7 @@ record Bubblewrap(Path program, HostUser user, View view, Spawner spawner) {
                     "--tmpfs",
                     scratch.path());
         }
-        add(options, "--remount-ro", "/dev");
+        add(options, "--remount-ro", "/dev/pts", "--remount-ro", "/dev");
     }
 
     private static void add(List<String> options, String... words) {
