@@ -72,7 +72,7 @@ install_jdk() {
       return
     fi
   done
-  [[ $package ]] || say "With micromamba (https://mamba.readthedocs.io), this installs $what: $(conda_command micromamba)"
+  say "With micromamba (https://mamba.readthedocs.io), this installs $what: $(conda_command micromamba)"
   return 1
 }
 
