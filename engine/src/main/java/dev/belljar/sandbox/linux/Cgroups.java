@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 
 /**
  * The parent of one back end's cgroups, beneath Belljar's own. It caps all sandboxes together. Its owner holds a lock on
@@ -20,6 +21,9 @@ final class Cgroups implements AutoCloseable {
     private static final int LOCK_EXCLUSIVE_NOW = 2 | 4;
     private static final int CLAIM_ATTEMPTS = 5;
     private static final double NEAR = 0.9;
+
+    /** The back ends of one JVM share its cgroup: one must not step out of the leaf while another is settling in. */
+    private static final Object MOVING = new Object();
 
     private final OwnCgroup own;
     private final Cgroup parent;
@@ -39,18 +43,21 @@ final class Cgroups implements AutoCloseable {
     /** Never fails: what cannot be had shows in {@link #controls} and {@link #obstacle}. */
     static Cgroups open(Machine machine, int uid, ByteSize totalMemory) {
         var own = new OwnCgroup(machine, ProcessHandle.current().pid());
-        try {
-            var base = own.prepare();
-            if (base.folders().isEmpty() && own.isUnified()) {
-                SystemdScope.enter(machine, uid, own.pid());
-                base = own.prepare();
+        synchronized (MOVING) {
+            try {
+                var systemd = new SystemdScope(own, uid);
+                var base = systemd.isNeededDespiteAccess() ? Cgroup.NONE : own.prepare();
+                if (base.folders().isEmpty() && own.isUnified()) {
+                    systemd.enter();
+                    base = own.prepare();
+                }
+                for (var folder : base.distinctFolders()) {
+                    sweep(folder);
+                }
+                return claim(own, base, totalMemory);
+            } catch (IOException e) {
+                return new Cgroups(own, Cgroup.NONE, List.of(), totalMemory, String.valueOf(e.getMessage()));
             }
-            for (var folder : base.distinctFolders()) {
-                sweep(folder);
-            }
-            return claim(own, base, totalMemory);
-        } catch (IOException e) {
-            return new Cgroups(own, Cgroup.NONE, List.of(), totalMemory, String.valueOf(e.getMessage()));
         }
     }
 
@@ -90,7 +97,9 @@ final class Cgroups implements AutoCloseable {
     public void close() {
         parent.remove();
         locks.forEach(Descriptor::close);
-        own.restore();
+        synchronized (MOVING) {
+            own.restore();
+        }
     }
 
     private static Cgroups claim(OwnCgroup own, Cgroup base, ByteSize totalMemory) throws IOException {
@@ -124,9 +133,14 @@ final class Cgroups implements AutoCloseable {
             parent.write(Controller.MEMORY, "memory.oom_control", "0");
         }
         parent.limitMemory(totalMemory);
-        String pids = machine.read("/proc/sys/kernel/pid_max");
-        if (!pids.isEmpty()) {
-            parent.limitProcesses(Long.parseLong(pids) / 2);
+        // The rest is for the machine, and for Belljar's own threads under a cap such as systemd's TasksMax.
+        var ofMachine = machine.read("/proc/sys/kernel/pid_max").lines().map(pids -> Long.parseLong(pids) / 2);
+        var ofAncestors = Stream.ofNullable(parent.folders().get(Controller.PIDS))
+                .flatMap(folder -> OwnCgroup.processLimitAbove(folder).stream())
+                .map(pids -> pids * 3 / 4);
+        var processes = Stream.concat(ofMachine, ofAncestors).min(Long::compare);
+        if (processes.isPresent()) {
+            parent.limitProcesses(processes.get());
         }
     }
 

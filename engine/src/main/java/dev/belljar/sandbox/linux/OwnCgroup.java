@@ -3,7 +3,6 @@ package dev.belljar.sandbox.linux;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Optional;
@@ -17,9 +16,43 @@ record OwnCgroup(Machine machine, long pid) {
 
     private static final List<Controller> DELEGATED = List.of(Controller.MEMORY, Controller.PIDS, Controller.CPU);
 
-    /** True where the memory controller is not bound to a version 1 hierarchy. */
+    /** False where version 2 is mounted beside version 1 only to track processes. */
     boolean isUnified() {
-        return folder(Controller.MEMORY.kernelName()).isEmpty() && folder("").isPresent();
+        return folder("").isPresent()
+                && Stream.of(Controller.MEMORY, Controller.PIDS)
+                        .allMatch(controller -> folder(controller.kernelName()).isEmpty());
+    }
+
+    /** Its path in the version 2 hierarchy. */
+    Path name() {
+        return name("").orElse(Path.of("/"));
+    }
+
+    /** Whether no other process shares its version 2 cgroup. */
+    boolean isAlone() throws IOException {
+        return isAloneIn(folder("").orElseThrow());
+    }
+
+    /** Whether {@link #prepare} would be able to take its first step in a version 2 cgroup. */
+    boolean couldRearrange() throws IOException {
+        return isUnified() && !name().endsWith(LEAF) && Files.isWritable(base().orElseThrow()) && isAlone();
+    }
+
+    /** Whether someone has capped the memory or CPU of its version 2 cgroup. */
+    boolean isLimited() {
+        var own = base().orElseThrow();
+        return Stream.of("memory.max", "memory.high", "cpu.max")
+                .anyMatch(file -> limit(own.resolve(file)).isPresent());
+    }
+
+    /** The tightest cap on the processes of a cgroup's ancestors. */
+    static Optional<Long> processLimitAbove(Path cgroup) {
+        return Stream.iterate(
+                        cgroup.getParent(),
+                        each -> each != null && Files.exists(each.resolve("cgroup.procs")),
+                        Path::getParent)
+                .flatMap(each -> limit(each.resolve("pids.max")).stream())
+                .min(Long::compare);
     }
 
     /** Has only those controllers under which Belljar may make cgroups. */
@@ -97,13 +130,7 @@ record OwnCgroup(Machine machine, long pid) {
 
     /** Our cgroup in the hierarchy of a version 1 controller, or with "" in the version 2 one. */
     private Optional<Path> folder(String controller) {
-        var paths = new ArrayList<Path>();
-        machine.read("/proc/self/cgroup")
-                .lines()
-                .map(line -> line.split(":", 3))
-                .filter(fields ->
-                        fields.length == 3 && List.of(fields[1].split(",", -1)).contains(controller))
-                .forEach(fields -> paths.add(Path.of(fields[2])));
+        var name = name(controller);
         for (String line : machine.read("/proc/self/mountinfo").lines().toList()) {
             var fields = List.of(line.split(" "));
             String type = fields.get(fields.indexOf("-") + 1);
@@ -112,12 +139,37 @@ record OwnCgroup(Machine machine, long pid) {
                     : type.equals("cgroup")
                             && List.of(fields.getLast().split(",")).contains(controller);
             // In a container the mount may show only a part of the hierarchy.
-            if (matches && !paths.isEmpty() && paths.getFirst().startsWith(fields.get(3))) {
+            if (matches && name.isPresent() && name.get().startsWith(fields.get(3))) {
                 return Optional.of(machine.path(fields.get(4))
-                        .resolve(Path.of(fields.get(3)).relativize(paths.getFirst())));
+                        .resolve(Path.of(fields.get(3)).relativize(name.get())));
             }
         }
         return Optional.empty();
+    }
+
+    /** Empty also for a cgroup outside our cgroup namespace, whose path climbs out of the mount. */
+    private Optional<Path> name(String controller) {
+        return machine.read("/proc/self/cgroup")
+                .lines()
+                .map(line -> line.split(":", 3))
+                .filter(fields ->
+                        fields.length == 3 && List.of(fields[1].split(",", -1)).contains(controller))
+                .map(fields -> Path.of(fields[2]))
+                .filter(path -> !path.startsWith("/.."))
+                .findFirst();
+    }
+
+    /** Empty where the file says "max", or the controller is off. */
+    private static Optional<Long> limit(Path file) {
+        try {
+            return words(file).stream()
+                    .limit(1)
+                    .filter(word -> !word.equals("max"))
+                    .map(Long::valueOf)
+                    .findFirst();
+        } catch (IOException e) {
+            return Optional.empty();
+        }
     }
 
     private static String switches(String sign, Stream<String> controllers) {
