@@ -37,13 +37,6 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- The transport's classes carry these annotations, and javac warns when it cannot read them. -->
-    <dependency>
-      <groupId>org.immutables</groupId>
-      <artifactId>value-annotations</artifactId>
-      <version>2.10.1</version>
-      <scope>provided</scope>
-    </dependency>
     <dependency>
       <groupId>org.jdbi</groupId>
       <artifactId>jdbi3-core</artifactId>

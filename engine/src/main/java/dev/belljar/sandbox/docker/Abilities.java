@@ -77,6 +77,10 @@ record Abilities(Engine engine, JsonNode info, Optional<String> runtime) {
                 "total memory",
                 "not a cap that the kernel holds: Belljar samples its containers about every two seconds, and answers"
                         + " busy from 90% of " + within(totalMemory)));
+        if (engine.isPodman()) {
+            lines.add(new Protection.Note(
+                    "scratch files", "Podman cannot cap their number, so only the memory limit bounds it"));
+        }
         return List.copyOf(lines);
     }
 

@@ -86,10 +86,10 @@ record Blueprint(Optional<String> runtime, Owner owner, boolean podman) {
             mounts.put("/run", COVER).put("/var/tmp", COVER);
         }
         for (var scratch : limits.scratch()) {
+            String inodes = podman ? "" : ",nr_inodes=" + scratch.inodes(); // Podman refuses the option.
             mounts.put(
                     scratch.path(),
-                    "rw,exec,nosuid,nodev,size=" + scratch.size().bytes() + ",nr_inodes=" + scratch.inodes()
-                            + ",mode=1777");
+                    "rw,exec,nosuid,nodev,mode=1777,size=" + scratch.size().bytes() + inodes);
         }
     }
 }

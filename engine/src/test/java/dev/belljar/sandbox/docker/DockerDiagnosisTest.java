@@ -131,6 +131,23 @@ class DockerDiagnosisTest {
     }
 
     @Test
+    void podmanIsAskedOnlyForWhatItAcceptsAndCannotAddItsOwnProxy() throws Exception {
+        try (var relay = new Relay(folder.resolve("engine.sock"))) {
+            relay.replace("\"Name\":\"Engine\"", "\"Name\":\"Podman\"");
+            try (var backend = open(provider(relay.host(), IMAGE));
+                    var _ = backend.start(LIMITS)) {
+                var container = TestEngine.inspect(containers().getFirst());
+                var mounts = container.at("/HostConfig/Tmpfs");
+                assertThat(mounts.path("/tmp").asText()).contains("size=").doesNotContain("nr_inodes");
+                assertThat(mounts.path("/run").asText()).startsWith("ro,");
+                assertThat(mounts.path("/var/tmp").asText()).startsWith("ro,");
+                assertThat(container.at("/Config/Env").toString()).contains("\"http_proxy=\"");
+                assertThat(backend.protections()).extracting(Protection::name).contains("scratch files");
+            }
+        }
+    }
+
+    @Test
     void limitThatIsDroppedLaterStopsRuns() throws Exception {
         try (var relay = new Relay(folder.resolve("engine.sock"));
                 var backend = open(provider(relay.host(), IMAGE))) {

@@ -30,7 +30,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DockerDiscoveryTest {
-    /** The docker command names a context's folder by the SHA-256 of its name, so it writes the one used here. */
     private static final String CONTEXT = "elsewhere";
 
     @TempDir
