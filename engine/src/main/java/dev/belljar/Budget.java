@@ -64,6 +64,6 @@ final class Budget {
     private static ByteSize mostOfTheMachine() {
         long memory =
                 ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
-        return ByteSize.mebibytes(memory / 4 * 3 >> 20);
+        return ByteSize.mebibytes((memory / 4 * 3) >> 20);
     }
 }

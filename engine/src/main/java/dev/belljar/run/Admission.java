@@ -59,8 +59,8 @@ public final class Admission {
     }
 
     private synchronized void withdraw(CompletableFuture<Boolean> turn) {
-        if (waiting.remove(turn)) {
-            turn.complete(false);
+        if (turn.complete(false)) {
+            waiting.removeIf(CompletableFuture::isDone);
         }
     }
 

@@ -15,7 +15,7 @@ public final class Doctor {
     public sealed interface Finding {
         String backend();
 
-        /** @param lines each language that was tried, then each protection */
+        /** Its lines are each language that was tried, then each protection. */
         record Usable(String backend, String image, List<Protection> lines) implements Finding {}
 
         record Unusable(String backend, NotConfiguredException cause) implements Finding {}

@@ -8,7 +8,7 @@ public interface BackendProvider {
     /** A real run, which a back end must pass before it is used. */
     @FunctionalInterface
     interface Trial {
-        /** @throws IOException with what the guest or its launcher said */
+        /** Fails with what the guest or its launcher said. */
         void run(Backend backend) throws IOException;
     }
 

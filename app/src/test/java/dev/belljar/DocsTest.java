@@ -1,0 +1,45 @@
+package dev.belljar;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.belljar.testing.Cli;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class DocsTest {
+    private static final Pattern TEST = Pattern.compile("`(?:(\\w+Test)\\.)?([a-z]+[A-Z]\\w+)`");
+    private static final Pattern LINK = Pattern.compile("]\\(([^):#]+)(?:#[^)]*)?\\)");
+
+    @Test
+    void eachPromiseOfTheThreatModelNamesATestThatExists() throws IOException {
+        var promises = Files.readAllLines(Cli.ROOT.resolve("docs/security.md")).stream()
+                .filter(line -> line.startsWith("| "))
+                .skip(1)
+                .toList();
+        assertThat(promises).isNotEmpty().allMatch(line -> TEST.matcher(line).find());
+        for (var named : TEST.matcher(String.join("\n", promises)).results().toList()) {
+            var source = testSource(Objects.requireNonNullElse(named.group(1), "IsolationTest"));
+            assertThat(source).content().contains("void " + named.group(2) + "(");
+        }
+    }
+
+    @Test
+    void eachLinkLeadsToAFile() throws IOException {
+        try (var pages = Stream.concat(Stream.of(Cli.ROOT.resolve("README.md")), Files.list(Cli.ROOT.resolve("docs")))) {
+            for (var page : pages.toList()) {
+                LINK.matcher(Files.readString(page)).results().forEach(link -> assertThat(page.resolveSibling(link.group(1))).exists());
+            }
+        }
+    }
+
+    private static Path testSource(String name) throws IOException {
+        try (var files = Stream.concat(Files.walk(Cli.ROOT.resolve("engine/src/test")), Files.walk(Cli.ROOT.resolve("app/src/test")))) {
+            return files.filter(file -> file.endsWith(name + ".java")).findFirst().orElseThrow(() -> new AssertionError("No " + name));
+        }
+    }
+}
