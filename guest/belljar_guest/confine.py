@@ -58,7 +58,9 @@ def _mount_kernel_folders() -> None:
 def _mount_scratch(path: str, size: int, inodes: int) -> None:
     # An interpreter that the operator keeps under this path must stay in view, and stays read-only.
     shown = {name: os.open(f"{path}/{name}", os.O_PATH) for name in os.listdir(path)}
-    kernel.mount("tmpfs", path, "tmpfs", kernel.MS_NOSUID | kernel.MS_NODEV, f"size={size},nr_inodes={inodes},mode=1777")
+    kernel.mount(
+        "tmpfs", path, "tmpfs", kernel.MS_NOSUID | kernel.MS_NODEV, f"size={size},nr_inodes={inodes},mode=1777"
+    )
     for name, descriptor in shown.items():
         os.mkdir(f"{path}/{name}")
         kernel.mount(f"/proc/self/fd/{descriptor}", f"{path}/{name}", "", kernel.MS_BIND | kernel.MS_REC)

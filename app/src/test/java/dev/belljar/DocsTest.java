@@ -30,16 +30,24 @@ class DocsTest {
 
     @Test
     void eachLinkLeadsToAFile() throws IOException {
-        try (var pages = Stream.concat(Stream.of(Cli.ROOT.resolve("README.md")), Files.list(Cli.ROOT.resolve("docs")))) {
-            for (var page : pages.toList()) {
-                LINK.matcher(Files.readString(page)).results().forEach(link -> assertThat(page.resolveSibling(link.group(1))).exists());
+        try (var docs = Files.list(Cli.ROOT.resolve("docs"))) {
+            for (var page : Stream.concat(Stream.of(Cli.ROOT.resolve("README.md")), docs)
+                    .toList()) {
+                LINK.matcher(Files.readString(page))
+                        .results()
+                        .forEach(link ->
+                                assertThat(page.resolveSibling(link.group(1))).exists());
             }
         }
     }
 
     private static Path testSource(String name) throws IOException {
-        try (var files = Stream.concat(Files.walk(Cli.ROOT.resolve("engine/src/test")), Files.walk(Cli.ROOT.resolve("app/src/test")))) {
-            return files.filter(file -> file.endsWith(name + ".java")).findFirst().orElseThrow(() -> new AssertionError("No " + name));
+        try (var engine = Files.walk(Cli.ROOT.resolve("engine/src/test"));
+                var app = Files.walk(Cli.ROOT.resolve("app/src/test"))) {
+            return Stream.concat(engine, app)
+                    .filter(file -> file.endsWith(name + ".java"))
+                    .findFirst()
+                    .orElseThrow(() -> new AssertionError("No " + name));
         }
     }
 }

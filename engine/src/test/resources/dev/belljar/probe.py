@@ -6,7 +6,20 @@ import resource
 import signal
 import socket
 
-WANTED = ("Uid", "Gid", "Groups", "Cap", "NoNewPrivs", "Seccomp", "Umask", "SigPnd", "SigBlk", "SigIgn", "SigCgt", "Threads")
+WANTED = (
+    "Uid",
+    "Gid",
+    "Groups",
+    "Cap",
+    "NoNewPrivs",
+    "Seccomp",
+    "Umask",
+    "SigPnd",
+    "SigBlk",
+    "SigIgn",
+    "SigCgt",
+    "Threads",
+)
 
 
 def lines(path):

@@ -30,7 +30,10 @@ call("perf_event_open", 298, 241)
 call("userfaultfd", 323, 282, 1)
 call("io_uring_setup", 425, 425)
 
-for name, family, kind in (("vsock", socket.AF_VSOCK, socket.SOCK_STREAM), ("alg", socket.AF_ALG, socket.SOCK_SEQPACKET)):
+for name, family, kind in (
+    ("vsock", socket.AF_VSOCK, socket.SOCK_STREAM),
+    ("alg", socket.AF_ALG, socket.SOCK_SEQPACKET),
+):
     try:
         socket.socket(family, kind).close()
         print(name, "allowed")

@@ -150,7 +150,8 @@ class DoctorTest {
     @Test
     void whereAForkCannotConfineItselfEachSandboxIsStartedSeparately() throws IOException {
         assertThat(run(faultyBubblewrap("options += ['--cap-drop', 'CAP_NET_ADMIN']"), "doctor", "--backend", "native"))
-                .contains("native: usable", "each sandbox is started separately").doesNotContain("MISSING  file count");
+                .contains("native: usable", "each sandbox is started separately")
+                .doesNotContain("MISSING  file count");
     }
 
     @Test
