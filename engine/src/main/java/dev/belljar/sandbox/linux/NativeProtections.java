@@ -60,15 +60,10 @@ final class NativeProtections {
             String standIn = gaps.equals(List.of("CPU"))
                     ? ""
                     : " Rlimits stand in: they cap each process's memory, not the sandbox's.";
-            lines.add(
-                    new Missing(
-                            "cgroups",
-                            "No cgroups limit " + String.join(", ", gaps) + ", because " + cgroups.obstacle() + "."
-                                    + standIn,
-                            cgroups.isUnified()
-                                    ? "Start Belljar in a delegated cgroup: under `systemd-run --user --scope -p Delegate=yes`, or as a"
-                                            + " service with Delegate=yes. docs/native.md has the details."
-                                    : "Run Belljar as root, or in version 1 cgroups that its user owns, or boot with cgroups version 2."));
+            lines.add(new Missing(
+                    "cgroups",
+                    "No cgroups limit " + String.join(", ", gaps) + ", because " + cgroups.obstacle() + "." + standIn,
+                    remedy(cgroups.isUnified(), !held.isEmpty())));
         }
         if (cgroups.swapEscapes()) {
             lines.add(new Missing(
@@ -77,5 +72,16 @@ final class NativeProtections {
                     "Boot with swapaccount=1, or turn swap off."));
         }
         return lines;
+    }
+
+    private static String remedy(boolean unified, boolean partly) {
+        if (!unified) {
+            return "Run Belljar as root, or in version 1 cgroups that its user owns, or boot with cgroups version 2.";
+        }
+        return partly
+                ? "Delegate every controller: put the lines [Service] and Delegate=cpu memory pids in"
+                        + " /etc/systemd/system/user@.service.d/delegate.conf, and log in again."
+                : "Start Belljar in a delegated cgroup: under `systemd-run --user --scope -p Delegate=yes`, or as a"
+                        + " service with Delegate=yes. docs/native.md has the details.";
     }
 }
