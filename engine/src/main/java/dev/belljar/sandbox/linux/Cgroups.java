@@ -135,10 +135,10 @@ final class Cgroups implements AutoCloseable {
         parent.limitMemory(totalMemory);
         // The rest is for the machine, and for Belljar's own threads under a cap such as systemd's TasksMax.
         var ofMachine = machine.read("/proc/sys/kernel/pid_max").lines().map(pids -> Long.parseLong(pids) / 2);
-        var ofAncestors = Stream.ofNullable(parent.folders().get(Controller.PIDS))
-                .flatMap(folder -> OwnCgroup.processLimitAbove(folder).stream())
+        var ofAncestors = Optional.ofNullable(parent.folders().get(Controller.PIDS))
+                .flatMap(OwnCgroup::processLimitAbove)
                 .map(pids -> pids * 3 / 4);
-        var processes = Stream.concat(ofMachine, ofAncestors).min(Long::compare);
+        var processes = Stream.concat(ofMachine, ofAncestors.stream()).min(Long::compare);
         if (processes.isPresent()) {
             parent.limitProcesses(processes.get());
         }
