@@ -217,11 +217,12 @@ def user_service() -> None:
     """A child of a user's service, such as an editor or an agent"""
     shell("loginctl enable-linger tester && systemctl start user@1000")
     manager = "--user --machine tester@"
-    server = Server("tester", lambda start: f"systemd-run {manager} --quiet --unit agent sh -c '{start}; true'")
+    agent = f"systemd-run {manager} --quiet --unit agent sh -c"
+    server = Server("tester", lambda start: f"{agent} 'mkdir /tmp/only-once && {start}; sleep infinity'")
     result = server.run(HOG)
     check("limits hold", result.get("ended_by") == "memory", result)
-    shell(f"systemctl {manager} stop agent")
-    check_nothing_is_left("that service stops")
+    shell(f"systemctl {manager} restart agent")
+    check_nothing_is_left("that service restarts")
     shell("loginctl disable-linger tester")
 
 

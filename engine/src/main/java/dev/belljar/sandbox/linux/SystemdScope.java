@@ -63,14 +63,7 @@ record SystemdScope(OwnCgroup own, int uid) {
             throw new IOException("its cgroup is not delegated to it, and has limits that it would escape by leaving");
         }
         String name = "belljar-" + UUID.randomUUID() + ".scope";
-        var properties = properties(unit);
-        var call = new ArrayList<>(List.of(
-                "call", "org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager"));
-        call.addAll(List.of("StartTransientUnit", "ssa(sv)a(sa(sv))", name, "fail", "" + properties.size()));
-        properties.forEach(call::addAll);
-        call.add("0");
-        ask("busctl", uid == 0, call);
-
+        request(name, unit.filter(each -> uid != 0 && each.isService() && isOfOurUser(each)));
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (!own.name().endsWith(name)) {
             if (System.nanoTime() - deadline > 0) {
@@ -80,16 +73,35 @@ record SystemdScope(OwnCgroup own, int uid) {
         }
     }
 
-    private List<List<String>> properties(Optional<Unit> unit) {
+    /** @param service the one that Belljar is leaving: to stop or restart it would have ended Belljar, and still must */
+    private void request(String name, Optional<Unit> service) throws IOException {
         var properties = new ArrayList<List<String>>();
         properties.add(List.of("PIDs", "au", "1", Long.toString(own.pid())));
         properties.add(List.of("Delegate", "b", "true"));
         properties.add(List.of("CollectMode", "s", "inactive-or-failed"));
         slice().ifPresent(slice -> properties.add(List.of("Slice", "s", slice)));
-        // Stopping the service would have ended Belljar, and still must.
-        unit.filter(each -> uid != 0 && each.isService() && isOfOurUser(each))
-                .ifPresent(service -> properties.add(List.of("BindsTo", "as", "1", service.name())));
-        return properties;
+        if (service.isPresent()) {
+            properties.add(List.of("BindsTo", "as", "1", service.get().name()));
+            properties.add(
+                    List.of("StopPropagatedFrom", "as", "1", service.get().name()));
+            try {
+                start(name, properties);
+                return;
+            } catch (IOException e) {
+                // Before version 249 systemd refuses the last one, and a restart then leaves the scope running.
+                properties.removeLast();
+            }
+        }
+        start(name, properties);
+    }
+
+    private void start(String name, List<List<String>> properties) throws IOException {
+        var call = new ArrayList<>(List.of(
+                "call", "org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager"));
+        call.addAll(List.of("StartTransientUnit", "ssa(sv)a(sa(sv))", name, "fail", "" + properties.size()));
+        properties.forEach(call::addAll);
+        call.add("0");
+        ask("busctl", uid == 0, call);
     }
 
     /** The innermost slice around Belljar that the systemd to be asked knows, so that the slice's limits still hold. */

@@ -20,6 +20,14 @@ class SystemdScopeTest {
     private static final int USER = 1000;
     private static final String SESSION = "/user.slice/user-1000.slice/session-3.scope";
     private static final String APPS = "/user.slice/user-1000.slice/user@1000.service/app.slice";
+    private static final String GRANT = """
+            echo "$DBUS_SESSION_BUS_ADDRESS $*" >request
+            mkdir sys/fs/cgroup/$8
+            echo 0::/$8 >proc/self/cgroup
+            cd sys/fs/cgroup/$8
+            echo cpu memory pids >cgroup.controllers
+            touch cgroup.procs cgroup.subtree_control
+            """;
 
     private final MadeUpTree tree;
     private final Path request;
@@ -29,14 +37,7 @@ class SystemdScopeTest {
         request = root.resolve("request");
         Files.createDirectories(root.resolve("run/systemd/system"));
         tool("systemctl", "echo Delegate=no");
-        tool("busctl", """
-                echo "$DBUS_SESSION_BUS_ADDRESS $*" >request
-                mkdir sys/fs/cgroup/$8
-                echo 0::/$8 >proc/self/cgroup
-                cd sys/fs/cgroup/$8
-                echo cpu memory pids >cgroup.controllers
-                touch cgroup.procs cgroup.subtree_control
-                """);
+        tool("busctl", GRANT);
     }
 
     @Test
@@ -59,7 +60,19 @@ class SystemdScopeTest {
     @Test
     void theChildOfAUsersServiceStaysInItsSliceAndEndsWithIt() throws IOException {
         tree.version2(APPS + "/editor.service", SHARED);
-        assertThat(scopeAskedFor(USER)).contains(" fail 5 ", " Slice s app.slice ", " BindsTo as 1 editor.service ");
+        assertThat(scopeAskedFor(USER))
+                .contains(
+                        " fail 6 ",
+                        " Slice s app.slice ",
+                        " BindsTo as 1 editor.service ",
+                        " StopPropagatedFrom as 1 editor.service ");
+    }
+
+    @Test
+    void anOlderSystemdIsAskedAgainWithoutWhatItDoesNotKnow() throws IOException {
+        tree.version2(APPS + "/editor.service", SHARED);
+        tool("busctl", "case $* in *StopPropagatedFrom*) exit 1;; esac\n" + GRANT);
+        assertThat(scopeAskedFor(USER)).contains(" fail 5 ", " BindsTo as 1 editor.service ");
     }
 
     @Test
