@@ -16,14 +16,12 @@ def boot() -> None:
     sys.path[:] = filter(None, sys.path)
     parts = read(int.from_bytes(read(4), "big")).decode().split("\0")
     files = dict(zip(parts[::2], parts[1::2]))
-    package = sys.modules["belljar_guest"] = type(sys)("belljar_guest")
     for path, source in files.items():
         if path.endswith(".py"):
-            name = path[:-3].replace("/", ".")
+            name = path[:-3].replace("/", ".").removesuffix(".__init__")
             module = sys.modules[name] = type(sys)(name)
-            setattr(package, name.partition(".")[2], module)
             exec(compile(source, path, "exec"), vars(module))
-    package.main.main(files)
+    sys.modules["belljar_guest.main"].main(files)
 
 
 boot()

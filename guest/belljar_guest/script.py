@@ -13,7 +13,7 @@ import gc
 import os
 import sys
 
-from belljar_guest import kernel
+from belljar_guest import STARTED_WITH, kernel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _BUFFERED_FILES = (_io.TextIOWrapper, _io.BufferedWriter, _io.BufferedRandom)
 # The guest's own modules, kept alive once they are out of the program's sight.
 _hidden: list[ModuleType] = []
+# Known not to be the user's. Looking at each would copy its pages.
+_preloaded: set[str] = set()
 
 
 class Unwind(BaseException):
@@ -36,6 +38,7 @@ def start(path: str, wait: Callable[[], None]) -> NoReturn:
         _hidden.append(sys.modules.pop(name))
     sys.modules["__main__"] = type(sys)("__main__")
     vars(sys.modules["__main__"]).update(__annotations__={}, __builtins__=builtins)
+    _preloaded.update(sys.modules)
     sys.argv = [path]
     vars(sys)["orig_argv"] = [sys.executable, path]
     sys.path.insert(0, os.getcwd())
@@ -43,7 +46,7 @@ def start(path: str, wait: Callable[[], None]) -> NoReturn:
     # The interpreter calls this hook with no Python frame left, and partial, union and map are all C. So the program's
     # first frame is the bottom of the stack, and the interpreter's own file runner reports its errors and its exit.
     results = map(kernel.run_python_file, _open_when_released(path, wait), [os.fsencode(path)], [1], [None])
-    ending = map(functools.partial(_end, len(sys.modules), sys.path[0] + "/"), results)
+    ending = map(functools.partial(_end, sys.path[0] + "/"), results)
     sys.excepthook = functools.partial(set().union, ending)  # type: ignore[assignment,unused-ignore]
     raise Unwind
 
@@ -52,7 +55,17 @@ def _open_when_released(path: str, wait: Callable[[], None]) -> Iterator[int]:
     sys.excepthook = sys.__excepthook__
     _forget_last_error()
     wait()
+    _yield_to_the_users_modules()
     yield kernel.open_c_stream(path)
+
+
+def _yield_to_the_users_modules() -> None:
+    """A job that brings its own random.py gets it, as it would from an interpreter that had imported nothing yet."""
+    own = {name.removesuffix(".py") for name in os.listdir() if name.endswith(".py") or os.path.isfile(f"{name}/__init__.py")}
+    own -= {*STARTED_WITH, *sys.builtin_module_names}
+    if not own.isdisjoint(sys.modules):
+        _hidden.extend(sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in own)
+        _preloaded.intersection_update(sys.modules)
 
 
 def _forget_last_error() -> None:
@@ -60,7 +73,7 @@ def _forget_last_error() -> None:
         vars(sys).pop(name, None)
 
 
-def _end(inherited: int, folder: str, result: int) -> NoReturn:
+def _end(folder: str, result: int) -> NoReturn:
     """The interpreter's own shutdown, less the teardown of library modules, which costs more than most runs."""
     status = 1 if result else 0
     interrupted = bool(result) and vars(sys).get("last_type") is KeyboardInterrupt
@@ -72,7 +85,7 @@ def _end(inherited: int, folder: str, result: int) -> NoReturn:
             sys.modules["threading"]._shutdown()
         atexit._run_exitfuncs()
         status = status if _flush_standard_streams() else 120
-        _release_users_modules(inherited, folder)
+        _release_users_modules(folder)
         _flush_standard_streams()
         kernel.flush_c_streams()
     finally:
@@ -93,9 +106,9 @@ def _flush_standard_streams() -> bool:
     return flushed
 
 
-def _release_users_modules(inherited: int, folder: str) -> None:
+def _release_users_modules(folder: str) -> None:
     """Lets go of the program's globals, so that finalizers run and unclosed files are written."""
-    names = [name for name in list(sys.modules)[inherited - 1 :] if _comes_from(sys.modules[name], folder)]
+    names = [name for name in sys.modules.keys() - _preloaded if _comes_from(sys.modules[name], folder)]
     # A library may hold a file for good, and the collector may close a file before the buffer in front of it.
     _flush_open_files()
     _forget_last_error()

@@ -8,6 +8,7 @@ import os
 from belljar_guest import meter, wire
 from belljar_guest.relay import Relay
 from belljar_guest.worker import Worker
+from belljar_guest.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class Supervisor:
         self.setup = setup
         self.node_start = node_start
         self.child_signals = _watch_only_for_children()
+        self.workspace = Workspace(link, setup["workdir"])
         self.relay: Relay | None = None
         self.code = bytearray()
         self.stdin = bytearray()
@@ -37,6 +39,10 @@ class Supervisor:
                 self.stdin += payload
             elif kind == wire.START:
                 self._run(wire.parse(payload))
+            elif kind == wire.STAGE:
+                self.workspace.stage(wire.parse(payload))
+            elif kind == wire.COLLECT:
+                self.workspace.collect(wire.parse(payload))
             elif kind not in (wire.STDIN, wire.KILL):  # These may cross with the end of their run.
                 raise wire.GuestError(f"the host sent the unknown frame {kind}")
 

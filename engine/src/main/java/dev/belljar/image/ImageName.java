@@ -1,5 +1,7 @@
 package dev.belljar.image;
 
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -17,6 +19,13 @@ public sealed interface ImageName {
     static ImageName parse(String name) {
         if (name.equals("host")) {
             return new Host();
+        }
+        // Else it would be pulled from Docker Hub, where the name is not Belljar's.
+        if (name.equals("toolbox")) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "The image name toolbox is reserved, and this release has no such image. Name host, a root folder"
+                            + " or an OCI reference.");
         }
         // No OCI reference begins like a path, but "images/base" could be either.
         boolean folder = name.startsWith("/") || name.startsWith(".") || Files.isDirectory(Path.of(name, "usr"));

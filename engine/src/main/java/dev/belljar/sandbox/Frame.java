@@ -35,6 +35,11 @@ public final class Frame {
         STDIN(8),
         /** Kill the program. The supervisor lives on. */
         KILL(9),
+        /** A file for the working directory. Its DATA frames follow. */
+        STAGE(10),
+        DATA(11),
+        /** Compare the working directory with what was staged; answered in the end by COLLECTED. */
+        COLLECT(12),
         READY(65),
         STDOUT(66),
         STDERR(67),
@@ -42,7 +47,13 @@ public final class Frame {
         /** The main process has ended, all others are killed, and all output has been sent. */
         EXITED(69),
         /** The supervisor's last words. */
-        FAILED(70);
+        FAILED(70),
+        /** A new or changed file. Its CONTENT frames follow. */
+        CHANGED(71),
+        CONTENT(72),
+        REMOVED(73),
+        SKIPPED(74),
+        COLLECTED(75);
 
         private final int code;
 

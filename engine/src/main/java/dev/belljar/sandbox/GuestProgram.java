@@ -23,7 +23,8 @@ public final class GuestProgram {
 
     /** Each file follows those that it imports. */
     private static final List<String> FILES = List.of(
-            "belljar_guest/wire.py",
+            "belljar_guest/__init__.py",
+"belljar_guest/wire.py",
             "belljar_guest/kernel.py",
             "belljar_guest/confine.py",
             "belljar_guest/selfcheck.py",
@@ -31,6 +32,7 @@ public final class GuestProgram {
             "belljar_guest/script.py",
             "belljar_guest/worker.py",
             "belljar_guest/relay.py",
+"belljar_guest/workspace.py",
             "belljar_guest/supervisor.py",
             "belljar_guest/template.py",
             "belljar_guest/main.py",

@@ -61,6 +61,14 @@ final class Messages {
         }
     }
 
+    record Changed(String path, long size, boolean executable) {}
+
+    record Removed(String path) {}
+
+    record Skipped(String path, Collector.Skip reason) {}
+
+    record Collected(boolean complete) {}
+
     record Failed(String reason, String message) {}
 
     private Messages() {}

@@ -2,20 +2,24 @@ package dev.belljar.sandbox;
 
 import dev.belljar.core.Cancellation;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.util.List;
 
 /** A confined guest with a worker waiting for its code. Used by one thread at a time, and by one owner ever. */
 public final class Sandbox implements AutoCloseable {
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
+    private static final Duration TRANSFER_LIMIT = Duration.ofMinutes(10);
 
     private final Guest guest;
     private final Wire wire;
+    private final Transfer transfer;
     private Usage atReady = Usage.UNKNOWN;
 
     private Sandbox(Guest guest) {
         this.guest = guest;
-        this.wire = new Wire(guest);
+        this.wire = new Wire(guest.output(), guest.input());
+        this.transfer = new Transfer(wire);
     }
 
     /** Returns once the guest has checked its own confinement and its worker waits. */
@@ -50,6 +54,13 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
+    /** Puts a file where none is, in the working directory. A failure to do so ends the sandbox. */
+    public void stage(StagedFile file, InputStream content) throws IOException {
+        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+            transfer.stage(file, content);
+        }
+    }
+
     /**
      * Runs the program to its end. Nothing of it is left running afterwards.
      *
@@ -58,6 +69,17 @@ public final class Sandbox implements AutoCloseable {
      */
     public Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {
         return new Execution(guest, wire, atReady, program).run(listener, cancellation);
+    }
+
+    /**
+     * After a run, reports how the working directory differs from what was staged.
+     *
+     * @return whether all of it was looked at; if not, no file is reported as removed
+     */
+    public boolean collect(Collector.Caps caps, Collector collector) throws IOException {
+        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+            return transfer.collect(caps, collector);
+        }
     }
 
     /** False once the supervisor is known to have died, as a ready one does with its template or its engine. */

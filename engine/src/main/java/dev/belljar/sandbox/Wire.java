@@ -14,9 +14,9 @@ final class Wire {
     private final InputStream in;
     private final OutputStream out;
 
-    Wire(Guest guest) {
-        this.in = new BufferedInputStream(guest.output());
-        this.out = new BufferedOutputStream(guest.input());
+    Wire(InputStream fromGuest, OutputStream toGuest) {
+        this.in = new BufferedInputStream(fromGuest);
+        this.out = new BufferedOutputStream(toGuest);
     }
 
     Frame receive() throws IOException {

@@ -1,0 +1,47 @@
+package dev.belljar.sandbox;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** Takes what a run did to its working directory. Each path has been checked to be relative and to stay inside. */
+public interface Collector {
+    /**
+     * How much of a working directory is looked at.
+     *
+     * @param entries files, folders and all else
+     * @param totalBytes of all files read, the unchanged ones too
+     */
+    record Caps(int depth, int entries, long fileBytes, long totalBytes) {
+        /** The guest walks by recursion, with a descriptor for each level. */
+        private static final int MAX_DEPTH = 256;
+
+        public Caps {
+            if (depth > MAX_DEPTH) {
+                throw new IllegalArgumentException("The depth can be at most " + MAX_DEPTH);
+            }
+        }
+    }
+
+    enum Skip {
+        /** A link, FIFO, socket or device. */
+        @JsonProperty("not_regular")
+        NOT_REGULAR,
+        @JsonProperty("too_large")
+        TOO_LARGE,
+        @JsonProperty("too_deep")
+        TOO_DEEP,
+        /** Its name, that is. The path is given with U+FFFD. */
+        @JsonProperty("not_utf8")
+        NOT_UTF8
+    }
+
+    /** A regular file that is new, or whose content is not what was staged. The stream is good until this returns. */
+    void changed(String path, boolean executable, InputStream content) throws IOException;
+
+    /** A staged file that is gone. */
+    void removed(String path);
+
+    /** Something that is neither followed nor returned. Its path is for a warning only. */
+    void skipped(String path, Skip reason);
+}

@@ -1,0 +1,61 @@
+package dev.belljar.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The host believes nothing that a guest says of files. */
+class TransferTest {
+    @Test
+    void anHonestGuestIsBelieved() throws IOException {
+        assertThat(collect(List.of(changed("a/..b", 1), new Frame(Frame.Kind.CONTENT, new byte[] {'x'}))))
+                .containsExactly("changed a/..b: x");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"../a", "a/..", "/a", "a//b", "./a", "", "a\0", "a/b/c", "\ud800"})
+    void aPathThatIsNotPlainlyInsideIsRefused(String path) {
+        assertRefused("a path outside", List.of(changed(path, 0)));
+    }
+
+    @Test
+    void sizesCountsAndRemovalsAreCheckedAgain() {
+        assertRefused("too large", List.of(changed("a", 11)));
+        assertRefused("too large", List.of(changed("a", -1)));
+        assertRefused("too large", List.of(changed("a", 8), new Frame(Frame.Kind.CONTENT, new byte[8]), changed("b", 8)));
+        assertRefused("not of its size", List.of(changed("a", 1), new Frame(Frame.Kind.CONTENT, new byte[2])));
+        assertRefused("twice", List.of(changed("a", 0), changed("a", 0)));
+        assertRefused("did not have", List.of(Frame.json(Frame.Kind.REMOVED, new Messages.Removed("a"))));
+        var skipped = Frame.json(Frame.Kind.SKIPPED, new Messages.Skipped("a", Collector.Skip.TOO_DEEP));
+        assertRefused("too many", Collections.nCopies(4, skipped));
+    }
+
+    private static Frame changed(String path, long size) {
+        return Frame.json(Frame.Kind.CHANGED, new Messages.Changed(path, size, false));
+    }
+
+    private static void assertRefused(String cause, List<Frame> frames) {
+        assertThatIOException().isThrownBy(() -> collect(frames)).withMessageContaining(cause);
+    }
+
+    private static List<String> collect(List<Frame> frames) throws IOException {
+        var said = new ByteArrayOutputStream();
+        for (var frame : frames) {
+            frame.writeTo(said);
+        }
+        Frame.json(Frame.Kind.COLLECTED, new Messages.Collected(true)).writeTo(said);
+        var notes = new Notes();
+        new Transfer(new Wire(new ByteArrayInputStream(said.toByteArray()), OutputStream.nullOutputStream()))
+                .collect(new Collector.Caps(2, 3, 10, 15), notes);
+        return notes.lines;
+    }
+}
