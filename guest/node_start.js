@@ -19,7 +19,8 @@ function isModule(code) {
     return false;
   }
   try {
-    vm.compileFunction(code, COMMONJS_NAMES);
+    // Outside an async function `await (x)` would pass for a call. With `void` it can only be the operator.
+    vm.compileFunction(code.replace(/(?<![.\w$#]|\bfor\s*)await(?=\s*[([`])/g, "await void "), COMMONJS_NAMES);
     return false;
   } catch {
     return true;

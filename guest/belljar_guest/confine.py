@@ -51,6 +51,9 @@ def _mount_kernel_folders() -> None:
     # It would list the keys of the host user that the sandbox runs as.
     if os.access("/proc/keys", os.F_OK):
         kernel.mount("/dev/null", "/proc/keys", "", kernel.MS_BIND)
+    # These are the host's, and anyone may write to them.
+    if os.access("/proc/pressure", os.F_OK):
+        kernel.mount("tmpfs", "/proc/pressure", "tmpfs", kernel.MS_RDONLY)
     options = f"newinstance,ptmxmode=0666,mode=0620,max={MAX_TERMINALS}"
     kernel.mount("devpts", "/dev/pts", "devpts", kernel.MS_NOSUID | kernel.MS_NOEXEC, options)
 

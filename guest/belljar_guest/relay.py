@@ -34,7 +34,6 @@ class Relay:
         self.more_stdin = False
         self.stdin_open = True
         self.status: int | None = None
-        self.killed = False
         self.poll = select.poll()
         for descriptor in (link.source, child_signals, *self.kinds):
             self.poll.register(descriptor, select.POLLIN)
@@ -52,11 +51,7 @@ class Relay:
             while self._forward(descriptor):
                 pass
         signal = os.WTERMSIG(self.status) if os.WIFSIGNALED(self.status) else 0
-        return {
-            "status": 0 if signal else os.WEXITSTATUS(self.status),
-            "signal": signal,
-            "killed": self.killed and signal == _signal.SIGKILL,
-        }
+        return {"status": 0 if signal else os.WEXITSTATUS(self.status), "signal": signal}
 
     def close(self) -> None:
         self._close_stdin()
@@ -82,8 +77,6 @@ class Relay:
         if kind == wire.STDIN:
             self._offer_stdin(payload, more=bool(payload))
         elif kind == wire.KILL:
-            self._reap(os.WNOHANG)
-            self.killed = self.status is None
             self._kill_the_rest()
         else:
             raise wire.GuestError(f"the host sent frame {kind} during a run")
@@ -134,7 +127,7 @@ class Relay:
             # From PID 1 this reaches every other process of the sandbox, and no fork can slip past it.
             os.kill(-1, _signal.SIGKILL)
         except ProcessLookupError:
-            return
+            return  # Not even a zombie is left.
         self._reap(0)
 
     def _reap(self, flags: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
+import select
 
 from belljar_guest import meter, wire
 from belljar_guest.relay import Relay
@@ -30,6 +31,12 @@ class Supervisor:
 
     def serve(self) -> NoReturn:
         while True:
+            # A waiting worker says nothing, so its gate is readable only once it has died.
+            if (
+                self.relay
+                and self.link.source not in select.select([self.link.source, self.relay.worker.gate], [], [])[0]
+            ):
+                raise wire.GuestError("its worker died while it waited")
             kind, payload = self.link.receive()
             if kind == wire.PREPARE:
                 self._prepare(wire.parse(payload))

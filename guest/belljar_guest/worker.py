@@ -48,6 +48,10 @@ class Worker:
 
     def release(self, code: bytes) -> None:
         self._write_script(code)
+        # When memory runs out, the kernel should take a running program: not its supervisor, nor a worker that waits.
+        score = f"/proc/{self.pid}/oom_score_adj"
+        if os.access(score, os.W_OK):
+            kernel.write_file(score, b"1000")
         os.write(self.gate, b"!")
         os.close(self.gate)
 
@@ -75,9 +79,6 @@ def _leave_the_supervisor(descriptors: tuple[int, ...], setup: Message) -> None:
     os.environ["PWD"] = setup["workdir"]
     # Else /proc/self, and with it /dev/stdin, would be closed to the program.
     kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
-    # When memory runs out, the kernel should take the program and leave the supervisor to report it.
-    if os.access("/proc/self/oom_score_adj", os.W_OK):
-        kernel.write_file("/proc/self/oom_score_adj", b"1000")
     if "rlimits" in setup["duties"]:
         # Not RLIMIT_AS: Node reserves far more address space than it ever uses.
         confine.lower_limit(resource.RLIMIT_DATA, setup["memory"])

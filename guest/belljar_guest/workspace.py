@@ -34,7 +34,9 @@ class Workspace:
                 os.mkdir(each, 0o755, dir_fd=folder)
             parent, folder = folder, os.open(each, _FOLDER, dir_fd=folder)
             os.close(parent)
-        target = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755 if file["executable"] else 0o644, dir_fd=folder)
+        target = os.open(
+            name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755 if file["executable"] else 0o644, dir_fd=folder
+        )
         os.close(folder)
         missing = file["size"]
         while missing > 0:

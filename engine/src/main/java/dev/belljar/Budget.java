@@ -6,6 +6,7 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.tool.CallLimits;
 import java.lang.management.ManagementFactory;
@@ -17,6 +18,9 @@ import java.util.List;
 final class Budget {
     private static final Duration USUAL_TIMEOUT = Duration.ofSeconds(30);
     private static final int RUNS_PER_CORE = 4;
+
+    /** Room for the template, and for each sandbox in the pool. */
+    private static final ByteSize WAITING_SANDBOX = ByteSize.mebibytes(16);
 
     private final Settings settings;
     private final ByteSize totalMemory;
@@ -31,7 +35,9 @@ final class Budget {
     }
 
     int concurrency() {
-        long fitting = totalMemory.bytes() / settings.get(Options.MEMORY).bytes();
+        long waiting = WAITING_SANDBOX.bytes() * (1 + (long) settings.get(Options.POOL) * Language.values().length);
+        long fitting =
+                (totalMemory.bytes() - waiting) / settings.get(Options.MEMORY).bytes();
         return settings.find(Options.CONCURRENCY)
                 .orElse(Math.clamp(
                         fitting, 1, RUNS_PER_CORE * Runtime.getRuntime().availableProcessors()));

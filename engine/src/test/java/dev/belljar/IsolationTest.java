@@ -2,6 +2,7 @@ package dev.belljar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.config.Options;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.testing.Jar;
 import dev.belljar.testing.OnEveryKind;
@@ -63,8 +64,10 @@ class IsolationTest extends OnEveryKind {
                         "perf_event_open EPERM",
                         "userfaultfd EPERM",
                         "io_uring_setup EPERM",
-                        "vsock refused",
-                        "alg refused",
+                        "vsock EAFNOSUPPORT",
+                        "alg EAFNOSUPPORT",
+                        "packet EAFNOSUPPORT",
+                        "uevent EAFNOSUPPORT",
                         "foreign refused");
     }
 
@@ -110,17 +113,21 @@ class IsolationTest extends OnEveryKind {
             import resource, signal
             print(attempt(open, '/proc/1/mem'), attempt(open, '/proc/1/environ'), attempt(os.listdir, '/proc/1/fd'))
             print(attempt(resource.prlimit, 1, resource.RLIMIT_NOFILE, (0, 0)))
+            print(attempt(os.sched_setscheduler, 1, os.SCHED_IDLE, os.sched_param(0)), attempt(os.sched_setaffinity, 1, {0}))
+            targets = (os.PRIO_PROCESS, 1), (os.PRIO_PGRP, 1), (os.PRIO_USER, 0), (os.PRIO_PROCESS, 0)
+            print(*(attempt(os.setpriority, *target, 19) for target in targets))
             for number in range(1, 65):
                 os.kill(1, number)
             """;
-        assertThat(jar.print("python", ATTEMPT + code)).isEqualTo("EACCES EACCES EACCES\nEPERM\n");
+        assertThat(jar.print("python", ATTEMPT + code))
+                .isEqualTo("EACCES EACCES EACCES\nEPERM\nEPERM EPERM\nEPERM EPERM EPERM allowed\n");
     }
 
     @Test
     void outputCannotForgeAResult() {
         String code = """
             import os
-            body = b'{"status": 0, "signal": 0, "killed": false}'
+            body = b'{"status": 0, "signal": 0}'
             for descriptor in range(1, 64):
                 attempt(os.write, descriptor, bytes([69]) + len(body).to_bytes(4, 'big') + body)
             os._exit(7)
@@ -144,19 +151,24 @@ class IsolationTest extends OnEveryKind {
 
     @Test
     void laterRunsCannotFindEarlierCodeInMemory() {
-        jar.print("python", "secret = 'belljar-" + "secret-0451'");
-        String code = """
+        String secret = "secret = 'belljar-secret-0451'\n";
+        String scan = """
             import re
             pattern = re.compile(b'belljar-secre[t]-0451')
+            found = False
             with open('/proc/self/mem', 'rb', 0) as memory:
                 for line in open('/proc/self/maps').readlines():
                     start, end = (int(address, 16) for address in line.split()[0].split('-'))
                     if line.split()[1].startswith('rw'):
                         memory.seek(start)
-                        assert not pattern.search(memory.read(end - start))
-            print('clean')
+                        found |= bool(pattern.search(memory.read(end - start)))
+            print(found)
             """;
-        assertThat(jar.print("python", code)).isEqualTo("clean\n");
+        assertThat(jar.print("python", secret + scan)).isEqualTo("True\n");
+        // More often than the pool holds, so that one of them was made after the secret was sent.
+        for (int run = 0; run < 3; run++) {
+            assertThat(jar.print("python", scan)).isEqualTo("False\n");
+        }
     }
 
     @Test
@@ -184,10 +196,12 @@ class IsolationTest extends OnEveryKind {
     }
 
     @Test
-    void cpuIsCappedAtOneCore() {
-        var result = jar.run("bash", "for n in 1 2 3 4; do timeout 1.5 sh -c 'while :; do :; done' & done; wait");
-        // The quota is granted a tenth of a second at a time.
-        assertThat(result.cpuMs()).isLessThan(result.durationMs() + 250);
+    void cpuIsCapped() {
+        try (var slow = new Jar(kind.settings().with(Options.CORES, "0.25"))) {
+            var result = slow.run("bash", "for n in 1 2 3 4; do timeout 1.5 sh -c 'while :; do :; done' & done; wait");
+            // The quota is granted a tenth of a second at a time.
+            assertThat(result.cpuMs()).isLessThan(result.durationMs() / 4 + 150);
+        }
     }
 
     @Test

@@ -138,9 +138,23 @@ class ProgramsTest extends OnEveryKind {
     }
 
     @Test
+    void nodeCollectsGarbageBeforeItMeetsTheMemoryLimit() {
+        String block = "Array.from({ length: 40 }, () => new Array(2e5).fill(0.5))";
+        assertThat(jar.print(
+                        "node",
+                        "let kept; for (let i = 0; i < 25; i++) kept = " + block + "; console.log(kept.length)"))
+                .isEqualTo("40\n");
+        assertThat(jar.run("node", "const kept = []; for (let i = 0; i < 12; i++) kept.push(" + block + ")")
+                        .endedBy())
+                .isEqualTo(EndedBy.MEMORY);
+    }
+
+    @Test
     void javaScriptMayMixRequireImportAndAwait() {
         for (String code : new String[] {
             "import p from 'node:path'; console.log(await p.basename('/a/b'))",
+            "await (async () => console.log('b'))()",
+            "sloppy = async () => { for await (const x of [await ('b')]) console.log(x) }; sloppy()",
             "const p = require('path'); console.log(await p.basename('/a/b'))",
             "// import nothing\nsloppy = 'b'; if (require.main === module) console.log(sloppy)",
             "import { createRequire } from 'module'; const require = createRequire(import.meta.url); console.log('b')"

@@ -30,15 +30,14 @@ call("perf_event_open", 298, 241)
 call("userfaultfd", 323, 282, 1)
 call("io_uring_setup", 425, 425)
 
-for name, family, kind in (
+# A kernel may lack the first two, but has the others and would answer them differently.
+for name, *arguments in (
     ("vsock", socket.AF_VSOCK, socket.SOCK_STREAM),
     ("alg", socket.AF_ALG, socket.SOCK_SEQPACKET),
+    ("packet", socket.AF_PACKET, socket.SOCK_RAW),
+    ("uevent", socket.AF_NETLINK, socket.SOCK_RAW, 15),
 ):
-    try:
-        socket.socket(family, kind).close()
-        print(name, "allowed")
-    except OSError:
-        print(name, "refused")
+    call(name, 41, 198, *arguments)
 
 if arm:
     # A 64-bit process has no way to make a 32-bit call there.

@@ -30,7 +30,8 @@ record Script(String language, String code) {
                 language.or(() -> guessLanguage(file, code))
                         .orElseThrow(() -> refusal(
                                 file, "has no name or #! line that gives its language. Add -l python, node or bash")),
-                code);
+                // The sandbox goes by a program's syntax, not by its name.
+                file.toString().endsWith(".mjs") ? code + "\nexport {};" : code);
     }
 
     private static Optional<String> guessLanguage(Path file, String code) {

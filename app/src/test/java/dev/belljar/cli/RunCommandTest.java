@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.belljar.testing.Cli;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -40,6 +41,21 @@ class RunCommandTest {
     }
 
     @Test
+    void aClosedStdinIsAnEmptyOne() throws Exception {
+        var command = cli.command("run", "-l", "sh", "-c", "wc -c");
+        command.command().addAll(0, List.of("sh", "-c", "exec \"$@\" <&-", "sh"));
+        try (var said = command.start().inputReader()) {
+            assertThat(said.readLine()).isEqualTo("0");
+        }
+    }
+
+    @Test
+    void anMjsFileIsAModuleWhateverItHolds() throws Exception {
+        Files.writeString(cli.scratch().resolve("a.mjs"), "console.log(this) // top level");
+        assertThat(cli.run("run", "a.mjs").stdout()).isEqualTo("undefined\n");
+    }
+
+    @Test
     void aTimeoutExitsWith124() throws Exception {
         var result = cli.run("run", "-l", "sh", "-c", "echo begun; sleep 60", "--timeout", "1");
         assertThat(result.exitCode()).isEqualTo(124);
@@ -67,6 +83,7 @@ class RunCommandTest {
         assertRefused("-l python", "run", "notes.txt");
         assertRefused("not UTF-8", "run", "latin.py");
         assertRefused("--colour", "run", "--colour", "red", "latin.py");
+        assertRefused("reserved", "run", "-l", "sh", "-c", "true", "--image", "toolbox");
         assertRefused("--memory", "run", "-l", "sh", "-c", "true", "--memory", "lots");
         assertRefused("--docker-runtime", "run", "-l", "sh", "-c", "true", "--docker-runtime", "runsc");
     }

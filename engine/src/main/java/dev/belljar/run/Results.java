@@ -39,8 +39,15 @@ final class Results {
         var warnings = new ArrayList<String>();
         if (outcome.usage().memoryKills() > 0) {
             String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
-            warnings.add(victim + " was killed for want of memory. The limit is "
-                    + job.profile().limits().memory() + ", scratch files included.");
+            var limit = job.profile().limits().memory();
+            boolean wellBelow = outcome.usage()
+                    .peakMemory()
+                    .filter(peak -> peak.bytes() < limit.bytes() * 0.98)
+                    .isPresent();
+            warnings.add(victim + " was killed for want of memory. "
+                    + (wellBelow
+                            ? "It was within its own limit, but the server had none left. Try again."
+                            : "The limit is " + limit + ", scratch files included."));
         }
         for (var protection : backend.protections()) {
             if (protection instanceof Protection.Missing missing) {

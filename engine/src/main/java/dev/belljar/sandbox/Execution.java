@@ -117,8 +117,10 @@ final class Execution {
         int exitCode = exited.signal() == 0 ? exited.status() : 128 + exited.signal();
         var stopped = stoppedFor();
         EndedBy cause;
-        if (exited.killed() && stopped != null) {
+        if (stopped != null) {
+            // Even if it ended by itself a moment later: only the host's clock is believed.
             cause = stopped;
+            exitCode = Outcome.KILLED;
         } else if (usage.memoryKills() > 0 && exitCode == Outcome.KILLED) {
             // The victim was the main process, or a command whose status a shell passed on.
             cause = EndedBy.MEMORY;
@@ -134,7 +136,8 @@ final class Execution {
         var stopped = stoppedFor();
         guest.kill();
         var usage = guest.usage().since(before);
-        if (stopped == null && usage.memoryKills() <= 0) {
+        // A supervisor that could still give its own reason was not killed for memory.
+        if (stopped == null && (usage.memoryKills() <= 0 || failure instanceof GuestFailure)) {
             throw failure;
         }
         return new Outcome(Outcome.KILLED, stopped == null ? EndedBy.MEMORY : stopped, duration, usage);

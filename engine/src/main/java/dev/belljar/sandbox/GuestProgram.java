@@ -24,7 +24,7 @@ public final class GuestProgram {
     /** Each file follows those that it imports. */
     private static final List<String> FILES = List.of(
             "belljar_guest/__init__.py",
-"belljar_guest/wire.py",
+            "belljar_guest/wire.py",
             "belljar_guest/kernel.py",
             "belljar_guest/confine.py",
             "belljar_guest/selfcheck.py",
@@ -32,7 +32,7 @@ public final class GuestProgram {
             "belljar_guest/script.py",
             "belljar_guest/worker.py",
             "belljar_guest/relay.py",
-"belljar_guest/workspace.py",
+            "belljar_guest/workspace.py",
             "belljar_guest/supervisor.py",
             "belljar_guest/template.py",
             "belljar_guest/main.py",
@@ -59,6 +59,8 @@ public final class GuestProgram {
                 "PYTHONUNBUFFERED", "1",
                 "PYTHONDONTWRITEBYTECODE", "1",
                 "MPLBACKEND", "Agg",
+                // Node would size its heap by the host's memory, and be killed before it collected any garbage.
+                "NODE_OPTIONS", "--max-old-space-size=" + (limits.memory().bytes() >> 20),
                 // Numeric libraries would otherwise start a thread for each of the host's cores.
                 "OMP_NUM_THREADS", threads,
                 "OPENBLAS_NUM_THREADS", threads));

@@ -43,12 +43,7 @@ final class Messages {
 
     record Start(long outputLimit, boolean moreStdin) {}
 
-    /** {@code killed} says that it was the host's KILL that ended the program, and that it had not ended before. */
-    record Exited(
-            int status,
-            int signal,
-            boolean killed,
-            @Nullable Metered usage) {}
+    record Exited(int status, int signal, @Nullable Metered usage) {}
 
     record Metered(@Nullable Long cpuNanos, @Nullable Long peakMemoryBytes, long memoryKills) {
         Usage toUsage() {

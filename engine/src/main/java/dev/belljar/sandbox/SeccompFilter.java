@@ -78,7 +78,20 @@ final class SeccompFilter {
     private static final Call UNSHARE = new Call("unshare", 272, 97);
     private static final Call SOCKET = new Call("socket", 41, 198);
     private static final Call SOCKETPAIR = new Call("socketpair", 53, 199);
-    private static final Call PRLIMIT = new Call("prlimit64", 302, 261);
+    private static final Call SETPRIORITY = new Call("setpriority", 141, 140);
+    private static final Call IOPRIO_SET = new Call("ioprio_set", 251, 30);
+
+    /** These take a pid first, and need no more than the same uid, which the supervisor has. */
+    private static final List<Call> AIMED = List.of(
+            new Call("prlimit64", 302, 261),
+            new Call("sched_setparam", 142, 118),
+            new Call("sched_setscheduler", 144, 119),
+            new Call("sched_setaffinity", 203, 122),
+            new Call("sched_setattr", 314, 274));
+
+    private static final int SUPERVISOR = 1;
+    private static final int PRIO_USER = 2;
+    private static final int IOPRIO_WHO_USER = 3;
 
     /** fchmodat2. Later calls have not been weighed, and x32 calls have far higher numbers. */
     private static final int LAST_KNOWN_CALL = 452;
@@ -97,6 +110,7 @@ final class SeccompFilter {
     private static final int NUMBER = 0;
     private static final int ARCHITECTURE = 4;
     private static final int FIRST_ARGUMENT = 16;
+    private static final int SECOND_ARGUMENT = 24;
     private static final int THIRD_ARGUMENT = 32;
 
     private static final int LOAD = 0x20;
@@ -114,11 +128,6 @@ final class SeccompFilter {
     private SeccompFilter() {}
 
     private static byte[] program(int architecture, ToIntFunction<Call> number) {
-        var forbidden = FORBIDDEN.stream()
-                .mapToInt(number)
-                .filter(each -> each != ABSENT)
-                .mapToObj(each -> when(IF_EQUAL, each, refuse(EPERM)))
-                .toArray(byte[][]::new);
         return join(
                 load(ARCHITECTURE),
                 unless(IF_EQUAL, architecture, refuse(ENOSYS)),
@@ -130,14 +139,28 @@ final class SeccompFilter {
                 when(IF_EQUAL, number.applyAsInt(UNSHARE), refuseFlags(NAMESPACE_FLAGS | CLONE_NEWTIME)),
                 when(IF_EQUAL, number.applyAsInt(SOCKET), ordinarySocketsOnly()),
                 when(IF_EQUAL, number.applyAsInt(SOCKETPAIR), ordinarySocketsOnly()),
-                // The supervisor has the code's uid, which is all that lowering its limits would take.
-                when(
-                        IF_EQUAL,
-                        number.applyAsInt(PRLIMIT),
-                        load(FIRST_ARGUMENT),
-                        when(IF_EQUAL, 1, refuse(EPERM)),
-                        allow()),
-                join(forbidden),
+                when(IF_EQUAL, number.applyAsInt(SETPRIORITY), spareTheSupervisorsPriority(PRIO_USER)),
+                when(IF_EQUAL, number.applyAsInt(IOPRIO_SET), spareTheSupervisorsPriority(IOPRIO_WHO_USER)),
+                forEach(AIMED, number, join(load(FIRST_ARGUMENT), when(IF_EQUAL, SUPERVISOR, refuse(EPERM)), allow())),
+                forEach(FORBIDDEN, number, refuse(EPERM)),
+                allow());
+    }
+
+    private static byte[] forEach(List<Call> calls, ToIntFunction<Call> number, byte[] verdict) {
+        return join(calls.stream()
+                .mapToInt(number)
+                .filter(each -> each != ABSENT)
+                .mapToObj(each -> when(IF_EQUAL, each, verdict))
+                .toArray(byte[][]::new));
+    }
+
+    /** The call takes a kind of target and then its number, which is 1 for the supervisor and for its group. */
+    private static byte[] spareTheSupervisorsPriority(int wholeUser) {
+        return join(
+                load(FIRST_ARGUMENT),
+                when(IF_EQUAL, wholeUser, refuse(EPERM)),
+                load(SECOND_ARGUMENT),
+                when(IF_EQUAL, SUPERVISOR, refuse(EPERM)),
                 allow());
     }
 

@@ -47,7 +47,9 @@ final class Transfer {
                     var file = frame.as(Messages.Changed.class);
                     requireInside(file.path(), caps.depth());
                     require(reported.add(file.path()), "a file twice");
-                    require(file.size() >= 0 && file.size() <= Math.min(caps.fileBytes(), bytesLeft), "too large a file");
+                    require(
+                            file.size() >= 0 && file.size() <= Math.min(caps.fileBytes(), bytesLeft),
+                            "too large a file");
                     bytesLeft -= file.size();
                     var content = new Content(file.size());
                     collector.changed(file.path(), file.executable(), content);
@@ -64,7 +66,9 @@ final class Transfer {
                     collector.skipped(skipped.path(), skipped.reason());
                 }
                 default -> {
-                    return frame.expect(Frame.Kind.COLLECTED).as(Messages.Collected.class).complete();
+                    return frame.expect(Frame.Kind.COLLECTED)
+                            .as(Messages.Collected.class)
+                            .complete();
                 }
             }
         }
@@ -77,7 +81,8 @@ final class Transfer {
                 names.size() <= depth
                         && path.getBytes(UTF_8).length <= MAX_PATH_BYTES
                         && UTF_8.newEncoder().canEncode(path)
-                        && names.stream().noneMatch(name -> List.of("", ".", "..").contains(name) || name.contains("\0")),
+                        && names.stream()
+                                .noneMatch(name -> List.of("", ".", "..").contains(name) || name.contains("\0")),
                 "a path outside the working directory");
     }
 

@@ -32,7 +32,10 @@ class SandboxTest {
             ByteSize.mebibytes(256),
             64,
             1,
-            List.of(new Limits.Scratch("/tmp", ROOM), new Limits.Scratch("/dev/shm", ROOM), new Limits.Scratch("/work", ROOM)));
+            List.of(
+                    new Limits.Scratch("/tmp", ROOM),
+                    new Limits.Scratch("/dev/shm", ROOM),
+                    new Limits.Scratch("/work", ROOM)));
 
     @AutoClose
     private final Backend backend;
@@ -44,14 +47,16 @@ class SandboxTest {
     SandboxTest(String name) throws IOException {
         var total = ByteSize.mebibytes(1024);
         BackendProvider provider = name.equals("native")
-                ? new NativeProvider(Optional.empty(), Optional.empty(), Optional.empty(), List.of(), true, Optional.empty(), total)
+                ? new NativeProvider(
+                        Optional.empty(), Optional.empty(), Optional.empty(), List.of(), true, Optional.empty(), total)
                 : new DockerProvider(
                         Optional.of(Jar.variable("TEST_DOCKER_HOST")),
                         Optional.empty(),
                         Optional.of(Jar.variable("TEST_DOCKER_IMAGE")),
                         total,
                         Progress.SILENT);
-        backend = provider.open(trying -> Sandbox.start(trying, new Profile(Language.BASH, LIMITS, "/work")).close());
+        backend = provider.open(trying -> Sandbox.start(trying, new Profile(Language.BASH, LIMITS, "/work"))
+                .close());
         sandbox = Sandbox.start(backend, new Profile(Language.PYTHON, LIMITS, "/work"));
     }
 
@@ -84,7 +89,11 @@ class SandboxTest {
         assertThat(sandbox.collect(CAPS, notes)).isTrue();
         assertThat(notes.lines)
                 .containsExactlyInAnyOrder(
-                        "changed mapped: pne", "removed gone", "removed d/東京 1", "executable d/é: one", "changed big: " + "x".repeat(600_000));
+                        "changed mapped: pne",
+                        "removed gone",
+                        "removed d/東京 1",
+                        "executable d/é: one",
+                        "changed big: " + "x".repeat(600_000));
     }
 
     @Test
@@ -103,8 +112,15 @@ class SandboxTest {
         assertThat(sandbox.collect(CAPS, notes)).isTrue();
         assertThat(notes.lines.stream().map(line -> line.replace("\0", "")))
                 .containsExactlyInAnyOrder(
-                        "NOT_REGULAR link", "NOT_REGULAR folder-link", "NOT_REGULAR fifo", "NOT_UTF8 \uFFFD", "TOO_LARGE sparse",
-                        "changed x0: ", "changed x1: ", "changed x2: ", "TOO_LARGE x3");
+                        "NOT_REGULAR link",
+                        "NOT_REGULAR folder-link",
+                        "NOT_REGULAR fifo",
+                        "NOT_UTF8 \uFFFD",
+                        "TOO_LARGE sparse",
+                        "changed x0: ",
+                        "changed x1: ",
+                        "changed x2: ",
+                        "TOO_LARGE x3");
     }
 
     @Test
@@ -134,12 +150,15 @@ class SandboxTest {
 
     private void stage(String path, String text) throws Exception {
         byte[] bytes = text.getBytes(UTF_8);
-        String digest = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+        String digest =
+                HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
         sandbox.stage(new StagedFile(path, bytes.length, false, digest), new ByteArrayInputStream(bytes));
     }
 
     private void run(String code) throws IOException {
-        assertThat(run(code, Duration.ofSeconds(30)).exitCode()).as(printed::toString).isZero();
+        assertThat(run(code, Duration.ofSeconds(30)).exitCode())
+                .as(printed::toString)
+                .isZero();
     }
 
     private Outcome run(String code, Duration timeout) throws IOException {

@@ -31,7 +31,8 @@ class TransferTest {
     void sizesCountsAndRemovalsAreCheckedAgain() {
         assertRefused("too large", List.of(changed("a", 11)));
         assertRefused("too large", List.of(changed("a", -1)));
-        assertRefused("too large", List.of(changed("a", 8), new Frame(Frame.Kind.CONTENT, new byte[8]), changed("b", 8)));
+        assertRefused(
+                "too large", List.of(changed("a", 8), new Frame(Frame.Kind.CONTENT, new byte[8]), changed("b", 8)));
         assertRefused("not of its size", List.of(changed("a", 1), new Frame(Frame.Kind.CONTENT, new byte[2])));
         assertRefused("twice", List.of(changed("a", 0), changed("a", 0)));
         assertRefused("did not have", List.of(Frame.json(Frame.Kind.REMOVED, new Messages.Removed("a"))));

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.Limits;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -128,8 +129,11 @@ record Bubblewrap(Path program, HostUser user, View view, Spawner spawner) {
 
     private static void mountEverything(List<String> options, Limits limits) {
         add(options, "--dev", "/dev");
-        if (Path.of("/proc/keys").toFile().exists()) {
+        if (Files.exists(Path.of("/proc/keys"))) {
             add(options, "--dev-bind", "/dev/null", "/proc/keys");
+        }
+        if (Files.exists(Path.of("/proc/pressure"))) {
+            add(options, "--tmpfs", "/proc/pressure", "--remount-ro", "/proc/pressure");
         }
         for (var scratch : limits.scratch()) {
             add(

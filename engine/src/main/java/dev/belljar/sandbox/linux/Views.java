@@ -31,6 +31,7 @@ final class Views {
     /** The sandbox has its own of these, or must not have them: a socket can be used on a read-only mount. */
     private static final Set<String> NOT_FROM_A_ROOT_FOLDER = Set.of("dev", "proc", "sys", "tmp", "run", "work");
 
+    private static final String LINKS = "/opt/belljar/bin";
     private static final String HOSTS = "127.0.0.1 localhost " + GuestProgram.HOSTNAME + "\n::1 localhost\n";
 
     private static final FileAttribute<?> OWNER_ONLY =
@@ -64,14 +65,16 @@ final class Views {
             command = executable.toString();
             searchPath = executable.getParent() + ":" + searchPath;
         }
-        if (node.isPresent()) {
-            // By a link in a folder of its own, so that the Python's folder and the Node's cannot shadow each other.
-            entries.add(new View.Link(
-                    "/opt/belljar/bin/node",
-                    Interpreters.showNode(node.get(), entries).toString()));
-            searchPath = "/opt/belljar/bin:" + searchPath;
+        if (python.isEmpty() && !Files.exists(Path.of("/usr/bin/python"))) {
+            // Debian has no such command, and models type it all the time.
+            entries.add(new View.Link(LINKS + "/python", "/usr/bin/python3"));
         }
-        return new View("host", entries, command, searchPath);
+        if (node.isPresent()) {
+            // By a link, so that the Python's folder and the Node's cannot shadow each other.
+            entries.add(new View.Link(
+                    LINKS + "/node", Interpreters.showNode(node.get(), entries).toString()));
+        }
+        return new View("host", entries, command, LINKS + ":" + searchPath);
     }
 
     static View folder(Path root) throws IOException {

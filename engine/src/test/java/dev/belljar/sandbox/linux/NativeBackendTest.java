@@ -91,6 +91,37 @@ class NativeBackendTest {
     }
 
     @Test
+    void aReadySandboxWhoseWorkerDiedIsNeverUsed() throws Exception {
+        try (var jar = new Jar(NATIVE.with(Options.POOL, "1"))) {
+            jar.engine().keepWarm();
+            assertThat(jar.engine().tools().specs()).isNotEmpty();
+            Await.until("the pool is full", () -> template().descendants().count() == 6);
+            var supervisors = template().children().toList();
+            supervisors.stream().flatMap(ProcessHandle::children).forEach(ProcessHandle::destroyForcibly);
+            Await.until("their supervisors give up", () -> supervisors.stream().noneMatch(ProcessHandle::isAlive));
+            assertThat(jar.print("node", "console.log(1)")).isEqualTo("1\n");
+        }
+    }
+
+    @Test
+    void aKillByTheCommonCapIsNotBlamedOnTheProgram() {
+        try (var jar = new Jar(NATIVE.with(Options.TOTAL_MEMORY, "100MiB"))) {
+            assertThat(jar.run("python", "b = b'x' * (200 << 20)").warnings())
+                    .singleElement()
+                    .asString()
+                    .contains("within its own limit");
+        }
+    }
+
+    @Test
+    void theHostImageHasAPythonCommandAndNoneOfTheHostsControls() {
+        try (var jar = new Jar(NATIVE)) {
+            assertThat(jar.print("bash", "python -c 'print(1)'; cat /proc/keys /proc/pressure/* 2>/dev/null; true"))
+                    .isEqualTo("1\n");
+        }
+    }
+
+    @Test
     void aSupervisorThatDoesNotAnswerIsKilledAtTheDeadline() {
         try (var jar = new Jar(NATIVE)) {
             var freeze = new Call(
