@@ -1,12 +1,14 @@
 package dev.belljar.sandbox;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,6 +22,10 @@ public final class Pool implements AutoCloseable {
 
     /** Beyond this many sandboxes awaiting removal, callers remove their own. */
     private static final int MAX_RETIRING = 16;
+
+    // Starting or removing a sandbox takes more CPU than a short run, so both let the run and its reply go first.
+    private static final Duration AFTER_SHORT_RUN = Duration.ofMillis(10);
+    private static final Duration AFTER_REPLY = Duration.ofMillis(2);
 
     /** A sandbox on loan. Closing the lease destroys it. */
     public final class Lease implements AutoCloseable {
@@ -38,7 +44,7 @@ public final class Pool implements AutoCloseable {
         @Override
         public void close() {
             retire(sandbox);
-            fill(profile);
+            fillSoon(profile, AFTER_REPLY);
         }
     }
 
@@ -62,7 +68,7 @@ public final class Pool implements AutoCloseable {
     public Lease take(Profile profile) throws IOException {
         for (var ready = poll(profile); ready != null; ready = poll(profile)) {
             if (ready.isAlive()) {
-                fill(profile);
+                fillSoon(profile, AFTER_SHORT_RUN);
                 return new Lease(profile, ready);
             }
             retire(ready);
@@ -88,6 +94,15 @@ public final class Pool implements AutoCloseable {
             shelves.clear();
         }
         left.forEach(sandbox -> Threads.BLOCKING.execute(sandbox::close));
+    }
+
+    private synchronized void fillSoon(Profile profile, Duration delay) {
+        var shelf = shelves.get(profile);
+        if (shelf == null || shelf.ready.isEmpty()) {
+            fill(profile);
+        } else {
+            var _ = Threads.TIMER.schedule(() -> fill(profile), delay.toNanos(), TimeUnit.NANOSECONDS);
+        }
     }
 
     private synchronized @Nullable Sandbox poll(Profile profile) {
@@ -121,7 +136,7 @@ public final class Pool implements AutoCloseable {
             sandbox.close();
             return;
         }
-        Threads.BLOCKING.execute(() -> {
+        var _ = new Alarm(AFTER_REPLY, () -> {
             try {
                 sandbox.close();
             } finally {
