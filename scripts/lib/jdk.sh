@@ -118,8 +118,10 @@ set_jvm_flags() {
   # The JVM refuses to start with two collectors.
   [[ "${JAVA_OPTS-} ${JDK_JAVA_OPTIONS-} ${JAVA_TOOL_OPTIONS-} ${_JAVA_OPTIONS-}" =~ -XX:\+Use[A-Za-z0-9]+GC ]] ||
     jvm_flags+=(-XX:+UseSerialGC)
-  # Only a server runs enough Java for the optimising compiler to repay its time and memory.
-  [[ $1 == serve ]] || jvm_flags+=(-XX:TieredStopAtLevel=1)
+  # A call spends little time in Java. The optimising compiler would take more CPU from the sandboxes than it saves.
+  jvm_flags+=(-XX:TieredStopAtLevel=1)
+  # A server's first calls should be as quick as its later ones.
+  [[ $1 != serve ]] || jvm_flags+=(-XX:CompileThresholdScaling=0.02)
   set -f
   for own in ${JAVA_OPTS-}; do
     jvm_flags+=("$own")
