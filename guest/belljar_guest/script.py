@@ -90,8 +90,17 @@ def _become_plain_interpreter(path: str) -> None:
     # From here on the collector sees only the program's objects. A real shutdown must see all, or it would miss some.
     gc.freeze()
     atexit.register(gc.unfreeze)
+    atexit.register(_drop_typing_caches)
     sys.modules["__main__"] = type(sys)("__main__")
-    vars(sys.modules["__main__"]).update(__annotations__={}, __builtins__=builtins)
+    vars(sys.modules["__main__"])["__builtins__"] = builtins
+    if sys.version_info < (3, 14):
+        sys.modules["__main__"].__annotations__ = {}
+
+
+def _drop_typing_caches() -> None:
+    """They hold each class that was named in a hint such as List[A], and through it the program's globals."""
+    for clear in getattr(sys.modules.get("typing"), "_cleanups", ()):
+        clear()
 
 
 def _yield_to_the_users_modules() -> set[str]:

@@ -95,7 +95,7 @@ class _Walk:
             if not stat.S_ISREG(status.st_mode):
                 self._skip(raw, "not_regular")
             elif status.st_size > min(self.limits["file_bytes"], self.bytes_left):
-                # By the size that a read would give, which holes and hard links can make far more than the folder holds.
+                # With holes and hard links, reading can give far more than the folder holds.
                 self._skip(raw, "too_large")
             else:
                 self.bytes_left -= status.st_size
