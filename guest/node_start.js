@@ -46,11 +46,21 @@ for (const stream of [process.stdout, process.stderr]) {
   /** @type {{_handle?: {setBlocking(on: boolean): void}}} */ (/** @type {unknown} */ (stream))._handle?.setBlocking(true);
 }
 
+const { now, timeOrigin } = performance;
+const readyAt = performance.now();
 fs.writeSync(GATE, "!");
 if (fs.readSync(GATE, Buffer.alloc(1)) === 0) {
   process.exit(126);
 }
 fs.closeSync(GATE);
+
+// The wait is no part of the program's life, and a program may budget its time by these.
+const waited = performance.now() - readyAt;
+Object.defineProperties(performance, {
+  now: { value: () => now.call(performance) - waited, writable: true, configurable: true },
+  timeOrigin: { value: timeOrigin + waited, configurable: true },
+});
+process.uptime = () => performance.now() / 1000;
 
 delete require.cache[__filename];
 // On the next tick, so that no frame of this file is on the program's stack.

@@ -51,17 +51,26 @@ def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]
     results: list[object] = []
     yield partial(results.extend, chain(run, map(sys.setprofile, [None]), map(sys.settrace, [None])))
     status = 1 if results[0] else 0
-    interrupted = bool(status) and vars(sys).get("last_type") is KeyboardInterrupt
+    try:
+        yield from _end_quickly(status, preloaded, folder)
+    except Exception:  # The program has bent something in sys. The real shutdown knows what to say of that.
+        gc.unfreeze()
+    raise SystemExit(status)
 
-    # What follows is the interpreter's shutdown, less the teardown of library modules, which costs more than most runs.
-    # Wherever that could be noticed, SystemExit hands over to the real one: only it can stop daemon threads, say.
+
+def _end_quickly(status: int, preloaded: set[str], folder: str) -> Iterator[Callable[[], object]]:
+    """The interpreter's shutdown, less the teardown of library modules, which costs more than most runs.
+
+    It returns, for the real shutdown to take over, wherever the difference could be noticed.
+    """
+    interrupted = bool(status) and vars(sys).get("last_type") is KeyboardInterrupt
     if _thread._count() and not interrupted:
-        raise SystemExit(status)
+        return
     if "threading" in sys.modules:
         yield sys.modules["threading"]._shutdown
     atexit.unregister(gc.unfreeze)
     yield atexit._run_exitfuncs
-    status = status if _flush_standard_streams() else 120
+    _flush_standard_streams()
     # This orders objects from the outside in, so that the next collection closes a buffer before the file behind it.
     yield gc.collect
     yield _take_users_objects(preloaded, folder).clear
@@ -71,11 +80,10 @@ def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]
     if interrupted:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
         kill(getpid(), _signal.SIGINT)
-    # A library's cache or a signal handler still holds something that has a finalizer, such as an open file.
-    if any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
-        gc.unfreeze()
-        raise SystemExit(status)
-    _exit(status)
+    # A library's cache or a signal handler may still hold something that has a finalizer, such as an open file.
+    if not any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
+        _exit(status)
+    gc.unfreeze()
 
 
 def _become_plain_interpreter(path: str) -> None:
@@ -136,12 +144,7 @@ def _comes_from(module: object, folder: str) -> bool:
     return type(module) is type(sys) and str(vars(module).get("__file__")).startswith(folder)
 
 
-def _flush_standard_streams() -> bool:
-    flushed = True
+def _flush_standard_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
-        try:
-            if stream is not None and not getattr(stream, "closed", False):
-                stream.flush()
-        except Exception:
-            flushed = False
-    return flushed
+        if stream is not None and not getattr(stream, "closed", False):
+            stream.flush()

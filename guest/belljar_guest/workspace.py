@@ -12,6 +12,8 @@ from belljar_guest import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from belljar_guest.wire import Link, Message
 
 CHUNK = 1 << 18
@@ -55,6 +57,7 @@ class Workspace:
         if walk.complete:
             for path in self.staged.keys() - walk.seen:
                 self.link.send_message(wire.REMOVED, {"path": path})
+                del self.staged[path]
         self.link.send_message(wire.COLLECTED, {"complete": walk.complete})
 
 
@@ -92,14 +95,10 @@ class _Walk:
             self.folder(name, folder, path + "/", depth)
         else:
             self.seen.add(path)
-            if not stat.S_ISREG(status.st_mode):
-                self._skip(raw, "not_regular")
-            elif status.st_size > min(self.limits["file_bytes"], self.bytes_left):
-                # With holes and hard links, reading can give far more than the folder holds.
-                self._skip(raw, "too_large")
-            else:
-                self.bytes_left -= status.st_size
+            if stat.S_ISREG(status.st_mode):
                 self._file(name, folder, path, status)
+            else:
+                self._skip(raw, "not_regular")
 
     def _file(self, name: str, folder: int, path: str, status: os.stat_result) -> None:
         if not status.st_mode & stat.S_IRUSR:
@@ -107,21 +106,30 @@ class _Walk:
         source = os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=folder)
         size, digest = self.staged.get(path, (-1, ""))
         # Times cannot tell: they can be set, and a write through mmap leaves them alone.
-        if size != status.st_size or digest != _sha256(source):
-            executable = bool(status.st_mode & stat.S_IXUSR)
-            self.link.send_message(wire.CHANGED, {"path": path, "size": status.st_size, "executable": executable})
-            for offset in range(0, status.st_size, CHUNK):
-                self.link.send(wire.CONTENT, os.pread(source, CHUNK, offset))
+        if size != status.st_size or digest != _read(source, size, len):
+            # With holes and hard links, reading can give far more than the folder holds.
+            if status.st_size > min(self.limits["file_bytes"], self.bytes_left):
+                self._skip(os.fsencode(path), "too_large")
+            else:
+                self._send(source, path, status.st_size, bool(status.st_mode & stat.S_IXUSR))
         os.close(source)
+
+    def _send(self, source: int, path: str, size: int, executable: bool) -> None:
+        self.bytes_left -= size
+        self.link.send_message(wire.CHANGED, {"path": path, "size": size, "executable": executable})
+        self.staged[path] = (size, _read(source, size, lambda chunk: self.link.send(wire.CONTENT, chunk)))
 
     def _skip(self, path: bytes, reason: str) -> None:
         self.link.send_message(wire.SKIPPED, {"path": path.decode(errors="replace"), "reason": reason})
 
 
-def _sha256(source: int) -> str:
+def _read(source: int, size: int, take: Callable[[bytes], object]) -> str:
+    """Hands each chunk of a file to `take`, and returns the file's SHA-256."""
     import hashlib  # Here, since it loads OpenSSL, which a sandbox without files has no use for.
 
     digest = hashlib.sha256()
-    for chunk in iter(lambda: os.read(source, CHUNK), b""):
+    for offset in range(0, size, CHUNK):
+        chunk = os.pread(source, CHUNK, offset)
         digest.update(chunk)
+        take(chunk)
     return digest.hexdigest()

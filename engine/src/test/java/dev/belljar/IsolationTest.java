@@ -95,6 +95,11 @@ class IsolationTest extends OnEveryKind {
                 "ls -d %s %s 2>/dev/null; cat /proc/[0-9]*/environ 2>/dev/null | grep -ac TEST_ROOT_FOLDE[R]; true"
                         .formatted(secret, Path.of("").toAbsolutePath());
         assertThat(jar.print("bash", code)).isEqualTo("0\n");
+        // A root folder has whatever its maker left there.
+        if (kind != Jar.Kind.ROOT_FOLDER) {
+            assertThat(jar.print("bash", "grep -s '^nameserver' /etc/resolv.conf; true"))
+                    .isIn("", "nameserver 127.0.0.1\n");
+        }
     }
 
     @Test

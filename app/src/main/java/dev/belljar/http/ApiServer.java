@@ -30,17 +30,16 @@ public final class ApiServer implements AutoCloseable {
     private static final int MAX_HEADER_BYTES = 16 << 10;
 
     private final Server jetty;
-    private final McpEndpoint mcp;
 
-    private ApiServer(Server jetty, McpEndpoint mcp) {
+    private ApiServer(Server jetty) {
         this.jetty = jetty;
-        this.mcp = mcp;
     }
 
     public static ApiServer start(Belljar belljar, Settings settings, Listener listener) {
         var mcp = new McpEndpoint(belljar.tools());
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
-        var routes = new Routes(belljar, new Sites(settings, listener), bodies, mcp);
+        var routes = new Routes(
+                belljar, new Sites(settings, listener), bodies, new Backlog(settings.get(Options.MAX_OUTPUT)), mcp);
         var javalin = Javalin.start(config -> {
             config.startup.showJavalinBanner = false;
             config.startup.showOldJavalinVersionWarning = false;
@@ -56,7 +55,7 @@ public final class ApiServer implements AutoCloseable {
             routes.addTo(config.routes);
             new Errors(bodies).addTo(config);
         });
-        return new ApiServer(javalin.jettyServer().server(), mcp);
+        return new ApiServer(javalin.jettyServer().server());
     }
 
     /** Returns when the server has stopped. */
@@ -66,7 +65,6 @@ public final class ApiServer implements AutoCloseable {
 
     @Override
     public void close() {
-        mcp.close();
         try {
             jetty.stop();
         } catch (Exception e) {

@@ -18,6 +18,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.eclipse.jetty.http.QuotedQualityCSV;
+import org.jspecify.annotations.Nullable;
 
 /** One tool call as server-sent events. The response begins only with its first event, so a refusal keeps its status. */
 final class EventStream {
@@ -92,13 +93,8 @@ final class EventStream {
         }
     }
 
-    /** JSON escapes every line break, and an escape stands in for the three that only some readers split lines at. */
     private void event(String name, JsonNode data) {
-        String line = new String(Json.bytes(data), UTF_8)
-                .replace("\u0085", "\\u0085")
-                .replace("\u2028", "\\u2028")
-                .replace("\u2029", "\\u2029");
-        write("event: " + name + "\ndata: " + line + "\n\n");
+        write("event: " + name + "\ndata: ", data);
     }
 
     private void keepAlive() {
@@ -106,7 +102,7 @@ final class EventStream {
             while (!ended.await(KEEP_ALIVE.toMillis(), TimeUnit.MILLISECONDS)) {
                 synchronized (this) {
                     if (ended.getCount() > 0) {
-                        write(": keep-alive\n\n");
+                        write(": keep-alive", null);
                     }
                 }
             }
@@ -115,7 +111,7 @@ final class EventStream {
         }
     }
 
-    private synchronized void write(String text) {
+    private synchronized void write(String head, @Nullable JsonNode data) {
         if (broken) {
             return;
         }
@@ -126,7 +122,12 @@ final class EventStream {
             response.setHeader("X-Accel-Buffering", "no");
         }
         try {
-            response.getOutputStream().write(text.getBytes(UTF_8));
+            var out = response.getOutputStream();
+            out.write(head.getBytes(UTF_8));
+            if (data != null) {
+                Json.write(out, data);
+            }
+            out.write("\n\n".getBytes(UTF_8));
             response.flushBuffer();
         } catch (IOException e) {
             broken = true;

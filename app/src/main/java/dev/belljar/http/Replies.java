@@ -10,12 +10,18 @@ final class Replies {
 
     private Replies() {}
 
-    /** With the length known, Jetty sends the head and the body in one write. */
+    /** With its length known, it leaves at once, even while the request is still being read. */
     static void send(HttpServletResponse response, int status, Object value) throws IOException {
         byte[] body = Json.bytes(value);
         begin(response, status, JSON);
         response.setContentLength(body.length);
         response.getOutputStream().write(body);
+    }
+
+    /** For a result, which may be large. A short one still leaves in one write, with its length. */
+    static void stream(HttpServletResponse response, Object value) throws IOException {
+        begin(response, 200, JSON);
+        Json.write(response.getOutputStream(), value);
     }
 
     static void begin(HttpServletResponse response, int status, String type) {

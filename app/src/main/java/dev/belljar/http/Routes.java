@@ -51,14 +51,16 @@ final class Routes {
     private final Sites sites;
     private final Callers callers;
     private final Bodies bodies;
+    private final Backlog backlog;
     private final McpEndpoint mcp;
     private final Disconnects disconnects = new Disconnects();
 
-    Routes(Belljar belljar, Sites sites, Bodies bodies, McpEndpoint mcp) {
+    Routes(Belljar belljar, Sites sites, Bodies bodies, Backlog backlog, McpEndpoint mcp) {
         this.belljar = belljar;
         this.sites = sites;
         this.callers = new Callers(belljar.keys());
         this.bodies = bodies;
+        this.backlog = backlog;
         this.mcp = mcp;
     }
 
@@ -121,17 +123,18 @@ final class Routes {
     }
 
     private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
+        var response = backlog.admit(context.res());
         var arguments = Json.parse(body, "The request body");
         Function<OutputListener, Reply> call = listener ->
                 belljar.tools().call(context.pathParam("name"), arguments, new Call(caller, listener, disconnected));
         if (EventStream.isWanted(context.req())) {
-            new EventStream(context.res(), disconnected).relay(call);
+            new EventStream(response, disconnected).relay(call);
         } else {
-            Replies.send(context.res(), 200, call.apply(OutputListener.NONE).toJson());
+            Replies.stream(response, call.apply(OutputListener.NONE).toJson());
         }
     }
 
     private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
-        mcp.handle(context.req(), body, caller, disconnected, context.res());
+        mcp.handle(context.req(), body, caller, disconnected, backlog.admit(context.res()));
     }
 }

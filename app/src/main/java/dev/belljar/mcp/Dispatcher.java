@@ -50,10 +50,6 @@ final class Dispatcher {
                 .whenComplete((_, _) -> work.tickets().forEach(InFlight.Ticket::close));
     }
 
-    void cancelAll() {
-        inFlight.cancelAll();
-    }
-
     /** Revision 2025-03-26 obliges a server to take batches. */
     private Work batch(JsonNode messages, Peer peer) {
         if (messages.isEmpty() || messages.size() > MAX_BATCH) {

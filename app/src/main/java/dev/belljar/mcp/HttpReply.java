@@ -91,7 +91,11 @@ final class HttpReply {
 
     private void write(Form framing, JsonNode message) {
         write(framing.before.getBytes(UTF_8));
-        write(Json.bytes(message));
+        try {
+            Json.write(response.getOutputStream(), message);
+        } catch (IOException e) {
+            disconnected.cancel();
+        }
         write(framing.after.getBytes(UTF_8));
     }
 

@@ -75,8 +75,4 @@ final class InFlight {
             ticket.cancellation.cancel();
         }
     }
-
-    void cancelAll() {
-        tickets.values().forEach(ticket -> ticket.cancellation.cancel());
-    }
 }

@@ -18,7 +18,7 @@ import java.util.UUID;
  * MCP over streamable HTTP. No session is stored: a session id only keeps one client's request ids apart from
  * another's, so it never expires and outlives a restart.
  */
-public final class McpEndpoint implements AutoCloseable {
+public final class McpEndpoint {
     private static final String SESSION_HEADER = "Mcp-Session-Id";
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(15);
 
@@ -69,11 +69,5 @@ public final class McpEndpoint implements AutoCloseable {
             dispatcher.accept(message, peer, reply::answer).join();
         }
         reply.finish(message);
-    }
-
-    /** Cancels the calls in flight. */
-    @Override
-    public void close() {
-        dispatcher.cancelAll();
     }
 }

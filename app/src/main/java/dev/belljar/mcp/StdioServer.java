@@ -89,7 +89,7 @@ public final class StdioServer {
     private void send(JsonNode message) {
         try {
             synchronized (output) {
-                output.write(Json.bytes(message));
+                Json.write(output, message);
                 output.write('\n');
                 output.flush();
             }

@@ -10,7 +10,7 @@ public interface Collector {
      * How much of a working directory is looked at.
      *
      * @param entries files, folders and all else
-     * @param totalBytes of all files read, the unchanged ones too
+     * @param totalBytes of all new and changed files
      */
     record Caps(int depth, int entries, long fileBytes, long totalBytes) {
         /** The guest walks by recursion, with a descriptor for each level. */

@@ -72,7 +72,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /**
-     * After a run, reports how the working directory differs from what was staged.
+     * After a run, reports how the working directory differs from what was last staged or collected.
      *
      * @return whether all of it was looked at; if not, no file is reported as removed
      */

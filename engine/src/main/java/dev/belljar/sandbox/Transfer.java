@@ -40,7 +40,8 @@ final class Transfer {
         wire.send(List.of(Frame.json(Frame.Kind.COLLECT, caps)));
         var reported = new HashSet<String>();
         long bytesLeft = caps.totalBytes();
-        for (long frames = 0; frames <= (long) caps.entries() + staged.size(); frames++) {
+        long mostFrames = (long) caps.entries() + staged.size();
+        for (long frames = 0; frames <= mostFrames; frames++) {
             var frame = wire.receive();
             switch (frame.kind()) {
                 case CHANGED -> {
@@ -51,13 +52,14 @@ final class Transfer {
                             file.size() >= 0 && file.size() <= Math.min(caps.fileBytes(), bytesLeft),
                             "too large a file");
                     bytesLeft -= file.size();
+                    staged.add(file.path());
                     var content = new Content(file.size());
                     collector.changed(file.path(), file.executable(), content);
                     content.skipNBytes(content.missing);
                 }
                 case REMOVED -> {
                     String path = frame.as(Messages.Removed.class).path();
-                    require(staged.contains(path) && reported.add(path), "the removal of a file that it did not have");
+                    require(staged.remove(path) && reported.add(path), "the removal of a file that it did not have");
                     collector.removed(path);
                 }
                 case SKIPPED -> {

@@ -35,7 +35,7 @@ final class Arguments {
             if (earlier != null && !earlier.equals(value)) {
                 throw Parameter.invalid(
                         parameter.name(),
-                        "and " + String.join(", ", parameter.aliases()) + " disagree. Send one of them");
+                        "disagrees with " + String.join(", ", parameter.aliases()) + ". Send one of them");
             }
         }
         for (var parameter : parameters) {

@@ -101,7 +101,7 @@ record Parameter<T>(
     }
 
     private static String show(JsonNode value) {
-        return Arguments.quote(value.isTextual() ? value.asText() : value.toString());
+        return Arguments.quote(value.isValueNode() ? value.asText() : value.toString());
     }
 
     static BelljarException invalid(String name, String problem) {

@@ -70,6 +70,28 @@ class SandboxTest {
     }
 
     @Test
+    void nodesClockLeavesOutItsWait() throws Exception {
+        run("");
+        long beforeStart = System.currentTimeMillis();
+        sandbox.prepare(Language.NODE);
+        Thread.sleep(1000);
+        run("console.log(Math.round(Date.now() - process.uptime() * 1000))");
+        assertThat(Long.parseLong(printed.toString().strip())).isGreaterThan(beforeStart + 900);
+    }
+
+    @Test
+    void eachCollectionReportsOnlyWhatIsNewAndUntouchedFilesCostNothing() throws Exception {
+        stage("large", "x".repeat(2 << 20));
+        stage("gone", "x");
+        run("import os; os.remove('gone'); open('made', 'w').write('x')");
+        sandbox.collect(CAPS, notes);
+        sandbox.prepare(Language.BASH);
+        run("rm made");
+        sandbox.collect(CAPS, notes);
+        assertThat(notes.lines).containsExactly("changed made: x", "removed gone", "removed made");
+    }
+
+    @Test
     void onlyWhatChangedComesBack() throws Exception {
         for (String name : List.of("same", "rewritten", "mapped", "gone", "d/東京 1")) {
             stage(name, "one");

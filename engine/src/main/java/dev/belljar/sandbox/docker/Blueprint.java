@@ -56,6 +56,12 @@ record Blueprint(Optional<String> runtime, Owner owner, boolean podman) {
     }
 
     private void confine(ObjectNode host) {
+        // Else Docker copies in the host's resolv.conf. Podman writes none without a network, and refuses these.
+        if (!podman) {
+            host.putArray("Dns").add("127.0.0.1");
+            host.putArray("DnsSearch").add(".");
+            host.putArray("DnsOptions").add("attempts:1");
+        }
         host.put("NetworkMode", "none")
                 .put("IpcMode", "private")
                 .put("CgroupnsMode", "private")
