@@ -40,29 +40,31 @@ def start(path: str, wait: Callable[[], None]) -> NoReturn:
 
 
 def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]:
+    results: list[object] = []
+    preloaded: set[str] = set()
+    # Made before the freeze: a generator has a finalizer, and would pass for something that the program left.
+    ending = _end_quickly(results, preloaded, os.getcwd() + "/")
     _become_plain_interpreter(path)
-    folder = sys.path[0] + "/"
-    preloaded = set(sys.modules)
+    preloaded.update(sys.modules)
     wait()
     preloaded -= _yield_to_the_users_modules()
 
     # The interpreter's own file runner reports errors. After sys.exit() it shuts down by itself, and never returns.
     run = map(kernel.run_python_file, [kernel.open_c_stream(path)], [os.fsencode(path)], [1], [None])
-    results: list[object] = []
     yield partial(results.extend, chain(run, map(sys.setprofile, [None]), map(sys.settrace, [None])))
-    status = 1 if results[0] else 0
     try:
-        yield from _end_quickly(status, preloaded, folder)
+        yield from ending
     except Exception:  # The program has bent something in sys. The real shutdown knows what to say of that.
         gc.unfreeze()
-    raise SystemExit(status)
+    raise SystemExit(1 if results[0] else 0)
 
 
-def _end_quickly(status: int, preloaded: set[str], folder: str) -> Iterator[Callable[[], object]]:
+def _end_quickly(results: list[object], preloaded: set[str], folder: str) -> Iterator[Callable[[], object]]:
     """The interpreter's shutdown, less the teardown of library modules, which costs more than most runs.
 
     It returns, for the real shutdown to take over, wherever the difference could be noticed.
     """
+    status = 1 if results[0] else 0
     interrupted = bool(status) and vars(sys).get("last_type") is KeyboardInterrupt
     if _thread._count() and not interrupted:
         return

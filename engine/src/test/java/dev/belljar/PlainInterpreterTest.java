@@ -92,6 +92,20 @@ class PlainInterpreterTest {
     }
 
     @Test
+    void anOrdinaryProgramIsSparedTheFullShutdown() {
+        String abortInFullShutdown = """
+            import ctypes, typing
+            ctypes.pythonapi.Py_AtExit(ctypes.CDLL(None).abort)
+            class A:
+                def f(self, others: typing.List['A']): pass
+            kept = typing.List[A], open('/dev/null', 'w')
+            """;
+        assertThat(JAR.run("python", abortInFullShutdown).exitCode()).isZero();
+        assertThat(JAR.run("python", abortInFullShutdown + "raise SystemExit").exitCode())
+                .isEqualTo(128 + 6);
+    }
+
+    @Test
     void aJavaScriptStackHasOnlyTheUsersFramesAndNodesOwn() {
         var result = JAR.run("node", "function f() {\n  throw new Error('no');\n}\nf();");
         assertThat(result.stderr().lines().filter(line -> line.contains("    at ") && !line.contains("node:")))
