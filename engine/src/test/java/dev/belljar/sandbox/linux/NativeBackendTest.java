@@ -79,13 +79,17 @@ class NativeBackendTest {
     }
 
     @Test
-    void aKilledTemplateGivesARetryableErrorAndIsReplaced() {
+    void aKilledTemplateGivesARetryableErrorAndIsReplaced() throws Exception {
         try (var jar = new Jar(NATIVE)) {
             jar.engine().keepWarm();
-            var killAll = new Call(Caller.LOCAL, (_, _) -> template().destroyForcibly(), new Cancellation());
+            jar.print("bash", "true");
+            var doomed = template();
+            var killAll = new Call(Caller.LOCAL, (_, _) -> doomed.destroyForcibly(), new Cancellation());
             assertThatThrownBy(() -> jar.run(SLEEPER, killAll))
                     .isInstanceOfSatisfying(
                             BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
+            // Until then a call may still be given one of its dying forks, and get the same error.
+            Await.until("it has gone", () -> !doomed.isAlive());
             assertThat(jar.print("python", "print('back')")).isEqualTo("back\n");
         }
     }
