@@ -47,15 +47,20 @@ class Supervisor:
             elif kind == wire.START:
                 self._run(wire.parse(payload))
             elif kind == wire.STAGE:
-                self.workspace.stage(wire.parse(payload))
+                self.workspace.stage(payload)
+                self._report(wire.READY, {})
             elif kind == wire.COLLECT:
                 self.workspace.collect(wire.parse(payload))
+            elif kind == wire.TAKE:
+                self.workspace.take(wire.parse(payload))
             elif kind not in (wire.STDIN, wire.KILL):  # These may cross with the end of their run.
                 raise wire.GuestError(f"the host sent the unknown frame {kind}")
 
     def _prepare(self, request: Message) -> None:
         worker = Worker(request["language"], self.setup, self.node_start)
         self.relay = Relay(self.link, worker, self.child_signals)
+        if self.setup["workdir"] == "/work":
+            self.workspace.stand_by()
         self._report(wire.READY, {})
 
     def _run(self, start: Message) -> None:

@@ -27,8 +27,13 @@ public interface Collector {
         /** A link, FIFO, socket or device. */
         @JsonProperty("not_regular")
         NOT_REGULAR,
+        /** This file is over {@link Caps#fileBytes}. */
         @JsonProperty("too_large")
         TOO_LARGE,
+        /** With those before it, this file would pass {@link Caps#totalBytes}. */
+        @JsonProperty("over_total")
+        OVER_TOTAL,
+        /** Beyond {@link Caps#depth}, or its path is over 4,096 bytes. Nothing beneath it is looked at. */
         @JsonProperty("too_deep")
         TOO_DEEP,
         /** Its name, that is. The path is given with U+FFFD. */
@@ -39,7 +44,10 @@ public interface Collector {
     /** A regular file that is new, or whose content is not what was staged. The stream is good until this returns. */
     void changed(String path, boolean executable, InputStream content) throws IOException;
 
-    /** A staged file that is gone. */
+    /** A staged file whose content is as it was, but whose executable bit is not. */
+    void modeChanged(String path, boolean executable) throws IOException;
+
+    /** A staged file that is gone, or is now a folder. Removals come after all else. */
     void removed(String path);
 
     /** Something that is neither followed nor returned. Its path is for a warning only. */

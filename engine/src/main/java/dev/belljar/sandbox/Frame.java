@@ -15,6 +15,7 @@ import java.util.Arrays;
  */
 public final class Frame {
     static final int MAX_PAYLOAD = 1 << 20;
+    static final int HEADER = 1 + Integer.BYTES;
 
     public enum Kind {
         /** Native only: become a template. */
@@ -35,11 +36,17 @@ public final class Frame {
         STDIN(8),
         /** Kill the program. The supervisor lives on. */
         KILL(9),
-        /** A file for the working directory. Its DATA frames follow. */
+        /** A file for the working directory. Its DATA frames follow, then STAGED. */
         STAGE(10),
         DATA(11),
         /** Compare the working directory with what was staged; answered in the end by COLLECTED. */
         COLLECT(12),
+        /** The end of a file, with its SHA-256. Empty if the file is withdrawn. */
+        STAGED(13),
+        /** The end of a batch of files; answered by READY. */
+        SETTLE(14),
+        /** Hand over a folder's files and remove them; answered as COLLECT is. */
+        TAKE(15),
         READY(65),
         STDOUT(66),
         STDERR(67),
@@ -53,7 +60,8 @@ public final class Frame {
         CONTENT(72),
         REMOVED(73),
         SKIPPED(74),
-        COLLECTED(75);
+        COLLECTED(75),
+        MODE_CHANGED(76);
 
         private final int code;
 
@@ -98,11 +106,13 @@ public final class Frame {
     }
 
     public void writeTo(OutputStream out) throws IOException {
-        out.write(ByteBuffer.allocate(1 + Integer.BYTES + payload.length)
-                .put((byte) kind.code)
-                .putInt(payload.length)
+        out.write(putHeader(ByteBuffer.allocate(HEADER + payload.length), kind, payload.length)
                 .put(payload)
                 .array());
+    }
+
+    static ByteBuffer putHeader(ByteBuffer buffer, Kind kind, int length) {
+        return buffer.put((byte) kind.code).putInt(length);
     }
 
     public Kind kind() {

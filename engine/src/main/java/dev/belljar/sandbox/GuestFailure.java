@@ -16,4 +16,8 @@ public final class GuestFailure extends IOException {
     public boolean isInterpreterMissing() {
         return "interpreter_missing".equals(reason);
     }
+
+    boolean isOutOfRoom() {
+        return "out_of_room".equals(reason);
+    }
 }

@@ -1,6 +1,7 @@
 package dev.belljar.sandbox;
 
 import dev.belljar.core.Cancellation;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -37,14 +38,11 @@ public final class Sandbox implements AutoCloseable {
 
     /** Starts the worker for the next run. Scratch files stay as the last run left them. */
     public void prepare(Language language) throws IOException {
+        settle();
         var alarm = new Alarm(START_LIMIT, guest::kill);
         try (alarm) {
             send(Frame.json(Frame.Kind.PREPARE, new Messages.Prepare(language.wireName())));
-            var metered = wire.receive()
-                    .expect(Frame.Kind.READY)
-                    .as(Messages.Ready.class)
-                    .usage();
-            atReady = metered == null ? guest.usage() : metered.toUsage();
+            awaitReady();
         } catch (GuestFailure e) {
             throw e;
         } catch (IOException e) {
@@ -54,10 +52,20 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    /** Puts a file where none is, in the working directory. A failure to do so ends the sandbox. */
-    public void stage(StagedFile file, InputStream content) throws IOException {
+    /**
+     * Puts a file where none is, in the working directory. Files travel in batches, so a {@link StagingException} may
+     * come from a later call of this, or from {@link #run}. Any other exception is the source's own: that file is left
+     * out, and the sandbox can go on.
+     *
+     * @param content is read up to the file's size, and not closed
+     * @return the SHA-256 of what was staged
+     * @throws EOFException if the content is shorter than the file's size
+     */
+    public String stage(StagedFile file, InputStream content) throws IOException {
         try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
-            transfer.stage(file, content);
+            return transfer.stage(file, content);
+        } catch (Batch.Undelivered e) {
+            throw notStaged(e);
         }
     }
 
@@ -65,20 +73,33 @@ public final class Sandbox implements AutoCloseable {
      * Runs the program to its end. Nothing of it is left running afterwards.
      *
      * @param listener must not block
+     * @throws StagingException if the files did not arrive
      * @throws IOException if the sandbox failed, which is never a result
      */
     public Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {
+        settle();
         return new Execution(guest, wire, atReady, program).run(listener, cancellation);
     }
 
     /**
      * After a run, reports how the working directory differs from what was last staged or collected.
      *
-     * @return whether all of it was looked at; if not, no file is reported as removed
+     * @return false if there were more entries than the cap; then no file is reported as removed
      */
     public boolean collect(Collector.Caps caps, Collector collector) throws IOException {
+        settle();
         try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
             return transfer.collect(caps, collector);
+        } catch (EOFException e) {
+            throw diedOfMemory() ? new IOException("the run left too little memory to collect its files", e) : e;
+        }
+    }
+
+    /** After a run, takes the figures that it showed: at most 8, of 8 MiB together. */
+    public Figures figures() throws IOException {
+        settle();
+        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+            return transfer.figures();
         }
     }
 
@@ -90,6 +111,39 @@ public final class Sandbox implements AutoCloseable {
     @Override
     public void close() {
         guest.close();
+    }
+
+    private void awaitReady() throws IOException {
+        var metered =
+                wire.receive().expect(Frame.Kind.READY).as(Messages.Ready.class).usage();
+        atReady = metered == null ? guest.usage() : metered.toUsage();
+    }
+
+    /** Waits until the staged files are in place, so that neither the deadline nor the CPU time counts them. */
+    private void settle() throws StagingException {
+        if (!transfer.hasBatch()) {
+            return;
+        }
+        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+            transfer.endBatch();
+            awaitReady();
+        } catch (IOException e) {
+            throw notStaged(e);
+        }
+    }
+
+    private StagingException notStaged(IOException failure) {
+        if (failure instanceof GuestFailure own) {
+            return new StagingException(String.valueOf(own.getMessage()), own.isOutOfRoom(), own);
+        }
+        return diedOfMemory()
+                ? new StagingException("the sandbox's memory, which holds its files, is full", true, failure)
+                : new StagingException("the sandbox ended while it took its files", false, failure);
+    }
+
+    private boolean diedOfMemory() {
+        guest.kill();
+        return guest.usage().since(atReady).memoryKills() > 0;
     }
 
     private void send(Frame frame) {

@@ -1,9 +1,11 @@
 package dev.belljar.sandbox;
 
+import java.util.Optional;
+
 /**
  * A file to put in a sandbox's working directory.
  *
  * @param path relative, with "/"
- * @param sha256 in hexadecimal; a file that still has it after the run is not collected
+ * @param sha256 in lower-case hexadecimal. Where it is known it is believed, which saves hashing the file
  */
-public record StagedFile(String path, long size, boolean executable, String sha256) {}
+public record StagedFile(String path, long size, boolean executable, Optional<String> sha256) {}

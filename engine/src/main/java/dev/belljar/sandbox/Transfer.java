@@ -2,45 +2,68 @@ package dev.belljar.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Streams files into and out of a sandbox. Whatever the guest says of them is checked again here. */
 final class Transfer {
-    private static final int CHUNK = 1 << 18;
     private static final int MAX_PATH_BYTES = 4096;
+
+    private record Take(String folder, Collector.Caps caps) {}
+
+    private record ModeChanged(String path, boolean executable) {}
 
     private final Wire wire;
     private final Set<String> staged = new HashSet<>();
+    private @Nullable Batch batch;
 
     Transfer(Wire wire) {
         this.wire = wire;
     }
 
-    void stage(StagedFile file, InputStream content) throws IOException {
+    String stage(StagedFile file, InputStream content) throws IOException {
         requireInside(file.path(), Integer.MAX_VALUE);
-        wire.send(List.of(Frame.json(Frame.Kind.STAGE, file)));
-        for (long missing = file.size(); missing > 0; ) {
-            byte[] chunk = content.readNBytes((int) Math.min(missing, CHUNK));
-            if (chunk.length == 0) {
-                throw new EOFException(file.path() + " is shorter than its size");
-            }
-            wire.send(List.of(new Frame(Frame.Kind.DATA, chunk)));
-            missing -= chunk.length;
+        if (batch == null) {
+            batch = new Batch(wire);
         }
+        String sha256 = batch.add(file, content);
         staged.add(file.path());
+        return sha256;
+    }
+
+    boolean hasBatch() {
+        return batch != null;
+    }
+
+    /** The guest's answer is due after this. */
+    void endBatch() throws IOException {
+        if (batch != null) {
+            batch.end();
+            batch = null;
+        }
     }
 
     /** Returns whether the whole directory was looked at. If it was not, nothing is reported as removed. */
     boolean collect(Collector.Caps caps, Collector collector) throws IOException {
         wire.send(List.of(Frame.json(Frame.Kind.COLLECT, caps)));
+        return receive(caps, staged, collector);
+    }
+
+    Figures figures() throws IOException {
+        wire.send(List.of(Frame.json(Frame.Kind.TAKE, new Take(FigureFiles.FOLDER, FigureFiles.CAPS))));
+        var files = new FigureFiles();
+        return files.toFigures(receive(FigureFiles.CAPS, new HashSet<>(), files));
+    }
+
+    /** @param known the paths that the guest was given or has handed over, which this keeps up to date */
+    private boolean receive(Collector.Caps caps, Set<String> known, Collector collector) throws IOException {
         var reported = new HashSet<String>();
         long bytesLeft = caps.totalBytes();
-        long mostFrames = (long) caps.entries() + staged.size();
+        long mostFrames = (long) caps.entries() + known.size();
         for (long frames = 0; frames <= mostFrames; frames++) {
             var frame = wire.receive();
             switch (frame.kind()) {
@@ -52,14 +75,21 @@ final class Transfer {
                             file.size() >= 0 && file.size() <= Math.min(caps.fileBytes(), bytesLeft),
                             "too large a file");
                     bytesLeft -= file.size();
-                    staged.add(file.path());
+                    known.add(file.path());
                     var content = new Content(file.size());
                     collector.changed(file.path(), file.executable(), content);
                     content.skipNBytes(content.missing);
                 }
+                case MODE_CHANGED -> {
+                    var file = frame.as(ModeChanged.class);
+                    require(
+                            known.contains(file.path()) && reported.add(file.path()),
+                            "the mode of a file that it did not have");
+                    collector.modeChanged(file.path(), file.executable());
+                }
                 case REMOVED -> {
                     String path = frame.as(Messages.Removed.class).path();
-                    require(staged.remove(path) && reported.add(path), "the removal of a file that it did not have");
+                    require(known.remove(path) && reported.add(path), "the removal of a file that it did not have");
                     collector.removed(path);
                 }
                 case SKIPPED -> {
@@ -77,15 +107,19 @@ final class Transfer {
         throw new IOException("it reported too many files");
     }
 
-    private static void requireInside(String path, int depth) throws IOException {
+    static boolean isInside(String path, int depth) {
         var names = List.of(path.split("/", -1));
-        require(
-                names.size() <= depth
-                        && path.getBytes(UTF_8).length <= MAX_PATH_BYTES
-                        && UTF_8.newEncoder().canEncode(path)
-                        && names.stream()
-                                .noneMatch(name -> List.of("", ".", "..").contains(name) || name.contains("\0")),
-                "a path outside the working directory");
+        return names.size() <= depth
+                && path.getBytes(UTF_8).length <= MAX_PATH_BYTES
+                && UTF_8.newEncoder().canEncode(path)
+                && !path.contains("\0")
+                && !names.contains("")
+                && !names.contains(".")
+                && !names.contains("..");
+    }
+
+    private static void requireInside(String path, int depth) throws IOException {
+        require(isInside(path, depth), "a path outside the working directory");
     }
 
     private static void require(boolean holds, String refused) throws IOException {

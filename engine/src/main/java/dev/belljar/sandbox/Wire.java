@@ -31,6 +31,12 @@ final class Wire {
         out.flush();
     }
 
+    /** Sends whole frames that the caller has laid end to end. */
+    synchronized void sendPacked(byte[] frames, int length) throws IOException {
+        out.write(frames, 0, length);
+        out.flush();
+    }
+
     static List<Frame> split(Frame.Kind kind, byte[] bytes) {
         var frames = new ArrayList<Frame>();
         for (int start = 0; start < bytes.length; start += Frame.MAX_PAYLOAD) {

@@ -17,6 +17,11 @@ final class Notes implements Collector {
     }
 
     @Override
+    public void modeChanged(String path, boolean executable) {
+        lines.add((executable ? "+x " : "-x ") + path);
+    }
+
+    @Override
     public void removed(String path) {
         lines.add("removed " + path);
     }

@@ -142,13 +142,13 @@ class SandboxTest {
                         "changed x0: ",
                         "changed x1: ",
                         "changed x2: ",
-                        "TOO_LARGE x3");
+                        "OVER_TOTAL x3");
     }
 
     @Test
     void aWalkThatIsCutShortReportsNoRemoval() throws Exception {
         stage("z", "not reached");
-        run("import os\nos.makedirs('a/b/c/d/e/f')\nfor n in range(100): os.mkdir(f'b{n}')");
+        run("import os\nos.makedirs('a/b/c/d/e/f')\nfor n in range(100): os.makedirs(f'b/{n}')");
         assertThat(sandbox.collect(CAPS, notes)).isFalse();
         assertThat(notes.lines).containsExactly("TOO_DEEP a/b/c/d/e");
     }
@@ -174,7 +174,7 @@ class SandboxTest {
         byte[] bytes = text.getBytes(UTF_8);
         String digest =
                 HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
-        sandbox.stage(new StagedFile(path, bytes.length, false, digest), new ByteArrayInputStream(bytes));
+        sandbox.stage(new StagedFile(path, bytes.length, false, Optional.of(digest)), new ByteArrayInputStream(bytes));
     }
 
     private void run(String code) throws IOException {

@@ -1,0 +1,99 @@
+package dev.belljar.sandbox;
+
+import dev.belljar.core.Json;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+
+/**
+ * Files on their way to a guest, which answers only after the last. Their frames are packed into one buffer that each
+ * source is read straight into, so a small file costs no system call of its own and a large one no copy.
+ */
+final class Batch {
+    private static final int BUFFER = 1 << 18;
+
+    /** The guest's end of the stream failed, as opposed to a file's source. */
+    static final class Undelivered extends IOException {
+        private static final long serialVersionUID = 1;
+
+        Undelivered(IOException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
+    private record Stage(String path, boolean executable) {}
+
+    private final Wire wire;
+    private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER);
+    private final MessageDigest digest;
+
+    Batch(Wire wire) {
+        this.wire = wire;
+        try {
+            this.digest = MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every JDK has SHA-256", e);
+        }
+    }
+
+    /** Returns the file's SHA-256. If its source fails, the file is withdrawn and the batch can go on. */
+    String add(StagedFile file, InputStream content) throws IOException {
+        put(Frame.Kind.STAGE, Json.bytes(new Stage(file.path(), file.executable())));
+        String sha256 = "";
+        try {
+            digest.reset();
+            putContent(file, content);
+            sha256 = file.sha256().orElseGet(() -> HexFormat.of().formatHex(digest.digest()));
+        } finally {
+            put(Frame.Kind.STAGED, sha256.getBytes(StandardCharsets.US_ASCII));
+        }
+        return sha256;
+    }
+
+    void end() throws Undelivered {
+        put(Frame.Kind.SETTLE, new byte[0]);
+        flush();
+    }
+
+    private void putContent(StagedFile file, InputStream content) throws IOException {
+        for (long missing = file.size(); missing > 0; ) {
+            makeRoom((int) Math.min(missing, BUFFER / 4));
+            int start = buffer.position() + Frame.HEADER;
+            int count = content.readNBytes(buffer.array(), start, (int) Math.min(missing, BUFFER - start));
+            if (count == 0) {
+                throw new EOFException(file.path() + " is shorter than its size");
+            }
+            if (file.sha256().isEmpty()) {
+                digest.update(buffer.array(), start, count);
+            }
+            Frame.putHeader(buffer, Frame.Kind.DATA, count).position(start + count);
+            missing -= count;
+        }
+    }
+
+    private void put(Frame.Kind kind, byte[] payload) throws Undelivered {
+        makeRoom(payload.length);
+        Frame.putHeader(buffer, kind, payload.length).put(payload);
+    }
+
+    private void makeRoom(int payload) throws Undelivered {
+        if (buffer.remaining() < Frame.HEADER + payload) {
+            flush();
+        }
+    }
+
+    private void flush() throws Undelivered {
+        try {
+            wire.sendPacked(buffer.array(), buffer.position());
+        } catch (IOException e) {
+            throw new Undelivered(e);
+        } finally {
+            buffer.clear();
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package dev.belljar.sandbox;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.core.Json;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads the folder in which a run leaves its figures: N.png and N.json for each, and "more" if there were others. */
+final class FigureFiles implements Collector {
+    static final String FOLDER = "/tmp/.figures";
+    static final Caps CAPS =
+            new Caps(1, 4 * Figures.MAX_COUNT, Figures.MAX_BYTES, Figures.MAX_BYTES + Figures.MAX_NOTE_BYTES);
+
+    private static final byte[] PNG_SIGNATURE = {(byte) 0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'};
+
+    private final Map<String, byte[]> files = new HashMap<>();
+    private boolean leftOut;
+
+    @Override
+    public void changed(String path, boolean executable, InputStream content) throws IOException {
+        files.put(path, content.readNBytes(path.endsWith(".png") ? Figures.MAX_BYTES : Figures.MAX_NOTE_BYTES));
+    }
+
+    @Override
+    public void modeChanged(String path, boolean executable) {
+        // Nothing is staged in this folder.
+    }
+
+    @Override
+    public void removed(String path) {
+        // Nothing is staged in this folder.
+    }
+
+    @Override
+    public void skipped(String path, Skip reason) {
+        leftOut |= path.endsWith(".png");
+    }
+
+    Figures toFigures(boolean complete) {
+        var shown = new ArrayList<Figures.Figure>();
+        for (int number = 1; number <= Figures.MAX_COUNT; number++) {
+            byte[] png = files.get(number + ".png");
+            if (png != null && Arrays.equals(Arrays.copyOf(png, PNG_SIGNATURE.length), PNG_SIGNATURE)) {
+                shown.add(new Figures.Figure(png, savedAs(files.getOrDefault(number + ".json", new byte[0]))));
+            }
+        }
+        return new Figures(shown, leftOut || !complete || files.containsKey("more"));
+    }
+
+    private static List<String> savedAs(byte[] note) {
+        try {
+            return Json.MAPPER
+                    .readTree(note)
+                    .path("saved_as")
+                    .valueStream()
+                    .filter(JsonNode::isTextual)
+                    .map(JsonNode::asText)
+                    .filter(path -> Transfer.isInside(path, Integer.MAX_VALUE))
+                    .toList();
+        } catch (IOException e) {
+            return List.of(); // The code has spoilt the note. At worst its figure is shown twice.
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package dev.belljar.sandbox;
+
+import java.util.List;
+
+/**
+ * The figures that a run passed to {@code plt.show()}, in order. The code could have written any bytes in their place.
+ *
+ * @param more whether any was left out, for its size or because there were too many
+ */
+public record Figures(List<Figure> shown, boolean more) {
+    public static final Figures NONE = new Figures(List.of(), false);
+
+    static final int MAX_COUNT = 8;
+    /** For one figure, and for all together: they are held in memory. */
+    static final int MAX_BYTES = 8 << 20;
+
+    static final int MAX_NOTE_BYTES = 64 << 10;
+
+    /** @param savedAs paths inside the working directory that this same figure was saved to */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
+    public record Figure(byte[] png, List<String> savedAs) {}
+
+    public Figures {
+        shown = List.copyOf(shown);
+    }
+}
