@@ -19,7 +19,7 @@ def boot() -> None:
     # A worker shares its interpreter with the program, which may rebind the usual ones.
     own_builtins = dict(vars(sys.modules["builtins"]))
     for path, source in files.items():
-        if path.endswith(".py"):
+        if path.startswith("belljar_guest/"):
             name = path[:-3].replace("/", ".").removesuffix(".__init__")
             module = sys.modules[name] = type(sys)(name)
             vars(module)["__builtins__"] = own_builtins

@@ -4,10 +4,15 @@
 
 const fs = require("node:fs");
 const Module = require("node:module");
+const { dirname } = require("node:path");
 const vm = require("node:vm");
 
 const GATE = 3;
 const COMMONJS_NAMES = ["exports", "require", "module", "__filename", "__dirname"];
+const PROJECT_HELPER = "/tmp/.belljar/node_project.js";
+
+/** @type {typeof import("./node_project.js") | undefined} */
+const project = process.cwd() === "/work" ? require(PROJECT_HELPER) : undefined;
 
 /**
  * Whether the code needs to be an ES module: it has `import`, `export` or a top-level `await`.
@@ -29,16 +34,18 @@ function isModule(code) {
 
 /**
  * Makes the code an ES module that can still use `require`, as models often mix the two.
- * @returns {string} the module's path
+ * @returns {string} the module's file
  */
 function prepareModule() {
-  const path = __filename.replace(/\.js$/, ".mjs");
-  fs.renameSync(__filename, path);
+  const file = __filename.replace(/\.js$/, ".mjs");
+  fs.renameSync(__filename, file);
+  const path = project?.modulePath ?? file;
   process.argv[1] = path;
   const main = new Module(path);
   const mainRequire = Object.assign(Module.createRequire(path), { main });
-  Object.assign(globalThis, { require: mainRequire, module: main, exports: main.exports, __filename: path, __dirname });
-  return path;
+  const names = { require: mainRequire, module: main, exports: main.exports, __filename: path, __dirname: dirname(path) };
+  Object.assign(globalThis, names);
+  return file;
 }
 
 // Else what a program printed could still be queued inside Node when it exits or is killed.
@@ -63,5 +70,10 @@ Object.defineProperties(performance, {
 process.uptime = () => performance.now() / 1000;
 
 delete require.cache[__filename];
-// On the next tick, so that no frame of this file is on the program's stack.
-process.nextTick(Module.runMain, isModule(fs.readFileSync(__filename, "utf8")) ? prepareModule() : __filename);
+const file = isModule(fs.readFileSync(__filename, "utf8")) ? prepareModule() : __filename;
+if (project) {
+  project.start();
+} else {
+  // On the next tick, so that no frame of this file is on the program's stack.
+  process.nextTick(Module.runMain, file);
+}

@@ -24,7 +24,7 @@ def confine(setup: Message, forked: bool) -> None:
     if "mount" in setup["duties"]:
         _mount_kernel_folders()
         for scratch in setup["scratch"]:
-            _mount_scratch(scratch["path"], scratch["size"], scratch["inodes"])
+            mount_scratch(scratch["path"], scratch["size"], scratch["inodes"])
         # After the mounts, so that they and the network belong to a namespace in which the code is nobody at all.
         if forked:
             _enter_own_user_namespace()
@@ -58,7 +58,7 @@ def _mount_kernel_folders() -> None:
     kernel.mount("devpts", "/dev/pts", "devpts", kernel.MS_NOSUID | kernel.MS_NOEXEC, options)
 
 
-def _mount_scratch(path: str, size: int, inodes: int) -> None:
+def mount_scratch(path: str, size: int, inodes: int) -> None:
     # An interpreter that the operator keeps under this path must stay in view, and stays read-only.
     shown = {name: os.open(f"{path}/{name}", os.O_PATH) for name in os.listdir(path)}
     kernel.mount(

@@ -35,6 +35,7 @@ SECCOMP_MODE_FILTER = 2
 IFF_UP = 1
 NOBODY = 65534
 
+_MNT_DETACH = 2
 _SYS_PIDFD_OPEN = 434
 _SIOCGIFFLAGS = 0x8913
 _SIOCSIFFLAGS = 0x8914
@@ -81,6 +82,11 @@ def setns(descriptor: int, kind: int) -> None:
 def mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
     result = _libc.mount(os.fsencode(source), os.fsencode(target), kind.encode(), flags, options.encode())
     _checked(result, f"mount {kind or source} on {target}")
+
+
+def detach(target: str) -> None:
+    """Unmounts it and all beneath it."""
+    _checked(_libc.umount2(os.fsencode(target), _MNT_DETACH), f"umount {target}")
 
 
 def clear_capabilities() -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import _socket
+import atexit
 import gc
 import os
 
-from belljar_guest import confine, kernel, script, selfcheck, template, wire
+from belljar_guest import confine, kernel, project, script, selfcheck, template, wire
 from belljar_guest.supervisor import Supervisor
 
 TYPE_CHECKING = False
@@ -24,6 +25,8 @@ def main(files: dict[str, str]) -> NoReturn:
         if kind == wire.IDENTIFY:
             _hand_over_kill_switch(link)
             kind, payload = link.receive()
+        # Before any library's, so that it runs after them.
+        atexit.register(script.before_real_shutdown)
         forked = kind == wire.TEMPLATE
         if forked:
             link = template.serve(link, wire.parse(payload))
@@ -36,6 +39,7 @@ def main(files: dict[str, str]) -> NoReturn:
         setup = wire.parse(payload)
         confine.confine(setup, forked)
         selfcheck.check(setup)
+        project.furnish(setup["workdir"], files)
         Supervisor(link, setup, files["node_start.js"]).serve()
     except script.Unwind:
         raise

@@ -10,6 +10,7 @@ import gc
 import os
 import sys
 from functools import partial
+from io import BufferedReader, FileIO
 from itertools import chain
 from operator import methodcaller
 from os import _exit, getpid, kill  # By name, since the program may patch os.
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 # Modules that are kept alive out of the program's sight.
 _hidden: list[ModuleType] = []
+# The names of the modules that were there before the program.
+_preloaded: set[str] = set()
 
 
 class Unwind(BaseException):
@@ -41,13 +44,12 @@ def start(path: str, wait: Callable[[], None]) -> NoReturn:
 
 def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]:
     results: list[object] = []
-    preloaded: set[str] = set()
     # Made before the freeze: a generator has a finalizer, and would pass for something that the program left.
-    ending = _end_quickly(results, preloaded, os.getcwd() + "/")
+    ending = _end_quickly(results, os.getcwd() + "/")
     _become_plain_interpreter(path)
-    preloaded.update(sys.modules)
+    _preloaded.update(sys.modules)
     wait()
-    preloaded -= _yield_to_the_users_modules()
+    _preloaded.difference_update(_yield_to_the_users_modules())
 
     # The interpreter's own file runner reports errors. After sys.exit() it shuts down by itself, and never returns.
     run = map(kernel.run_python_file, [kernel.open_c_stream(path)], [os.fsencode(path)], [1], [None])
@@ -59,7 +61,7 @@ def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]
     raise SystemExit(1 if results[0] else 0)
 
 
-def _end_quickly(results: list[object], preloaded: set[str], folder: str) -> Iterator[Callable[[], object]]:
+def _end_quickly(results: list[object], folder: str) -> Iterator[Callable[[], object]]:
     """The interpreter's shutdown, less the teardown of library modules, which costs more than most runs.
 
     It returns, for the real shutdown to take over, wherever the difference could be noticed.
@@ -70,12 +72,12 @@ def _end_quickly(results: list[object], preloaded: set[str], folder: str) -> Ite
         return
     if "threading" in sys.modules:
         yield sys.modules["threading"]._shutdown
-    atexit.unregister(gc.unfreeze)
+    atexit.unregister(before_real_shutdown)
     yield atexit._run_exitfuncs
     _flush_standard_streams()
     # This orders objects from the outside in, so that the next collection closes a buffer before the file behind it.
     yield gc.collect
-    yield _take_users_objects(preloaded, folder).clear
+    yield _take_users_objects(folder).clear
     yield gc.collect
     _flush_standard_streams()
     kernel.flush_c_streams()
@@ -83,9 +85,28 @@ def _end_quickly(results: list[object], preloaded: set[str], folder: str) -> Ite
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
         kill(getpid(), _signal.SIGINT)
     # A library's cache or a signal handler may still hold something that has a finalizer, such as an open file.
-    if not any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
+    if not _finalizer_is_left():
         _exit(status)
     gc.unfreeze()
+
+
+def before_real_shutdown() -> None:
+    """The last exit handler. The shutdown is spared the preloaded modules, unless one may hold something with a finalizer."""
+    if _finalizer_is_left():
+        gc.unfreeze()
+    else:
+        _hidden.extend(map(sys.modules.pop, (_preloaded - STARTED_WITH) & sys.modules.keys()))
+
+
+def _finalizer_is_left() -> bool:
+    objects = gc.get_objects()
+    kinds = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
+    return bool(kinds) and not all(_has_nothing_to_write(each) for each in objects if type(each) in kinds)
+
+
+def _has_nothing_to_write(left: object) -> bool:
+    """True of the fonts that matplotlib keeps open."""
+    return (type(left) is BufferedReader or type(left) is FileIO) and (left.closed or not left.writable())
 
 
 def _become_plain_interpreter(path: str) -> None:
@@ -97,9 +118,8 @@ def _become_plain_interpreter(path: str) -> None:
     sys.argv = [path]
     vars(sys)["orig_argv"] = [sys.executable, path]
     sys.path.insert(0, os.getcwd())
-    # From here on the collector sees only the program's objects. A real shutdown must see all, or it would miss some.
+    # From here on the collector sees only the program's objects.
     gc.freeze()
-    atexit.register(gc.unfreeze)
     atexit.register(_drop_typing_caches)
     sys.modules["__main__"] = type(sys)("__main__")
     vars(sys.modules["__main__"])["__builtins__"] = builtins
@@ -115,27 +135,36 @@ def _drop_typing_caches() -> None:
 
 def _yield_to_the_users_modules() -> set[str]:
     """A job that brings its own random.py gets it. Returns the names of the preloaded modules that made way."""
-    own = {
-        name.removesuffix(".py")
-        for name in os.listdir()
-        if name.endswith(".py") or os.path.isfile(f"{name}/__init__.py")
-    }
+    own = set(map(_shadowed_by, os.listdir()))
     if own.isdisjoint(sys.modules):
         return set()
     own -= {*STARTED_WITH, *sys.builtin_module_names}
+    if "matplotlib" in own:
+        own.add("mpl_toolkits")
     names = {name for name in sys.modules if name.partition(".")[0] in own}
     _hidden.extend(map(sys.modules.pop, names))
     return names
+
+
+def _shadowed_by(entry: str) -> str | None:
+    """The top-level module that must be imported anew because the working directory has this entry."""
+    if entry == "matplotlibrc":
+        return "matplotlib"
+    name, dot, suffix = entry.partition(".")
+    if name not in sys.modules:
+        return None
+    is_module = suffix.rpartition(".")[2] in ("py", "pyc", "so") if dot else os.path.isfile(f"{name}/__init__.py")
+    return name if is_module else None
 
 
 def _take_last_error() -> list[object]:
     return [vars(sys).pop(name, None) for name in ("last_type", "last_value", "last_traceback", "last_exc")]
 
 
-def _take_users_objects(preloaded: set[str], folder: str) -> list[object]:
+def _take_users_objects(folder: str) -> list[object]:
     """Returns the interpreter's last references to the program's own modules, streams and error."""
     # Not the preloaded ones, for looking at each would copy its pages.
-    names = {"__main__", *(name for name in sys.modules.keys() - preloaded if _comes_from(sys.modules[name], folder))}
+    names = {"__main__", *(name for name in sys.modules.keys() - _preloaded if _comes_from(sys.modules[name], folder))}
     taken = [*_take_last_error(), sys.stdout, sys.stderr, *(sys.modules.pop(name, None) for name in names)]
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     return taken

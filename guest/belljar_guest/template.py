@@ -11,7 +11,7 @@ import _socket
 import gc
 import os
 
-from belljar_guest import kernel, wire
+from belljar_guest import kernel, libraries, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ def serve(link: wire.Link, request: Message) -> wire.Link:
     """Returns only in a fork, which is PID 1 of a new PID namespace and sits in its own cgroup, with its stream."""
     for name in request["preload"]:
         __import__(name)
+    if request["libraries"]:
+        libraries.load(request["libraries"], lambda: link.send_message(wire.READY, {}))
     # A collection in a fork would touch, and so copy, every page of ours.
     gc.collect()
     gc.freeze()

@@ -7,7 +7,7 @@ import _socket
 import os
 import resource
 
-from belljar_guest import confine, kernel, script
+from belljar_guest import confine, kernel, libraries, project, script, sitecustomize
 from belljar_guest.wire import GuestError
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ class Worker:
         if self.pid == 0:
             try:
                 _leave_the_supervisor((stdin, stdout, stderr, gate), setup)
-                _start(language, interpreter)
+                _start(language, interpreter, setup["workdir"])
             except Exception as error:
                 os.write(2, str(error).encode())
                 os._exit(126)
@@ -85,10 +85,13 @@ def _leave_the_supervisor(descriptors: tuple[int, ...], setup: Message) -> None:
         confine.lower_limit(resource.RLIMIT_NPROC, setup["processes"])
 
 
-def _start(language: str, interpreter: str) -> None:
+def _start(language: str, interpreter: str, workdir: str) -> None:
     path = SCRIPTS[language]
     if language == "python":
         _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+        libraries.reseed()
+        if workdir == project.WORK:
+            sitecustomize.install()
         script.start(path, _wait_at_the_gate)
     # Python ignores these, and an exec would pass that on.
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):

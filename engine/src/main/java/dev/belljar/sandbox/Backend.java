@@ -22,6 +22,20 @@ public interface Backend extends AutoCloseable {
      */
     Guest start(Limits limits) throws IOException;
 
+    /** As {@link #start(Limits)}, and with the libraries imported if the profile asks for that and it can be had. */
+    default Guest start(Profile profile) throws IOException {
+        return start(profile.limits());
+    }
+
+    /**
+     * Gets ready to start guests that have the {@link Libraries} imported. The first call may wait a few seconds.
+     *
+     * @return whether it can do so now
+     */
+    default boolean preload(Limits limits) {
+        return false;
+    }
+
     /** Whether all sandboxes together are close to their common memory cap. */
     boolean nearCapacity();
 

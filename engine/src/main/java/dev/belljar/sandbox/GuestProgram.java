@@ -29,6 +29,9 @@ public final class GuestProgram {
             "belljar_guest/confine.py",
             "belljar_guest/selfcheck.py",
             "belljar_guest/meter.py",
+            "belljar_guest/libraries.py",
+            "belljar_guest/sitecustomize.py",
+            "belljar_guest/project.py",
             "belljar_guest/script.py",
             "belljar_guest/worker.py",
             "belljar_guest/relay.py",
@@ -36,6 +39,8 @@ public final class GuestProgram {
             "belljar_guest/supervisor.py",
             "belljar_guest/template.py",
             "belljar_guest/main.py",
+            "belljar_figures.py",
+            "node_project.js",
             "node_start.js");
 
     private static final String BOOT = source("boot.py");
@@ -50,20 +55,20 @@ public final class GuestProgram {
     /** All that a program finds in its environment, but for PATH, which is the image's. */
     public static Map<String, String> environment(Limits limits) {
         String threads = Integer.toString((int) Math.ceil(limits.cores()));
-        return new TreeMap<>(Map.of(
-                "HOME", "/tmp",
-                "USER", "nobody",
-                "LANG", "C.UTF-8",
-                "TZ", "UTC",
-                // What a program printed before it was killed must already be in the pipe.
-                "PYTHONUNBUFFERED", "1",
-                "PYTHONDONTWRITEBYTECODE", "1",
-                "MPLBACKEND", "Agg",
-                // Node would size its heap by the host's memory, and be killed before it collected any garbage.
-                "NODE_OPTIONS", "--max-old-space-size=" + (limits.memory().bytes() >> 20),
-                // Numeric libraries would otherwise start a thread for each of the host's cores.
-                "OMP_NUM_THREADS", threads,
-                "OPENBLAS_NUM_THREADS", threads));
+        var variables = new TreeMap<>(Map.of("HOME", "/tmp", "USER", "nobody", "LANG", "C.UTF-8", "TZ", "UTC"));
+        // What a program printed before it was killed must already be in the pipe.
+        variables.put("PYTHONUNBUFFERED", "1");
+        variables.put("PYTHONDONTWRITEBYTECODE", "1");
+        variables.put("MPLBACKEND", "Agg");
+        // Node would size its heap by the host's memory, and be killed before it collected any garbage.
+        variables.put("NODE_OPTIONS", "--max-old-space-size=" + (limits.memory().bytes() >> 20));
+        // Numeric libraries would otherwise start a thread for each of the host's cores.
+        variables.put("OMP_NUM_THREADS", threads);
+        variables.put("OPENBLAS_NUM_THREADS", threads);
+        // With no network an install should fail at once, and not back off until the deadline.
+        variables.put("PIP_RETRIES", "0");
+        variables.put("npm_config_fetch_retries", "0");
+        return variables;
     }
 
     /** Writes the supervisor's source to the standard input of {@link #command}. */

@@ -1,4 +1,21 @@
 package dev.belljar.sandbox;
 
-/** All that must be known to make a sandbox ready before its call arrives. Equal profiles share a pool. */
-public record Profile(Language language, Limits limits, String workdir) {}
+/**
+ * All that must be known to make a sandbox ready before its call arrives. Equal profiles share a pool.
+ *
+ * @param preloaded whether its Python should have the {@link Libraries} imported already
+ */
+public record Profile(Language language, Limits limits, String workdir, boolean preloaded) {
+    public Profile(Language language, Limits limits, String workdir) {
+        this(language, limits, workdir, false);
+    }
+
+    /** This profile, preloaded if the code would gain by that. */
+    public Profile suiting(String code) {
+        return withPreloaded(language == Language.PYTHON && Libraries.suit(code));
+    }
+
+    Profile withPreloaded(boolean on) {
+        return new Profile(language, limits, workdir, on);
+    }
+}

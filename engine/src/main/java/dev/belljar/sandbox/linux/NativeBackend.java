@@ -1,29 +1,21 @@
 package dev.belljar.sandbox.linux;
 
-import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Backend;
-import dev.belljar.sandbox.Frame;
 import dev.belljar.sandbox.Guest;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Protection;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /** Makes each sandbox in a cgroup of its own, by a fork of the template or by a bubblewrap of its own. */
 final class NativeBackend implements Backend {
-    private static final Duration TEMPLATE_LIMIT = Duration.ofSeconds(60);
     private static final Duration TEMPLATE_DEATH = Duration.ofSeconds(2);
-
-    /** What short programs import most. Each module here makes every fork a little slower. */
-    private static final List<String> PRELOAD =
-            List.of("bisect", "datetime", "heapq", "math", "random", "string", "typing");
 
     @FunctionalInterface
     private interface Birth {
@@ -35,9 +27,7 @@ final class NativeBackend implements Backend {
     private final Start start;
     private final List<Protection> protections;
     private final Set<Guest.Duty> duties = EnumSet.noneOf(Guest.Duty.class);
-
-    /** Limits shape a template's mount points and environment. Guarded by itself. */
-    private final Map<Limits, NativeGuest> templates = new HashMap<>();
+    private final Templates templates = new Templates(this::launchTemplate);
 
     private final Set<NativeGuest> live = new HashSet<>();
     private boolean closed;
@@ -73,26 +63,45 @@ final class NativeBackend implements Backend {
 
     @Override
     public Guest start(Limits limits) throws IOException {
+        return start(limits, false);
+    }
+
+    @Override
+    public Guest start(Profile profile) throws IOException {
+        return start(profile.limits(), profile.preloaded());
+    }
+
+    @Override
+    public boolean preload(Limits limits) {
+        return start == Start.FORKED && templates.withLibraries(limits).isPresent();
+    }
+
+    private Guest start(Limits limits, boolean preloaded) throws IOException {
         if (start != Start.FORKED) {
-            return start(limits, guest -> guest.launch(bubblewrap, start, limits));
+            return start(Optional.of(limits), guest -> guest.launch(bubblewrap, start, limits));
         }
-        var template = template(limits);
+        var template = template(limits, preloaded);
         try {
-            return start(limits, guest -> guest.forkFrom(template));
+            return start(Optional.of(limits), guest -> guest.forkFrom(template));
         } catch (IOException e) {
             // A template that is being killed looks alive until its last fork has gone.
             if (!template.hasEnded(TEMPLATE_DEATH)) {
                 throw e;
             }
-            var replacement = template(limits);
-            return start(limits, guest -> guest.forkFrom(replacement));
+            var replacement = templates.small(limits);
+            return start(Optional.of(limits), guest -> guest.forkFrom(replacement));
         }
     }
 
-    private Guest start(Limits limits, Birth birth) throws IOException {
+    private NativeGuest template(Limits limits, boolean preloaded) throws IOException {
+        var loaded = preloaded ? templates.withLibraries(limits) : Optional.<NativeGuest>empty();
+        return loaded.isPresent() ? loaded.get() : templates.small(limits);
+    }
+
+    private NativeGuest start(Optional<Limits> limits, Birth birth) throws IOException {
         var guest = newGuest();
         try {
-            guest.makeCgroup(Optional.of(limits));
+            guest.makeCgroup(limits);
             birth.of(guest);
             return guest;
         } catch (IOException | RuntimeException e) {
@@ -137,32 +146,7 @@ final class NativeBackend implements Backend {
         }
     }
 
-    /** A template that has died, and taken its forks with it, is replaced at the next need. */
-    private NativeGuest template(Limits limits) throws IOException {
-        synchronized (templates) {
-            var template = templates.get(limits);
-            if (template == null || !template.isAlive()) {
-                if (template != null) {
-                    template.close();
-                }
-                template = startTemplate(limits);
-                templates.put(limits, template);
-            }
-            return template;
-        }
-    }
-
-    private NativeGuest startTemplate(Limits limits) throws IOException {
-        var template = newGuest();
-        try (var _ = new Alarm(TEMPLATE_LIMIT, template::kill)) {
-            template.makeCgroup(Optional.empty());
-            template.launch(bubblewrap, Start.FORKED, limits);
-            Frame.json(Frame.Kind.TEMPLATE, Map.of("preload", PRELOAD)).writeTo(template.input());
-            Frame.read(template.output()).expect(Frame.Kind.READY);
-            return template;
-        } catch (IOException | RuntimeException e) {
-            template.close();
-            throw e;
-        }
+    private NativeGuest launchTemplate(Limits limits) throws IOException {
+        return start(Optional.empty(), template -> template.launch(bubblewrap, Start.FORKED, limits));
     }
 }

@@ -1,0 +1,26 @@
+"""Sets up what programs need when their working directory is a project. Nothing of it lies in the project."""
+
+from __future__ import annotations
+
+import os
+
+from belljar_guest import kernel
+from belljar_guest.sitecustomize import FOLDER
+
+WORK = "/work"
+HELPERS = ("belljar_guest/sitecustomize.py", "belljar_figures.py", "node_project.js")
+
+
+def furnish(workdir: str, files: dict[str, str]) -> None:
+    """In the supervisor, whose environment every worker inherits."""
+    if workdir != WORK:
+        return
+    os.mkdir(FOLDER)
+    for path in HELPERS:
+        kernel.write_file(f"{FOLDER}/{os.path.basename(path)}", files[path].encode(), os.O_CREAT | os.O_EXCL)
+    _prepend("PYTHONPATH", FOLDER, ":")
+    _prepend("PYTEST_ADDOPTS", "-o cache_dir=/tmp/.cache/pytest", " ")
+
+
+def _prepend(variable: str, value: str, separator: str) -> None:
+    os.environ[variable] = separator.join(filter(None, (value, os.environ.get(variable))))
