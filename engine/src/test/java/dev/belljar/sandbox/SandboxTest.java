@@ -2,63 +2,24 @@ package dev.belljar.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import dev.belljar.core.ByteSize;
-import dev.belljar.core.Cancellation;
-import dev.belljar.core.Progress;
-import dev.belljar.sandbox.docker.DockerProvider;
-import dev.belljar.sandbox.linux.NativeProvider;
-import dev.belljar.testing.Jar;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.security.MessageDigest;
 import java.time.Duration;
-import java.util.HexFormat;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** One supervisor, with files and with call after call. */
-@ParameterizedClass
-@ValueSource(strings = {"native", "docker"})
-class SandboxTest {
-    private static final ByteSize ROOM = ByteSize.mebibytes(16);
-    private static final Collector.Caps CAPS = new Collector.Caps(4, 50, 1 << 20, 3 << 20);
-    private static final Limits LIMITS = new Limits(
-            ByteSize.mebibytes(256),
-            64,
-            1,
-            List.of(
-                    new Limits.Scratch("/tmp", ROOM),
-                    new Limits.Scratch("/dev/shm", ROOM),
-                    new Limits.Scratch("/work", ROOM)));
-
-    @AutoClose
-    private final Backend backend;
-
-    private final Sandbox sandbox;
-    private final StringBuilder printed = new StringBuilder();
-    private final Notes notes = new Notes();
-
-    SandboxTest(String name) throws IOException {
-        var total = ByteSize.mebibytes(1024);
-        BackendProvider provider = name.equals("native")
-                ? new NativeProvider(
-                        Optional.empty(), Optional.empty(), Optional.empty(), List.of(), true, Optional.empty(), total)
-                : new DockerProvider(
-                        Optional.of(Jar.variable("TEST_DOCKER_HOST")),
-                        Optional.empty(),
-                        Optional.of(Jar.variable("TEST_DOCKER_IMAGE")),
-                        total,
-                        Progress.SILENT);
-        backend = provider.open(trying -> Sandbox.start(trying, new Profile(Language.BASH, LIMITS, "/work"))
-                .close());
-        sandbox = Sandbox.start(backend, new Profile(Language.PYTHON, LIMITS, "/work"));
-    }
+/** One supervisor, with call after call. */
+class SandboxTest extends Rig {
+    private static final String SHOW = """
+            import os
+            os.makedirs('/tmp/.figures', exist_ok=True)
+            os.chdir('/tmp/.figures')
+            def show(number, body, note='{"saved_as": []}'):
+                with open(f'{number}.png', 'wb') as png, open(f'{number}.json', 'w') as json:
+                    png.write(b'\\x89PNG\\r\\n\\x1a\\n' + body)
+                    json.write(note)
+            """;
 
     @Test
     void aSupervisorOutlivesATimeoutAndServesTheNextCallWithNothingLeftRunning() throws IOException {
@@ -92,75 +53,6 @@ class SandboxTest {
     }
 
     @Test
-    void onlyWhatChangedComesBack() throws Exception {
-        for (String name : List.of("same", "rewritten", "mapped", "gone", "d/東京 1")) {
-            stage(name, "one");
-        }
-        run("""
-            import mmap, os
-            open('rewritten', 'w').write('one')
-            with open('mapped', 'r+b') as file:
-                view = mmap.mmap(file.fileno(), 0)
-                view[0] = view[0] + 1
-            os.remove('gone')
-            os.rename('d/東京 1', 'd/é')
-            os.chmod('d/é', 0o100)
-            os.chmod('d', 0)
-            open('big', 'w').write('x' * 600000)
-            """);
-        assertThat(sandbox.collect(CAPS, notes)).isTrue();
-        assertThat(notes.lines)
-                .containsExactlyInAnyOrder(
-                        "changed mapped: pne",
-                        "removed gone",
-                        "removed d/東京 1",
-                        "executable d/é: one",
-                        "changed big: " + "x".repeat(600_000));
-    }
-
-    @Test
-    void linksAreNotFollowedAndReadingIsCapped() throws IOException {
-        run("""
-            import os
-            os.symlink('/etc/passwd', 'link')
-            os.symlink('/proc/self/fd', 'folder-link')
-            os.mkfifo('fifo')
-            open(b'\\xff', 'w').close()
-            open('sparse', 'w').truncate(1 << 40)
-            open('x0', 'w').truncate(1 << 20)
-            for n in 1, 2, 3:
-                os.link('x0', f'x{n}')
-            """);
-        assertThat(sandbox.collect(CAPS, notes)).isTrue();
-        assertThat(notes.lines.stream().map(line -> line.replace("\0", "")))
-                .containsExactlyInAnyOrder(
-                        "NOT_REGULAR link",
-                        "NOT_REGULAR folder-link",
-                        "NOT_REGULAR fifo",
-                        "NOT_UTF8 \uFFFD",
-                        "TOO_LARGE sparse",
-                        "changed x0: ",
-                        "changed x1: ",
-                        "changed x2: ",
-                        "OVER_TOTAL x3");
-    }
-
-    @Test
-    void aWalkThatIsCutShortReportsNoRemoval() throws Exception {
-        stage("z", "not reached");
-        run("import os\nos.makedirs('a/b/c/d/e/f')\nfor n in range(100): os.makedirs(f'b/{n}')");
-        assertThat(sandbox.collect(CAPS, notes)).isFalse();
-        assertThat(notes.lines).containsExactly("TOO_DEEP a/b/c/d/e");
-    }
-
-    @Test
-    void stagingFollowsNoLinkThatAnEarlierRunLeft() throws Exception {
-        run("import os; os.symlink('/tmp', 'out')");
-        stage("out/file", "");
-        assertThatIOException().isThrownBy(() -> sandbox.prepare(Language.BASH));
-    }
-
-    @Test
     void aStagedModuleWinsOverAPreloadedOne() throws Exception {
         stage("random.py", "MINE = 1");
         stage("json/__init__.py", "MINE = 2");
@@ -170,23 +62,47 @@ class SandboxTest {
         assertThat(notes.lines).isEmpty();
     }
 
-    private void stage(String path, String text) throws Exception {
-        byte[] bytes = text.getBytes(UTF_8);
-        String digest =
-                HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
-        sandbox.stage(new StagedFile(path, bytes.length, false, Optional.of(digest)), new ByteArrayInputStream(bytes));
+    @Test
+    void figuresComeInOrderAndOnlyOnce() throws IOException {
+        assertThat(sandbox.figures()).isEqualTo(Figures.NONE);
+        run(SHOW + """
+            show(2, b'b', '{"saved_as": ["out/b.png"]}')
+            show(1, b'a')
+            open('more', 'w').close()
+            """);
+        var figures = sandbox.figures();
+        assertThat(figures.shown()).map(SandboxTest::body).containsExactly("a", "b");
+        assertThat(figures.shown()).map(Figures.Figure::savedAs).containsExactly(List.of(), List.of("out/b.png"));
+        assertThat(figures.more()).isTrue();
+        assertThat(sandbox.figures()).isEqualTo(Figures.NONE);
     }
 
-    private void run(String code) throws IOException {
-        assertThat(run(code, Duration.ofSeconds(30)).exitCode())
-                .as(printed::toString)
-                .isZero();
+    @Test
+    void spoiltFiguresAreLeftOut() throws IOException {
+        run(SHOW + """
+            show(1, b'a', '{"saved_as": ["../up", 7, "kept"]}')
+            show(2, b'b', 'no JSON')
+            show(3, b'')
+            os.truncate('3.png', 1 << 40)
+            os.symlink('1.png', '4.png')
+            os.mkfifo('5.png')
+            os.makedirs('6.png/deep')
+            open('7.png', 'w').write('no picture')
+            show(9, b'ninth')
+            """);
+        var figures = sandbox.figures();
+        assertThat(figures.shown()).map(SandboxTest::body).containsExactly("a", "b");
+        assertThat(figures.shown()).map(Figures.Figure::savedAs).containsExactly(List.of("kept"), List.of());
+        assertThat(figures.more()).isTrue();
     }
 
-    private Outcome run(String code, Duration timeout) throws IOException {
-        return sandbox.run(
-                new Program(code, "", Optional.empty(), timeout, ROOM),
-                (_, bytes) -> printed.append(new String(bytes, UTF_8)),
-                new Cancellation());
+    @Test
+    void aLinkInPlaceOfTheFiguresFolderIsNotFollowed() throws IOException {
+        run(SHOW + "show(1, b'a'); os.rename('/tmp/.figures', '/tmp/real'); os.symlink('real', '/tmp/.figures')");
+        assertThat(sandbox.figures()).isEqualTo(Figures.NONE);
+    }
+
+    private static String body(Figures.Figure figure) {
+        return new String(Arrays.copyOfRange(figure.png(), 8, figure.png().length), UTF_8);
     }
 }

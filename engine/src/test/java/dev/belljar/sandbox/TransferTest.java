@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -36,6 +37,8 @@ class TransferTest {
         assertRefused("not of its size", List.of(changed("a", 1), new Frame(Frame.Kind.CONTENT, new byte[2])));
         assertRefused("twice", List.of(changed("a", 0), changed("a", 0)));
         assertRefused("did not have", List.of(Frame.json(Frame.Kind.REMOVED, new Messages.Removed("a"))));
+        assertRefused(
+                "did not have", List.of(Frame.json(Frame.Kind.MODE_CHANGED, Map.of("path", "a", "executable", true))));
         var skipped = Frame.json(Frame.Kind.SKIPPED, new Messages.Skipped("a", Collector.Skip.TOO_DEEP));
         assertRefused("too many", Collections.nCopies(4, skipped));
     }

@@ -1,0 +1,203 @@
+package dev.belljar.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.belljar.core.ByteSize;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Whatever a run does to its working directory gets the right report. */
+class CollectingTest extends Rig {
+    @Test
+    void onlyWhatChangedComesBack() throws Exception {
+        for (String name : List.of("same", "rewritten", "mapped", "gone", "d/東京 1")) {
+            stage(name, "one");
+        }
+        run("""
+            import mmap, os
+            open('rewritten', 'w').write('one')
+            with open('mapped', 'r+b') as file:
+                view = mmap.mmap(file.fileno(), 0)
+                view[0] = view[0] + 1
+            os.remove('gone')
+            os.rename('d/東京 1', 'd/é')
+            os.chmod('d/é', 0o100)
+            os.chmod('d', 0)
+            open('big', 'w').write('x' * 600000)
+            """);
+        assertThat(sandbox.collect(CAPS, notes)).isTrue();
+        assertThat(notes.lines)
+                .containsExactlyInAnyOrder(
+                        "changed mapped: pne",
+                        "removed gone",
+                        "removed d/東京 1",
+                        "executable d/é: one",
+                        "changed big: " + "x".repeat(600_000));
+    }
+
+    @Test
+    void linksAreNotFollowedAndReadingIsCapped() throws IOException {
+        run("""
+            import os
+            os.symlink('/etc/passwd', 'link')
+            os.symlink('/proc/self/fd', 'folder-link')
+            os.mkfifo('fifo')
+            open(b'\\xff', 'w').close()
+            open('sparse', 'w').truncate(1 << 40)
+            open('x0', 'w').truncate(1 << 20)
+            for n in 1, 2, 3:
+                os.link('x0', f'x{n}')
+            """);
+        assertThat(sandbox.collect(CAPS, notes)).isTrue();
+        assertThat(notes.lines.stream().map(line -> line.replace("\0", "")))
+                .containsExactlyInAnyOrder(
+                        "NOT_REGULAR link",
+                        "NOT_REGULAR folder-link",
+                        "NOT_REGULAR fifo",
+                        "NOT_UTF8 \uFFFD",
+                        "TOO_LARGE sparse",
+                        "changed x0: ",
+                        "changed x1: ",
+                        "changed x2: ",
+                        "OVER_TOTAL x3");
+    }
+
+    @Test
+    void aChangeIsSeenThoughSizeAndTimesAreAsTheyWere() throws IOException {
+        stage("restored", "one");
+        stage("left", "abc");
+        stage("right", "xyz");
+        run("""
+            import os
+            before = os.stat('restored')
+            open('restored', 'w').write('two')
+            os.utime('restored', ns=(before.st_atime_ns, before.st_mtime_ns))
+            os.rename('left', 'aside'); os.rename('right', 'left'); os.rename('aside', 'right')
+            """);
+        assertThat(collect()).containsExactly("changed left: xyz", "changed restored: two", "changed right: abc");
+    }
+
+    @Test
+    void aNewModeAloneSendsNoContentAndIsReportedOnce() throws IOException {
+        stage("script", "x");
+        stage("private", "x");
+        run("import os; os.chmod('script', 0o755); os.chmod('private', 0)");
+        collect();
+        collect();
+        sandbox.prepare(Language.BASH);
+        run("chmod -x script");
+        assertThat(collect()).containsExactly("+x script", "-x script");
+    }
+
+    @Test
+    void filesFoldersAndLinksMayTakeEachOthersPlaces() throws IOException {
+        for (String path : List.of("to-folder", "to-link", "to-file/a", "folder-to-link/a", "linked")) {
+            stage(path, "old");
+        }
+        run("""
+            import os
+            assert 0 == os.system('rm -r to-* folder-to-link; mkdir to-folder; printf 1 > to-folder/a; printf 2 > to-file')
+            os.symlink('linked', 'to-link')
+            os.symlink('to-folder', 'folder-to-link')
+            os.link('linked', 'second-name')
+            """);
+        assertThat(collect())
+                .containsExactly(
+                        "NOT_REGULAR folder-to-link",
+                        "changed second-name: old",
+                        "changed to-file: 2",
+                        "changed to-folder/a: 1",
+                        "NOT_REGULAR to-link",
+                        "removed folder-to-link/a",
+                        "removed to-file/a",
+                        "removed to-folder");
+    }
+
+    @Test
+    void namesKeepTheirExactCharacters() throws IOException {
+        var names = List.of("e\u0301", "\u00e9", "עברית/ไทย", "\uD83D\uDE00", "a\n\"b\\ ", "-rf", "\uFFFD");
+        for (String name : names) {
+            stage(name, "");
+        }
+        run("""
+            import os, pathlib
+            for file in filter(pathlib.Path.is_file, pathlib.Path().rglob('*')):
+                file.write_text('x')
+            os.makedirs(b'bad\\xc3/inside')
+            open(b'half\\xed\\xa0\\x80', 'w').close()
+            """);
+        assertThat(collect())
+                .hasSize(names.size() + 2)
+                .containsAll(names.stream().map(name -> "changed " + name + ": x").toList())
+                .contains("NOT_UTF8 bad\uFFFD", "NOT_UTF8 half\uFFFD\uFFFD\uFFFD");
+    }
+
+    @Test
+    void aTreeThatIsTooDeepIsNamedAndAllElseIsReported() throws IOException {
+        stage("gone", "");
+        stage("s/s/s/s/s/kept", "");
+        run("""
+            import os
+            os.remove('gone')
+            for level in range(3000):
+                os.mkdir('a'); os.chdir('a')
+                if level == 2: open('deepest', 'w').close()
+            """);
+        assertThat(collect())
+                .containsExactly("TOO_DEEP a/a/a/a/a", "changed a/a/a/deepest: ", "TOO_DEEP s/s/s/s/s", "removed gone");
+    }
+
+    @Test
+    void theGreatestDepthAndPathLengthAreWithinTheGuestsMeans() throws IOException {
+        run("""
+            import os
+            for name, levels in ('a', 255), ('b' * 255, 20):
+                os.chdir('/work')
+                for _ in range(levels):
+                    os.mkdir(name); os.chdir(name)
+                open('file', 'w').close()
+            """);
+        assertThat(sandbox.collect(new Collector.Caps(256, 1000, 1, 1), notes)).isTrue();
+        assertThat(notes.lines)
+                .containsExactly(
+                        "changed " + "a/".repeat(255) + "file: ", "TOO_DEEP " + ("b".repeat(255) + "/").repeat(16));
+    }
+
+    @Test
+    void aWalkThatIsCutShortReportsNoRemoval() throws IOException {
+        stage("z/file", "not reached");
+        run("import os\nfor n in range(100): os.makedirs(f'b/{n}')");
+        assertThat(sandbox.collect(CAPS, notes)).isFalse();
+        assertThat(notes.lines).isEmpty();
+    }
+
+    @Test
+    void exactlyAsManyEntriesAsTheCapAreAWholeWalk() throws IOException {
+        run("import os\nfor n in range(49): os.makedirs(f'b/{n}')");
+        assertThat(collect()).isEmpty();
+    }
+
+    @Test
+    void aRunThatFillsItsFolderIsStillCollected() throws IOException {
+        stage("edited", "one");
+        run("import os; os.system('printf two > edited; cat /dev/zero > full; cat /dev/zero > /tmp/full; chmod 0 .')");
+        assertThat(collect()).containsExactly("changed edited: two", "TOO_LARGE full");
+    }
+
+    @Test
+    void aRunThatFillsItsMemoryIsStillCollected() throws IOException {
+        restartWithWorkOf(ByteSize.mebibytes(256));
+        run("");
+        sandbox.prepare(Language.BASH);
+        String code = """
+            head -c 1000000 /dev/zero | tr '\\0' x > made
+            mkdir z; (cd z; seq -f %0250g 30000 | xargs touch)
+            exec dd if=/dev/zero of=/dev/shm/full bs=4k
+            """;
+        assertThat(run(code, Duration.ofSeconds(60)).endedBy()).isEqualTo(EndedBy.MEMORY);
+        assertThat(sandbox.collect(CAPS, notes)).isFalse();
+        assertThat(notes.lines).contains("changed made: " + "x".repeat(1_000_000));
+    }
+}
