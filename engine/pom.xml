@@ -38,6 +38,11 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.28.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.jdbi</groupId>
       <artifactId>jdbi3-core</artifactId>
       <version>3.55.0</version>
@@ -73,6 +78,10 @@
           <include>**/*.py</include>
           <include>**/*.js</include>
         </includes>
+      </resource>
+      <resource>
+        <directory>../images</directory>
+        <targetPath>dev/belljar/images</targetPath>
       </resource>
     </resources>
   </build>

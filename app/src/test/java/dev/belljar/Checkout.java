@@ -55,6 +55,7 @@ record Checkout(Path folder) {
         checkout.write("engine/src/main/java/dev/belljar/Belljar.java", "package dev.belljar; class Belljar {}");
         checkout.write("guest/one.py", "first");
         checkout.write("guest/two.py", "second");
+        checkout.write("images/list.toml", "");
         return checkout;
     }
 

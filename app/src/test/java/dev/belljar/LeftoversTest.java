@@ -93,7 +93,7 @@ class LeftoversTest {
                 ? cli.with("BELLJAR_BACKEND", "docker")
                         .with("BELLJAR_DOCKER_HOST", Commands.variable("TEST_DOCKER_HOST"))
                         .with("BELLJAR_IMAGE", Commands.variable("TEST_DOCKER_IMAGE"))
-                : cli.with("BELLJAR_FORK", kind.equals("forked") ? "on" : "off");
+                : cli.with("BELLJAR_IMAGE", "host").with("BELLJAR_FORK", kind.equals("forked") ? "on" : "off");
     }
 
     /** Closing the result hangs up. */

@@ -4,8 +4,12 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.Progress;
+import dev.belljar.image.DockerArchive;
 import dev.belljar.image.ImageName;
+import dev.belljar.image.RootFolder;
+import dev.belljar.image.Shelf;
 import dev.belljar.sandbox.BackendProvider;
 import dev.belljar.sandbox.docker.DockerProvider;
 import dev.belljar.sandbox.linux.NativeProvider;
@@ -20,24 +24,27 @@ final class Providers {
 
     static List<BackendProvider> candidates(Settings settings, Budget budget, Progress progress) {
         var choice = settings.get(Options.BACKEND);
-        var image = settings.find(Options.IMAGE).map(ImageName::parse);
-        boolean oci = image.orElse(null) instanceof ImageName.Oci;
+        var shelf = new Shelf(settings.get(Options.DATA));
+        var image = settings.find(Options.IMAGE).map(name -> ImageName.parse(name, shelf::has));
+        var named = image.orElse(null);
         // Falling back to native would drop the stronger wall that the runtime was named for.
         boolean runtimeNamed = settings.find(Options.DOCKER_RUNTIME).isPresent();
-        var rootFolder = image.flatMap(
-                name -> name instanceof ImageName.Folder(var root) ? Optional.of(root) : Optional.empty());
         // Only the host image can show them, and no other may stand in for it in silence.
-        boolean interpreterNamed = settings.find(Options.PYTHON)
-                .or(() -> settings.find(Options.NODE))
-                .isPresent();
+        boolean interpreterNamed = namesAnInterpreter(settings);
+        boolean fitsNative = switch (named) {
+            case null -> true;
+            case ImageName.Host _ -> true;
+            case ImageName.Folder _, ImageName.Built _ -> !interpreterNamed;
+            // It may yet be built, and a server then recovers without a restart.
+            case ImageName.Oci(var reference) -> !interpreterNamed && ImageName.isBuiltName(reference);
+        };
+        boolean fitsDocker =
+                !interpreterNamed && !(named instanceof ImageName.Host) && !(named instanceof ImageName.Folder);
 
         var candidates = new ArrayList<BackendProvider>();
-        if (choice != Options.BackendChoice.DOCKER
-                && !oci
-                && !runtimeNamed
-                && !(interpreterNamed && rootFolder.isPresent())) {
+        if (choice != Options.BackendChoice.DOCKER && fitsNative && !runtimeNamed) {
             candidates.add(new NativeProvider(
-                    rootFolder,
+                    () -> interpreterNamed ? Optional.empty() : rootFolder(image, shelf),
                     settings.find(Options.PYTHON),
                     settings.find(Options.NODE),
                     Stream.concat(settings.find(Options.DATA).stream(), settings.find(Options.CONFIG).stream())
@@ -46,11 +53,13 @@ final class Providers {
                     settings.find(Options.SANDBOX_UID),
                     budget.totalMemory()));
         }
-        if (choice != Options.BackendChoice.NATIVE && (oci || image.isEmpty()) && !interpreterNamed) {
+        if (choice != Options.BackendChoice.NATIVE && fitsDocker) {
             candidates.add(new DockerProvider(
                     settings.find(Options.DOCKER_HOST),
                     settings.find(Options.DOCKER_RUNTIME),
-                    settings.find(Options.IMAGE),
+                    named instanceof ImageName.Built(var name)
+                            ? Optional.of(DockerArchive.reference(name))
+                            : settings.find(Options.IMAGE),
                     budget.totalMemory(),
                     progress));
         }
@@ -61,5 +70,32 @@ final class Providers {
                             + " reference and --docker-runtime need --backend docker; --python and --node need --image host.");
         }
         return List.copyOf(candidates);
+    }
+
+    static boolean namesAnInterpreter(Settings settings) {
+        return settings.find(Options.PYTHON).isPresent()
+                || settings.find(Options.NODE).isPresent();
+    }
+
+    /** Empty for the host image. */
+    private static Optional<RootFolder> rootFolder(Optional<ImageName> image, Shelf shelf) {
+        var usual = shelf.has(ImageName.TOOLBOX) ? new ImageName.Built(ImageName.TOOLBOX) : new ImageName.Host();
+        return switch (image.orElse(usual)) {
+            case ImageName.Host _ -> Optional.empty();
+            case ImageName.Folder(var root) -> Optional.of(new RootFolder(root.toString(), root));
+            case ImageName.Built(var name) -> Optional.of(built(name, shelf));
+            case ImageName.Oci(var name) -> Optional.of(built(name, shelf));
+        };
+    }
+
+    private static RootFolder built(String name, Shelf shelf) {
+        if (!shelf.has(name)) {
+            throw new NotConfiguredException(
+                    NotConfiguredException.Reason.IMAGE_UNAVAILABLE,
+                    "No image named " + name + " has been built in this data directory.",
+                    "Run `belljar image build " + name + (name.equals(ImageName.TOOLBOX) ? "" : " --pip PACKAGE")
+                            + "`, or name one that `belljar image ls` shows.");
+        }
+        return new RootFolder(name, shelf.root(name));
     }
 }

@@ -25,6 +25,7 @@ import picocli.CommandLine.ScopeType;
             McpCommand.class,
             ServeCommand.class,
             KeysCommand.class,
+            ImageCommand.class,
             DoctorCommand.class,
             SetupCommand.class
         })

@@ -1,15 +1,23 @@
 package dev.belljar.cli;
 
 import dev.belljar.Belljar;
+import dev.belljar.Images;
 import dev.belljar.config.Settings;
 import picocli.CommandLine.Command;
 
-@Command(name = "setup", description = "Does all building and pulling ahead of time, and proves it with a real run.")
+@Command(
+        name = "setup",
+        description = {
+            "Does all building and pulling ahead of time, and proves it with a real run.",
+            "Builds the toolbox, unless it is built or --image names another."
+        })
 final class SetupCommand extends EngineCommand {
     @Override
     int run(Belljar belljar, Settings settings) {
-        var ready = belljar.setUp();
-        System.out.println("Ready: the " + ready.backend() + " back end, with the image " + ready.image() + ".");
-        return 0;
+        return Stoppable.run(() -> {
+            new Images(settings, Main::say).setUp();
+            var ready = belljar.setUp();
+            System.out.println("Ready: the " + ready.backend() + " back end, with the image " + ready.image() + ".");
+        });
     }
 }

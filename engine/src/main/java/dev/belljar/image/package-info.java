@@ -1,4 +1,4 @@
-/** The files that a sandbox sees: the host image, root folders and OCI references. May use core. */
+/** The files that a sandbox sees: image names, the toolbox's list, and building and keeping images. May use core. */
 @NullMarked
 package dev.belljar.image;
 

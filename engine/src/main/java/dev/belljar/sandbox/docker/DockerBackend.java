@@ -76,7 +76,7 @@ final class DockerBackend implements Backend {
 
     @Override
     public String image() {
-        return image.reference();
+        return image.name();
     }
 
     @Override

@@ -4,6 +4,8 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.NotConfiguredException.Reason;
 import dev.belljar.core.Progress;
+import dev.belljar.image.DockerArchive;
+import dev.belljar.image.ImageName;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.BackendProvider;
 import java.io.IOException;
@@ -32,6 +34,11 @@ public record DockerProvider(
         try {
             var abilities = new Abilities(engine, engine.get("/info"), runtime);
             abilities.requireRuntime();
+            String wanted = image.orElse(ImageName.TOOLBOX);
+            if (image.equals(Optional.of(ImageName.TOOLBOX))
+                    || new DockerImages(engine).find(wanted).isPresent()) {
+                reference = DockerArchive.reference(wanted);
+            }
             var backend = new DockerBackend(abilities, new Image(engine, reference, progress), totalMemory);
             undo = backend::close;
             backend.sweep();

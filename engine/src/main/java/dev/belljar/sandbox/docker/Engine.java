@@ -83,11 +83,23 @@ final class Engine implements AutoCloseable {
     }
 
     JsonNode post(String path, JsonNode body) throws IOException {
-        return call(
-                request(Method.POST)
-                        .putHeader("Content-Type", "application/json")
-                        .bodyBytes(Json.bytes(body)),
-                path);
+        return post(path, body, PATIENCE);
+    }
+
+    /** For a request that the engine answers only after long work. */
+    JsonNode post(String path, JsonNode body, Duration patience) throws IOException {
+        var request = request(Method.POST).putHeader("Content-Type", "application/json");
+        return read(transport, open(request.bodyBytes(Json.bytes(body)), path, patience));
+    }
+
+    /** Sends a tar archive, and returns the answer's text. The patience covers the sending too. */
+    String upload(Method method, String path, InputStream archive, Duration patience) throws IOException {
+        var request = request(method).putHeader("Content-Type", "application/x-tar");
+        try (var response = open(request.body(archive), path, patience);
+                var _ = new Alarm(patience, response::close)) {
+            var body = response.getBody();
+            return body == null ? "" : new String(body.readNBytes(MAX_ANSWER), UTF_8);
+        }
     }
 
     void post(String path) throws IOException {

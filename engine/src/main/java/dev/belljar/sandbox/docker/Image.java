@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The image that the operator named. It is pulled if the engine lacks it, and then used by its id. */
+/** The image that the operator named, used by its id. If the engine lacks it, it is pulled, unless it is a built one. */
 final class Image {
     private static final Pattern REFERENCE = Pattern.compile("(?!.*(/\\.|//))[A-Za-z0-9][\\w.:/@-]{0,511}");
     private static final Duration PULL_SILENCE = Duration.ofMinutes(5);
@@ -32,8 +32,9 @@ final class Image {
         this.progress = progress;
     }
 
-    String reference() {
-        return reference;
+    /** As results call it. */
+    String name() {
+        return DockerImages.nameIn(reference).orElse(reference);
     }
 
     synchronized Local local() {
@@ -64,6 +65,14 @@ final class Image {
                 if (!e.isNotFound()) {
                     throw e;
                 }
+            }
+            if (DockerImages.nameIn(reference).isPresent()) {
+                throw new NotConfiguredException(
+                        Reason.IMAGE_UNAVAILABLE,
+                        "The Docker engine does not have the image " + name() + ".",
+                        "Run `belljar image export " + name()
+                                + "` if it is built on this machine, or else `belljar image build " + name()
+                                + " --backend docker`.");
             }
             pull();
             return inspect();

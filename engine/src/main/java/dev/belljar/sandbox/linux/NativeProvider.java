@@ -3,6 +3,7 @@ package dev.belljar.sandbox.linux;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.NotConfiguredException.Reason;
+import dev.belljar.image.RootFolder;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.BackendProvider;
 import java.io.IOException;
@@ -11,15 +12,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * Brings up the native back end, in the best way that passes a trial run on this machine.
  *
- * @param rootFolder the image; the host image if empty, and only that one takes {@code python} and {@code node}
+ * @param image asked at each attempt. The host image if empty, and only that one takes {@code python} and {@code node}
  * @param secrets Belljar's own state and settings, which no sandbox may see
  */
 public record NativeProvider(
-        Optional<Path> rootFolder,
+        Supplier<Optional<RootFolder>> image,
         Optional<Path> python,
         Optional<Path> node,
         List<Path> secrets,
@@ -27,6 +29,24 @@ public record NativeProvider(
         Optional<Integer> sandboxUid,
         ByteSize totalMemory)
         implements BackendProvider {
+    public NativeProvider(
+            Optional<Path> rootFolder,
+            Optional<Path> python,
+            Optional<Path> node,
+            List<Path> secrets,
+            boolean fork,
+            Optional<Integer> sandboxUid,
+            ByteSize totalMemory) {
+        this(
+                () -> rootFolder.map(root -> new RootFolder(root.toString(), root)),
+                python,
+                node,
+                secrets,
+                fork,
+                sandboxUid,
+                totalMemory);
+    }
+
     @Override
     public String name() {
         return "native";
@@ -75,6 +95,7 @@ public record NativeProvider(
     }
 
     private View view() {
+        var rootFolder = image.get();
         try {
             return Views.hiding(
                     rootFolder.isPresent() ? Views.folder(rootFolder.get()) : Views.host(python, node), secrets);

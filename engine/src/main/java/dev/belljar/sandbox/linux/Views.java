@@ -2,6 +2,8 @@ package dev.belljar.sandbox.linux;
 
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.NotConfiguredException.Reason;
+import dev.belljar.image.RootFolder;
+import dev.belljar.image.Shelf;
 import dev.belljar.sandbox.GuestProgram;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -77,14 +79,15 @@ final class Views {
         return new View("host", entries, command, LINKS + ":" + searchPath);
     }
 
-    static View folder(Path root) throws IOException {
+    static View folder(RootFolder image) throws IOException {
+        var root = image.root();
         if (!Files.isDirectory(root.resolve("usr")) || root.toRealPath().getParent() == null) {
             throw new NotConfiguredException(
                     Reason.IMAGE_UNAVAILABLE,
                     "The image " + root + " is not a root folder of its own: it must hold usr/, and cannot be /.",
                     "Name an unpacked root file system with --image, or use --image host.");
         }
-        var real = root.toRealPath();
+        var real = Shelf.keep(root);
         boolean hasHosts = Files.isRegularFile(real.resolve("etc/hosts"), LinkOption.NOFOLLOW_LINKS);
         var entries = new ArrayList<View.Entry>();
         for (String name : names(real)) {
@@ -100,7 +103,7 @@ final class Views {
                     .forEach(name -> entries.add(new View.Link("/etc/" + name, "/.etc/" + name)));
         }
         entries.add(new View.Text("/etc/hosts", HOSTS, hasHosts));
-        return new View(root.toString(), entries, "python3", View.SYSTEM_PATH);
+        return new View(image.name(), entries, "python3", View.SYSTEM_PATH);
     }
 
     /** Hides Belljar's own state wherever it lies inside something that is shown. */
