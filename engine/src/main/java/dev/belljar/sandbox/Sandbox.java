@@ -25,7 +25,7 @@ public final class Sandbox implements AutoCloseable {
 
     /** Returns once the guest has checked its own confinement and its worker waits. */
     public static Sandbox start(Backend backend, Profile profile) throws IOException {
-        var sandbox = new Sandbox(backend.start(profile.limits()));
+        var sandbox = new Sandbox(backend.start(profile));
         try {
             sandbox.send(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest)));
             sandbox.prepare(profile.language());
