@@ -1,9 +1,12 @@
 package dev.belljar;
 
 import dev.belljar.account.Keys;
+import dev.belljar.account.Names;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Progress;
+import dev.belljar.project.FolderSettings;
+import dev.belljar.project.Projects;
 import dev.belljar.run.Admission;
 import dev.belljar.run.BackendChooser;
 import dev.belljar.run.Doctor;
@@ -16,6 +19,7 @@ import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /** The engine, wired in one place. Opening it starts nothing; closing it ends every sandbox that it made. */
 public final class Belljar implements AutoCloseable {
@@ -26,6 +30,7 @@ public final class Belljar implements AutoCloseable {
     private final Catalogue tools;
     private final Store store;
     private final Keys keys;
+    private final Projects projects;
 
     private Belljar(Settings settings, Progress progress) {
         var budget = new Budget(settings);
@@ -37,13 +42,22 @@ public final class Belljar implements AutoCloseable {
                 settings.find(Options.ALLOW_WEAK_LIMITS).orElse(true));
         this.sandboxes = new Sandboxes(chooser);
         var admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE));
-        this.tools = new Catalogue(new Runner(admission, sandboxes), limits);
         this.store = new Store(settings.get(Options.DATA));
         this.keys = new Keys(store);
+        this.projects = new Projects(store, budget.projectLimits(), folder(settings));
+        this.tools = new Catalogue(new Runner(admission, sandboxes), projects, limits);
     }
 
+    /** If a real folder is a project, this also finishes any update of it that a crash cut short. */
     public static Belljar open(Settings settings, Progress progress) {
-        return new Belljar(settings, progress);
+        var belljar = new Belljar(settings, progress);
+        try {
+            belljar.projects.repair();
+            return belljar;
+        } catch (RuntimeException e) {
+            belljar.close();
+            throw e;
+        }
     }
 
     /** For a long-lived process, before its first call: starts the back end and fills the pool, in the background. */
@@ -55,6 +69,10 @@ public final class Belljar implements AutoCloseable {
 
     public Catalogue tools() {
         return tools;
+    }
+
+    public Projects projects() {
+        return projects;
     }
 
     public Keys keys() {
@@ -85,5 +103,14 @@ public final class Belljar implements AutoCloseable {
         try (store) {
             sandboxes.close();
         }
+    }
+
+    private static Optional<FolderSettings> folder(Settings settings) {
+        return settings.find(Options.PROJECT)
+                .map(path -> new FolderSettings(
+                        path,
+                        settings.find(Options.PROJECT_ACCOUNT).map(Names::account),
+                        settings.ownFiles(),
+                        settings.get(Options.PROTECTED_NAMES)));
     }
 }

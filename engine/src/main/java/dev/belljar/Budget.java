@@ -6,6 +6,7 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.project.ProjectLimits;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.tool.CallLimits;
@@ -50,20 +51,35 @@ final class Budget {
             throw new BelljarException(
                     ErrorCode.INVALID_ARGUMENT, "default-timeout cannot be longer than max-timeout.");
         }
-        var oneShot = new Limits(
-                settings.get(Options.MEMORY),
-                settings.get(Options.PROCESSES),
-                settings.get(Options.CORES),
-                List.of(
-                        new Limits.Scratch("/tmp", settings.get(Options.TMP_SIZE)),
-                        new Limits.Scratch("/dev/shm", settings.get(Options.SHM_SIZE))));
+        var tmp = new Limits.Scratch("/tmp", settings.get(Options.TMP_SIZE));
+        var shm = new Limits.Scratch("/dev/shm", settings.get(Options.SHM_SIZE));
+        var work = new Limits.Scratch(CallLimits.PROJECT_WORKDIR, settings.get(Options.WORK_SIZE));
+        int processes = settings.get(Options.PROCESSES);
+        var oneShot =
+                new Limits(settings.get(Options.MEMORY), processes, settings.get(Options.CORES), List.of(tmp, shm));
+        var project = new Limits(
+                settings.get(Options.PROJECT_MEMORY),
+                processes,
+                settings.get(Options.PROJECT_CORES),
+                List.of(tmp, shm, work));
         return new CallLimits(
                 settings.get(Options.MAX_CODE),
                 settings.get(Options.MAX_STDIN),
                 settings.get(Options.MAX_OUTPUT),
                 usual,
                 longest,
-                oneShot);
+                oneShot,
+                project,
+                settings.find(Options.MEDIA_TOOLS).orElse(List.of()));
+    }
+
+    ProjectLimits projectLimits() {
+        return new ProjectLimits(
+                settings.get(Options.MAX_FILE_SIZE),
+                settings.get(Options.MAX_MIRROR_SIZE),
+                settings.get(Options.MAX_MIRROR_FILES),
+                settings.get(Options.QUOTA),
+                settings.get(Options.QUOTA_RECORDS));
     }
 
     /** The JVM's figure already allows for a container's memory limit. */

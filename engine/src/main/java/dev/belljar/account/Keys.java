@@ -1,10 +1,7 @@
 package dev.belljar.account;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.belljar.core.Sha256;
 import dev.belljar.store.Store;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -42,14 +39,15 @@ public final class Keys {
         long now = System.currentTimeMillis();
         return store.transaction(handle -> {
             handle.execute("INSERT INTO accounts (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING", name, now);
-            handle.execute("INSERT INTO api_keys (sha256, account, created_at) VALUES (?, ?, ?)", hash(key), name, now);
+            handle.execute(
+                    "INSERT INTO api_keys (sha256, account, created_at) VALUES (?, ?, ?)", Sha256.of(key), name, now);
             return key;
         });
     }
 
     /** The account that the key belongs to, if it is a key. */
     public Optional<String> accountOf(String key) {
-        String hash = hash(key);
+        String hash = Sha256.of(key);
         long now = System.nanoTime();
         var found = recent.get(hash);
         if (found != null && now - found.at() < FRESH.toNanos()) {
@@ -60,13 +58,5 @@ public final class Keys {
                 .findOne());
         account.ifPresentOrElse(name -> recent.put(hash, new Found(name, now)), () -> recent.remove(hash));
         return account;
-    }
-
-    private static String hash(String key) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(key.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
     }
 }

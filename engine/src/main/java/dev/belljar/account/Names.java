@@ -13,7 +13,7 @@ public final class Names {
 
     private Names() {}
 
-    static String account(String name) {
+    public static String account(String name) {
         return checked(
                 name,
                 ACCOUNT,

@@ -36,7 +36,8 @@ public final class Options {
     public static final Setting<String> IMAGE = add(Setting.text(
             "image",
             "NAME",
-            "host, a root folder, or an OCI reference. Default: host on native, and"
+            "host, toolbox or another built image, a root folder, or an OCI reference. Default: toolbox once built;"
+                    + " else host on native, and"
                     + " nikolaik/python-nodejs:python3.12-nodejs22-slim on Docker."));
     public static final Setting<Path> PYTHON = add(
             Setting.path("python", "FILE", "The Python of the host image, such as a venv's. Default: the system's."));
@@ -92,6 +93,47 @@ public final class Options {
     public static final Setting<ByteSize> MAX_OUTPUT =
             add(Setting.size("max-output", "1KiB", "256MiB", "How much is kept of stdout, and of stderr.")
                     .orElse("1MiB"));
+
+    // Projects.
+    public static final Setting<Path> PROJECT =
+            add(Setting.path("project", "DIR", "A real folder to use as the project default."));
+    public static final Setting<String> PROJECT_ACCOUNT = add(
+            Setting.text("project-account", "NAME", "The only account that has that folder. Default: every account."));
+    public static final Setting<List<String>> PROTECTED_NAMES = add(list(
+                    "protected-names",
+                    "NAMES",
+                    "Files and folders that host programs execute, which are never written in that folder.",
+                    "[^*?]+",
+                    "names without wildcards, such as .vscode or .config/fish")
+            .orElse(String.join(",", ProtectedNames.USUAL)));
+    public static final Setting<ByteSize> PROJECT_MEMORY =
+            add(Setting.size("project-memory", "32MiB", "4TiB", "Memory of a project's sandbox, its files included.")
+                    .orElse("4GiB"));
+    public static final Setting<Double> PROJECT_CORES =
+            add(Setting.cores("project-cores", "CPU of a project's sandbox.").orElse("2"));
+    public static final Setting<ByteSize> WORK_SIZE =
+            add(Setting.size("work-size", "1MiB", "4TiB", "Size of /work.").orElse("2GiB"));
+    public static final Setting<ByteSize> MAX_FILE_SIZE =
+            add(Setting.size("max-file-size", "1", "4TiB", "Size of one file of a project.")
+                    .orElse("256MiB"));
+    public static final Setting<ByteSize> MAX_MIRROR_SIZE =
+            add(Setting.size("max-mirror-size", "1", "4TiB", "Size of the files that go into one run.")
+                    .orElse("1GiB"));
+    public static final Setting<Integer> MAX_MIRROR_FILES = add(Setting.count(
+                    "max-mirror-files", 1, 10_000_000, "Files that go into one run, and files that one run may change.")
+            .orElse("100000"));
+    public static final Setting<ByteSize> QUOTA =
+            add(Setting.size("quota", "0", "1024TiB", "Distinct content in all of one account's versions.")
+                    .orElse("50GiB"));
+    public static final Setting<Integer> QUOTA_RECORDS =
+            add(Setting.count("quota-records", 0, Integer.MAX_VALUE, "One account's versions and recorded runs.")
+                    .orElse("5000000"));
+    public static final Setting<List<String>> MEDIA_TOOLS = add(list(
+            "media-tools",
+            "NAMES",
+            "The agent's other tools for music, sound and speech, to which code_execute's description sends it.",
+            "(music|sound|speech)_generate",
+            "some of music_generate, sound_generate and speech_generate"));
 
     // All runs together.
     public static final Setting<Integer> CONCURRENCY = add(Setting.count(

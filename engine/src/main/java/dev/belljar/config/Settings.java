@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The values in force. Each was checked when it was read, so asking for one cannot fail. Immutable. */
 public final class Settings {
@@ -15,7 +16,11 @@ public final class Settings {
 
     private final Map<String, String> values;
 
-    private Settings(Map<String, String> values) {
+    /** Where the data and the settings file are when nothing names them. */
+    private final List<Path> usualPlaces;
+
+    private Settings(Map<String, String> values, List<Path> usualPlaces) {
+        this.usualPlaces = usualPlaces;
         this.values = Map.copyOf(values);
     }
 
@@ -26,12 +31,12 @@ public final class Settings {
 
     private static Settings defaults(Map<String, String> environment) {
         var data = xdg(environment, "XDG_DATA_HOME", ".local/share");
-        return new Settings(Map.of(Options.DATA.name(), data.toString()));
+        return new Settings(Map.of(Options.DATA.name(), data.toString()), List.of(data, usualFile(environment)));
     }
 
     /** Reads flags (by setting name), then variables, then the settings file; the first to name a setting wins. */
     public static Settings load(Map<String, String> flags, Map<String, String> environment) {
-        var given = new Settings(Map.of());
+        var given = new Settings(Map.of(), List.of());
         String fallbackImage = environment.getOrDefault(IMAGE_FALLBACK_VARIABLE, "");
         if (!fallbackImage.isEmpty()) {
             given = given.with(Options.IMAGE, fallbackImage, IMAGE_FALLBACK_VARIABLE);
@@ -46,15 +51,15 @@ public final class Settings {
             }
         }
 
-        var usual = xdg(environment, "XDG_CONFIG_HOME", ".config").resolve("config.toml");
-        var file = given.find(Options.CONFIG).or(() -> Optional.of(usual).filter(Files::exists));
+        var file = given.find(Options.CONFIG)
+                .or(() -> Optional.of(usualFile(environment)).filter(Files::exists));
         var settings = defaults(environment);
         if (file.isPresent()) {
             settings = SettingsFile.apply(file.get(), settings);
         }
         var merged = new HashMap<>(settings.values);
         merged.putAll(given.values);
-        return new Settings(merged);
+        return new Settings(merged, settings.usualPlaces);
     }
 
     /** The variables that look like settings and are none, so that a misspelt one does not pass unseen. */
@@ -80,7 +85,7 @@ public final class Settings {
         }
         var changed = new HashMap<>(values);
         changed.put(setting.name(), value);
-        return new Settings(changed);
+        return new Settings(changed, usualPlaces);
     }
 
     /** The value of a setting that has a default. */
@@ -92,6 +97,18 @@ public final class Settings {
         return Optional.ofNullable(values.get(setting.name()))
                 .or(setting::fallback)
                 .map(setting.parser());
+    }
+
+    /** The data and the settings file, and their usual places, which another start of Belljar would read. */
+    public List<Path> ownFiles() {
+        return Stream.of(find(Options.DATA).stream(), find(Options.CONFIG).stream(), usualPlaces.stream())
+                .flatMap(paths -> paths)
+                .distinct()
+                .toList();
+    }
+
+    private static Path usualFile(Map<String, String> environment) {
+        return xdg(environment, "XDG_CONFIG_HOME", ".config").resolve("config.toml");
     }
 
     private static Path xdg(Map<String, String> environment, String variable, String underHome) {

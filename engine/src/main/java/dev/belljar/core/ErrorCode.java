@@ -7,6 +7,7 @@ public enum ErrorCode {
     INVALID_ARGUMENT(400),
     UNAUTHORIZED(401),
     FORBIDDEN(403),
+    QUOTA_EXCEEDED(403),
     NOT_FOUND(404),
     CONFLICT(409),
     TOO_LARGE(413),

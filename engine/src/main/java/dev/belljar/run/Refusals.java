@@ -12,6 +12,14 @@ import java.io.IOException;
 final class Refusals {
     private Refusals() {}
 
+    static BelljarException noRoom(IOException cause) {
+        return new BelljarException(
+                ErrorCode.TOO_LARGE,
+                "The project's files do not fit in the sandbox: " + cause.getMessage()
+                        + ". Nothing was run. Name fewer in input_files.",
+                cause);
+    }
+
     static BelljarException cancelled() {
         return new BelljarException(ErrorCode.UNAVAILABLE, "The call was cancelled before its code ran.");
     }

@@ -32,11 +32,11 @@ final class Results {
                 backend.image(),
                 backend.name(),
                 "run_" + UUID.randomUUID().toString().replace("-", ""),
-                warnings(job, backend, outcome));
+                warnings(job, backend, outcome, stderr.text()));
     }
 
-    private static List<String> warnings(Job job, Backend backend, Outcome outcome) {
-        var warnings = new ArrayList<String>();
+    private static List<String> warnings(Job job, Backend backend, Outcome outcome, String stderr) {
+        var warnings = new ArrayList<>(Hints.of(job.profile().language(), stderr, outcome.exitCode(), backend));
         if (outcome.usage().memoryKills() > 0) {
             String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
             var limit = job.profile().limits().memory();

@@ -3,6 +3,7 @@ package dev.belljar.run;
 import dev.belljar.core.Doc;
 import dev.belljar.sandbox.EndedBy;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What every run returns. */
@@ -37,4 +38,23 @@ public record RunResult(
         @Doc("Names this run.") String runId,
 
         @Doc("Sentences about anything that the caller should know. Usually empty.")
-        List<String> warnings) {}
+        List<String> warnings) {
+
+    RunResult warnedOf(List<String> more) {
+        return new RunResult(
+                stdout,
+                stderr,
+                stdoutTruncated,
+                stderrTruncated,
+                exitCode,
+                timedOut,
+                endedBy,
+                durationMs,
+                cpuMs,
+                peakMemoryBytes,
+                image,
+                backend,
+                runId,
+                Stream.concat(warnings.stream(), more.stream()).toList());
+    }
+}

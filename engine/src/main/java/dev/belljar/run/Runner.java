@@ -3,10 +3,12 @@ package dev.belljar.run;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.sandbox.OutputListener;
+import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** The one lifecycle of a run. */
 public final class Runner {
@@ -25,10 +27,19 @@ public final class Runner {
      * @throws BelljarException if there is no room, no back end, or the sandbox failed
      */
     public RunResult run(Job job, OutputListener listener, Cancellation cancellation) {
+        return run(job, () -> Workdir.SCRATCH, listener, cancellation).run();
+    }
+
+    /** The same, on a project's files. Its changes are on disk when this returns; if this throws, there are none. */
+    public ProjectResult run(Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
+        return run(job, () -> new ProjectWorkdir(work, job.profile()), listener, cancellation);
+    }
+
+    private ProjectResult run(Job job, Supplier<Workdir> files, OutputListener listener, Cancellation cancellation) {
         var transcript = new Transcript(job.program().outputLimit(), !listener.equals(OutputListener.NONE));
         var permit = admission.acquire(cancellation);
-        var result =
-                CompletableFuture.supplyAsync(() -> lifecycle(job, permit, transcript, cancellation), Threads.BLOCKING);
+        var result = CompletableFuture.supplyAsync(
+                () -> lifecycle(job, files, permit, transcript, cancellation), Threads.BLOCKING);
         try {
             transcript.replay(listener);
         } catch (InterruptedException e) {
@@ -46,17 +57,27 @@ public final class Runner {
         return sandboxes.inventory();
     }
 
-    private RunResult lifecycle(Job job, Admission.Permit permit, Transcript transcript, Cancellation cancellation) {
+    private ProjectResult lifecycle(
+            Job job,
+            Supplier<Workdir> files,
+            Admission.Permit permit,
+            Transcript transcript,
+            Cancellation cancellation) {
         try (permit) {
             var supply = sandboxes.supply(cancellation);
-            try (var lease = sandboxes.take(supply, job.profile())) {
+            try (var workdir = files.get();
+                    var lease = sandboxes.take(
+                            supply, job.profile().suiting(job.program().code()))) {
+                workdir.stage(lease.sandbox());
                 if (cancellation.isCancelled()) {
                     throw Refusals.cancelled();
                 }
                 var outcome = lease.sandbox().run(job.program(), transcript, cancellation);
                 sandboxes.passed();
-                return Results.of(job, supply.backend(), outcome, transcript);
+                return workdir.commit(lease.sandbox(), Results.of(job, supply.backend(), outcome, transcript));
             }
+        } catch (StagingException e) {
+            throw e.isOutOfRoom() ? Refusals.noRoom(e) : sandboxes.failed(Refusals.sandboxDied(e));
         } catch (IOException e) {
             throw sandboxes.failed(Refusals.sandboxDied(e));
         } finally {

@@ -3,10 +3,12 @@ package dev.belljar.store;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.jdbi.v3.core.JdbiException;
@@ -57,12 +59,24 @@ final class Database implements AutoCloseable {
     }
 
     <T> T read(Function<Handle, T> queries) {
-        return readers.between("BEGIN", queries);
+        return readers.between(List.of("BEGIN"), queries);
     }
 
     /** The lock is taken at once: a transaction that reads first fails, without waiting, if another wrote meanwhile. */
     <T> T transaction(Function<Handle, T> work) {
-        return writer.between("BEGIN IMMEDIATE", work);
+        return writer.between(List.of("PRAGMA synchronous = FULL", "BEGIN IMMEDIATE"), work);
+    }
+
+    <T> T hastyTransaction(Function<Handle, T> work) {
+        return writer.between(List.of("PRAGMA synchronous = NORMAL", "BEGIN IMMEDIATE"), work);
+    }
+
+    /** Whether the cause is a full or failing disk, or another process's long write. */
+    static boolean mayPass(JdbiException failure) {
+        int primaryCode = 0xFF;
+        return failure.getCause() instanceof SQLiteException cause
+                && Stream.of(SQLiteErrorCode.SQLITE_FULL, SQLiteErrorCode.SQLITE_IOERR, SQLiteErrorCode.SQLITE_BUSY)
+                        .anyMatch(code -> code.code == (cause.getErrorCode() & primaryCode));
     }
 
     /** A connection that is in use is closed when its work ends. */
@@ -104,7 +118,7 @@ final class Database implements AutoCloseable {
             this.setUp = setUp;
         }
 
-        <T> T between(String begin, Function<Handle, T> work) {
+        <T> T between(List<String> begin, Function<Handle, T> work) {
             turns.acquireUninterruptibly();
             try {
                 if (closed) {
@@ -119,14 +133,14 @@ final class Database implements AutoCloseable {
             }
         }
 
-        private <T> T commit(String begin, Function<Handle, T> work) {
+        private <T> T commit(List<String> begin, Function<Handle, T> work) {
             var kept = idle.poll();
             var handle = kept == null ? jdbi.open() : kept;
             try {
                 if (kept == null) {
                     handle.execute(setUp);
                 }
-                handle.execute(begin);
+                begin.forEach(handle::execute);
                 T result = work.apply(handle);
                 handle.execute("COMMIT");
                 idle.push(handle);

@@ -2,13 +2,18 @@ package dev.belljar.store;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Sha256;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.JdbiException;
@@ -18,8 +23,16 @@ import org.jspecify.annotations.Nullable;
 public final class Store implements AutoCloseable {
     static final String DATABASE = "belljar.db";
 
+    private static final Duration LOCK_PATIENCE = Duration.ofMinutes(2);
+
+    /** Named locks lie above the readers' slots and below the intakes' numbers. */
+    private static final long FIRST_NAMED_LOCK = 1L << 48;
+
     private final Path directory;
+    private final Map<String, Semaphore> turns = new ConcurrentHashMap<>();
     private @Nullable Database database;
+    private @Nullable Locks locks;
+    private @Nullable Blobs blobs;
     private boolean closed;
 
     public Store(Path directory) {
@@ -41,6 +54,52 @@ public final class Store implements AutoCloseable {
         return using(open -> open.transaction(work));
     }
 
+    /** Like {@link #transaction}, but it does not wait for the disk: a power cut may lose it, whole. */
+    public <T> T hastyTransaction(Function<Handle, T> work) {
+        return using(open -> open.hastyTransaction(work));
+    }
+
+    public synchronized Blobs blobs() {
+        if (blobs == null) {
+            blobs = new Blobs(this, directory, locks());
+            blobs.sweepIncoming();
+        }
+        return blobs;
+    }
+
+    /**
+     * Waits until no other thread or process holds the lock of this name. Use a fixed few names.
+     *
+     * @param whyBusy the refusal's message, if that takes too long
+     */
+    public Held lock(String name, String whyBusy) {
+        long number = FIRST_NAMED_LOCK + Long.parseLong(Sha256.of(name).substring(0, 11), 16);
+        var deadline = Instant.now().plus(LOCK_PATIENCE);
+        // Threads take turns in order; only processes have to poll.
+        var turn = turns.computeIfAbsent(name, _ -> new Semaphore(1, true));
+        try {
+            if (!turn.tryAcquire(LOCK_PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+                throw new BelljarException(ErrorCode.BUSY, whyBusy);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new BelljarException(ErrorCode.BUSY, whyBusy, e);
+        }
+        try {
+            var held = locks().lock(() -> number, deadline, () -> whyBusy);
+            return () -> {
+                try {
+                    held.close();
+                } finally {
+                    turn.release();
+                }
+            };
+        } catch (RuntimeException e) {
+            turn.release();
+            throw e;
+        }
+    }
+
     @Override
     public synchronized void close() {
         closed = true;
@@ -59,8 +118,24 @@ public final class Store implements AutoCloseable {
         } catch (JdbiException e) {
             // Jdbi's own message quotes the statement with its arguments.
             String cause = e.getCause() instanceof SQLException sql ? " " + sql.getMessage() : "";
+            if (Database.mayPass(e)) {
+                throw Disk.failure(new IOException(cause.strip(), e));
+            }
             throw new BelljarException(ErrorCode.INTERNAL, "The database failed." + cause, e);
         }
+    }
+
+    private synchronized Locks locks() {
+        // First, so that nothing is made beside a database of a newer format.
+        var _ = database();
+        if (locks == null) {
+            try {
+                locks = new Locks(directory.toRealPath().resolve("locks"));
+            } catch (IOException e) {
+                throw Disk.failure(e);
+            }
+        }
+        return locks;
     }
 
     private synchronized Database database() {
@@ -83,17 +158,13 @@ public final class Store implements AutoCloseable {
 
     /** SQLite gives its side files the mode of this one, so all are private even in a directory that is not. */
     private Path privateFile() throws IOException {
-        Files.createDirectories(directory, mode("rwx------"));
+        Files.createDirectories(directory, Disk.PRIVATE_FOLDER);
         var file = directory.resolve(DATABASE);
         try {
-            return Files.createFile(file, mode("rw-------"));
+            return Files.createFile(file, Disk.PRIVATE_FILE);
         } catch (FileAlreadyExistsException e) {
             return file;
         }
-    }
-
-    private static FileAttribute<?> mode(String permissions) {
-        return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions));
     }
 
     private BelljarException unusable(String why, Exception cause) {

@@ -5,14 +5,30 @@ import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * The operator's bounds on one call.
  *
  * @param oneShot the sandbox of {@code iliad_code_sandbox}
+ * @param project the sandbox of {@code code_execute}
+ * @param mediaTools the operator's own tools for music, sound and speech
  */
 public record CallLimits(
-        ByteSize code, ByteSize stdin, ByteSize output, Duration defaultTimeout, Duration maxTimeout, Limits oneShot) {
+        ByteSize code,
+        ByteSize stdin,
+        ByteSize output,
+        Duration defaultTimeout,
+        Duration maxTimeout,
+        Limits oneShot,
+        Limits project,
+        List<String> mediaTools) {
+    public static final String PROJECT_WORKDIR = "/work";
+
+    public Profile projectProfile(Language language) {
+        return new Profile(language, project, PROJECT_WORKDIR);
+    }
+
     public Profile oneShotProfile(Language language) {
         return new Profile(language, oneShot, "/tmp");
     }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.project.Projects;
 import dev.belljar.run.Runner;
 import java.util.List;
 
@@ -14,7 +15,7 @@ public final class Catalogue {
     private final List<Tool> tools;
     private final CallLimits limits;
 
-    public Catalogue(Runner runner, CallLimits limits) {
+    public Catalogue(Runner runner, Projects projects, CallLimits limits) {
         this.tools = List.of(new CodeSandboxTool(runner, limits));
         this.limits = limits;
     }

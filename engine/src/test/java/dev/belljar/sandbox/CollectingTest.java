@@ -130,7 +130,8 @@ class CollectingTest extends Rig {
             """);
         assertThat(collect())
                 .hasSize(names.size() + 2)
-                .containsAll(names.stream().map(name -> "changed " + name + ": x").toList())
+                .containsAll(
+                        names.stream().map(name -> "changed " + name + ": x").toList())
                 .contains("NOT_UTF8 bad\uFFFD", "NOT_UTF8 half\uFFFD\uFFFD\uFFFD");
     }
 

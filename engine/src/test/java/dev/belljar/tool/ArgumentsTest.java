@@ -22,7 +22,14 @@ class ArgumentsTest {
     private static final ByteSize SMALL = new ByteSize(20);
 
     private final CodeParameters parameters = new CodeParameters(new CallLimits(
-            SMALL, SMALL, SMALL, Duration.ofSeconds(30), Duration.ofSeconds(600), new Limits(SMALL, 1, 1, List.of())));
+            SMALL,
+            SMALL,
+            SMALL,
+            Duration.ofSeconds(30),
+            Duration.ofSeconds(600),
+            new Limits(SMALL, 1, 1, List.of()),
+            null,
+            List.of()));
 
     @ParameterizedTest
     @CsvSource({"PY,PYTHON", "python3,PYTHON", "JavaScript,NODE", "js,NODE", "nodejs,NODE", "sh,BASH", "Shell,BASH"})

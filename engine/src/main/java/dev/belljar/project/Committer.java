@@ -1,0 +1,69 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.store.Intake;
+import dev.belljar.store.Store;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
+
+/** The one way in which a project changes. */
+record Committer(Store store, Home home, String account, ProjectLimits limits) {
+    private record Decided<T>(T result, List<PendingWrite> pending) {}
+
+    /**
+     * Content reaches the disk first, then the versions in one transaction, and a real folder last. So a crash leaves
+     * either no trace in the project, or a whole commit with a note of what the folder still lacks.
+     *
+     * @param paths all that {@code decide} may put
+     */
+    <T> T commit(Collection<ProjectPath> paths, Intake intake, Warnings warnings, Function<Commit, T> decide) {
+        try (var visit = home.visit()) {
+            var found = visit.inspect(paths, intake);
+            intake.sync();
+            var decided = store.transaction(handle -> decide(handle, paths, found, intake, decide));
+            visit.carryOut(decided.pending(), warnings);
+            return decided.result();
+        }
+    }
+
+    /** Records a run that changed nothing, which is not worth a wait for the disk. */
+    void record(RunFacts facts, Intake intake) {
+        var _ = store.hastyTransaction(handle -> decide(handle, List.of(), Map.of(), intake, commit -> {
+            commit.record(facts);
+            return facts;
+        }));
+    }
+
+    /** Makes what a real folder has at the path the newest version. Returns why it cannot, if so. */
+    Optional<Obstacle> adopt(ProjectPath path) {
+        if (!(home instanceof FolderHome)) {
+            return Optional.empty();
+        }
+        try (var intake = store.blobs().intake()) {
+            return commit(List.of(path), intake, new Warnings(), commit -> commit.adopt(path));
+        } catch (BelljarException e) {
+            // A full disk or quota must not keep the user from reading.
+            if (e.code() == ErrorCode.QUOTA_EXCEEDED || e.code() == ErrorCode.UNAVAILABLE) {
+                return Optional.of(new Obstacle(e.code(), "it is not stored as a version yet", e.getMessage()));
+            }
+            throw e;
+        }
+    }
+
+    private <T> Decided<T> decide(
+            Handle handle,
+            Collection<ProjectPath> paths,
+            Map<ProjectPath, Found> found,
+            Intake intake,
+            Function<Commit, T> decide) {
+        var commit = new Commit(new History(handle, home.key()), home, paths, found);
+        T result = decide.apply(commit);
+        commit.write(account, limits, intake);
+        return new Decided<>(result, commit.pending());
+    }
+}

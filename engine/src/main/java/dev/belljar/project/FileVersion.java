@@ -1,0 +1,19 @@
+package dev.belljar.project;
+
+import dev.belljar.core.Doc;
+import org.jspecify.annotations.Nullable;
+
+/** One entry of a file's history. */
+public record FileVersion(
+        @Doc("Counts from 1.") int version,
+        @Doc("In bytes.") long size,
+
+        @Doc("Of the content; null where the version marks a deletion.") @Nullable
+        String sha256,
+
+        @Doc("When it was stored, in ISO 8601 and UTC.") String createdAt,
+
+        @Doc("The run that made it; null for a write, a restore, an undo or an outside edit.") @Nullable
+        String runId,
+
+        @Doc("Whether it marks the file as deleted.") boolean deleted) {}

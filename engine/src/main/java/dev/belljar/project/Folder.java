@@ -1,0 +1,196 @@
+package dev.belljar.project;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.READ;
+
+import dev.belljar.core.Sha256;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.SecureDirectoryStream;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A real folder, reached one name at a time through open descriptors, so that no link leads out of it, not even one
+ * that appears meanwhile. For one thread. What is in the way is thrown as {@link Obstacle.Met}.
+ */
+final class Folder implements AutoCloseable {
+    static final Path ITSELF = Path.of(".");
+
+    private record Level(ProjectPath path, Path real, SecureDirectoryStream<Path> stream) {}
+
+    /** From the root down to the folder last used, since the next path is usually near. */
+    private final Deque<Level> levels = new ArrayDeque<>();
+
+    /** By identity, which also finds them under a hard link or a second mount. */
+    private final Set<Object> ownFiles = new HashSet<>();
+
+    private final ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
+
+    Folder(Path root, List<Path> own) throws IOException {
+        for (var file : own) {
+            if (Files.exists(file)) {
+                ownFiles.add(
+                        Files.readAttributes(file, BasicFileAttributes.class).fileKey());
+            }
+        }
+        var stream = Files.newDirectoryStream(root);
+        if (!(stream instanceof SecureDirectoryStream<Path> secure)) {
+            stream.close();
+            throw new IOException("this system cannot open files without following links");
+        }
+        levels.add(new Level(ProjectPath.ROOT, root, secure));
+    }
+
+    /** The stream is good until another folder is asked for. */
+    SecureDirectoryStream<Path> enter(ProjectPath folder) throws IOException {
+        return descend(folder, false).stream();
+    }
+
+    SecureDirectoryStream<Path> enterOrMake(ProjectPath folder) throws IOException {
+        return descend(folder, true).stream();
+    }
+
+    /** Of the thing itself, even a link. Empty if there is nothing. */
+    Optional<PosixFileAttributes> stat(ProjectPath path) throws IOException {
+        try {
+            return Optional.of(stat(enter(path.parent()), name(path)));
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Like {@link #stat(ProjectPath)}, where only a regular file will do. */
+    Optional<PosixFileAttributes> statFile(ProjectPath path) throws IOException {
+        var found = stat(path);
+        if (found.isPresent() && !found.get().isRegularFile()) {
+            throw new Obstacle.Met(found.get().isDirectory() ? Obstacle.IS_FOLDER : Obstacle.NOT_REGULAR);
+        }
+        return found;
+    }
+
+    /** Opens a regular file. Opening a FIFO would wait for ever. */
+    SeekableByteChannel open(ProjectPath path) throws IOException {
+        var _ = statFile(path);
+        return enter(path.parent()).newByteChannel(name(path), Set.of(READ, NOFOLLOW_LINKS));
+    }
+
+    String sha256(ProjectPath path) throws IOException {
+        var digest = Sha256.start();
+        try (var content = open(path)) {
+            // Not to the end, which a growing file may never have.
+            for (long missing = content.size(); missing > 0 && content.read(buffer.clear()) > 0; ) {
+                missing -= buffer.position();
+                digest.update(buffer.flip());
+            }
+        }
+        return Sha256.finish(digest);
+    }
+
+    /** Returns once the folder's names are on disk. */
+    void flush(ProjectPath folder) throws IOException {
+        flush(enter(folder));
+    }
+
+    @Override
+    public void close() throws IOException {
+        while (!levels.isEmpty()) {
+            levels.removeLast().stream().close();
+        }
+    }
+
+    static Path name(ProjectPath path) {
+        return path.equals(ProjectPath.ROOT) ? ITSELF : FileNames.toPath(path.name());
+    }
+
+    static PosixFileAttributeView attributes(SecureDirectoryStream<Path> folder, Path name) {
+        return folder.getFileAttributeView(name, PosixFileAttributeView.class, NOFOLLOW_LINKS);
+    }
+
+    static long modifiedNanos(BasicFileAttributes file) {
+        return file.lastModifiedTime().to(TimeUnit.NANOSECONDS);
+    }
+
+    static boolean isUnchanged(Optional<PosixFileAttributes> before, Optional<PosixFileAttributes> after) {
+        return before.map(Folder::stamp).equals(after.map(Folder::stamp));
+    }
+
+    /** What root makes in someone's folder is theirs, or they could not edit it. */
+    static void giveToOwner(SecureDirectoryStream<Path> folder, Path name) throws IOException {
+        var made = attributes(folder, name);
+        var around = attributes(folder, ITSELF).readAttributes();
+        var maker = made.getOwner();
+        if (maker.getName().equals("root") && !maker.equals(around.owner())) {
+            made.setOwner(around.owner());
+            made.setGroup(around.group());
+        }
+    }
+
+    private static List<Object> stamp(PosixFileAttributes file) {
+        return List.of(Objects.toString(file.fileKey()), file.size(), file.lastModifiedTime());
+    }
+
+    private static void flush(SecureDirectoryStream<Path> folder) throws IOException {
+        try (var channel = (FileChannel) folder.newByteChannel(ITSELF, Set.of(READ))) {
+            channel.force(true);
+        }
+    }
+
+    private PosixFileAttributes stat(SecureDirectoryStream<Path> folder, Path name) throws IOException {
+        var found = attributes(folder, name).readAttributes();
+        if (ownFiles.contains(found.fileKey())) {
+            throw new Obstacle.Met(Obstacle.OWN);
+        }
+        return found;
+    }
+
+    private Level descend(ProjectPath folder, boolean make) throws IOException {
+        while (!levels.getLast().path().holds(folder)) {
+            levels.removeLast().stream().close();
+        }
+        while (!levels.getLast().path().equals(folder)) {
+            var above = levels.getLast();
+            var path = above.path().child(folder.names().get(levels.size() - 1));
+            var name = name(path);
+            var found = make ? statOrMake(above, name) : stat(above.stream(), name);
+            if (!found.isDirectory()) {
+                throw new Obstacle.Met(
+                        found.isSymbolicLink() ? Obstacle.beneathLink(path) : Obstacle.beneathFile(path));
+            }
+            levels.add(new Level(
+                    path, above.real().resolve(name), above.stream().newDirectoryStream(name, NOFOLLOW_LINKS)));
+        }
+        return levels.getLast();
+    }
+
+    private PosixFileAttributes statOrMake(Level above, Path name) throws IOException {
+        try {
+            return stat(above.stream(), name);
+        } catch (NoSuchFileException missing) {
+            try {
+                // By path, for the JDK has no mkdirat. What is then entered is found by descriptor again.
+                Files.createDirectory(above.real().resolve(name));
+                giveToOwner(above.stream(), name);
+                flush(above.stream());
+            } catch (FileAlreadyExistsException e) {
+                return stat(above.stream(), name);
+            }
+            return stat(above.stream(), name);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import dev.belljar.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** A real folder as a project. The folder has the last word on what is current, since the user edits it too. */
+final class FolderHome implements Home {
+    private final Store store;
+    private final FolderSettings settings;
+    private final ProjectLimits limits;
+    private final Path root;
+    private final ProjectKey key;
+    private final FolderRules rules;
+
+    FolderHome(Store store, FolderSettings settings, ProjectLimits limits) {
+        this.store = store;
+        this.settings = settings;
+        this.limits = limits;
+        if (!Files.isDirectory(settings.path())) {
+            throw unfit("there is no such folder");
+        }
+        try {
+            this.root = settings.path().toRealPath();
+            this.rules = new FolderRules(ownPaths(), settings.protectedNames());
+        } catch (IOException e) {
+            throw unfit(Text.reason(e));
+        }
+        if (root.toString().toLowerCase(Locale.ROOT).matches("(?s).*/\\.git(/.*)?")) {
+            throw unfit("it is part of .git, which is never read or written");
+        }
+        this.key = ProjectKey.ofFolder(root.toUri().toString());
+    }
+
+    /** Never an account's own users: they would see each other's files. */
+    boolean belongsTo(Caller caller) {
+        return caller.user().isEmpty()
+                && settings.account().map(caller.account()::equals).orElse(true);
+    }
+
+    @Override
+    public ProjectKey key() {
+        return key;
+    }
+
+    @Override
+    public void requireReadable(ProjectPath path) {
+        if (rules.hides(path)) {
+            throw Obstacle.OWN.refusal(path);
+        }
+    }
+
+    @Override
+    public Optional<Obstacle> writeObstacle(ProjectPath path) {
+        return rules.writeObstacle(path);
+    }
+
+    @Override
+    public OpenFile openUnstored(ProjectPath path, Obstacle why) {
+        try (var folder = open()) {
+            var content = folder.open(path);
+            return new OpenFile(new FileEntry(path.toString(), 0, content.size(), null, false), content);
+        } catch (NoSuchFileException e) {
+            throw History.noFile(path);
+        } catch (IOException e) {
+            var obstacle = Obstacle.of(e);
+            throw obstacle.code() == ErrorCode.CONFLICT ? History.noFile(path) : obstacle.refusal(path);
+        }
+    }
+
+    @Override
+    public Visit visit() {
+        var lock =
+                store.lock("folder " + key.id(), "Another call has been using the folder for long. Try again shortly.");
+        try {
+            return FolderVisit.begin(store, key, open(), rules, limits, lock);
+        } catch (RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    private Folder open() {
+        try {
+            return new Folder(root, settings.ownFiles());
+        } catch (IOException e) {
+            throw new BelljarException(
+                    ErrorCode.UNAVAILABLE, "The project's folder cannot be opened: " + Text.reason(e) + ".", e);
+        }
+    }
+
+    /** By name as well as by identity, for a settings file that does not exist yet must not be written either. */
+    private List<ProjectPath> ownPaths() throws IOException {
+        var inside = new ArrayList<ProjectPath>();
+        for (var own : settings.ownFiles()) {
+            var real = realAsFarAsItExists(own.toAbsolutePath());
+            if (root.startsWith(real)) {
+                throw unfit("it is part of Belljar's own data");
+            }
+            if (real.startsWith(root)) {
+                var path = ProjectPath.ROOT;
+                for (var name : root.relativize(real)) {
+                    path = path.child(FileNames.toText(name));
+                }
+                inside.add(path);
+            }
+        }
+        return inside;
+    }
+
+    private static Path realAsFarAsItExists(Path path) throws IOException {
+        var parent = path.getParent();
+        return Files.exists(path) || parent == null
+                ? path.toRealPath()
+                : realAsFarAsItExists(parent).resolve(path.getFileName());
+    }
+
+    private BelljarException unfit(String why) {
+        return new BelljarException(
+                ErrorCode.INVALID_ARGUMENT,
+                "--project cannot be " + Text.quote(settings.path().toString()) + ": " + why + ".");
+    }
+}

@@ -1,0 +1,93 @@
+package dev.belljar.project;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** One page of a real folder's files, each with the version that has its content, if one does. It stores nothing. */
+final class FolderListing implements Tree.Visitor {
+    /** A page ends early once this much has been hashed. */
+    private static final long BYTES_PER_PAGE = 1L << 30;
+
+    private final FolderVisit visit;
+    private final ProjectPath under;
+    private final ProjectPath after;
+    private final TreeMap<ProjectPath, Optional<Tree.File>> fetched = new TreeMap<>();
+
+    FolderListing(FolderVisit visit, ProjectPath under, ProjectPath after) {
+        this.visit = visit;
+        this.under = under;
+        this.after = after;
+    }
+
+    Page<FileEntry> page(boolean includeDeleted) {
+        new FolderTree(visit.folder(), visit.rules(), visit.limits(), after).walk(under, under, this);
+        if (includeDeleted) {
+            visit.read(history -> history.files(under, after, true, History.PAGE + 1))
+                    .forEach(version -> fetched.putIfAbsent(version.path(), Optional.empty()));
+        }
+        var paths = List.copyOf(fetched.keySet());
+        var stored = visit.read(history -> history.current(paths));
+        var entries = new ArrayList<FileEntry>();
+        int used = 0;
+        for (long bytes = 0; used < Math.min(History.PAGE, paths.size()) && bytes < BYTES_PER_PAGE; used++) {
+            var path = paths.get(used);
+            var newest = Optional.ofNullable(stored.get(path));
+            var file = fetched.getOrDefault(path, Optional.empty());
+            if (file.isPresent()) {
+                entries.add(present(file.get(), newest));
+                bytes += entries.getLast().sha256() == null ? 0 : file.get().size();
+            } else if (isGone(path)) {
+                int version = newest.filter(last -> last.content().isEmpty())
+                        .map(Version::number)
+                        .orElse(0);
+                entries.add(new FileEntry(path.toString(), version, 0, null, true));
+            }
+        }
+        return new Page<>(
+                entries, FileEntry::path, used < paths.size() ? Optional.of(paths.get(used - 1)) : Optional.empty());
+    }
+
+    @Override
+    public boolean enters(ProjectPath folder) {
+        return true;
+    }
+
+    @Override
+    public boolean file(Tree.File file) {
+        fetched.put(file.path(), Optional.of(file));
+        return fetched.size() <= History.PAGE;
+    }
+
+    @Override
+    public void skipped(ProjectPath path, Obstacle why) {}
+
+    private FileEntry present(Tree.File file, Optional<Version> newest) {
+        var sha256 = sha256(file);
+        int version = newest.filter(last -> sha256.isPresent() && last.sha256().equals(sha256))
+                .map(Version::number)
+                .orElse(0);
+        return new FileEntry(file.path().toString(), version, file.size(), sha256.orElse(null), false);
+    }
+
+    private Optional<String> sha256(Tree.File file) {
+        try {
+            return file.size() > visit.limits().fileSize().bytes()
+                    ? Optional.empty()
+                    : Optional.of(visit.folder().sha256(file.path()));
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** The walk also passes over files that are there, such as .env. */
+    private boolean isGone(ProjectPath path) {
+        try {
+            return !visit.rules().hides(path) && visit.folder().statFile(path).isEmpty();
+        } catch (IOException e) {
+            return e instanceof Obstacle.Met;
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.belljar.project;
+
+import dev.belljar.core.Sha256;
+import java.text.Normalizer;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** What is closed in a real folder by its name alone. */
+final class FolderRules {
+    private static final Pattern TEMPORARY = Pattern.compile("\\.belljar-\\p{XDigit}{16}\\.tmp");
+    private static final Pattern GIT = Pattern.compile("\\.git|git~\\d");
+    private static final Pattern IGNORED = Pattern.compile("\\p{Cf}|[. ]+$");
+    private static final String ENV = ".env";
+
+    private final List<List<String>> ownPaths;
+    private final List<List<String>> protectedNames;
+
+    /** @param ownPaths Belljar's data and settings, where they lie in the folder */
+    FolderRules(List<ProjectPath> ownPaths, List<String> protectedNames) {
+        this.ownPaths = ownPaths.stream().map(FolderRules::fold).toList();
+        this.protectedNames = protectedNames.stream()
+                .map(name -> Arrays.stream(name.split("/"))
+                        .filter(part -> !part.isEmpty())
+                        .map(FolderRules::fold)
+                        .toList())
+                .filter(names -> !names.isEmpty())
+                .toList();
+    }
+
+    /** Whether it is never mirrored, read or written. */
+    boolean hides(ProjectPath path) {
+        var names = fold(path);
+        return names.stream()
+                        .anyMatch(name -> GIT.matcher(name).matches()
+                                || TEMPORARY.matcher(name).matches())
+                || ownPaths.stream().anyMatch(own -> Collections.indexOfSubList(names, own) == 0);
+    }
+
+    Optional<Obstacle> writeObstacle(ProjectPath path) {
+        if (hides(path)) {
+            return Optional.of(Obstacle.OWN);
+        }
+        var names = fold(path);
+        return protectedNames.stream().anyMatch(closed -> Collections.indexOfSubList(names, closed) >= 0)
+                ? Optional.of(Obstacle.PROTECTED)
+                : Optional.empty();
+    }
+
+    /** Secrets and bulky dependencies are shown only to a caller who wrote a name of their kind. */
+    static boolean needsNaming(String name, ProjectPath asked) {
+        String kind = shyKind(name);
+        return !kind.isEmpty()
+                && asked.names().stream().map(FolderRules::shyKind).noneMatch(kind::equals);
+    }
+
+    /** The name under which a version waits beside its target. A repair can work it out again. */
+    static String temporaryName(ProjectPath target) {
+        return ".belljar-" + Sha256.of(target.name()).substring(0, 16) + ".tmp";
+    }
+
+    private static String shyKind(String name) {
+        String folded = fold(name);
+        if (folded.startsWith(ENV)) {
+            return ENV;
+        }
+        return folded.equals("node_modules") || folded.equals(".venv") ? folded : "";
+    }
+
+    private static List<String> fold(ProjectPath path) {
+        return path.names().stream().map(FolderRules::fold).toList();
+    }
+
+    /** Makes equal all names that some file system takes for one: by case, composition, unseen signs or a last dot. */
+    private static String fold(String name) {
+        if (name.chars().allMatch(sign -> sign < 0x80) && !name.endsWith(".") && !name.endsWith(" ")) {
+            return name.toLowerCase(Locale.ROOT);
+        }
+        String plain = Normalizer.normalize(name, Normalizer.Form.NFKC);
+        return IGNORED.matcher(plain).replaceAll("").toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
+    }
+}

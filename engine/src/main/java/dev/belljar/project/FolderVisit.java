@@ -1,0 +1,173 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.store.Blobs;
+import dev.belljar.store.Held;
+import dev.belljar.store.Intake;
+import dev.belljar.store.Store;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One call's turn at a real folder. No other Belljar on the same data reads or writes the folder meanwhile. */
+record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules, ProjectLimits limits, Held lock)
+        implements Home.Visit {
+    private static final Logger LOG = LoggerFactory.getLogger(FolderVisit.class);
+    private static final int READ_ATTEMPTS = 3;
+    private static final Obstacle RESTLESS = new Obstacle(
+            ErrorCode.CONFLICT, "another program keeps writing the folder's file, so that cannot be stored first", "");
+
+    /** Writes that are pending when the lock is won belong to an owner that died, and are carried out first. */
+    static FolderVisit begin(
+            Store store, ProjectKey key, Folder folder, FolderRules rules, ProjectLimits limits, Held lock) {
+        var visit = new FolderVisit(store, key, folder, rules, limits, lock);
+        try {
+            var warnings = new Warnings();
+            visit.carryOut(visit.read(PendingWrite::all), warnings);
+            warnings.sentences().forEach(sentence -> LOG.warn("While finishing an interrupted update: {}", sentence));
+            return visit;
+        } catch (RuntimeException e) {
+            visit.closeFolder();
+            throw e;
+        }
+    }
+
+    @Override
+    public Page<FileEntry> list(ProjectPath under, ProjectPath after, boolean includeDeleted) {
+        if (rules.hides(under)) {
+            throw Obstacle.OWN.refusal(under);
+        }
+        return new FolderListing(this, under, after).page(includeDeleted);
+    }
+
+    @Override
+    public void look(Consumer<Tree> viewer) {
+        viewer.accept(new FolderTree(folder, rules, limits, ProjectPath.ROOT));
+    }
+
+    @Override
+    public SeekableByteChannel open(Tree.File file, Blobs.Reading reading) throws IOException {
+        return folder.open(file.path());
+    }
+
+    @Override
+    public Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Intake intake) {
+        var stored = read(history -> history.current(paths));
+        var found = new HashMap<ProjectPath, Found>();
+        for (var path : paths) {
+            try {
+                found.put(
+                        path,
+                        inspect(path, Optional.ofNullable(stored.get(path)).flatMap(Version::content), intake));
+            } catch (IOException e) {
+                found.put(path, new Found.Blocked(Obstacle.of(e)));
+            }
+        }
+        return found;
+    }
+
+    @Override
+    public void carryOut(List<PendingWrite> writes, Warnings warnings) {
+        if (writes.isEmpty()) {
+            return;
+        }
+        try (var reading = store.blobs().reading()) {
+            if (new FolderWriter(folder, reading, warnings).carryOut(writes)) {
+                var _ = store.transaction(handle -> PendingWrite.record(new History(handle, key), List.of()));
+            }
+        } catch (BelljarException e) {
+            warnings.add("The versions are stored, but the folder's update was cut short; the next call finishes it.");
+            LOG.warn("A folder's update was cut short", e);
+        }
+    }
+
+    @Override
+    public void makeExecutable(Collection<ProjectPath> paths, Warnings warnings) {
+        for (var path : paths) {
+            try {
+                var closed = rules.writeObstacle(path);
+                if (closed.isPresent()) {
+                    throw new Obstacle.Met(closed.get());
+                }
+                var file = folder.statFile(path);
+                if (file.isPresent()) {
+                    Folder.attributes(folder.enter(path.parent()), Folder.name(path))
+                            .setPermissions(FolderWriter.executable(file.get().permissions()));
+                }
+            } catch (IOException e) {
+                Obstacle.of(e).warn(warnings, path, "was not made executable");
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        try (lock) {
+            closeFolder();
+        }
+    }
+
+    <T> T read(Function<History, T> queries) {
+        return store.read(handle -> queries.apply(new History(handle, key)));
+    }
+
+    private Found inspect(ProjectPath path, Optional<Content> stored, Intake intake) throws IOException {
+        if (rules.hides(path)) {
+            return new Found.Blocked(Obstacle.OWN);
+        }
+        for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+            var before = folder.statFile(path);
+            if (before.isEmpty()) {
+                return new Found.Nothing();
+            }
+            var content = take(path, before.get(), stored, intake);
+            if (Folder.isUnchanged(before, folder.stat(path))) {
+                return new Found.File(content, Folder.modifiedNanos(before.get()));
+            }
+        }
+        return new Found.Blocked(RESTLESS);
+    }
+
+    /** By content: an edit can leave a file's size and time as they were. */
+    private Content take(ProjectPath path, PosixFileAttributes file, Optional<Content> stored, Intake intake)
+            throws IOException {
+        boolean executable = file.permissions().contains(PosixFilePermission.OWNER_EXECUTE);
+        if (stored.isPresent()
+                && stored.get().size() == file.size()
+                && stored.get().sha256().equals(folder.sha256(path))) {
+            return new Content(stored.get().sha256(), file.size(), executable);
+        }
+        var tooLarge = new Obstacle.Met(new Obstacle(
+                ErrorCode.TOO_LARGE,
+                "the folder's file is larger than " + limits.fileSize()
+                        + ", the limit of max-file-size, and what cannot" + " be stored first is never replaced",
+                ""));
+        if (file.size() > limits.fileSize().bytes()) {
+            throw tooLarge;
+        }
+        try (var content = Channels.newInputStream(folder.open(path))) {
+            var blob = intake.add(content, limits.fileSize()).orElseThrow(() -> tooLarge);
+            return new Content(blob.sha256(), blob.size(), executable);
+        }
+    }
+
+    private void closeFolder() {
+        try {
+            folder.close();
+        } catch (IOException e) {
+            LOG.warn("A folder could not be closed", e);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package dev.belljar.project;
+
+import dev.belljar.store.Blobs;
+import dev.belljar.store.Intake;
+import java.io.IOException;
+import java.nio.channels.SeekableByteChannel;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Where a project's current files are: in the store, or in a real folder. The history is in the store either way. */
+sealed interface Home permits StoredHome, FolderHome {
+    ProjectKey key();
+
+    /** Refuses a path that is closed by its name alone. */
+    void requireReadable(ProjectPath path);
+
+    /** What forbids a write by the path's name alone. */
+    Optional<Obstacle> writeObstacle(ProjectPath path);
+
+    /** Opens a file that could not be made a version, or refuses for that reason. */
+    OpenFile openUnstored(ProjectPath path, Obstacle why);
+
+    /** Until it is closed, nobody sees a commit half carried out. */
+    Visit visit();
+
+    interface Visit extends AutoCloseable {
+        Page<FileEntry> list(ProjectPath under, ProjectPath after, boolean includeDeleted);
+
+        /** Shows the files as they are at one moment. */
+        void look(Consumer<Tree> viewer);
+
+        SeekableByteChannel open(Tree.File file, Blobs.Reading reading) throws IOException;
+
+        /** Takes into the intake whatever is at these paths that the store lacks. */
+        Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Intake intake);
+
+        /** The commit stands by now, so this only warns. */
+        void carryOut(List<PendingWrite> writes, Warnings warnings);
+
+        void makeExecutable(Collection<ProjectPath> paths, Warnings warnings);
+
+        @Override
+        void close();
+    }
+}

@@ -1,0 +1,79 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import java.io.IOException;
+
+/**
+ * Why a path cannot be read or written. A call about that one path is refused; a run goes on, with a warning.
+ *
+ * @param reason a clause, the same for all of its kind
+ * @param details whole sentences, or nothing
+ */
+record Obstacle(ErrorCode code, String reason, String details) {
+    static final Obstacle OWN = forbidden(".git, and Belljar's own data and settings, are never read or written");
+    static final Obstacle PROTECTED = new Obstacle(
+            ErrorCode.FORBIDDEN,
+            "programs on the host execute files of that name, so it is never written",
+            "The setting protected-names has the list.");
+    static final Obstacle NOT_REGULAR = forbidden("it is a link, FIFO, socket or device, and those are never followed");
+    static final Obstacle IS_FOLDER = new Obstacle(
+            ErrorCode.CONFLICT,
+            "the project has a folder of that name",
+            "Choose another name, or clear it away first.");
+
+    /** Carries an obstacle out of code that does input and output. */
+    static final class Met extends IOException {
+        private static final long serialVersionUID = 1;
+
+        private final transient Obstacle obstacle;
+
+        Met(Obstacle obstacle) {
+            super(obstacle.reason());
+            this.obstacle = obstacle;
+        }
+    }
+
+    static Obstacle of(IOException failure) {
+        return failure instanceof Met met
+                ? met.obstacle
+                : new Obstacle(ErrorCode.FORBIDDEN, "the file system refused", Text.reason(failure) + ".");
+    }
+
+    static Obstacle tooLarge(ProjectLimits limits) {
+        return new Obstacle(
+                ErrorCode.TOO_LARGE, "it is larger than " + limits.fileSize() + ", the limit of max-file-size", "");
+    }
+
+    static Obstacle beneathFile(ProjectPath file) {
+        return new Obstacle(
+                ErrorCode.CONFLICT,
+                "the project has a file where it needs a folder",
+                "Choose another name, or remove " + file.quoted() + " with file_delete first.");
+    }
+
+    static Obstacle beneathLink(ProjectPath link) {
+        return new Obstacle(
+                ErrorCode.FORBIDDEN,
+                "it lies beneath a link, and those are never followed",
+                "The link is " + link.quoted() + ".");
+    }
+
+    static Obstacle forbidden(String reason) {
+        return new Obstacle(ErrorCode.FORBIDDEN, reason, "");
+    }
+
+    BelljarException refusal(ProjectPath path) {
+        return refusal(path, code);
+    }
+
+    BelljarException refusal(ProjectPath path, ErrorCode as) {
+        return new BelljarException(as, (path.quoted() + " cannot be used: " + reason + ". " + details).strip());
+    }
+
+    /** @param outcome such as "was not stored" */
+    void warn(Warnings warnings, ProjectPath path, String outcome) {
+        warnings.about(path, outcome + ": " + reason + ".", details);
+    }
+}

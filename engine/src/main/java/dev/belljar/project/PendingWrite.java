@@ -1,0 +1,45 @@
+package dev.belljar.project;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A committed version that has yet to reach a real folder.
+ *
+ * @param oldSha256 of the file that it may replace; empty if there must be none
+ * @param oldModifiedNanos that file's time, which tells it from one that the user has since changed back
+ */
+record PendingWrite(Version version, Optional<String> oldSha256, long oldModifiedNanos) {
+    static PendingWrite over(Found found, Version version) {
+        return new PendingWrite(
+                version,
+                found.file().map(file -> file.content().sha256()),
+                found.file().map(Found.File::modifiedNanos).orElse(0L));
+    }
+
+    static List<PendingWrite> all(History history) {
+        return history.handle()
+                .select(
+                        "SELECT " + Version.COLUMNS + ", old_sha256, old_modified_ns"
+                                + " FROM pending_writes JOIN files USING (project, path) WHERE project = ? ORDER BY path",
+                        history.key().id())
+                .map((row, context) -> new PendingWrite(
+                        Version.read(row, context), Optional.ofNullable(row.getString(6)), row.getLong(7)))
+                .list();
+    }
+
+    /** Puts these in the place of the project's earlier ones, which have had their turn. */
+    static int record(History history, List<PendingWrite> writes) {
+        String project = history.key().id();
+        history.handle().execute("DELETE FROM pending_writes WHERE project = ?", project);
+        Batches.run(
+                history.handle(),
+                "INSERT INTO pending_writes (project, path, old_sha256, old_modified_ns) VALUES (?, ?, ?, ?)",
+                writes,
+                (row, write) -> row.bind(0, project)
+                        .bind(1, write.version().path().toString())
+                        .bind(2, write.oldSha256().orElse(null))
+                        .bind(3, write.oldModifiedNanos()));
+        return writes.size();
+    }
+}

@@ -1,0 +1,167 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.store.Intake;
+import dev.belljar.store.Store;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * One project, as one account uses it. Whatever a method changes is on disk when it returns; if it throws a
+ * {@link BelljarException}, nothing was changed.
+ */
+public final class Project {
+    private final Store store;
+    private final Home home;
+    private final ProjectLimits limits;
+    private final Pruning pruning;
+    private final Committer committer;
+
+    Project(Store store, Home home, String account, ProjectLimits limits, Pruning pruning) {
+        this.store = store;
+        this.home = home;
+        this.limits = limits;
+        this.pruning = pruning;
+        this.committer = new Committer(store, home, account, limits);
+    }
+
+    public boolean isFolder() {
+        return home instanceof FolderHome;
+    }
+
+    /** The file at a path, or all files beneath it, in the order of their paths and up to 1,000 at a time. */
+    public Page<FileEntry> list(ProjectPath under, Optional<String> cursor, boolean includeDeleted) {
+        var after = cursor.map(given -> Page.position(given, ProjectPath::of)).orElse(ProjectPath.ROOT);
+        try (var visit = home.visit()) {
+            return visit.list(under, after, includeDeleted);
+        }
+    }
+
+    /** The current content, or that of one version. The caller closes it. */
+    public OpenFile open(ProjectPath path, Optional<Integer> version) {
+        home.requireReadable(path);
+        if (version.isEmpty()) {
+            var unstored = committer.adopt(path);
+            if (unstored.isPresent()) {
+                return home.openUnstored(path, unstored.get());
+            }
+        }
+        try (var reading = store.blobs().reading()) {
+            var found = read(history -> history.require(path, version));
+            return new OpenFile(
+                    found.entry(), reading.open(found.requireContent().sha256()));
+        }
+    }
+
+    /**
+     * Stores the stream as a new version.
+     *
+     * @throws IOException only from the stream; nothing is stored then
+     */
+    public Written write(ProjectPath path, InputStream content) throws IOException {
+        home.writeObstacle(path).ifPresent(obstacle -> {
+            throw obstacle.refusal(path);
+        });
+        try (var intake = store.blobs().intake()) {
+            var blob = intake.add(content, limits.fileSize())
+                    .orElseThrow(() -> Obstacle.tooLarge(limits).refusal(path));
+            return change(path, intake, _ -> Optional.of(new Content(blob.sha256(), blob.size(), false)));
+        }
+    }
+
+    /** Adds a version that marks the file as deleted. */
+    public Written delete(ProjectPath path) {
+        try (var intake = store.blobs().intake()) {
+            return change(path, intake, commit -> {
+                if (commit.current(path).isEmpty()) {
+                    throw new BelljarException(
+                            ErrorCode.NOT_FOUND, "The project has no file " + path.quoted() + " to delete.");
+                }
+                return Optional.empty();
+            });
+        }
+    }
+
+    /** Makes an old version's content the newest version. */
+    public Written restore(ProjectPath path, int version) {
+        try (var intake = store.blobs().intake()) {
+            return change(
+                    path,
+                    intake,
+                    commit -> Optional.of(
+                            commit.history().require(path, Optional.of(version)).requireContent()));
+        }
+    }
+
+    /** A file's history, oldest first and up to 1,000 versions at a time. */
+    public Page<FileVersion> versions(ProjectPath path, Optional<String> cursor) {
+        home.requireReadable(path);
+        int after = cursor.map(given -> Page.position(given, Integer::parseInt)).orElse(0);
+        var unstored = committer.adopt(path);
+        return read(history -> {
+            if (unstored.isPresent() && history.current(path).isEmpty()) {
+                throw unstored.get().refusal(path);
+            }
+            var _ = history.require(path, Optional.empty());
+            return history.versions(path, after);
+        });
+    }
+
+    /** Newest first, up to 100 at a time. */
+    public Page<RunRecord> runs(Optional<String> cursor) {
+        int before =
+                cursor.map(given -> Page.position(given, Integer::parseInt)).orElse(Integer.MAX_VALUE);
+        return read(history -> history.runs().page(before));
+    }
+
+    /** The versions that a run made, and that are still kept. By default, of the latest run that changed files. */
+    public List<ChangedFile> changes(Optional<String> runId) {
+        return read(history -> new Undo(history, runId).changes(history));
+    }
+
+    /** Puts back what a run changed and deletes what it created. By default, the latest run that changed files. */
+    public Undone undo(Optional<String> runId) {
+        var planned = read(history -> new Undo(history, runId));
+        var warnings = new Warnings();
+        try (var intake = store.blobs().intake()) {
+            var files = committer.commit(
+                    planned.paths(),
+                    intake,
+                    warnings,
+                    // Planned again, for a version may have been pruned since.
+                    commit -> new Undo(commit.history(), Optional.of(planned.runId())).apply(commit));
+            return new Undone(planned.runId(), files, warnings.sentences());
+        }
+    }
+
+    /** Begins one run's use of the project. The caller closes it. */
+    public Checkout checkout() {
+        return new Checkout(store, home, limits, committer);
+    }
+
+    public Pruned prune(Retention retention) {
+        return pruning.prune(Optional.of(home.key()), retention);
+    }
+
+    /** Removes every version and every record of a run, for good. The files in a real folder stay. */
+    public Pruned erase() {
+        return pruning.erase(home);
+    }
+
+    private Written change(ProjectPath path, Intake intake, Function<Commit, Optional<Content>> decide) {
+        var warnings = new Warnings();
+        var file = committer.commit(List.of(path), intake, warnings, commit -> {
+            commit.requireWritable(path);
+            return commit.putKeepingMode(path, decide.apply(commit));
+        });
+        return new Written(file, warnings.sentences());
+    }
+
+    private <T> T read(Function<History, T> queries) {
+        return store.read(handle -> queries.apply(new History(handle, home.key())));
+    }
+}

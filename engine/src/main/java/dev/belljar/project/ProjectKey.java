@@ -1,0 +1,25 @@
+package dev.belljar.project;
+
+import dev.belljar.core.Caller;
+import dev.belljar.core.Sha256;
+
+/**
+ * What a project's history is kept under. A part that does not apply is empty: a folder's history has no owner, so
+ * that all who are given the folder see the same one.
+ *
+ * @param folder its real path, as a URI
+ */
+record ProjectKey(String id, String account, String user, String name, String folder) {
+    static ProjectKey of(Caller caller, String name) {
+        return of(caller.account(), caller.user().orElse(""), name, "");
+    }
+
+    static ProjectKey ofFolder(String folder) {
+        return of("", "", "", folder);
+    }
+
+    private static ProjectKey of(String account, String user, String name, String folder) {
+        String id = Sha256.of(String.join("\0", account, user, name, folder)).substring(0, 32);
+        return new ProjectKey(id, account, user, name, folder);
+    }
+}

@@ -1,0 +1,83 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import dev.belljar.store.Store;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+
+/** Everyone's projects. Safe for use by many threads, and by many processes on one data directory. */
+public final class Projects {
+    public static final String DEFAULT = "default";
+
+    private static final Pattern NAME = Pattern.compile("(?!\\.\\.?$)[^/\\p{Cc}\\p{Cs}]{1,128}");
+
+    private final Store store;
+    private final ProjectLimits limits;
+    private final Pruning pruning;
+    private final Optional<FolderHome> folder;
+
+    /** @throws BelljarException if the folder cannot be a project */
+    public Projects(Store store, ProjectLimits limits, Optional<FolderSettings> folder) {
+        this.store = store;
+        this.limits = limits;
+        this.pruning = new Pruning(store);
+        this.folder = folder.map(settings -> new FolderHome(store, settings, limits));
+    }
+
+    public ProjectLimits limits() {
+        return limits;
+    }
+
+    /** Whether some caller's project {@code default} is a real folder. */
+    public boolean hasFolder() {
+        return folder.isPresent();
+    }
+
+    /** The caller's own project of that name. It exists from its first use, and opening it touches nothing. */
+    public Project open(Caller caller, String name) {
+        if (!NAME.matcher(name).matches()) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "The project cannot be called " + Text.quote(name)
+                            + ". It is a name, not a path: 1 to 128 characters, with no slash or control character.");
+        }
+        Home home = name.equals(DEFAULT) && folder.isPresent() && folder.get().belongsTo(caller)
+                ? folder.get()
+                : new StoredHome(store, ProjectKey.of(caller, name));
+        return new Project(store, home, caller.account(), limits, pruning);
+    }
+
+    /** The names of the caller's projects, in order: the first 1,000, and always {@code default}. */
+    public List<String> names(Caller caller) {
+        List<String> stored = store.read(handle -> handle.select(
+                        "SELECT name FROM projects WHERE account = ? AND user_id = ? ORDER BY name LIMIT ?",
+                        caller.account(),
+                        caller.user().orElse(""),
+                        History.PAGE)
+                .mapTo(String.class)
+                .list());
+        var names = new TreeSet<>(stored);
+        names.add(DEFAULT);
+        return List.copyOf(names);
+    }
+
+    /** Finishes the folder's update, if a crash cut it short. */
+    public void repair() {
+        folder.ifPresent(home -> home.visit().close());
+    }
+
+    /** Prunes every project of every account. */
+    public Pruned prune(Retention retention) {
+        return pruning.prune(Optional.empty(), retention);
+    }
+
+    /** Removes all projects of one of an account's users, with every version, for good. */
+    public Pruned eraseUser(String account, String user) {
+        return pruning.eraseUser(account, user);
+    }
+}

@@ -1,0 +1,114 @@
+package dev.belljar.project;
+
+import dev.belljar.store.Store;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.SqlStatements;
+
+/** Removes versions for good: first their rows, then the content that no row names any more. */
+record Pruning(Store store) {
+    /** A version's age counts from the next one, or an old file that was overwritten today could not be put back. */
+    private static final String OUTDATED = """
+        version <= (SELECT version - :keep FROM files WHERE files.project = versions.project AND files.path = versions.path)
+        AND (SELECT created_at FROM versions later
+             WHERE later.project = versions.project AND later.path = versions.path AND later.version = versions.version + 1)
+            <= :cutoff""";
+
+    Pruned prune(Optional<ProjectKey> project, Retention retention) {
+        String scope = project.isPresent() ? "project = :project AND " : "";
+        Map<String, Object> values = Map.of(
+                "project", project.map(ProjectKey::id).orElse(""),
+                "keep", retention.keep(),
+                "cutoff",
+                        retention.olderThan().isZero()
+                                ? Long.MAX_VALUE
+                                : System.currentTimeMillis()
+                                        - retention.olderThan().toMillis());
+        if (retention.dryRun()) {
+            return store.read(handle -> measure(handle, scope + OUTDATED, values));
+        }
+        // First what needs no room on the disk.
+        sweep();
+        var pruned = remove(
+                scope + OUTDATED,
+                values,
+                handle -> delete(
+                        handle,
+                        "project_runs",
+                        scope + RunLog.HAS_NO_VERSION + " AND number <= (SELECT MAX(number) - " + RunLog.LATEST_KEPT
+                                + " FROM project_runs latest WHERE latest.project = project_runs.project)",
+                        values));
+        sweep();
+        return pruned;
+    }
+
+    Pruned erase(Home home) {
+        Pruned erased;
+        try (var _ = home.visit()) {
+            erased = erase("id = :id", Map.of("id", home.key().id()));
+        }
+        sweep();
+        return erased;
+    }
+
+    Pruned eraseUser(String account, String user) {
+        if (user.isEmpty()) {
+            throw new IllegalArgumentException("That would be the account's own projects");
+        }
+        var erased = erase("account = :account AND user_id = :user", Map.of("account", account, "user", user));
+        sweep();
+        return erased;
+    }
+
+    private Pruned erase(String projects, Map<String, Object> values) {
+        String theirs = "project IN (SELECT id FROM projects WHERE " + projects + ")";
+        return remove(theirs, values, handle -> {
+            List.of("pending_writes", "files", "project_runs").forEach(table -> delete(handle, table, theirs, values));
+            delete(handle, "projects", projects, values);
+        });
+    }
+
+    private Pruned remove(String versions, Map<String, Object> values, Consumer<Handle> more) {
+        return store.transaction(handle -> {
+            var measured = measure(handle, versions, values);
+            delete(handle, "versions", versions, values);
+            more.accept(handle);
+            Quota.recount(handle);
+            return measured;
+        });
+    }
+
+    /** Only an account's own versions count as others that have the content, so it learns nothing of a stranger's. */
+    private static Pruned measure(Handle handle, String versions, Map<String, Object> values) {
+        return handle.createQuery("""
+                    SELECT COALESCE(SUM(doomed.count), 0), COALESCE(SUM(CASE WHEN doomed.count = (
+                        SELECT COUNT(*) FROM versions WHERE sha256 = doomed.sha256 AND account = doomed.account
+                    ) THEN doomed.size END), 0)
+                    FROM (SELECT sha256, account, MAX(size) AS size, COUNT(*) AS count FROM versions WHERE\s""" + versions + " GROUP BY sha256, account) AS doomed")
+                .bindMap(values)
+                .map((row, _) -> new Pruned(row.getLong(1), row.getLong(2)))
+                .one();
+    }
+
+    private static void delete(Handle handle, String table, String condition, Map<String, Object> values) {
+        handle.createUpdate("DELETE FROM " + table + " WHERE " + condition)
+                .configure(SqlStatements.class, statements -> statements.setUnusedBindingAllowed(true))
+                .bindMap(values)
+                .execute();
+    }
+
+    private void sweep() {
+        store.blobs().sweep(Pruning::named);
+    }
+
+    private static Set<String> named(Handle handle, String digits) {
+        return handle.select(
+                        "SELECT DISTINCT sha256 FROM versions WHERE sha256 > ? AND sha256 < ?", digits, digits + "g")
+                .mapTo(String.class)
+                .set();
+    }
+}

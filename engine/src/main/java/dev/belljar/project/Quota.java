@@ -1,0 +1,72 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import java.util.HashMap;
+import java.util.List;
+import java.util.stream.Gatherers;
+import org.jdbi.v3.core.Handle;
+
+/** What each account stores, within a transaction. Content counts once, however many of its versions have it. */
+final class Quota {
+    private static final String REMEDY =
+            " Nothing was stored. `belljar files prune` removes old versions, and erasing a"
+                    + " project frees all of it.";
+
+    private record Use(long bytes, long records) {}
+
+    private Quota() {}
+
+    /** Call it before the versions are inserted. One that adds no content, such as an undo, passes a full quota. */
+    static void charge(Handle handle, String account, List<Version> versions, int records, ProjectLimits limits) {
+        var fresh = new HashMap<String, Long>();
+        versions.forEach(version -> version.sha256().ifPresent(sha256 -> fresh.put(sha256, version.size())));
+        List.copyOf(fresh.keySet()).stream()
+                .gather(Gatherers.windowFixed(History.BATCH))
+                .forEach(some -> handle.createQuery(
+                                "SELECT DISTINCT sha256 FROM versions WHERE account = :account AND sha256 IN (<hashes>)")
+                        .bind("account", account)
+                        .bindList("hashes", some)
+                        .mapTo(String.class)
+                        .forEach(fresh::remove));
+        long bytes = fresh.values().stream().mapToLong(Long::longValue).sum();
+        var use = add(handle, account, bytes, records);
+        if (bytes > 0 && use.bytes() > limits.quota().bytes()) {
+            throw new BelljarException(
+                    ErrorCode.QUOTA_EXCEEDED,
+                    "The account stores " + (use.bytes() - bytes) + " bytes, and " + bytes
+                            + " more would pass its quota of " + limits.quota() + "." + REMEDY);
+        }
+        if (records > 0 && use.records() > limits.quotaRecords()) {
+            throw new BelljarException(
+                    ErrorCode.QUOTA_EXCEEDED,
+                    "The account would pass its quota of " + limits.quotaRecords() + " versions and recorded runs."
+                            + REMEDY);
+        }
+    }
+
+    static void refundRecord(Handle handle, String account) {
+        var _ = add(handle, account, 0, -1);
+    }
+
+    /** After rows were removed. */
+    static void recount(Handle handle) {
+        handle.execute("DELETE FROM storage_use");
+        handle.execute("""
+            INSERT INTO storage_use (account, bytes, records)
+            SELECT account, SUM(size), SUM(records) FROM (
+                SELECT account, MAX(size) AS size, COUNT(*) AS records FROM versions GROUP BY sha256, account
+                UNION ALL
+                SELECT account, 0, COUNT(*) FROM project_runs GROUP BY account
+            ) AS parts GROUP BY account""");
+    }
+
+    private static Use add(Handle handle, String account, long bytes, long records) {
+        return handle.select("""
+                    INSERT INTO storage_use (account, bytes, records) VALUES (?, ?, ?) ON CONFLICT (account) DO UPDATE
+                    SET bytes = storage_use.bytes + excluded.bytes, records = storage_use.records + excluded.records
+                    RETURNING bytes, records""", account, bytes, records)
+                .map((row, _) -> new Use(row.getLong(1), row.getLong(2)))
+                .one();
+    }
+}

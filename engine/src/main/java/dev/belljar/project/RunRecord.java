@@ -1,0 +1,16 @@
+package dev.belljar.project;
+
+import dev.belljar.core.Doc;
+import java.util.List;
+
+/** A run on a project. */
+public record RunRecord(
+        @Doc("Names the run.") String runId,
+        @Doc("When it ended, in ISO 8601 and UTC.") String createdAt,
+        @Doc("python, node or bash.") String language,
+        @Doc("The program's exit code.") int exitCode,
+        @Doc("Why it ended.") String endedBy,
+        @Doc("How many files it changed.") int changed,
+
+        @Doc("The paths that it changed: the first 1,000, less any whose version was pruned.")
+        List<String> paths) {}

@@ -1,0 +1,44 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import java.util.List;
+
+/** Some of a project's files, named by paths, folders and globs. */
+public final class Selection {
+    /** The whole project, which may be empty. */
+    public static final Selection ALL = of(List.of("."));
+
+    public static final Selection NONE = of(List.of());
+
+    /** Each one may have to be tried on every file. */
+    static final int MAX_GLOBS = 100;
+
+    private final List<Glob> entries;
+
+    private Selection(List<Glob> entries) {
+        this.entries = entries;
+    }
+
+    /** @throws BelljarException if an entry leaves the project */
+    public static Selection of(List<String> entries) {
+        return new Selection(entries.stream()
+                .map(ProjectPath::parseFolder)
+                .distinct()
+                .map(Glob::new)
+                .toList());
+    }
+
+    List<Glob> entries() {
+        return entries;
+    }
+
+    /** Names such as page[1].html look like globs, so only those that had to be used as one are counted. */
+    static void requireFewGlobs(int used) {
+        if (used > MAX_GLOBS) {
+            throw new BelljarException(
+                    ErrorCode.TOO_LARGE,
+                    "A list of files can have at most " + MAX_GLOBS + " globs. Name folders instead.");
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package dev.belljar.project;
+
+import java.util.Optional;
+
+/** A project's current files. */
+interface Tree {
+    /** @param sha256 empty in a real folder, where it is known only once the file is read */
+    record File(ProjectPath path, long size, boolean executable, Optional<String> sha256) {}
+
+    interface Visitor {
+        /** A hint: the folder's files may be shown all the same. */
+        boolean enters(ProjectPath folder);
+
+        /** Returns whether to go on. */
+        boolean file(File file);
+
+        void skipped(ProjectPath path, Obstacle why);
+    }
+
+    /**
+     * Shows the file at a path, or all beneath it, in the order of their paths.
+     *
+     * @param asked what the caller wrote, since some files are shown only when they are named
+     */
+    void walk(ProjectPath start, ProjectPath asked, Visitor visitor);
+}

@@ -1,0 +1,109 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** What one run changed, and the versions that take it back. */
+final class Undo {
+    private static final int MAX_NAMED = 50;
+
+    private final RunLog.Run run;
+    private final List<Version> made;
+
+    Undo(History history, Optional<String> runId) {
+        var log = history.runs();
+        this.run = runId.isPresent()
+                ? log.find(runId.get())
+                        .orElseThrow(() -> new BelljarException(
+                                ErrorCode.NOT_FOUND,
+                                "This project has no run " + Text.quote(runId.get()) + ". run_list shows its runs."))
+                : log.latestThatChangedFiles(Integer.MAX_VALUE)
+                        .orElseThrow(() ->
+                                new BelljarException(ErrorCode.NOT_FOUND, "No run has changed this project's files."));
+        this.made = log.versions(run, run.changed());
+    }
+
+    String runId() {
+        return run.id();
+    }
+
+    List<ProjectPath> paths() {
+        return made.stream().map(Version::path).toList();
+    }
+
+    List<ChangedFile> changes(History history) {
+        return made.stream()
+                .map(version -> version.asChange(version.number() > 1
+                        && before(history, version)
+                                .map(old -> old.content().isPresent())
+                                .orElse(true)))
+                .toList();
+    }
+
+    /** All or nothing. A file counts as changed since only if its content is, so runs can be undone one by one. */
+    List<ChangedFile> apply(Commit commit) {
+        if (made.size() < run.changed()) {
+            throw conflict("some of its files have changed since, and their old versions have been pruned.");
+        }
+        var changedSince = made.stream()
+                .filter(version ->
+                        !commit.current(version.path()).map(Content::sha256).equals(version.sha256()))
+                .toList();
+        if (!changedSince.isEmpty()) {
+            throw conflict("these files have changed since: " + named(changedSince) + ". "
+                    + (isUndone(commit)
+                            ? alreadyUndone(commit.history())
+                            : "Undo the later runs first, or restore" + " single files with file_version_restore."));
+        }
+        var pruned = new ArrayList<Version>();
+        var files = new ArrayList<ChangedFile>();
+        for (var version : made) {
+            commit.requireWritable(version.path());
+            var before = before(commit.history(), version);
+            if (before.isEmpty() && version.number() > 1) {
+                pruned.add(version);
+            }
+            files.add(commit.putKeepingMode(version.path(), before.flatMap(Version::content)));
+        }
+        if (!pruned.isEmpty()) {
+            throw conflict("the earlier versions of these files have been pruned: " + named(pruned) + ".");
+        }
+        return files;
+    }
+
+    private boolean isUndone(Commit commit) {
+        return made.stream()
+                .allMatch(version -> commit.current(version.path())
+                        .map(Content::sha256)
+                        .equals(before(commit.history(), version).flatMap(Version::sha256)));
+    }
+
+    private String alreadyUndone(History history) {
+        return "They are already as they were before it."
+                + history.runs()
+                        .latestThatChangedFiles(run.number())
+                        .map(earlier -> " To go further back, undo " + earlier.id() + ".")
+                        .orElse("");
+    }
+
+    private static Optional<Version> before(History history, Version version) {
+        return version.number() == 1 ? Optional.empty() : history.version(version.path(), version.number() - 1);
+    }
+
+    private static String named(List<Version> versions) {
+        return versions.stream()
+                        .limit(MAX_NAMED)
+                        .map(version -> version.path().quoted())
+                        .collect(Collectors.joining(", "))
+                + (versions.size() > MAX_NAMED ? " and " + (versions.size() - MAX_NAMED) + " more" : "");
+    }
+
+    private BelljarException conflict(String why) {
+        return new BelljarException(ErrorCode.CONFLICT, "Nothing of " + run.id() + " was undone, for " + why);
+    }
+}

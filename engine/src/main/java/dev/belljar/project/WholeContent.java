@@ -1,0 +1,54 @@
+package dev.belljar.project;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.SeekableByteChannel;
+
+/** A file of a known size on its way into a sandbox. Its failures are refusals, so that none passes for the sandbox's. */
+final class WholeContent extends InputStream {
+    private final ProjectPath path;
+    private final SeekableByteChannel channel;
+    private long missing;
+
+    WholeContent(ProjectPath path, SeekableByteChannel channel, long size) {
+        this.path = path;
+        this.channel = channel;
+        this.missing = size;
+    }
+
+    @Override
+    public int read() {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+    }
+
+    @Override
+    public int read(byte[] into, int offset, int length) {
+        if (missing == 0) {
+            return length == 0 ? 0 : -1;
+        }
+        try {
+            int count = channel.read(ByteBuffer.wrap(into, offset, (int) Math.min(length, missing)));
+            if (count < 0) {
+                throw new IOException("it became shorter meanwhile");
+            }
+            missing -= count;
+            return count;
+        } catch (IOException e) {
+            throw new BelljarException(
+                    ErrorCode.UNAVAILABLE,
+                    path.quoted() + " could not be read to its end: " + Text.reason(e)
+                            + ". Nothing was run. Try again.",
+                    e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        channel.close();
+    }
+}

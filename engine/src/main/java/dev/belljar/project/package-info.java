@@ -1,0 +1,5 @@
+/** Projects: their files, versions and commits, and real folders as projects. Uses {@code store} and {@code core}. */
+@NullMarked
+package dev.belljar.project;
+
+import org.jspecify.annotations.NullMarked;

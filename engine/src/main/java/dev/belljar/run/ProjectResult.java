@@ -1,0 +1,7 @@
+package dev.belljar.run;
+
+import dev.belljar.project.ChangedFile;
+import java.util.List;
+
+/** What a run on a project returns. Its files are on disk. */
+public record ProjectResult(RunResult run, List<ChangedFile> files, List<RunImage> images) {}

@@ -1,0 +1,95 @@
+package dev.belljar.store;
+
+import static java.nio.file.StandardOpenOption.READ;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
+/** Files in the data directory: private, and made durable. */
+final class Disk {
+    static final FileAttribute<?> PRIVATE_FILE = mode("rw-------");
+    static final FileAttribute<?> PRIVATE_FOLDER = mode("rwx------");
+
+    /** A file system answers flushes that wait together with one write to its journal. */
+    private static final int FLUSHES_AT_ONCE = 16;
+
+    private Disk() {}
+
+    /** Returns once the files or folders are on disk. */
+    static void flush(Collection<Path> paths) throws IOException {
+        if (paths.size() <= 2) {
+            for (var path : paths) {
+                flush(path);
+            }
+            return;
+        }
+        var shares = paths.stream().toList();
+        try (var threads = Executors.newFixedThreadPool(FLUSHES_AT_ONCE)) {
+            var started = new ArrayList<Future<?>>();
+            for (int thread = 0; thread < Math.min(FLUSHES_AT_ONCE, shares.size()); thread++) {
+                int first = thread;
+                started.add(threads.submit(() -> {
+                    for (int index = first; index < shares.size(); index += FLUSHES_AT_ONCE) {
+                        flush(shares.get(index));
+                    }
+                    return first;
+                }));
+            }
+            for (var each : started) {
+                each.get();
+            }
+        } catch (ExecutionException e) {
+            throw new IOException(
+                    e.getCause() == null ? e.getMessage() : e.getCause().getMessage(), e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("the call was interrupted", e);
+        }
+    }
+
+    static void flush(Path path) throws IOException {
+        try (var channel = FileChannel.open(path, READ)) {
+            channel.force(true);
+        }
+    }
+
+    /** Removes a folder that holds only files. */
+    static void remove(Path folder) throws IOException {
+        try (var files = Files.newDirectoryStream(folder)) {
+            for (var file : files) {
+                Files.deleteIfExists(file);
+            }
+            Files.deleteIfExists(folder);
+        } catch (NoSuchFileException e) {
+            return;
+        } catch (DirectoryIteratorException e) {
+            throw new IOException(e);
+        }
+    }
+
+    static BelljarException failure(IOException cause) {
+        return new BelljarException(
+                ErrorCode.UNAVAILABLE,
+                "Belljar's data directory cannot be used: " + Text.reason(cause) + ". Nothing was changed. If its disk"
+                        + " is full, free some space; `belljar files prune` removes old versions.",
+                cause);
+    }
+
+    private static FileAttribute<?> mode(String permissions) {
+        return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions));
+    }
+}

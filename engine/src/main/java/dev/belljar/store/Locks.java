@@ -1,0 +1,122 @@
+package dev.belljar.store;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/** Numbered locks among all threads and processes, each a byte of one empty file. The kernel frees a dead owner's. */
+final class Locks {
+    private static final Duration PAUSE = Duration.ofMillis(2);
+
+    /** Closing any descriptor of a file drops all of a process's locks on it, so a JVM has only one. */
+    private static final Map<Path, Shared> OPEN = new HashMap<>();
+
+    private static final class Shared {
+        final FileChannel channel;
+        int held;
+
+        Shared(Path file) throws IOException {
+            this.channel = FileChannel.open(file, Set.of(CREATE, WRITE), Disk.PRIVATE_FILE);
+        }
+    }
+
+    private final Path file;
+
+    /** @param file by its real path */
+    Locks(Path file) {
+        this.file = file;
+    }
+
+    Optional<Held> tryLock(long number) {
+        return tryLock(number, 1);
+    }
+
+    /** Whether there was a moment when none of the numbers below this one was held. */
+    boolean areFree(long count) {
+        var all = tryLock(0, count);
+        all.ifPresent(Held::close);
+        return all.isPresent();
+    }
+
+    /** It never blocks: a thread that is interrupted while it waits in the kernel would close the shared channel. */
+    private Optional<Held> tryLock(long first, long count) {
+        synchronized (OPEN) {
+            try {
+                var shared = OPEN.get(file);
+                if (shared == null) {
+                    shared = new Shared(file);
+                    OPEN.put(file, shared);
+                }
+                return tryLock(shared, first, count);
+            } catch (IOException e) {
+                throw Disk.failure(e);
+            }
+        }
+    }
+
+    /** Takes the first free one of the numbers offered. */
+    Held lock(LongSupplier numbers, Instant deadline, Supplier<String> whyBusy) {
+        while (true) {
+            var held = tryLock(numbers.getAsLong());
+            if (held.isPresent()) {
+                return held.get();
+            }
+            if (Instant.now().isAfter(deadline) || Thread.currentThread().isInterrupted()) {
+                throw new BelljarException(ErrorCode.BUSY, whyBusy.get());
+            }
+            LockSupport.parkNanos(PAUSE.toNanos());
+        }
+    }
+
+    private Optional<Held> tryLock(Shared shared, long first, long count) throws IOException {
+        try {
+            var lock = shared.channel.tryLock(first, count, false);
+            if (lock == null) {
+                return Optional.empty();
+            }
+            shared.held++;
+            return Optional.of(() -> release(shared, lock));
+        } catch (OverlappingFileLockException e) {
+            return Optional.empty();
+        } finally {
+            closeIfIdle(shared);
+        }
+    }
+
+    private void release(Shared shared, FileLock lock) {
+        synchronized (OPEN) {
+            try {
+                if (lock.isValid()) {
+                    shared.held--;
+                    lock.release();
+                    closeIfIdle(shared);
+                }
+            } catch (IOException e) {
+                throw Disk.failure(e);
+            }
+        }
+    }
+
+    private void closeIfIdle(Shared shared) throws IOException {
+        if (shared.held == 0) {
+            OPEN.remove(file);
+            shared.channel.close();
+        }
+    }
+}
