@@ -67,7 +67,7 @@ final class ImageCommand {
         }
     }
 
-    @Command(name = "ls", aliases = "list", description = "Lists the built images, with their digests.")
+    @Command(name = "ls", description = "Lists the built images, with their digests.")
     static final class Ls extends EngineCommand {
         @Override
         int run(Belljar belljar, Settings settings) {
