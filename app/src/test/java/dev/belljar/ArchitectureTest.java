@@ -22,7 +22,12 @@ class ArchitectureTest {
             List.of("dev.belljar.tool.."),
             List.of("dev.belljar.run.."),
             List.of("dev.belljar.project.."),
-            List.of("dev.belljar.picture..", "dev.belljar.sandbox..", "dev.belljar.store..", "dev.belljar.account..", "dev.belljar.image.."),
+            List.of(
+                    "dev.belljar.picture..",
+                    "dev.belljar.sandbox..",
+                    "dev.belljar.store..",
+                    "dev.belljar.account..",
+                    "dev.belljar.image.."),
             List.of("dev.belljar.config..", "dev.belljar.core.."));
 
     @Test

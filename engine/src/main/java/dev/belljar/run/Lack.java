@@ -44,6 +44,7 @@ record Lack(Kind kind, String name) {
             new Sign(Kind.PYTHON_MODULE, false, "`Import (" + WORD + ")` failed"),
             new Sign(
                     Kind.NODE_PACKAGE, false, "Error.*: Cannot find (?:module|package) '(" + NPM + ")(?:/[\\w./-]*)?'"),
+            new Sign(Kind.APT_INSTALL, true, ": sudo: (?:command )?not found()$"),
             new Sign(Kind.COMMAND, true, ": (" + WORD + "): command not found$"),
             new Sign(Kind.COMMAND, true, "(?:: \\d+|: exec): (" + WORD + "): not found$"),
             new Sign(Kind.COMMAND, false, "^(?:/usr/bin/)?(?:env|xargs): ['‘]?(" + WORD + ")['’]?: No such file"),
@@ -63,8 +64,11 @@ record Lack(Kind kind, String name) {
     private static final Pattern NO_SUCH_FILE =
             Pattern.compile("^FileNotFoundError: \\[Errno 2] No such file or directory: '([A-Za-z0-9][\\w+-]{0,63})'$");
 
-    /** In order of appearance. The name of a failed install is empty where the installer does not give it. */
+    /** In order of appearance. A failed install has an empty name if neither the installer nor a later error gives one. */
     static List<Lack> in(String stderr, boolean failed) {
+        if (stderr.isEmpty()) {
+            return List.of();
+        }
         var lacks = new ArrayList<Lack>();
         boolean starting = false;
         for (String line : stderr.substring(Math.max(0, stderr.length() - TAIL)).split("\\R")) {
@@ -82,9 +86,15 @@ record Lack(Kind kind, String name) {
                 var match = sign.line().matcher(line);
                 if ((failed || sign.evenAfterSuccess()) && match.find()) {
                     lacks.add(new Lack(sign.kind(), match.group(1).replaceAll("%2[fF]", "/")));
+                    break;
                 }
             }
         }
-        return lacks.stream().distinct().limit(MAX_LACKS).toList();
+        boolean named = lacks.stream().anyMatch(lack -> !lack.name().isEmpty());
+        return lacks.stream()
+                .filter(lack -> !(named && lack.name().isEmpty()))
+                .distinct()
+                .limit(MAX_LACKS)
+                .toList();
     }
 }

@@ -68,6 +68,8 @@ public final class GuestProgram {
         // With no network an install should fail at once, and not back off until the deadline.
         variables.put("PIP_RETRIES", "0");
         variables.put("npm_config_fetch_retries", "0");
+        // Else Debian's pip refuses even what is installed already, and sends the model off to make a venv.
+        variables.put("PIP_BREAK_SYSTEM_PACKAGES", "1");
         return variables;
     }
 

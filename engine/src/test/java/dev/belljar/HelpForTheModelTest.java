@@ -1,0 +1,101 @@
+package dev.belljar;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.belljar.testing.Jar;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The descriptions, and the warnings for what is missing, on a bare image and on the toolbox. */
+class HelpForTheModelTest {
+    @AutoClose
+    private static final Jar BARE = new Jar(Jar.Kind.ROOT_FOLDER.settings());
+
+    @AutoClose
+    private static final Jar TOOLBOX = new Jar(Workbench.toolbox());
+
+    @Test
+    void aDescriptionListsWhatTheImageHas() {
+        assertThat(description(BARE))
+                .contains("Not installed: numpy, pandas, matplotlib.")
+                .doesNotContain("ffmpeg");
+        assertThat(description(TOOLBOX))
+                .contains("Python packages: numpy, pandas, matplotlib", "python-docx", "wordcloud", "ffmpeg", "soffice")
+                .doesNotContain("Not installed", "kiwisolver")
+                .hasSizeLessThan(2048);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        python | import pandas                                      | toolbox
+        python | from PIL import Image                              | toolbox
+        python | import cv2                                         | mine --pip opencv-python-headless
+        python | import sklearn.svm                                 | mine --pip scikit-learn
+        python | import subprocess; subprocess.run(['ffmpeg'])      | toolbox
+        python | import os; os.system('rg x')                       | mine --apt ripgrep
+        bash   | python3 -m polars                                  | mine --pip polars
+        bash   | pdftotext a.pdf; echo done                         | toolbox
+        bash   | timeout 5 cowsay                                   | mine --apt cowsay
+        bash   | env cowsay                                         | mine --apt cowsay
+        bash   | No_Such                                            | mine --apt PACKAGE
+        bash   | sudo apt-get install cowsay                        | mine --apt PACKAGE
+        node   | require('lodash/fp')                               | mine --npm lodash
+        node   | import x from '@scope/name'                        | mine --npm @scope/name
+        node   | require('child_process').execFileSync('cowsay')    | mine --apt cowsay
+        """)
+    void aWarningNamesTheCommandThatAddsWhatIsMissing(String language, String code, String build) {
+        assertThat(BARE.run(language, code).warnings())
+                .singleElement()
+                .asString()
+                .contains("no network", "`belljar image build " + build + "`");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        python | import pandas; pandas.read_excel('/dev/null', engine='odf') | mine --pip odfpy
+        bash   | pip install --no-index 'polars>=1'                          | mine --pip polars
+        bash   | npm install --offline --no-update-notifier left-pad         | mine --npm left-pad
+        """)
+    void soDoesOneForAnOptionalDependencyOrAFailedInstall(String language, String code, String build) {
+        var result = TOOLBOX.run(language, code);
+        assertThat(result.warnings())
+                .as(result.stderr())
+                .singleElement()
+                .asString()
+                .contains("no network", "`belljar image build " + build + "`");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        python | open('data')
+        python | from . import helper
+        python | import json.nothing
+        python | import urllib2
+        python | import subprocess; subprocess.run(['./own'])
+        node   | require('./helper.js')
+        node   | import './helper.js'
+        bash   | ./own.sh
+        python | __import__('x`id`')
+        node   | require('--pip')
+        node   | require('a; rm x')
+        bash   | '$(id)'
+        bash   | 'run this'
+        """)
+    void aMissingFileOrAnOddNameGetsNoWarning(String language, String code) {
+        var result = BARE.run(language, code);
+        assertThat(result.exitCode()).isNotZero();
+        assertThat(result.warnings()).isEmpty();
+    }
+
+    @Test
+    void warningsAreFewHoweverMuchIsMissing() {
+        assertThat(BARE.run("bash", "for n in {1..500}; do missing$n; done").warnings())
+                .hasSize(5);
+    }
+
+    private static String description(Jar jar) {
+        return jar.engine().tools().specs().getFirst().description();
+    }
+}
