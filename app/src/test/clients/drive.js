@@ -19,6 +19,19 @@ function load() {
   };
 }
 
+async function take(sdk, client, step) {
+  if (step.tool) return sdk.call(client, { name: step.tool, arguments: step.arguments });
+  if (step.read) return client.readResource({ uri: step.read });
+  const resources = [];
+  let cursor;
+  do {
+    const page = await client.listResources(cursor ? { cursor } : undefined);
+    resources.push(...page.resources);
+    cursor = page.nextCursor;
+  } while (cursor);
+  return { resources, templates: (await client.listResourceTemplates()).resourceTemplates };
+}
+
 async function main() {
   const sdk = load();
   const transport = plan.url
@@ -46,7 +59,11 @@ async function main() {
       if (!abort.signal.aborted) throw error;
     });
   }
-  seen.results = await Promise.all(plan.calls.map((args) => call(args)));
+  seen.results = await Promise.all((plan.calls ?? []).map((args) => call(args)));
+  seen.steps = [];
+  for (const step of plan.steps ?? []) {
+    seen.steps.push(await take(sdk, client, step).catch((error) => ({ error: error.message })));
+  }
   await client.close();
   console.log(JSON.stringify(seen));
 }

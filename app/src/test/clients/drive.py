@@ -7,7 +7,7 @@ import sys
 
 import anyio
 import httpx2
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 
@@ -35,13 +35,32 @@ async def abandon(client, plan):
     return reports
 
 
+async def take(client, step):
+    if "tool" in step:
+        return as_sent(await client.call_tool(step["tool"], step["arguments"]))
+    if "read" in step:
+        try:
+            return as_sent(await client.read_resource(step["read"]))
+        except MCPError as error:
+            return {"error": str(error)}
+    page = await client.list_resources()
+    resources = list(page.resources)
+    while page.next_cursor:
+        page = await client.list_resources(cursor=page.next_cursor)
+        resources += page.resources
+    templates = (await client.list_resource_templates()).resource_templates
+    return {"resources": [as_sent(each) for each in resources], "templates": [as_sent(each) for each in templates]}
+
+
 async def main(plan):
     async with Client(server(plan), mode=plan["mode"]) as client:
         seen = {"revision": client.protocol_version, "tools": [as_sent(t) for t in (await client.list_tools()).tools]}
         if "abandon" in plan:
             seen["progress"] = await abandon(client, plan)
-        results = await asyncio.gather(*(client.call_tool(plan["tool"], arguments) for arguments in plan["calls"]))
+        calls = plan.get("calls", [])
+        results = await asyncio.gather(*(client.call_tool(plan["tool"], arguments) for arguments in calls))
         seen["results"] = [as_sent(result) for result in results]
+        seen["steps"] = [await take(client, step) for step in plan.get("steps", [])]
     print(json.dumps(seen))
 
 

@@ -4,6 +4,7 @@ import dev.belljar.Belljar;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.ArgGroupSpec;
@@ -59,7 +60,8 @@ abstract class EngineCommand implements Callable<Integer> {
         }
     }
 
-    private Settings settings() {
+    /** The settings that were given as flags, by name. */
+    final Map<String, String> flags() {
         var flags = new HashMap<String, String>();
         for (var setting : Options.all()) {
             String value = spec.findOption(setting.flag()).getValue();
@@ -67,8 +69,12 @@ abstract class EngineCommand implements Callable<Integer> {
                 flags.put(setting.name(), value);
             }
         }
+        return flags;
+    }
+
+    private Settings settings() {
         Settings.unknownVariables(System.getenv())
                 .forEach(name -> Main.say(name + " is not a setting, and is ignored."));
-        return Settings.load(flags, System.getenv());
+        return Settings.load(flags(), System.getenv());
     }
 }

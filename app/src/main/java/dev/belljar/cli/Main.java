@@ -2,6 +2,7 @@ package dev.belljar.cli;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.NotConfiguredException;
+import dev.belljar.core.Text;
 import dev.belljar.core.Version;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -21,6 +22,7 @@ import picocli.CommandLine.ScopeType;
         versionProvider = Main.Release.class,
         subcommands = {
             RunCommand.class,
+            FilesCommand.class,
             CallCommand.class,
             McpCommand.class,
             ServeCommand.class,
@@ -33,6 +35,8 @@ public final class Main {
     /** Belljar itself failed or refused. Other codes may be a program's own. */
     static final int FAILED = 125;
 
+    static final int BROKEN_PIPE = 128 + 13;
+
     static final class Release implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
@@ -43,8 +47,9 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        // Results are UTF-8 whatever the locale.
+        // Results and names are UTF-8 whatever the locale.
         System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8));
+        System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, StandardCharsets.UTF_8));
         var line = new CommandLine(new Main())
                 // Else code or JSON that begins with "@" would be read as the name of a file of arguments.
                 .setExpandAtFiles(false)
@@ -56,7 +61,12 @@ public final class Main {
 
     /** Belljar's own words go to stderr, marked, so that they are never taken for a program's output. */
     static void say(String message) {
-        System.err.println("belljar: " + message);
+        System.err.println("belljar: " + Terminal.text(message));
+    }
+
+    /** A warning may quote what a sandbox wrote, so it is kept to one line. */
+    static void warn(String sentence) {
+        say(Text.visible(sentence));
     }
 
     private static int misused(ParameterException problem) {

@@ -1,10 +1,10 @@
 package dev.belljar.cli;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.Belljar;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
-import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
@@ -13,11 +13,14 @@ import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.OutputListener.Channel;
 import dev.belljar.tool.Call;
 import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ExecuteReply;
 import dev.belljar.tool.RunReply;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -25,11 +28,11 @@ import picocli.CommandLine.Parameters;
         name = "run",
         description = {
             "Runs a program in a fresh sandbox, with this command's stdin, stdout and stderr.",
+            "With --project DIR or -p NAME it runs on that project's files, and lists what changed.",
             "Exits with the program's code; 124 on a timeout; 125 when Belljar itself fails."
         })
 final class RunCommand extends EngineCommand {
     private static final int TIMED_OUT = 124;
-    private static final int BROKEN_PIPE = 128 + 13;
 
     @Parameters(
             arity = "0..1",
@@ -55,6 +58,24 @@ final class RunCommand extends EngineCommand {
             description = "The wall-clock limit.")
     private @Nullable String timeout;
 
+    @Option(
+            names = {"-i", "--input"},
+            paramLabel = "PATH",
+            description = "A path, folder or glob of the project to run on; may be repeated. Default: all of it.")
+    private @Nullable List<String> inputs;
+
+    @Option(names = "--no-input", description = "Start with none of the project's files.")
+    private boolean noInput;
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "PATH",
+            description = "Warn if this file does not exist afterwards; may be repeated.")
+    private @Nullable List<String> outputs;
+
+    @Mixin
+    private final ProjectChoice choice = new ProjectChoice();
+
     @Override
     int run(Belljar belljar, Settings settings) {
         var script = script(settings);
@@ -64,13 +85,48 @@ final class RunCommand extends EngineCommand {
                 .put("timeout", timeout);
         var cancellation = new Cancellation();
         var call = new Call(
-                Caller.LOCAL,
+                choice.caller(settings),
                 (channel, bytes) -> pass(channel, bytes, cancellation),
                 cancellation,
                 Optional.of(System.in));
-        var result = ((RunReply) belljar.tools().call(Catalogue.CODE_SANDBOX, arguments, call)).run();
+        if (!choice.isNamed() && settings.find(Options.PROJECT).isEmpty()) {
+            if (inputs != null || outputs != null || noInput) {
+                throw ProjectCommand.invalid(
+                        "--input, --no-input and --output need a project: --project DIR or -p NAME.");
+            }
+            return finish(((RunReply) belljar.tools().call(Catalogue.CODE_SANDBOX, arguments, call)).run(), settings);
+        }
+        var reply = (ExecuteReply) belljar.tools().call(Catalogue.CODE_EXECUTE, withProject(arguments), call);
+        listChanges(reply, settings);
+        return finish(reply.run(), settings);
+    }
+
+    private ObjectNode withProject(ObjectNode arguments) {
+        if (noInput && inputs != null) {
+            throw ProjectCommand.invalid("Give either --input or --no-input.");
+        }
+        arguments.set("input_files", Json.MAPPER.valueToTree(noInput ? List.of() : inputs));
+        arguments.set("output_files", Json.MAPPER.valueToTree(outputs));
+        return arguments.put("project", choice.name());
+    }
+
+    private void listChanges(ExecuteReply reply, Settings settings) {
+        reply.files().forEach(file -> Main.say(ProjectCommand.describe(file)));
+        if (reply.images().stream().anyMatch(image -> image.path() == null)) {
+            Main.say("A figure was shown, and not saved. plt.savefig puts one in the project.");
+        }
+        Main.say(
+                reply.files().isEmpty()
+                        ? "No file changed."
+                        : "To take that back: belljar files undo " + reply.run().runId()
+                                + choice.asFlags(settings, flags().keySet()));
+    }
+
+    private static int finish(RunResult result, Settings settings) {
         explain(result, settings);
-        return result.timedOut() ? TIMED_OUT : result.endedBy() == EndedBy.CANCEL ? BROKEN_PIPE : result.exitCode();
+        return result.timedOut()
+                ? TIMED_OUT
+                : result.endedBy() == EndedBy.CANCEL ? Main.BROKEN_PIPE : result.exitCode();
     }
 
     private Script script(Settings settings) {
@@ -101,6 +157,6 @@ final class RunCommand extends EngineCommand {
         if (result.stdoutTruncated() || result.stderrTruncated()) {
             Main.say("Output past " + settings.get(Options.MAX_OUTPUT) + " was dropped. --max-output sets the limit.");
         }
-        result.warnings().forEach(Main::say);
+        result.warnings().forEach(Main::warn);
     }
 }

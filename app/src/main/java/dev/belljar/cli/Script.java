@@ -7,6 +7,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
@@ -40,18 +41,25 @@ record Script(String language, String code) {
                 .or(() -> SHEBANG.matcher(code).results().findFirst().map(line -> line.group(1)));
     }
 
+    /** Opens a file that the user named, or says why it cannot. */
+    static InputStream open(Path file) throws IOException {
+        try {
+            return Files.newInputStream(file);
+        } catch (NoSuchFileException e) {
+            throw refusal(file, "does not exist");
+        } catch (AccessDeniedException e) {
+            throw refusal(file, "cannot be read: permission denied");
+        }
+    }
+
     private static byte[] bytes(Path file, ByteSize limit) {
-        try (var in = Files.newInputStream(file)) {
+        try (var in = open(file)) {
             byte[] bytes = in.readNBytes((int) limit.bytes() + 1);
             if (bytes.length > limit.bytes()) {
                 throw new BelljarException(
                         ErrorCode.TOO_LARGE, file + " is over " + limit + ". --max-code sets the limit.");
             }
             return bytes;
-        } catch (NoSuchFileException e) {
-            throw refusal(file, "does not exist");
-        } catch (AccessDeniedException e) {
-            throw refusal(file, "cannot be read: permission denied");
         } catch (IOException e) {
             throw refusal(file, "cannot be read: " + e.getMessage());
         }

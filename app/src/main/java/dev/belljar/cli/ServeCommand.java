@@ -3,6 +3,8 @@ package dev.belljar.cli;
 import dev.belljar.Belljar;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
 import dev.belljar.http.ApiServer;
 import dev.belljar.http.Listener;
 import java.io.IOException;
@@ -17,9 +19,18 @@ import picocli.CommandLine.Command;
 final class ServeCommand extends EngineCommand {
     @Override
     Settings adjust(Settings settings) {
-        boolean strict = settings.find(Options.ALLOW_WEAK_LIMITS).isEmpty()
-                && !Listener.address(settings).isLoopbackAddress();
-        return strict ? settings.with(Options.ALLOW_WEAK_LIMITS, "off") : settings;
+        if (Listener.address(settings).isLoopbackAddress()) {
+            return settings;
+        }
+        if (settings.find(Options.PROJECT).isPresent()
+                && settings.find(Options.PROJECT_ACCOUNT).isEmpty()) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "Beyond loopback, --project needs --project-account: else every account could read and write the folder.");
+        }
+        return settings.find(Options.ALLOW_WEAK_LIMITS).isEmpty()
+                ? settings.with(Options.ALLOW_WEAK_LIMITS, "off")
+                : settings;
     }
 
     @Override

@@ -9,9 +9,12 @@ import io.javalin.compression.CompressionStrategy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.http.UriCompliance;
+import org.eclipse.jetty.http.UriCompliance.Violation;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.NetworkConnectionLimit;
@@ -28,6 +31,19 @@ public final class ApiServer implements AutoCloseable {
 
     private static final Duration STOP_IDLE = Duration.ofMillis(100);
     private static final int MAX_HEADER_BYTES = 16 << 10;
+
+    /**
+     * A file's name may hold any sign. Routes are matched and keys demanded on the path as it was sent, and nothing is
+     * served by Jetty's reading of it, so what Jetty finds ambiguous has one meaning here.
+     */
+    private static final UriCompliance ANY_NAME = UriCompliance.from(Set.of(
+            Violation.AMBIGUOUS_PATH_SEGMENT,
+            Violation.AMBIGUOUS_EMPTY_SEGMENT,
+            Violation.AMBIGUOUS_PATH_SEPARATOR,
+            Violation.AMBIGUOUS_PATH_PARAMETER,
+            Violation.AMBIGUOUS_PATH_ENCODING,
+            Violation.SUSPICIOUS_PATH_CHARACTERS,
+            Violation.ILLEGAL_PATH_CHARACTERS));
 
     private final Server jetty;
 
@@ -50,7 +66,10 @@ public final class ApiServer implements AutoCloseable {
                 server.setErrorHandler(Errors::fromJetty);
                 server.setStopTimeout(STOP_PATIENCE.toMillis());
             });
-            config.jetty.modifyServletContextHandler(context -> context.setErrorHandler(Errors::fromJetty));
+            config.jetty.modifyServletContextHandler(context -> {
+                context.setErrorHandler(Errors::fromJetty);
+                context.getServletHandler().setDecodeAmbiguousURIs(true);
+            });
             config.jetty.addConnector((server, http) -> connector(server, http, settings, listener));
             routes.addTo(config.routes);
             new Errors(bodies).addTo(config);
@@ -87,6 +106,7 @@ public final class ApiServer implements AutoCloseable {
         var deadline = new HeaderDeadline(patience, server.getScheduler());
         http.addCustomizer(deadline);
         http.addCustomizer((request, _) -> withKnownMethod(request));
+        http.setUriCompliance(ANY_NAME);
         http.setSendServerVersion(false);
         http.setRequestHeaderSize(MAX_HEADER_BYTES);
         // Else a connection's earlier Authorization header would stand in for one that differs only in letter case.

@@ -6,8 +6,8 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
 import jakarta.servlet.http.HttpServletRequest;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -24,65 +24,111 @@ final class Bodies {
     /** A body is held up to about four times over: read, parsed, checked and sent on. */
     private static final int HEAP_SHARE = 8;
 
-    private final ByteSize largest;
-    private final long total;
+    /** Uploads wait on disk, where no quota counts them until they are whole. This many of the largest may. */
+    private static final int LARGEST_UPLOADS = 8;
+
+    private static final ByteSize LEAST_UPLOAD_ROOM = ByteSize.mebibytes(2048);
+
+    /** Room for one kind of body, and the refusals for one that is too large and for too many. */
+    private record Room(long largest, long total, String tooLarge, String full, AtomicLong held) {}
+
+    private final Room calls;
+    private final Room uploads;
     private final Duration patience;
-    private final AtomicLong held = new AtomicLong();
 
     Bodies(ByteSize largestCall, Settings settings) {
-        this.total = settings.find(Options.REQUEST_MEMORY)
+        long memory = settings.find(Options.REQUEST_MEMORY)
                 .map(ByteSize::bytes)
                 .orElse(Math.max(largestCall.bytes(), Runtime.getRuntime().maxMemory() / HEAP_SHARE));
-        this.largest = new ByteSize(Math.min(largestCall.bytes(), total));
+        var largest = new ByteSize(Math.min(largestCall.bytes(), memory));
+        this.calls = new Room(
+                largest.bytes(),
+                memory,
+                "The request body is over " + largest + ". Send less. A large file goes by PUT " + FileRoutes.SHOWN
+                        + ".",
+                "the requests that it holds fill --request-memory",
+                new AtomicLong());
+        var file = settings.get(Options.MAX_FILE_SIZE);
+        this.uploads = new Room(
+                file.bytes(),
+                Math.max(LEAST_UPLOAD_ROOM.bytes(), LARGEST_UPLOADS * file.bytes()),
+                "The file is over the limit of " + file + ", which --max-file-size sets. Nothing was stored.",
+                "too many large uploads are under way",
+                new AtomicLong());
         this.patience = settings.get(Options.CLIENT_TIMEOUT);
     }
 
-    /** One request's share of the total. Keep it until the call is answered, since its arguments live as long. */
-    final class Share implements AutoCloseable {
+    /**
+     * One request's body, with its share of the room. It ends only where the whole body does, and otherwise throws the
+     * refusal. Keep it open until the call is answered, since what was read lives as long.
+     */
+    final class Body extends InputStream {
+        private final HttpServletRequest request;
+        private final Room room;
+        private final long began = System.nanoTime();
         private long size;
 
-        byte[] read(HttpServletRequest request) {
-            long declared = request.getContentLengthLong();
-            requireFits(declared);
-            long began = System.nanoTime();
-            byte[] chunk = new byte[declared < 0 ? CHUNK : Math.clamp(declared, 1, CHUNK)];
-            var body = new ByteArrayOutputStream(chunk.length);
+        private Body(HttpServletRequest request, Room room) {
+            this.request = request;
+            this.room = room;
+            requireFits(request.getContentLengthLong());
+        }
+
+        @Override
+        public int read() {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+        }
+
+        @Override
+        public int read(byte[] into, int offset, int length) {
+            int count;
             try {
-                var in = request.getInputStream();
-                // Counted as it arrives, so that a length that is only declared takes nothing from others.
-                for (int count = in.read(chunk); count >= 0; count = in.read(chunk)) {
-                    grow(count);
-                    body.write(chunk, 0, count);
-                    if (isLate(began, patience.plusSeconds(size / SLOWEST_RATE))) {
-                        throw incomplete();
-                    }
-                }
+                count = request.getInputStream().read(into, offset, length);
             } catch (IOException e) {
                 throw incomplete();
             }
-            request.setAttribute(READ, true);
-            return body.toByteArray();
+            if (count < 0) {
+                request.setAttribute(READ, true);
+                return count;
+            }
+            // Counted as it arrives, so that a length that is only declared takes nothing from others.
+            grow(count);
+            if (isLate(began, patience.plusSeconds(size / SLOWEST_RATE))) {
+                throw incomplete();
+            }
+            return count;
         }
 
         private void grow(int count) {
             requireFits(size + count);
             size += count;
-            if (held.addAndGet(count) > total) {
-                throw new BelljarException(
-                        ErrorCode.BUSY,
-                        "Belljar is busy: the requests that it holds fill --request-memory. Try again shortly.");
+            if (room.held().addAndGet(count) > room.total()) {
+                throw new BelljarException(ErrorCode.BUSY, "Belljar is busy: " + room.full() + ". Try again shortly.");
+            }
+        }
+
+        private void requireFits(long bytes) {
+            if (bytes > room.largest()) {
+                throw new BelljarException(ErrorCode.TOO_LARGE, room.tooLarge());
             }
         }
 
         @Override
         public void close() {
-            held.addAndGet(-size);
+            room.held().addAndGet(-size);
             size = 0;
         }
     }
 
-    Share share() {
-        return new Share();
+    /** A body that will be held in memory. */
+    Body ofCall(HttpServletRequest request) {
+        return new Body(request, calls);
+    }
+
+    /** A body that will be streamed to disk. */
+    Body ofUpload(HttpServletRequest request) {
+        return new Body(request, uploads);
     }
 
     static boolean isUnread(HttpServletRequest request) {
@@ -110,12 +156,6 @@ final class Bodies {
 
     private static boolean isLate(long began, Duration allowed) {
         return System.nanoTime() - began > allowed.toNanos();
-    }
-
-    private void requireFits(long size) {
-        if (size > largest.bytes()) {
-            throw new BelljarException(ErrorCode.TOO_LARGE, "The request body is over " + largest + ". Send less.");
-        }
     }
 
     private BelljarException incomplete() {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Version;
+import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.ToolSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -24,6 +25,9 @@ final class OpenApi {
             codes.add(code.wireName());
         }
         for (var tool : tools) {
+            if (tool.name().equals(Catalogue.FILE_WRITE)) {
+                document.withObject("/components/schemas").set("Written", tool.outputSchema());
+            }
             document.withObject("/paths")
                     .putObject(Routes.TOOLS + "/" + tool.name())
                     .set("post", operation(tool));

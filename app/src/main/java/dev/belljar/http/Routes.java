@@ -4,6 +4,7 @@ import static io.javalin.http.HandlerType.DELETE;
 import static io.javalin.http.HandlerType.GET;
 import static io.javalin.http.HandlerType.HEAD;
 import static io.javalin.http.HandlerType.POST;
+import static io.javalin.http.HandlerType.PUT;
 
 import dev.belljar.Belljar;
 import dev.belljar.core.BelljarException;
@@ -25,7 +26,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** What the server answers, and the checks that come first. */
@@ -70,10 +70,21 @@ final class Routes {
 
     void addTo(RoutesConfig routes) {
         routes.before(this::admit);
-        add(routes, HEALTH, json(this::health), GET, HEAD);
-        add(routes, OPENAPI, json(() -> OpenApi.document(belljar.tools().specs())), GET, HEAD);
-        add(routes, TOOLS, json(() -> Map.of("tools", belljar.tools().specs())), GET, HEAD);
+        add(routes, HEALTH, json(_ -> health()), GET, HEAD);
+        add(routes, OPENAPI, json(_ -> OpenApi.document(belljar.tools().specs())), GET, HEAD);
+        add(routes, TOOLS, json(context -> Map.of("tools", belljar.tools().specs(caller(context)))), GET, HEAD);
         add(routes, TOOLS + "/{name}", watched(this::callTool), POST);
+        add(
+                routes,
+                "/v1/projects",
+                json(context -> Map.of("projects", belljar.tools().projectNames(caller(context)))),
+                GET,
+                HEAD);
+        var files = new FileRoutes(belljar.projects(), bodies);
+        add(routes, FileRoutes.PATTERN, context -> files.answer(context, caller(context)), GET, HEAD, PUT, DELETE);
+        var erasures = new Erasures(belljar.projects());
+        add(routes, Erasures.PROJECT, context -> erasures.project(context, caller(context)), POST);
+        add(routes, Erasures.USER, context -> erasures.user(context, caller(context)), POST);
         add(routes, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
         // Last, since the first route that matches is taken.
         METHODS.forEach(method -> routes.addHttpHandler(method, "*", _ -> {
@@ -97,16 +108,20 @@ final class Routes {
         }
     }
 
-    private static Handler json(Supplier<Object> value) {
-        return context -> Replies.send(context.res(), 200, value.get());
+    private static Handler json(Function<Context, Object> value) {
+        return context -> Replies.send(context.res(), 200, value.apply(context));
+    }
+
+    private static Caller caller(Context context) {
+        return Objects.requireNonNull(context.attribute(CALLER));
     }
 
     private Handler watched(Work work) {
         return context -> {
-            Caller caller = Objects.requireNonNull(context.attribute(CALLER));
+            var caller = caller(context);
             var disconnected = new Cancellation();
-            try (var share = bodies.share()) {
-                byte[] body = share.read(context.req());
+            try (var in = bodies.ofCall(context.req())) {
+                byte[] body = in.readAllBytes();
                 try (var _ = disconnects.watch(context.req(), disconnected)) {
                     work.answer(context, body, caller, disconnected);
                 }

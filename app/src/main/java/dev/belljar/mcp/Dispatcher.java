@@ -8,6 +8,7 @@ import dev.belljar.core.Json;
 import dev.belljar.tool.Catalogue;
 import io.modelcontextprotocol.modern.McpException;
 import io.modelcontextprotocol.modern.McpSchema.ErrorCodes;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -34,7 +35,9 @@ final class Dispatcher {
     private final Eras eras;
 
     Dispatcher(Catalogue tools) {
-        this.eras = new Eras(new ToolMethods(tools).handlers());
+        var handlers = new HashMap<>(new ToolMethods(tools).handlers());
+        handlers.putAll(new ResourceMethods(tools).handlers());
+        this.eras = new Eras(handlers);
     }
 
     /**

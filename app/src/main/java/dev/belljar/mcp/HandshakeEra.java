@@ -41,7 +41,9 @@ final class HandshakeEra {
     private static ObjectNode initialize(Request request) {
         String wanted = request.params().path("protocolVersion").asText();
         var result = Json.object().put("protocolVersion", REVISIONS.contains(wanted) ? wanted : REVISIONS.getFirst());
-        result.putObject("capabilities").putObject("tools").put("listChanged", false);
+        var capabilities = result.putObject("capabilities");
+        capabilities.putObject("tools").put("listChanged", false);
+        capabilities.putObject("resources").put("subscribe", false).put("listChanged", false);
         result.putObject("serverInfo").put("name", SERVER_NAME).put("version", Version.CURRENT);
         return result;
     }

@@ -1,5 +1,6 @@
 package dev.belljar.mcp;
 
+import com.fasterxml.jackson.databind.node.MissingNode;
 import io.modelcontextprotocol.modern.server.transport.McpHeaderDecoder;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Collections;
@@ -9,8 +10,9 @@ import java.util.Collections;
  * one is empty, and a repeated one is a list, which equals no single value.
  */
 record MirrorHeaders(String revision, String method, String name) {
-    static final String RULE = "The headers MCP-Protocol-Version, Mcp-Method and, for a tool call, Mcp-Name must each"
-            + " be sent once, and repeat what the body says.";
+    static final String RULE =
+            "The headers MCP-Protocol-Version, Mcp-Method and, to call a tool or read a resource, Mcp-Name must each"
+                    + " be sent once, and repeat what the body says.";
 
     static MirrorHeaders of(HttpServletRequest request) {
         return new MirrorHeaders(
@@ -18,11 +20,14 @@ record MirrorHeaders(String revision, String method, String name) {
     }
 
     boolean repeat(String bodyRevision, Request request) {
-        var tool = request.params().path("name");
-        boolean namesTool = request.method().equals(ToolMethods.CALL) && tool.isTextual();
+        var named = switch (request.method()) {
+            case ToolMethods.CALL -> request.params().path("name");
+            case ResourceMethods.READ -> request.params().path("uri");
+            default -> MissingNode.getInstance();
+        };
         return revision.equals(bodyRevision)
                 && method.equals(request.method())
-                && (!namesTool || tool.asText().equals(McpHeaderDecoder.decodeValue(name)));
+                && (!named.isTextual() || named.asText().equals(McpHeaderDecoder.decodeValue(name)));
     }
 
     private static String header(HttpServletRequest request, String name) {

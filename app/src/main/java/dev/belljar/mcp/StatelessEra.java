@@ -96,7 +96,7 @@ final class StatelessEra {
 
         @Override
         public void capabilities(McpSchema.ServerCapabilities.Builder capabilities) {
-            capabilities.tools(false);
+            capabilities.tools(false).resources(false, false);
         }
 
         @Override
@@ -108,8 +108,8 @@ final class StatelessEra {
 
         private Complete complete(Request request) {
             var result = Objects.requireNonNull(handlers.get(request.method())).apply(request);
-            if (request.method().equals(ToolMethods.LIST)) {
-                // Never cached: the descriptions change when a back end becomes usable.
+            if (!request.method().equals(ToolMethods.CALL)) {
+                // Never cached: files change, and descriptions do when a back end becomes usable.
                 result.put("ttlMs", 0).put("cacheScope", "private");
             }
             return new Complete(result.put("resultType", "complete"));

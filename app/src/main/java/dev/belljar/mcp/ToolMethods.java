@@ -7,6 +7,7 @@ import dev.belljar.core.Json;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.tool.Call;
 import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.Presentation;
 import dev.belljar.tool.Reply;
 import dev.belljar.tool.ToolSpec;
 import io.modelcontextprotocol.modern.McpException;
@@ -31,7 +32,7 @@ final class ToolMethods {
 
     /** Each handler returns its result, or throws {@link McpException}. */
     Map<String, Function<Request, ObjectNode>> handlers() {
-        return Map.of(LIST, _ -> list(), CALL, this::call);
+        return Map.of(LIST, this::list, CALL, this::call);
     }
 
     /** No structured content: clients check that against the tool's output schema, even in an error. */
@@ -39,10 +40,12 @@ final class ToolMethods {
         return withText(refused.toJson().toString()).put("isError", true);
     }
 
-    private ObjectNode list() {
+    private ObjectNode list(Request request) {
         var result = Json.object();
         result.putArray("tools")
-                .addAll(tools.specs().stream().map(ToolMethods::describe).toList());
+                .addAll(tools.specs(request.peer().caller()).stream()
+                        .map(ToolMethods::describe)
+                        .toList());
         return result;
     }
 
@@ -80,7 +83,19 @@ final class ToolMethods {
     }
 
     private static ObjectNode result(Reply reply) {
-        return withText(reply.modelText()).put("isError", false).set("structuredContent", reply.toJson());
+        var shown = reply.present();
+        var result = withText(shown.text()).put("isError", false);
+        shown.items().forEach(item -> result.withArrayProperty("content").add(item(item)));
+        return result.set("structuredContent", shown.fields());
+    }
+
+    private static ObjectNode item(Presentation.Item item) {
+        return switch (item) {
+            case Presentation.Image(var mimeType, var base64) ->
+                Json.object().put("type", "image").put("mimeType", mimeType).put("data", base64);
+            case Presentation.Binary(var address, var base64) ->
+                Json.object().put("type", "resource").set("resource", ResourceMethods.blob(address, base64));
+        };
     }
 
     private static ObjectNode withText(String text) {

@@ -12,7 +12,9 @@ import dev.belljar.testing.Server;
 import dev.belljar.tool.Catalogue;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -23,12 +25,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 /**
  * The official clients, which scripts/test-clients installs, against the real server. A driver connects and lists the
  * tools; starts the plan's {@code abandon} call, and cancels it at its second progress report; makes all of the plan's
- * {@code calls} at once; and prints the {@code revision}, {@code tools}, {@code progress} and {@code results}.
+ * {@code calls} at once; takes its {@code steps} in turn, each a {@code tool} to call, a resource to {@code read} or
+ * else a list of all resources; and prints the {@code revision}, {@code tools}, {@code progress}, {@code results} and
+ * {@code steps}.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class OfficialClientsTest {
     /** With one run at a time, a later call is answered only if the abandoned one was really ended. */
     private static final String ONE_AT_A_TIME = "--concurrency=1";
+
+    /** A PNG of one pixel. */
+    private static final String DOT =
+            "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
 
     enum Client {
         TYPESCRIPT_1,
@@ -118,6 +126,72 @@ class OfficialClientsTest {
         assertThat(result.path("isError").asBoolean()).isTrue();
         assertThat(refusal(result).path("_not_configured").asBoolean()).isTrue();
         assertThat(refusal(result).path("remediation").asText()).isNotBlank();
+    }
+
+    /** The clients check each structured result against the tool's output schema. */
+    @ParameterizedTest
+    @CsvSource({
+        "TYPESCRIPT_1, HTTP,  legacy",
+        "TYPESCRIPT_2, STDIO, auto",
+        "PYTHON,       STDIO, legacy",
+        "PYTHON,       HTTP,  auto"
+    })
+    void usesEveryFileToolAndReadsResources(Client client, Transport transport, String mode) throws Exception {
+        var plan = transport == Transport.HTTP ? over(server) : onStdio();
+        String project = client + " " + transport;
+        String files = "belljar://projects/" + client + "%20" + transport + "/files/";
+        String name = "東京 #1?.txt";
+        String uri = files + "%E6%9D%B1%E4%BA%AC%20%231%3F.txt";
+        String code = "base64 -d > dot.png <<< " + DOT + "; printf '\\377\\0' > raw.bin; echo two > '" + name + "'"
+                + "; head -c 512001 /dev/zero > large; mkdir many; touch many/{1..1000}";
+        var steps = plan.putArray("steps");
+        BiConsumer<String, Map<String, ?>> call = (tool, arguments) -> steps.addObject()
+                .put("tool", tool)
+                .set("arguments", Json.MAPPER.<ObjectNode>valueToTree(arguments).put("project", project));
+        call.accept("file_write", Map.of("path", name, "content", "one"));
+        call.accept("code_execute", Map.of("language", "bash", "code", code));
+        call.accept("file_read", Map.of("path", "dot.png"));
+        call.accept("file_read", Map.of("path", "raw.bin"));
+        steps.addObject();
+        List.of(uri, uri + "?version=1", files + "raw.bin", files + "large", files + "absent")
+                .forEach(each -> steps.addObject().put("read", each));
+        call.accept("file_versions", Map.of("path", name));
+        call.accept("run_list", Map.of());
+        call.accept("run_undo", Map.of());
+        call.accept("file_delete", Map.of("path", name));
+        call.accept("file_list", Map.of("include_deleted", true));
+        call.accept("file_version_restore", Map.of("path", name, "version", 2));
+        call.accept("file_read", Map.of("path", name));
+
+        var seen = drive(client, mode, plan).path("steps");
+
+        assertThat(seen.findValuesAsText("isError")).hasSize(11).containsOnly("false");
+        var picture =
+                Json.object().put("type", "image").put("mimeType", "image/png").put("data", DOT);
+        assertThat(seen.at("/1/content/1")).isEqualTo(picture);
+        assertThat(seen.at("/1/structuredContent/images/0"))
+                .isEqualTo(Json.object().put("mime_type", "image/png").put("path", "dot.png"));
+        assertThat(seen.at("/1/content/0/text").asText())
+                .contains(
+                        "Exit code: 0",
+                        seen.at("/1/structuredContent/run_id").asText(),
+                        "created dot.png",
+                        "1004 files");
+        assertThat(seen.at("/2/content/1")).isEqualTo(picture);
+        assertThat(seen.at("/3/content/1/resource/blob").asText()).isEqualTo("/wA=");
+        assertThat(seen.at("/3/structuredContent").has("content")).isFalse();
+        assertThat(seen.at("/4/resources").findValuesAsText("uri"))
+                .doesNotHaveDuplicates()
+                .filteredOn(each -> each.startsWith(files))
+                .hasSize(1004)
+                .contains(uri);
+        assertThat(seen.at("/4/templates/0/uriTemplate").asText()).startsWith("belljar://projects/{project}/");
+        assertThat(seen.at("/5/contents/0/text").asText()).isEqualTo("two\n");
+        assertThat(seen.at("/6/contents/0/text").asText()).isEqualTo("one");
+        assertThat(seen.at("/7/contents/0/blob").asText()).isEqualTo("/wA=");
+        assertThat(seen.at("/8/error").asText()).contains("512001 bytes", "file_read");
+        assertThat(seen.at("/9/error").asText()).contains("absent");
+        assertThat(seen.at("/16/content/0/text").asText()).contains("version 5", "two");
     }
 
     private static void assertDescribed(JsonNode tool) {

@@ -3,20 +3,38 @@ package dev.belljar.tool;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.project.Projects;
 import dev.belljar.run.Runner;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The tools, with the one validation that every way in shares. Safe for use by many threads, virtual ones too. */
 public final class Catalogue {
     public static final String CODE_SANDBOX = "iliad_code_sandbox";
+    public static final String CODE_EXECUTE = "code_execute";
+    public static final String FILE_LIST = "file_list";
+    public static final String FILE_READ = "file_read";
+    public static final String FILE_WRITE = "file_write";
 
     private final List<Tool> tools;
+    private final Projects projects;
     private final CallLimits limits;
 
     public Catalogue(Runner runner, Projects projects, CallLimits limits) {
-        this.tools = List.of(new CodeSandboxTool(runner, limits));
+        this.tools = List.of(
+                new CodeSandboxTool(runner, limits),
+                new CodeExecuteTool(runner, projects, limits),
+                new FileListTool(projects),
+                new FileReadTool(projects),
+                new FileWriteTool(projects),
+                new FileDeleteTool(projects),
+                new FileVersionsTool(projects),
+                new FileRestoreTool(projects),
+                new RunListTool(projects),
+                new RunUndoTool(projects));
+        this.projects = projects;
         this.limits = limits;
     }
 
@@ -24,23 +42,35 @@ public final class Catalogue {
         return tools.stream().map(Tool::name).toList();
     }
 
-    /** Describes the tools as they are now: the texts change when a back end becomes usable. */
+    /** What the caller can pass as {@code project}, with the default first. Any other name makes a new project. */
+    public List<String> projectNames(Caller caller) {
+        return Stream.concat(Stream.of(Projects.DEFAULT), projects.names(caller).stream())
+                .distinct()
+                .toList();
+    }
+
+    /** As the account {@code local} sees them. */
     public List<ToolSpec> specs() {
+        return specs(Caller.LOCAL);
+    }
+
+    /** Describes the tools as they are now: the texts change when a back end becomes usable. */
+    public List<ToolSpec> specs(Caller caller) {
         return tools.stream()
                 .map(tool -> new ToolSpec(
                         tool.name(),
                         tool.title(),
-                        tool.description(),
+                        tool.description(caller),
                         Schemas.input(tool.parameters()),
                         Schemas.output(tool.replyType()),
                         tool.hints()))
                 .toList();
     }
 
-    /** A bound for a whole request that no valid call exceeds, however its strings are escaped. */
+    /** A bound for a whole request that the longest texts of a call fit in, however they are escaped. */
     public ByteSize maxRequestSize() {
         int longestEscape = 6;
-        long texts = limits.code().bytes() + limits.stdin().bytes();
+        long texts = Math.max(limits.code().bytes() + limits.stdin().bytes(), FileWriteTool.MAX_CONTENT.bytes());
         return new ByteSize(longestEscape * texts + ByteSize.kibibytes(512).bytes());
     }
 

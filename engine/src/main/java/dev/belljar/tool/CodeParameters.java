@@ -10,21 +10,29 @@ final class CodeParameters {
     private static final String BYTE_ORDER_MARK = "\uFEFF";
 
     private final CallLimits limits;
-    private final Parameter<Language> language = Parameter.language(List.of("python", "node", "bash"));
+    private final Parameter<Language> language;
     private final Parameter<String> code;
     private final Parameter<String> stdin;
     private final Parameter<Duration> timeout;
 
-    CodeParameters(CallLimits limits) {
+    /** Each tool shows its own names for the languages and the time limit, and takes the other's too. */
+    static CodeParameters oneShot(CallLimits limits) {
+        return new CodeParameters(limits, List.of("python", "node", "bash"), "timeout_seconds", "timeout");
+    }
+
+    static CodeParameters inProject(CallLimits limits) {
+        return new CodeParameters(limits, List.of("javascript", "python", "bash"), "timeout", "timeout_seconds");
+    }
+
+    private CodeParameters(CallLimits limits, List<String> languages, String timeoutName, String timeoutAlias) {
         this.limits = limits;
+        this.language = Parameter.choice("language", languages, "The language of the code.", Language::named)
+                .asRequired();
         this.code = Parameter.text("code", limits.code(), "The whole program.").asRequired();
         this.stdin = Parameter.text("stdin", limits.stdin(), "The program's standard input.");
         this.timeout = Parameter.seconds(
-                        "timeout_seconds",
-                        limits.defaultTimeout(),
-                        limits.maxTimeout(),
-                        "The wall-clock limit in seconds.")
-                .alias("timeout");
+                        timeoutName, limits.defaultTimeout(), limits.maxTimeout(), "The wall-clock limit in seconds.")
+                .alias(timeoutAlias);
     }
 
     List<Parameter<?>> all() {

@@ -1,12 +1,9 @@
 package dev.belljar.tool;
 
-import dev.belljar.run.Inventory;
+import dev.belljar.core.Caller;
 import dev.belljar.run.Job;
 import dev.belljar.run.Runner;
-import dev.belljar.sandbox.Language;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** One run, nothing kept. */
 final class CodeSandboxTool implements Tool {
@@ -17,7 +14,7 @@ final class CodeSandboxTool implements Tool {
     CodeSandboxTool(Runner runner, CallLimits limits) {
         this.runner = runner;
         this.limits = limits;
-        this.parameters = new CodeParameters(limits);
+        this.parameters = CodeParameters.oneShot(limits);
     }
 
     @Override
@@ -31,20 +28,20 @@ final class CodeSandboxTool implements Tool {
     }
 
     @Override
-    public String description() {
+    public String description(Caller caller) {
         var sandbox = limits.oneShot();
         return """
             Runs a Python, JavaScript (Node.js) or Bash program in a fresh sandbox, and returns its stdout, stderr and \
             exit code. Use it to calculate, to check code and to transform text. Print whatever you want to see.
             Nothing is kept between calls, so send a whole program each time, and pass data in `stdin`. There is no \
-            network, so packages cannot be installed, and none of the user's files are there. The working directory \
-            /tmp is writable. JavaScript may use require, import and top-level await.
+            network, so packages cannot be installed, and none of the user's files are there (code_execute has \
+            them). The working directory /tmp is writable. JavaScript may use require, import and top-level await.
             Limits: %d s unless `timeout_seconds` says otherwise, %s of memory, %d processes, %s of each output.%s""".formatted(
-                        limits.defaultTimeout().toSeconds(),
-                        sandbox.memory(),
-                        sandbox.processes(),
-                        limits.output(),
-                        runner.inventory().map(CodeSandboxTool::describe).orElse(""));
+                limits.defaultTimeout().toSeconds(),
+                sandbox.memory(),
+                sandbox.processes(),
+                limits.output(),
+                runner.inventory().map(image -> "\n" + ImageText.of(image)).orElse(""));
     }
 
     @Override
@@ -67,16 +64,5 @@ final class CodeSandboxTool implements Tool {
     public RunReply call(Arguments arguments, Call call) {
         var job = new Job(limits.oneShotProfile(parameters.language(arguments)), parameters.program(arguments, call));
         return new RunReply(runner.run(job, call.listener(), call.cancellation()));
-    }
-
-    private static String describe(Inventory inventory) {
-        String interpreters = Arrays.stream(Language.values())
-                .map(Language::wireName)
-                .map(name -> name + " " + inventory.interpreters().getOrDefault(name, "is not installed"))
-                .collect(Collectors.joining(", "));
-        String packages = inventory.pythonPackages().isEmpty()
-                ? "Rely on the standard libraries: numpy, pandas and matplotlib are not installed."
-                : "Python can import " + String.join(", ", inventory.pythonPackages()) + "; probe for anything else.";
-        return "\nIn this image: " + interpreters + ". " + packages;
     }
 }

@@ -1,26 +1,36 @@
 package dev.belljar.tool;
 
+import dev.belljar.core.Text;
+import dev.belljar.project.ChangedFile;
+import dev.belljar.project.Page;
 import dev.belljar.run.RunResult;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
-/** A run's result as a model reads it. Long output loses its middle, so that the first lines and the error remain. */
+/** Results as a model reads them. Long output loses its middle, so that the first lines and the error remain. */
 public final class ModelText {
     public static final int MAX_LENGTH = 30_000;
 
     private static final int ROOM_FOR_HEADINGS = 200;
     private static final int ROOM_FOR_MARK = 60;
+    private static final int ROOM_FOR_CURSOR = 6000;
     private static final int MAX_WARNINGS_LENGTH = 4000;
+    private static final int MAX_CHANGES_LENGTH = 6000;
 
     private ModelText() {}
 
     static String of(RunResult run) {
+        return of(run, "");
+    }
+
+    /** @param files what became of the project's files */
+    static String of(RunResult run, String files) {
         String ending = ending(run);
-        String warnings = shorten(
-                String.join(
-                        "\n",
-                        run.warnings().stream().map(each -> "Warning: " + each).toList()),
-                MAX_WARNINGS_LENGTH);
-        int room = MAX_LENGTH - ROOM_FOR_HEADINGS - ending.length() - warnings.length();
+        String changes = shorten(files, MAX_CHANGES_LENGTH + MAX_WARNINGS_LENGTH);
+        String warnings = warnings(run.warnings());
+        int room = MAX_LENGTH - ROOM_FOR_HEADINGS - ending.length() - changes.length() - warnings.length();
         // Each stream is sure of half the room, and may use what the other leaves.
         String stderr =
                 shorten(run.stderr(), Math.max(room / 2, room - run.stdout().length()));
@@ -31,9 +41,48 @@ public final class ModelText {
         parts.add(section("stdout", stdout, run.stdoutTruncated()));
         parts.add(section("stderr", stderr, run.stderrTruncated()));
         parts.add(stdout.isEmpty() && stderr.isEmpty() ? "The program printed nothing." : "");
+        parts.add(changes);
         parts.add(warnings);
         parts.removeIf(String::isEmpty);
         return String.join("\n", parts);
+    }
+
+    static String warnings(List<String> warnings) {
+        return shorten(lines(warnings, each -> "Warning: " + each), MAX_WARNINGS_LENGTH);
+    }
+
+    static String changes(List<ChangedFile> files) {
+        String all = lines(files, ModelText::change);
+        return all.length() <= MAX_CHANGES_LENGTH
+                ? all
+                : shorten(all, MAX_CHANGES_LENGTH) + "\n(" + files.size() + " files in all)";
+    }
+
+    /** A line for each item that fits, and the cursor after the last of those, so that a reader skips none. */
+    static <T> String page(Page<T> page, Function<T, String> line, String none) {
+        var lines = new ArrayList<String>();
+        int length = 0;
+        for (var item : page.items()) {
+            String next = shorten(line.apply(item), MAX_LENGTH / 2);
+            length += next.length() + 1;
+            if (length > MAX_LENGTH - ROOM_FOR_CURSOR) {
+                break;
+            }
+            lines.add(next);
+        }
+        page.first(lines.size())
+                .next()
+                .ifPresent(cursor -> lines.add("There are more. Call again with cursor \"" + cursor + "\"."));
+        return lines.isEmpty() ? none : String.join("\n", lines);
+    }
+
+    private static String change(ChangedFile file) {
+        String size = file.change() == ChangedFile.Change.DELETED ? "" : ", " + file.size() + " bytes";
+        return file.change().wireName() + " " + Text.visible(file.path()) + " (version " + file.version() + size + ")";
+    }
+
+    private static <T> String lines(List<T> items, Function<T, String> line) {
+        return items.stream().map(line).collect(Collectors.joining("\n"));
     }
 
     private static String ending(RunResult run) {

@@ -2,17 +2,20 @@ package dev.belljar.tool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
-import dev.belljar.sandbox.Language;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /**
@@ -28,6 +31,7 @@ record Parameter<T>(
         boolean required,
         ObjectNode schema,
         BiFunction<String, JsonNode, T> reader) {
+    private static final ByteSize MAX_WORD = ByteSize.kibibytes(8);
     private static final Pattern NUMBER =
             Pattern.compile("[-+]?(\\d{1,20}(\\.\\d{0,20})?|\\.\\d{1,20})([eE][-+]?\\d)?");
 
@@ -39,38 +43,119 @@ record Parameter<T>(
         return new Parameter<>(name, List.of(other), required, schema, reader);
     }
 
-    static Parameter<String> text(String name, ByteSize limit, String description) {
-        return new Parameter<>(
-                name, List.of(), false, schema("string", description + " At most " + limit + "."), (given, value) -> {
-                    // A model that means the text 5 often sends the number.
-                    if (value.isContainerNode()) {
-                        throw invalid(given, "must be a string, not " + (value.isArray() ? "a list" : "an object"));
-                    }
-                    String text = value.asText();
-                    if (text.codePoints().anyMatch(each -> Character.getType(each) == Character.SURROGATE)) {
-                        throw invalid(given, "is not valid Unicode: it has half of a surrogate pair");
-                    }
-                    int size = text.getBytes(UTF_8).length;
-                    if (size > limit.bytes()) {
-                        throw new BelljarException(
-                                ErrorCode.TOO_LARGE,
-                                "The argument " + given + " is " + size + " bytes, and the limit is " + limit
-                                        + ". Send less.");
-                    }
-                    return text;
-                });
+    /** The same argument, read on into a value. A refusal by {@code next} stands as it is. */
+    <R> Parameter<R> map(Function<T, R> next) {
+        return new Parameter<>(name, aliases, required, schema, reader.andThen(next));
     }
 
-    /** @param shown the names in the schema; every other name of a language works too */
-    static Parameter<Language> language(List<String> shown) {
-        var schema = schema("string", "The language of the code.");
+    static Parameter<String> text(String name, ByteSize limit, String description) {
+        return text(name, limit, description + " At most " + limit + ".", "Send less.");
+    }
+
+    /** A text whose bound is too wide to be worth a model's attention. */
+    static Parameter<String> word(String name, String description) {
+        return text(name, MAX_WORD, description, "Send less.");
+    }
+
+    /** @param remedy what to do about a text over the limit */
+    static Parameter<String> text(String name, ByteSize limit, String description, String remedy) {
+        return new Parameter<>(
+                name,
+                List.of(),
+                false,
+                schema("string", description),
+                (given, value) -> readText(given, value, limit, remedy));
+    }
+
+    private static String readText(String given, JsonNode value, ByteSize limit, String remedy) {
+        // A model that means the text 5 often sends the number.
+        if (value.isContainerNode()) {
+            throw invalid(given, "must be a string, not " + (value.isArray() ? "a list" : "an object"));
+        }
+        String text = value.asText();
+        if (text.codePoints().anyMatch(each -> Character.getType(each) == Character.SURROGATE)) {
+            throw invalid(given, "is not valid Unicode: it has half of a surrogate pair");
+        }
+        int size = text.getBytes(UTF_8).length;
+        if (size > limit.bytes()) {
+            throw tooLarge(given, size + " bytes", limit, remedy);
+        }
+        return text;
+    }
+
+    /** A list of short texts. One text stands for a list of one, unless it is a list written as JSON. */
+    static Parameter<List<String>> words(String name, int most, String description) {
+        var schema = schema("array", description).put("maxItems", most);
+        schema.putObject("items").put("type", "string");
+        return new Parameter<>(name, List.of(), false, schema, (given, value) -> {
+            var list = asList(value);
+            if (list.size() > most) {
+                throw tooLarge(given, list.size() + " items", most, "Send fewer.");
+            }
+            return list.valueStream()
+                    .map(item -> {
+                        if (item.isNull() || item.isContainerNode()) {
+                            throw invalid(given, "must be a list of strings, and holds " + show(item));
+                        }
+                        return readText(given, item, MAX_WORD, "Send less.");
+                    })
+                    .toList();
+        });
+    }
+
+    private static JsonNode asList(JsonNode value) {
+        if (value.isArray()) {
+            return value;
+        }
+        if (value.asText().strip().startsWith("[")) {
+            try {
+                var list = Json.MAPPER.readTree(value.asText());
+                if (list.valueStream().allMatch(JsonNode::isTextual)) {
+                    return list;
+                }
+            } catch (JsonProcessingException e) {
+                // A name or a glob, such as [ab].csv.
+            }
+        }
+        return Json.MAPPER.createArrayNode().add(value);
+    }
+
+    static Parameter<Long> integer(String name, long least, long most, String description) {
+        var schema = schema("integer", description).put("minimum", least).put("maximum", most);
+        return new Parameter<>(
+                name,
+                List.of(),
+                false,
+                schema,
+                (given, value) -> number(value)
+                        .filter(number -> number.stripTrailingZeros().scale() <= 0)
+                        .filter(number -> isWithin(number, BigDecimal.valueOf(least), BigDecimal.valueOf(most)))
+                        .orElseThrow(() -> invalid(
+                                given, "must be a whole number from " + least + " to " + most + ", not " + show(value)))
+                        .longValueExact());
+    }
+
+    /** False unless it is sent. */
+    static Parameter<Boolean> flag(String name, String description) {
+        var schema = schema("boolean", description).put("default", false);
+        return new Parameter<>(name, List.of(), false, schema, (given, value) -> switch (lower(value)) {
+            case "true", "1" -> true;
+            case "false", "0" -> false;
+            default -> throw invalid(given, "must be true or false, not " + show(value));
+        });
+    }
+
+    /** @param shown the names in the schema; {@code named} is asked in lower case, and may know others */
+    static <T> Parameter<T> choice(
+            String name, List<String> shown, String description, Function<String, Optional<T>> named) {
+        var schema = schema("string", description);
         shown.forEach(schema.putArray("enum")::add);
         return new Parameter<>(
-                "language",
+                name,
                 List.of(),
-                true,
+                false,
                 schema,
-                (given, value) -> Language.named(value.asText())
+                (given, value) -> named.apply(lower(value))
                         .orElseThrow(() ->
                                 invalid(given, "must be one of " + String.join(", ", shown) + ", not " + show(value))));
     }
@@ -81,14 +166,25 @@ record Parameter<T>(
                 .put("maximum", inSeconds(most))
                 .put("default", inSeconds(fallback));
         return new Parameter<>(name, List.of(), false, schema, (given, value) -> {
-            String text = value.asText().strip();
-            var seconds = NUMBER.matcher(text).matches() ? new BigDecimal(text) : BigDecimal.ZERO;
-            if (seconds.compareTo(BigDecimal.ONE) < 0 || seconds.compareTo(inSeconds(most)) > 0) {
+            var seconds = number(value).orElse(BigDecimal.ZERO);
+            if (!isWithin(seconds, BigDecimal.ONE, inSeconds(most))) {
                 throw invalid(
                         given, "must be a number of seconds from 1 to " + inSeconds(most) + ", not " + show(value));
             }
             return Duration.ofMillis(seconds.movePointRight(3).longValue());
         });
+    }
+
+    private static Optional<BigDecimal> number(JsonNode value) {
+        return Optional.of(lower(value)).filter(NUMBER.asMatchPredicate()).map(BigDecimal::new);
+    }
+
+    private static boolean isWithin(BigDecimal number, BigDecimal least, BigDecimal most) {
+        return number.compareTo(least) >= 0 && number.compareTo(most) <= 0;
+    }
+
+    private static String lower(JsonNode value) {
+        return value.asText().strip().toLowerCase(Locale.ROOT);
     }
 
     private static BigDecimal inSeconds(Duration time) {
@@ -102,6 +198,12 @@ record Parameter<T>(
 
     private static String show(JsonNode value) {
         return Arguments.quote(value.isValueNode() ? value.asText() : value.toString());
+    }
+
+    static BelljarException tooLarge(String name, String size, Object limit, String remedy) {
+        return new BelljarException(
+                ErrorCode.TOO_LARGE,
+                "The argument " + name + " is " + size + ", and the limit is " + limit + ". " + remedy);
     }
 
     static BelljarException invalid(String name, String problem) {

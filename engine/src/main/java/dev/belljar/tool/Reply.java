@@ -2,6 +2,7 @@ package dev.belljar.tool;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
+import java.util.List;
 
 /** A tool's result. It is a record whose components, in snake_case, are the fields of the structured result. */
 public interface Reply {
@@ -11,5 +12,9 @@ public interface Reply {
     /** The structured result. */
     default ObjectNode toJson() {
         return Json.MAPPER.valueToTree(this);
+    }
+
+    default Presentation present() {
+        return new Presentation(modelText(), toJson(), List.of());
     }
 }

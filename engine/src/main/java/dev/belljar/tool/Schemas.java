@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -35,6 +36,9 @@ final class Schemas {
 
     private static void addFields(Class<?> record, ObjectNode schema) {
         for (var component : record.getRecordComponents()) {
+            if (component.getAccessor().isAnnotationPresent(JsonIgnore.class)) {
+                continue;
+            }
             if (component.getAccessor().isAnnotationPresent(JsonUnwrapped.class)) {
                 addFields(component.getType(), schema);
                 continue;
@@ -50,7 +54,9 @@ final class Schemas {
             }
             String name = PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(component.getName());
             schema.withObjectProperty("properties").set(name, field);
-            schema.withArrayProperty("required").add(name);
+            if (!component.isAnnotationPresent(Attached.class)) {
+                schema.withArrayProperty("required").add(name);
+            }
         }
     }
 

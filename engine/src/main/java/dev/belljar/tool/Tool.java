@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import dev.belljar.core.Caller;
 import java.util.List;
 
 /** One entry of the catalogue. */
@@ -8,8 +9,8 @@ interface Tool {
 
     String title();
 
-    /** Written for a model, and true of the image in use. */
-    String description();
+    /** Written for a model, and true of the image in use and of this caller's projects. */
+    String description(Caller caller);
 
     ToolSpec.Hints hints();
 

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ArgumentsTest {
     private static final ByteSize SMALL = new ByteSize(20);
 
-    private final CodeParameters parameters = new CodeParameters(new CallLimits(
+    private final CodeParameters parameters = CodeParameters.oneShot(new CallLimits(
             SMALL,
             SMALL,
             SMALL,

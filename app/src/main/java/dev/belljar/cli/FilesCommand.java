@@ -1,0 +1,146 @@
+package dev.belljar.cli;
+
+import dev.belljar.project.Project;
+import dev.belljar.project.ProjectPath;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "files",
+        description = "Lists, reads, writes and takes back a project's files.",
+        subcommands = {
+            FilesCommand.Ls.class,
+            FilesCommand.Cat.class,
+            PutCommand.class,
+            FilesCommand.Rm.class,
+            FilesCommand.Versions.class,
+            DiffCommand.class,
+            FilesCommand.Restore.class,
+            FilesCommand.Runs.class,
+            FilesCommand.Undo.class,
+            PruneCommand.class
+        })
+final class FilesCommand {
+    @Command(name = "ls", description = "Lists files, those in subfolders too: version, bytes and path.")
+    static final class Ls extends ProjectCommand {
+        @Parameters(arity = "0..1", paramLabel = "PATH", description = "A folder or a file. Default: all.")
+        private String path = ".";
+
+        @Option(names = "--deleted", description = "List deleted files too.")
+        private boolean deleted;
+
+        @Override
+        void run(Project project) throws IOException {
+            var under = ProjectPath.parseFolder(path);
+            for (var file : all(cursor -> project.list(under, cursor, deleted))) {
+                print("%4s %11s  %s"
+                        .formatted(
+                                file.version() == 0 ? "-" : file.version(),
+                                file.deleted() ? "deleted" : file.size(),
+                                Terminal.name(file.path())));
+            }
+        }
+    }
+
+    @Command(name = "cat", description = "Writes a file's bytes to stdout.")
+    static final class Cat extends ProjectCommand {
+        @Parameters(index = "0", paramLabel = "PATH", description = "The file.")
+        private String path = "";
+
+        @Parameters(index = "1", arity = "0..1", paramLabel = "VERSION", description = "Default: the current one.")
+        private @Nullable Integer version;
+
+        @Override
+        void run(Project project) throws IOException {
+            try (var open = project.open(ProjectPath.parse(path), Optional.ofNullable(version))) {
+                Channels.newInputStream(open.content()).transferTo(stdout());
+            }
+        }
+    }
+
+    @Command(name = "rm", description = "Deletes files. Their versions stay, and can be restored.")
+    static final class Rm extends ProjectCommand {
+        @Parameters(
+                arity = "1..*",
+                paramLabel = "PATH",
+                description = "The files. It stops at one that it cannot delete.")
+        private List<String> paths = new ArrayList<>();
+
+        @Override
+        void run(Project project) throws IOException {
+            for (var path : paths.stream().map(ProjectPath::parse).distinct().toList()) {
+                report(project.delete(path));
+            }
+        }
+    }
+
+    @Command(name = "versions", description = "Lists a file's versions, oldest first: number, bytes, time and run.")
+    static final class Versions extends ProjectCommand {
+        @Parameters(paramLabel = "PATH", description = "The file.")
+        private String path = "";
+
+        @Override
+        void run(Project project) throws IOException {
+            for (var each : all(cursor -> project.versions(ProjectPath.parse(path), cursor))) {
+                print("%4d %11s  %s  %s"
+                        .formatted(
+                                each.version(),
+                                each.deleted() ? "deleted" : each.size(),
+                                each.createdAt(),
+                                Objects.requireNonNullElse(each.runId(), "-")));
+            }
+        }
+    }
+
+    @Command(name = "restore", description = "Makes an earlier version's content the newest version.")
+    static final class Restore extends ProjectCommand {
+        @Parameters(index = "0", paramLabel = "PATH", description = "The file.")
+        private String path = "";
+
+        @Parameters(index = "1", paramLabel = "VERSION", description = "From `belljar files versions PATH`.")
+        private int version;
+
+        @Override
+        void run(Project project) throws IOException {
+            report(project.restore(ProjectPath.parse(path), version));
+        }
+    }
+
+    @Command(name = "runs", description = "Lists runs, newest first, each with the files that it changed.")
+    static final class Runs extends ProjectCommand {
+        @Override
+        void run(Project project) throws IOException {
+            for (var run : all(project::runs)) {
+                print("%s  %s  %s, exit code %d"
+                        .formatted(run.runId(), run.createdAt(), run.language(), run.exitCode()));
+                for (String path : run.paths()) {
+                    print("    " + Terminal.name(path));
+                }
+                if (run.changed() > run.paths().size()) {
+                    print("    (and " + (run.changed() - run.paths().size()) + " more)");
+                }
+            }
+        }
+    }
+
+    @Command(name = "undo", description = "Puts back what a run changed, and deletes what it created.")
+    static final class Undo extends ProjectCommand {
+        @Parameters(arity = "0..1", paramLabel = "RUN_ID", description = "Default: the latest run that changed files.")
+        private @Nullable String runId;
+
+        @Override
+        void run(Project project) throws IOException {
+            var undone = project.undo(Optional.ofNullable(runId));
+            print("Undid " + undone.runId() + ".");
+            report(undone.files(), undone.warnings());
+        }
+    }
+}

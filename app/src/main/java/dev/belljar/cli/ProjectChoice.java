@@ -1,0 +1,71 @@
+package dev.belljar.cli;
+
+import dev.belljar.Belljar;
+import dev.belljar.account.Names;
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.core.Caller;
+import dev.belljar.project.Project;
+import dev.belljar.project.Projects;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that say whose project a command works on. The setting {@code project} names a folder instead. */
+final class ProjectChoice {
+    private static final String NAME = "--project-name";
+
+    @Option(
+            names = {"-p", NAME},
+            paramLabel = "NAME",
+            description = "A stored project. Default: default, which is the folder where --project names one.")
+    private @Nullable String name;
+
+    @Option(
+            names = "--account",
+            paramLabel = "NAME",
+            description = "Whose project it is. Default: --project-account if that is set, else local.")
+    private @Nullable String account;
+
+    @Option(names = "--user", paramLabel = "ID", description = "One of the account's users, as in Belljar-User.")
+    private @Nullable String user;
+
+    boolean isNamed() {
+        return name != null || account != null || user != null;
+    }
+
+    String name() {
+        return Objects.requireNonNullElse(name, Projects.DEFAULT);
+    }
+
+    Caller caller(Settings settings) {
+        return new Caller(
+                Optional.ofNullable(account)
+                        .or(() -> settings.find(Options.PROJECT_ACCOUNT))
+                        .map(Names::account)
+                        .orElse(Caller.LOCAL.account()),
+                Optional.ofNullable(user).map(Names::user));
+    }
+
+    Project open(Belljar belljar, Settings settings) {
+        return belljar.projects().open(caller(settings), name());
+    }
+
+    /** The flags that bring another command to the same project, each with a space before it. */
+    String asFlags(Settings settings, Set<String> typed) {
+        var flags = new StringBuilder();
+        BiConsumer<String, Optional<?>> add = (flag, value) ->
+                value.ifPresent(given -> flags.append(" " + flag + " " + Terminal.word(given.toString())));
+        for (var setting : List.of(Options.CONFIG, Options.DATA, Options.PROJECT, Options.PROJECT_ACCOUNT)) {
+            add.accept(setting.flag(), settings.find(setting).filter(_ -> typed.contains(setting.name())));
+        }
+        add.accept(NAME, Optional.ofNullable(name));
+        add.accept("--account", Optional.ofNullable(account));
+        add.accept("--user", Optional.ofNullable(user));
+        return flags.toString();
+    }
+}

@@ -1,0 +1,88 @@
+package dev.belljar.cli;
+
+import dev.belljar.Belljar;
+import dev.belljar.config.Settings;
+import dev.belljar.core.Text;
+import dev.belljar.project.Retention;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "prune",
+        description = {
+            "Removes old versions for good, and frees their space. A current version is never removed.",
+            "With neither --keep nor --older-than, it removes those that were replaced more than 30 days ago."
+        })
+final class PruneCommand extends EngineCommand {
+    private static final Duration USUAL_AGE = Duration.ofDays(30);
+    private static final Pattern AGE = Pattern.compile("(\\d{1,5}) *([smhdw])|0");
+
+    @Mixin
+    private final ProjectChoice choice = new ProjectChoice();
+
+    @Option(names = "--keep", paramLabel = "N", description = "Spare each file's newest N versions.")
+    private @Nullable Integer keep;
+
+    @Option(
+            names = "--older-than",
+            paramLabel = "AGE",
+            description = "Spare versions that were current within this time, such as 12h, 7d or 4w.")
+    private @Nullable String olderThan;
+
+    @Option(names = "--dry-run", description = "Only say what would go.")
+    private boolean dryRun;
+
+    @Option(names = "--all", description = "Every project of every account, in place of one.")
+    private boolean all;
+
+    @Override
+    int run(Belljar belljar, Settings settings) {
+        if (all && choice.isNamed()) {
+            throw ProjectCommand.invalid("--all takes every project. Leave out it, or the flags that name one.");
+        }
+        var pruned = all
+                ? belljar.projects().prune(retention())
+                : choice.open(belljar, settings).prune(retention());
+        System.out.printf(
+                "%s %d old %s and %d bytes from %s.%n",
+                dryRun ? "Would remove" : "Removed",
+                pruned.versions(),
+                pruned.versions() == 1 ? "version" : "versions",
+                pruned.bytes(),
+                all ? "all projects" : "the project " + Terminal.name(choice.name()));
+        return 0;
+    }
+
+    Retention retention() {
+        if (keep != null && keep < 1) {
+            throw ProjectCommand.invalid("--keep must be 1 or more: the current version always stays.");
+        }
+        var age = olderThan != null ? age(olderThan) : keep != null ? Duration.ZERO : USUAL_AGE;
+        return new Retention(Objects.requireNonNullElse(keep, 1), age, dryRun);
+    }
+
+    /** A bare number is refused: read as seconds, one meant as days would remove nearly everything. */
+    private static Duration age(String text) {
+        var parts = AGE.matcher(text.strip());
+        if (!parts.matches()) {
+            throw ProjectCommand.invalid("--older-than cannot be " + Text.quote(text)
+                    + ": expected a time such as 90s, 30m, 12h, 7d or 4w.");
+        }
+        if (parts.group(1) == null) {
+            return Duration.ZERO;
+        }
+        long count = Long.parseLong(parts.group(1));
+        return switch (parts.group(2)) {
+            case "s" -> Duration.ofSeconds(count);
+            case "m" -> Duration.ofMinutes(count);
+            case "h" -> Duration.ofHours(count);
+            case "d" -> Duration.ofDays(count);
+            default -> Duration.ofDays(7 * count);
+        };
+    }
+}

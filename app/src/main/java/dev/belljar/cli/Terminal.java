@@ -1,0 +1,63 @@
+package dev.belljar.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.belljar.core.Text;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Makes text from a sandbox safe to show: it must not move the cursor, forge a line or reorder what is read. */
+final class Terminal {
+    private static final Pattern BETWEEN_LAYOUT = Pattern.compile("(?:[^\t\r\n]++|\r(?!\n))");
+
+    private Terminal() {}
+
+    /** Keeps tabs and line ends. */
+    static String text(String text) {
+        return BETWEEN_LAYOUT.matcher(text).replaceAll(found -> Matcher.quoteReplacement(Text.visible(found.group())));
+    }
+
+    /** A path as it is, or in the quotes of C, which {@code patch} and {@code git} read too. */
+    static String name(String path) {
+        return escaped(path).equals(path) ? path : quoted(path);
+    }
+
+    static String quoted(String path) {
+        return '"' + escaped(path) + '"';
+    }
+
+    /** One argument of a command that the user may paste into a shell. */
+    static String word(String text) {
+        if (text.matches("[\\w./:@+=,-]+")) {
+            return text;
+        }
+        return Text.visible(text).equals(text)
+                ? "'" + text.replace("'", "'\\''") + "'"
+                : "$'" + escaped(text).replace("'", "\\'") + "'";
+    }
+
+    private static String escaped(String text) {
+        return text.codePoints()
+                .mapToObj(Character::toString)
+                .map(Terminal::escape)
+                .collect(Collectors.joining());
+    }
+
+    private static String escape(String character) {
+        return switch (character) {
+            case "\n" -> "\\n";
+            case "\t" -> "\\t";
+            case "\"", "\\" -> "\\" + character;
+            default -> Text.visible(character).equals(character) ? character : octal(character);
+        };
+    }
+
+    private static String octal(String character) {
+        var octal = new StringBuilder();
+        for (byte each : character.getBytes(UTF_8)) {
+            octal.append("\\%03o".formatted(Byte.toUnsignedInt(each)));
+        }
+        return octal.toString();
+    }
+}

@@ -1,0 +1,66 @@
+package dev.belljar.tool;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.Doc;
+import dev.belljar.core.Text;
+import dev.belljar.project.ChangedFile;
+import dev.belljar.run.ProjectResult;
+import dev.belljar.run.RunResult;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The reply of a run on a project. */
+public record ExecuteReply(
+        @JsonUnwrapped RunResult run,
+
+        @Doc("The files that the run created or changed, each now a version in the project.")
+        List<ChangedFile> files,
+
+        @Doc("The pictures that it saved or showed: at most 8.")
+        List<Shown> images)
+        implements Reply {
+
+    /** A picture that a run saved or showed. */
+    public record Shown(
+            @Doc("Such as image/png.") String mimeType,
+
+            @Attached @Doc("The picture in base64, scaled to fit 512 KB. Over MCP it is an image item instead.")
+            String data,
+
+            @Doc("The file that it was saved to; null for a figure that was only shown.") @Nullable
+            String path) {}
+
+    static ExecuteReply of(ProjectResult result) {
+        return new ExecuteReply(
+                result.run(),
+                result.files(),
+                result.images().stream()
+                        .map(image -> new Shown(image.mimeType(), image.data(), image.path()))
+                        .toList());
+    }
+
+    @Override
+    public String modelText() {
+        String changes = files.isEmpty()
+                ? "No file changed (run_id " + run.runId() + ")."
+                : "Changed files (run_id " + run.runId() + "):\n" + ModelText.changes(files);
+        String pictures = images.stream()
+                .map(image -> image.path() == null ? "a figure that was shown" : Text.quote(image.path()))
+                .collect(Collectors.joining(", "));
+        return ModelText.of(run, changes + (images.isEmpty() ? "" : "\nPictures, in order: " + pictures));
+    }
+
+    @Override
+    public Presentation present() {
+        var fields = toJson();
+        fields.path("images").forEach(image -> ((ObjectNode) image).remove("data"));
+        return new Presentation(
+                modelText(),
+                fields,
+                images.stream()
+                        .<Presentation.Item>map(image -> new Presentation.Image(image.mimeType(), image.data()))
+                        .toList());
+    }
+}

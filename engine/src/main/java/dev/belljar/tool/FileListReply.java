@@ -1,0 +1,17 @@
+package dev.belljar.tool;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.belljar.core.Doc;
+import dev.belljar.project.FileEntry;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One page of a project's files. */
+public record FileListReply(
+        @Doc("In the order of their paths.") List<FileEntry> files,
+
+        @Doc("Send it as cursor for the next page; null on the last.") @Nullable
+        String nextCursor,
+
+        @JsonIgnore String modelText)
+        implements Reply {}

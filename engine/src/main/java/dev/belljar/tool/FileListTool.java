@@ -1,0 +1,47 @@
+package dev.belljar.tool;
+
+import dev.belljar.core.Caller;
+import dev.belljar.core.Text;
+import dev.belljar.project.FileEntry;
+import dev.belljar.project.Project;
+import dev.belljar.project.ProjectPath;
+import dev.belljar.project.Projects;
+import java.util.List;
+
+final class FileListTool extends ProjectTool {
+    private static final Parameter<ProjectPath> UNDER = Parameter.word(
+                    "path", "A folder, or one file. Leave it out for the whole project.")
+            .map(ProjectPath::parseFolder);
+    private static final Parameter<Boolean> DELETED =
+            Parameter.flag("include_deleted", "Whether to list deleted files too, which can be restored.");
+
+    FileListTool(Projects projects) {
+        super(projects, Catalogue.FILE_LIST, "List the project's files", READS, FileListReply.class);
+    }
+
+    @Override
+    public String description(Caller caller) {
+        return "Lists the project's files, those in subfolders too, with their sizes and versions."
+                + (hasFolder(caller) ? " The default project is a real folder of the user's." : "");
+    }
+
+    @Override
+    List<Parameter<?>> ownParameters() {
+        return List.of(UNDER, CURSOR, DELETED);
+    }
+
+    @Override
+    FileListReply call(Project project, Arguments arguments, Call call) {
+        var page = project.list(
+                arguments.find(UNDER).orElse(ProjectPath.ROOT),
+                cursor(arguments),
+                arguments.find(DELETED).orElse(false));
+        return new FileListReply(
+                page.items(), page.next().orElse(null), ModelText.page(page, FileListTool::line, "No files."));
+    }
+
+    private static String line(FileEntry file) {
+        return Text.visible(file.path()) + " (" + (file.deleted() ? "deleted" : file.size() + " bytes")
+                + (file.version() == 0 ? "" : ", version " + file.version()) + ")";
+    }
+}

@@ -1,0 +1,88 @@
+package dev.belljar.tool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.belljar.core.Caller;
+import dev.belljar.picture.Picture;
+import dev.belljar.picture.Pictures;
+import dev.belljar.project.Project;
+import dev.belljar.project.Projects;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.channels.Channels;
+import java.util.Base64;
+import java.util.List;
+import java.util.Optional;
+
+final class FileReadTool extends ProjectTool {
+    private static final int LONGEST_CHARACTER = 4;
+
+    private static final Parameter<Integer> VERSION = version("An earlier version. Leave it out for the current one.");
+    private static final Parameter<Long> OFFSET = Parameter.integer(
+            "offset", 0, 1L << 50, "The byte to start at: 0, or where an earlier reply said to go on.");
+    private static final Parameter<Long> LENGTH =
+            Parameter.integer("length", LONGEST_CHARACTER, FileReadReply.MAX_BYTES, "The most bytes to read.");
+
+    FileReadTool(Projects projects) {
+        super(projects, Catalogue.FILE_READ, "Read a file", READS, FileReadReply.class);
+    }
+
+    @Override
+    public String description(Caller caller) {
+        return """
+            Reads a file of the project, or an earlier version of it: text as it is, a picture as a picture, anything \
+            else in base64. A long file comes in parts, and the reply gives the `offset` of the next. To search or \
+            summarize a large file, or to read a PDF or a spreadsheet, use code_execute.""";
+    }
+
+    @Override
+    List<Parameter<?>> ownParameters() {
+        return List.of(PATH, VERSION, OFFSET, LENGTH);
+    }
+
+    @Override
+    FileReadReply call(Project project, Arguments arguments, Call call) throws IOException {
+        var path = arguments.get(PATH);
+        long offset = arguments.find(OFFSET).orElse(0L);
+        int length = arguments.find(LENGTH).map(Long::intValue).orElse(FileReadReply.MAX_BYTES);
+        try (var open = project.open(path, arguments.find(VERSION))) {
+            var file = open.file();
+            if (offset > file.size()) {
+                throw Parameter.invalid("offset", "is past the end of the file, which has " + file.size() + " bytes");
+            }
+            byte[] bytes =
+                    Channels.newInputStream(open.content().position(offset)).readNBytes(length);
+            boolean last = bytes.length < length || offset + bytes.length >= file.size();
+            var rest = ByteBuffer.wrap(bytes);
+            var text = CharBuffer.allocate(bytes.length);
+            // Unless this is the end, the decoder leaves a character that was cut in two for the next part.
+            boolean isText = !UTF_8.newDecoder().decode(rest, text, last).isError();
+            var address = new FileAddress(
+                    projectName(arguments), path, Optional.of(file.version()).filter(number -> number > 0));
+            return new FileReadReply(
+                    file.path(),
+                    isText ? text.flip().toString() : Base64.getEncoder().encodeToString(bytes),
+                    isText ? Encoding.UTF_8 : Encoding.BASE64,
+                    file.size(),
+                    file.version(),
+                    file.sha256(),
+                    offset,
+                    last ? null : offset + (isText ? rest.position() : bytes.length),
+                    new FileReadReply.Source(
+                            address,
+                            () -> offset == 0 && Pictures.mimeType(bytes).isPresent()
+                                    ? picture(project, address)
+                                    : Optional.empty()));
+        }
+    }
+
+    private static Optional<Picture> picture(Project project, FileAddress address) {
+        try (var open = project.open(address.path(), address.version())) {
+            return Pictures.fit(open.content());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

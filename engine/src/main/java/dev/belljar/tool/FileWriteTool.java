@@ -1,0 +1,50 @@
+package dev.belljar.tool;
+
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.Caller;
+import dev.belljar.project.Project;
+import dev.belljar.project.Projects;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.util.List;
+
+final class FileWriteTool extends ProjectTool {
+    static final ByteSize MAX_CONTENT = ByteSize.mebibytes(1);
+
+    /** Room for base64 with its line breaks. */
+    private static final ByteSize MAX_ENCODED = new ByteSize(2 * MAX_CONTENT.bytes());
+
+    private static final String LARGER = "A file of more than " + MAX_CONTENT
+            + " goes by PUT /v1/projects/{project}/files/{path} or `belljar files put`, or is made by code_execute.";
+
+    private static final Parameter<String> CONTENT = Parameter.text(
+                    "content", MAX_ENCODED, "The whole new content. At most " + MAX_CONTENT + ", once decoded.", LARGER)
+            .asRequired();
+    private static final Parameter<Encoding> ENCODING = Parameter.choice(
+            "encoding", List.of("utf-8", "base64"), "How content is written. Default: utf-8.", Encoding::named);
+
+    FileWriteTool(Projects projects) {
+        super(projects, Catalogue.FILE_WRITE, "Write a file", REPLACES, WrittenReply.class);
+    }
+
+    @Override
+    public String description(Caller caller) {
+        return """
+            Creates a file in the project, with the folders that it needs, or replaces all of its content. What it held \
+            before stays as an earlier version. To change part of a file, use code_execute.""";
+    }
+
+    @Override
+    List<Parameter<?>> ownParameters() {
+        return List.of(PATH, CONTENT, ENCODING);
+    }
+
+    @Override
+    WrittenReply call(Project project, Arguments arguments, Call call) throws IOException {
+        byte[] content = arguments.find(ENCODING).orElse(Encoding.UTF_8).decode(arguments.get(CONTENT));
+        if (content.length > MAX_CONTENT.bytes()) {
+            throw Parameter.tooLarge("content", content.length + " bytes", MAX_CONTENT, LARGER);
+        }
+        return WrittenReply.of(project.write(arguments.get(PATH), new ByteArrayInputStream(content)));
+    }
+}
