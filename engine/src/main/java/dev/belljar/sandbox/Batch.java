@@ -1,14 +1,13 @@
 package dev.belljar.sandbox;
 
 import dev.belljar.core.Json;
+import dev.belljar.core.Sha256;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 
 /**
  * Files on their way to a guest, which answers only after the last. Their frames are packed into one buffer that each
@@ -30,15 +29,10 @@ final class Batch {
 
     private final Wire wire;
     private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER);
-    private final MessageDigest digest;
+    private final MessageDigest digest = Sha256.start();
 
     Batch(Wire wire) {
         this.wire = wire;
-        try {
-            this.digest = MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JDK has SHA-256", e);
-        }
     }
 
     /** Returns the file's SHA-256. If its source fails, the file is withdrawn and the batch can go on. */
@@ -48,7 +42,7 @@ final class Batch {
         try {
             digest.reset();
             putContent(file, content);
-            sha256 = file.sha256().orElseGet(() -> HexFormat.of().formatHex(digest.digest()));
+            sha256 = file.sha256().orElseGet(() -> Sha256.finish(digest));
         } finally {
             put(Frame.Kind.STAGED, sha256.getBytes(StandardCharsets.US_ASCII));
         }
