@@ -3,6 +3,7 @@ package dev.belljar;
 import dev.belljar.account.Keys;
 import dev.belljar.account.Names;
 import dev.belljar.config.Options;
+import dev.belljar.config.ProtectedNames;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Progress;
 import dev.belljar.project.FolderSettings;
@@ -111,6 +112,6 @@ public final class Belljar implements AutoCloseable {
                         path,
                         settings.find(Options.PROJECT_ACCOUNT).map(Names::account),
                         settings.ownFiles(),
-                        settings.get(Options.PROTECTED_NAMES)));
+                        ProtectedNames.in(settings)));
     }
 }

@@ -102,10 +102,11 @@ public final class Options {
     public static final Setting<List<String>> PROTECTED_NAMES = add(list(
                     "protected-names",
                     "NAMES",
-                    "Files and folders that host programs execute, which are never written in that folder.",
+                    "Files and folders that host programs execute, which are never written in that folder."
+                            + " The word usual stands for Belljar's own list.",
                     "[^*?]+",
                     "names without wildcards, such as .vscode or .config/fish")
-            .orElse(String.join(",", ProtectedNames.USUAL)));
+            .orElse(ProtectedNames.USUAL));
     public static final Setting<ByteSize> PROJECT_MEMORY =
             add(Setting.size("project-memory", "32MiB", "4TiB", "Memory of a project's sandbox, its files included.")
                     .orElse("4GiB"));

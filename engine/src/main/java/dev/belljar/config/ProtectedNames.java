@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Files and folders that programs on the host execute without being asked. Writing one would be a way out. */
-final class ProtectedNames {
+public final class ProtectedNames {
     private static final String EDITORS =
             ".vscode .idea .zed .devcontainer .devcontainer.json .vimrc .exrc .nvim.lua .dir-locals.el";
     private static final String AGENTS =
@@ -15,9 +15,17 @@ final class ProtectedNames {
     private static final String GIT = ".gitconfig .config/git .githooks .husky .pre-commit-config.yaml";
     private static final String LOGIN = ".ssh .xprofile .config/autostart .config/systemd library/launchagents";
 
-    static final List<String> USUAL = Stream.of(EDITORS, AGENTS, SHELLS, GIT, LOGIN)
+    static final String USUAL = "usual";
+
+    private static final List<String> LIST = Stream.of(EDITORS, AGENTS, SHELLS, GIT, LOGIN)
             .flatMap(names -> Stream.of(names.split(" ", -1)))
             .toList();
 
     private ProtectedNames() {}
+
+    public static List<String> in(Settings settings) {
+        return settings.get(Options.PROTECTED_NAMES).stream()
+                .flatMap(name -> name.equals(USUAL) ? LIST.stream() : Stream.of(name))
+                .toList();
+    }
 }

@@ -10,7 +10,12 @@ import java.util.HexFormat;
 public final class Sha256 {
     private Sha256() {}
 
+    /** For files. It is faster by far, but its first use takes a moment. */
     public static MessageDigest start() {
+        return SystemSha256.start().orElseGet(Sha256::ofTheJdk);
+    }
+
+    private static MessageDigest ofTheJdk() {
         try {
             return MessageDigest.getInstance("SHA-256");
         } catch (NoSuchAlgorithmException e) {
@@ -23,6 +28,6 @@ public final class Sha256 {
     }
 
     public static String of(String text) {
-        return HexFormat.of().formatHex(start().digest(text.getBytes(UTF_8)));
+        return HexFormat.of().formatHex(ofTheJdk().digest(text.getBytes(UTF_8)));
     }
 }

@@ -40,15 +40,11 @@ final class Folder implements AutoCloseable {
     /** By identity, which also finds them under a hard link or a second mount. */
     private final Set<Object> ownFiles = new HashSet<>();
 
+    private final Deque<ProjectPath> made = new ArrayDeque<>();
     private final ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
 
     Folder(Path root, List<Path> own) throws IOException {
-        for (var file : own) {
-            if (Files.exists(file)) {
-                ownFiles.add(
-                        Files.readAttributes(file, BasicFileAttributes.class).fileKey());
-            }
-        }
+        own.forEach(file -> identity(file).ifPresent(ownFiles::add));
         var stream = Files.newDirectoryStream(root);
         if (!(stream instanceof SecureDirectoryStream<Path> secure)) {
             stream.close();
@@ -102,6 +98,18 @@ final class Folder implements AutoCloseable {
         return Sha256.finish(digest);
     }
 
+    /** Takes back the folders that this made, as far as nothing is in them. */
+    void removeEmptyMade() {
+        made.removeIf(folder -> {
+            try {
+                enter(folder.parent()).deleteDirectory(name(folder));
+                return true;
+            } catch (IOException e) {
+                return false;
+            }
+        });
+    }
+
     /** Returns once the folder's names are on disk. */
     void flush(ProjectPath folder) throws IOException {
         flush(enter(folder));
@@ -141,6 +149,15 @@ final class Folder implements AutoCloseable {
         }
     }
 
+    private static Optional<Object> identity(Path file) {
+        try {
+            return Optional.ofNullable(
+                    Files.readAttributes(file, BasicFileAttributes.class).fileKey());
+        } catch (IOException missingOrClosed) {
+            return Optional.empty();
+        }
+    }
+
     private static List<Object> stamp(PosixFileAttributes file) {
         return List.of(Objects.toString(file.fileKey()), file.size(), file.lastModifiedTime());
     }
@@ -167,7 +184,7 @@ final class Folder implements AutoCloseable {
             var above = levels.getLast();
             var path = above.path().child(folder.names().get(levels.size() - 1));
             var name = name(path);
-            var found = make ? statOrMake(above, name) : stat(above.stream(), name);
+            var found = make ? statOrMake(above, path) : stat(above.stream(), name);
             if (!found.isDirectory()) {
                 throw new Obstacle.Met(
                         found.isSymbolicLink() ? Obstacle.beneathLink(path) : Obstacle.beneathFile(path));
@@ -178,13 +195,15 @@ final class Folder implements AutoCloseable {
         return levels.getLast();
     }
 
-    private PosixFileAttributes statOrMake(Level above, Path name) throws IOException {
+    private PosixFileAttributes statOrMake(Level above, ProjectPath path) throws IOException {
+        var name = name(path);
         try {
             return stat(above.stream(), name);
         } catch (NoSuchFileException missing) {
             try {
                 // By path, for the JDK has no mkdirat. What is then entered is found by descriptor again.
                 Files.createDirectory(above.real().resolve(name));
+                made.push(path);
                 giveToOwner(above.stream(), name);
                 flush(above.stream());
             } catch (FileAlreadyExistsException e) {

@@ -100,7 +100,7 @@ final class FolderHome implements Home {
     }
 
     /** By name as well as by identity, for a settings file that does not exist yet must not be written either. */
-    private List<ProjectPath> ownPaths() throws IOException {
+    private List<ProjectPath> ownPaths() {
         var inside = new ArrayList<ProjectPath>();
         for (var own : settings.ownFiles()) {
             var real = realAsFarAsItExists(own.toAbsolutePath());
@@ -118,11 +118,13 @@ final class FolderHome implements Home {
         return inside;
     }
 
-    private static Path realAsFarAsItExists(Path path) throws IOException {
-        var parent = path.getParent();
-        return Files.exists(path) || parent == null
-                ? path.toRealPath()
-                : realAsFarAsItExists(parent).resolve(path.getFileName());
+    private static Path realAsFarAsItExists(Path path) {
+        try {
+            return path.toRealPath();
+        } catch (IOException missingOrClosed) {
+            var parent = path.getParent();
+            return parent == null ? path : realAsFarAsItExists(parent).resolve(path.getFileName());
+        }
     }
 
     private BelljarException unfit(String why) {

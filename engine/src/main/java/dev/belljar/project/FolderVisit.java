@@ -85,7 +85,7 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
         }
         try (var reading = store.blobs().reading()) {
             if (new FolderWriter(folder, reading, warnings).carryOut(writes)) {
-                var _ = store.transaction(handle -> PendingWrite.record(new History(handle, key), List.of()));
+                forgetPending();
             }
         } catch (BelljarException e) {
             warnings.add("The versions are stored, but the folder's update was cut short; the next call finishes it.");
@@ -121,6 +121,14 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
 
     <T> T read(Function<History, T> queries) {
         return store.read(handle -> queries.apply(new History(handle, key)));
+    }
+
+    private void forgetPending() {
+        try {
+            var _ = store.transaction(handle -> PendingWrite.record(new History(handle, key), List.of()));
+        } catch (BelljarException e) {
+            LOG.debug("The next visit will find that these writes are done", e);
+        }
     }
 
     private Found inspect(ProjectPath path, Optional<Content> stored, Intake intake) throws IOException {

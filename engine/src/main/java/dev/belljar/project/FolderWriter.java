@@ -9,11 +9,14 @@ import static java.nio.file.attribute.PosixFilePermission.OTHERS_EXECUTE;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_READ;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
 
+import dev.belljar.core.BelljarException;
 import dev.belljar.core.Sha256;
 import dev.belljar.store.Blobs;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
@@ -21,37 +24,50 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.DigestInputStream;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Brings committed versions into a real folder. It may be cut short anywhere, and run again. */
 record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
+    private static final Logger LOG = LoggerFactory.getLogger(FolderWriter.class);
     private static final Obstacle EDITED = Obstacle.forbidden("it was edited meanwhile, and the edit stays");
 
-    /** Returns whether each has had its turn. */
+    /** @param old the file that it replaces, as it was when the new one was written beside it */
+    private record Ready(PendingWrite write, Optional<PosixFileAttributes> old) {}
+
+    /**
+     * Writes every new file beside its target before it renames any, so that a full disk leaves the folder with none.
+     *
+     * @return false if it was interrupted, and should be run again
+     */
     boolean carryOut(List<PendingWrite> writes) {
-        var touched = new TreeSet<ProjectPath>();
+        var ready = new ArrayList<Ready>();
         for (var write : writes) {
-            var version = write.version();
             try {
-                carryOut(write);
-                touched.add(version.path().parent());
+                prepare(write).ifPresent(ready::add);
             } catch (IOException e) {
-                if (Thread.currentThread().isInterrupted()) {
-                    warnings.add("The call was interrupted. The next one finishes the folder's update.");
-                    return false;
+                if (isOfTheDisk(e)) {
+                    writes.forEach(each -> giveUp(each, e));
+                    folder.removeEmptyMade();
+                    return !Thread.currentThread().isInterrupted();
                 }
-                var obstacle = Obstacle.of(e);
-                warnings.about(
-                        version.path(),
-                        "could not be changed in the folder: " + obstacle.reason() + ".",
-                        (obstacle.details() + " The change is kept as version " + version.number() + ".").strip());
+                giveUp(write, e);
             }
         }
-        return touched.stream().allMatch(this::flush);
+        for (var each : ready) {
+            try {
+                place(each);
+            } catch (IOException e) {
+                giveUp(each.write(), e);
+            }
+        }
+        writes.stream().map(write -> write.version().path().parent()).distinct().forEach(this::flush);
+        return !Thread.currentThread().isInterrupted();
     }
 
     static Set<PosixFilePermission> executable(Set<PosixFilePermission> mode) {
@@ -67,35 +83,65 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
         return wider;
     }
 
-    private void carryOut(PendingWrite write) throws IOException {
+    /** Empty if the folder has the version already. */
+    private Optional<Ready> prepare(PendingWrite write) throws IOException {
         var path = write.version().path();
-        var content = write.version().content();
-        var temporary = FileNames.toPath(FolderRules.temporaryName(path));
-        removeLeftover(path, temporary);
+        removeTemporary(path);
         var old = folder.statFile(path);
-        var oldSha256 = old.isEmpty() ? Optional.<String>empty() : Optional.of(folder.sha256(path));
-        boolean expected = oldSha256.equals(write.oldSha256())
-                && old.map(Folder::modifiedNanos).orElse(0L) == write.oldModifiedNanos();
-        if (!expected) {
-            if (oldSha256.equals(write.version().sha256())) {
-                return;
+        if (old.isPresent() != write.oldSha256().isPresent()
+                || old.map(Folder::modifiedNanos).orElse(0L) != write.oldModifiedNanos()) {
+            if (sha256(path, old).equals(write.version().sha256())) {
+                return Optional.empty();
             }
             throw new Obstacle.Met(EDITED);
         }
-        if (content.isEmpty()) {
-            requireUnchanged(path, old);
-            folder.enter(path.parent()).deleteFile(Folder.name(path));
-            return;
+        var content = write.version().content();
+        if (content.isPresent()) {
+            fill(folder.enterOrMake(path.parent()), temporary(path), content.get(), old);
         }
-        var parent = folder.enterOrMake(path.parent());
+        return Optional.of(new Ready(write, old));
+    }
+
+    private void place(Ready ready) throws IOException {
+        var version = ready.write().version();
+        var path = version.path();
+        // The last look comes directly before the file goes.
+        if (!sha256(path, ready.old()).equals(ready.write().oldSha256())
+                || !Folder.isUnchanged(ready.old(), folder.stat(path))) {
+            throw new Obstacle.Met(EDITED);
+        }
+        var parent = folder.enter(path.parent());
+        if (version.content().isPresent()) {
+            parent.move(temporary(path), parent, Folder.name(path));
+        } else {
+            parent.deleteFile(Folder.name(path));
+        }
+    }
+
+    private void giveUp(PendingWrite write, IOException failure) {
+        var version = write.version();
+        var obstacle = Obstacle.of(failure);
+        String retry = version.content().isPresent() ? ", which file_version_restore can bring in." : ".";
+        warnings.about(
+                version.path(),
+                "could not be changed in the folder: " + obstacle.reason() + ".",
+                (obstacle.details() + " The change is kept as version " + version.number() + retry).strip());
         try {
-            fill(parent, temporary, content.get(), old);
-            requireUnchanged(path, old);
-            parent.move(temporary, parent, Folder.name(path));
-        } catch (IOException | RuntimeException e) {
-            removeLeftover(path, temporary);
-            throw e;
+            removeTemporary(version.path());
+        } catch (IOException e) {
+            LOG.debug("A temporary file may be left", e);
         }
+    }
+
+    /** A failure to write bytes has no path to it. One to make a name is told apart only by its words. */
+    private static boolean isOfTheDisk(IOException failure) {
+        return failure instanceof FileSystemException named
+                ? String.valueOf(named.getReason()).matches("No space left.*|Dis[ck] quota.*")
+                : !(failure instanceof Obstacle.Met);
+    }
+
+    private Optional<String> sha256(ProjectPath path, Optional<PosixFileAttributes> file) throws IOException {
+        return file.isEmpty() ? Optional.empty() : Optional.of(folder.sha256(path));
     }
 
     private void fill(
@@ -104,7 +150,7 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
         // A new file's mode is left to the umask. One that replaces another is private until it has the other's.
         String mode = old.isPresent() ? "rw-------" : content.executable() ? "rwxrwxrwx" : "rw-rw-rw-";
         var digest = Sha256.start();
-        try (var source = new DigestInputStream(Channels.newInputStream(blobs.open(content.sha256())), digest);
+        try (var source = new DigestInputStream(Channels.newInputStream(open(content)), digest);
                 var target = (FileChannel) parent.newByteChannel(
                         temporary,
                         Set.of(CREATE_NEW, WRITE, NOFOLLOW_LINKS),
@@ -119,6 +165,14 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
                 Folder.giveToOwner(parent, temporary);
             }
             target.force(true);
+        }
+    }
+
+    private SeekableByteChannel open(Content content) throws IOException {
+        try {
+            return blobs.open(content.sha256());
+        } catch (BelljarException e) {
+            throw new Obstacle.Met(new Obstacle(e.code(), "the version cannot be read", e.getMessage()));
         }
     }
 
@@ -143,28 +197,23 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
         }
     }
 
-    /** The last look, directly before the file goes. */
-    private void requireUnchanged(ProjectPath path, Optional<PosixFileAttributes> old) throws IOException {
-        if (!Folder.isUnchanged(old, folder.stat(path))) {
-            throw new Obstacle.Met(EDITED);
-        }
+    private static Path temporary(ProjectPath path) {
+        return Path.of(FolderRules.temporaryName(path));
     }
 
-    private void removeLeftover(ProjectPath path, Path temporary) throws IOException {
+    private void removeTemporary(ProjectPath path) throws IOException {
         try {
-            folder.enter(path.parent()).deleteFile(temporary);
+            folder.enter(path.parent()).deleteFile(temporary(path));
         } catch (NoSuchFileException e) {
             return;
         }
     }
 
-    private boolean flush(ProjectPath path) {
+    private void flush(ProjectPath path) {
         try {
             folder.flush(path);
         } catch (IOException e) {
-            // Some file systems cannot, and a folder that has gone need not.
-            return !Thread.currentThread().isInterrupted();
+            LOG.debug("Some file systems cannot flush a folder, and one that has gone needs none", e);
         }
-        return true;
     }
 }

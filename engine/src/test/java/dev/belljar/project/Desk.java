@@ -1,0 +1,170 @@
+package dev.belljar.project;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.belljar.Belljar;
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Progress;
+import dev.belljar.core.Sha256;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.assertj.core.api.Assertions;
+import org.assertj.core.api.ThrowableAssert;
+
+/** A real store with one project open, and runs played by hand so that a test can act in the middle of one. */
+final class Desk implements AutoCloseable {
+    final Belljar engine;
+    final Project project;
+
+    Desk(Settings settings) {
+        engine = Belljar.open(settings, Progress.SILENT);
+        project = engine.projects().open(Caller.LOCAL, Projects.DEFAULT);
+    }
+
+    static Settings stored(Path data) {
+        return Settings.defaults().with(Options.DATA, data.toString());
+    }
+
+    static Settings folder(Path data, Path folder) {
+        return stored(data).with(Options.PROJECT, folder.toString());
+    }
+
+    static ProjectPath at(String path) {
+        return ProjectPath.parse(path);
+    }
+
+    static InputStream stream(String text) {
+        return new ByteArrayInputStream(text.getBytes(UTF_8));
+    }
+
+    static void assertRefused(ThrowableAssert.ThrowingCallable call, ErrorCode code, String... words) {
+        assertThatThrownBy(call).isInstanceOfSatisfying(BelljarException.class, refusal -> {
+            Assertions.assertThat(refusal.code()).as(refusal.getMessage()).isEqualTo(code);
+            for (String word : words) {
+                Assertions.assertThat(refusal.getMessage()).contains(word);
+            }
+        });
+    }
+
+    static List<String> blobs(Path data) throws IOException {
+        try (var files = Files.walk(data)) {
+            return files.filter(file ->
+                            Files.isRegularFile(file) && data.relativize(file).getNameCount() > 1)
+                    .filter(file -> file.startsWith(data.resolve("blobs")) || file.startsWith(data.resolve("incoming")))
+                    .map(file -> file.getFileName().toString())
+                    .toList();
+        }
+    }
+
+    Written write(String path, String text) throws IOException {
+        return project.write(at(path), stream(text));
+    }
+
+    String read(String path) throws IOException {
+        return read(path, Optional.empty());
+    }
+
+    String read(String path, Optional<Integer> version) throws IOException {
+        try (var file = project.open(at(path), version)) {
+            return new String(Channels.newInputStream(file.content()).readAllBytes(), UTF_8);
+        }
+    }
+
+    /** Each version's text, with "-" for a deletion. */
+    List<String> history(String path) throws IOException {
+        var texts = new ArrayList<String>();
+        for (var version : project.versions(at(path), Optional.empty()).items()) {
+            texts.add(version.deleted() ? "-" : read(path, Optional.of(version.version())));
+        }
+        return texts;
+    }
+
+    List<FileEntry> list(String under, boolean includeDeleted) {
+        var all = new ArrayList<FileEntry>();
+        var cursor = Optional.<String>empty();
+        do {
+            var page = project.list(ProjectPath.parseFolder(under), cursor, includeDeleted);
+            all.addAll(page.items());
+            cursor = page.next();
+        } while (cursor.isPresent());
+        return all;
+    }
+
+    List<String> paths() {
+        return list("", false).stream().map(FileEntry::path).toList();
+    }
+
+    /** Mirrors the entries, or the whole project if there are none. */
+    Run begin(String... inputs) throws IOException {
+        var run = new Run(project.checkout());
+        try {
+            run.checkout.mirror(inputs.length == 0 ? Selection.ALL : Selection.of(List.of(inputs)), run::stage);
+            return run;
+        } catch (RuntimeException e) {
+            run.checkout.close();
+            throw e;
+        }
+    }
+
+    static final class Run {
+        final String id = "run_" + UUID.randomUUID();
+        final Map<String, String> given = new TreeMap<>();
+        final List<String> executable = new ArrayList<>();
+        final Checkout checkout;
+        List<ChangedFile> files = List.of();
+
+        Run(Checkout checkout) {
+            this.checkout = checkout;
+        }
+
+        Run write(String path, String text) throws IOException {
+            checkout.changed(path, false, stream(text));
+            return this;
+        }
+
+        Run commit() {
+            try (checkout) {
+                files = checkout.commit(new RunFacts(id, "bash", 0, "exit"));
+            }
+            return this;
+        }
+
+        List<String> paths() {
+            return files.stream().map(ChangedFile::path).toList();
+        }
+
+        List<String> warnings() {
+            return checkout.warnings().sentences();
+        }
+
+        private String stage(String path, long size, boolean isExecutable, Optional<String> sha256, InputStream content)
+                throws IOException {
+            String text = new String(content.readAllBytes(), UTF_8);
+            given.put(path, text);
+            if (isExecutable) {
+                executable.add(path);
+            }
+            return sha256.orElse(Sha256.of(text));
+        }
+    }
+
+    @Override
+    public void close() {
+        engine.close();
+    }
+}

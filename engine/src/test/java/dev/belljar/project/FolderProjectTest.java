@@ -1,0 +1,257 @@
+package dev.belljar.project;
+
+import static dev.belljar.project.Desk.assertRefused;
+import static dev.belljar.project.Desk.at;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Sha256;
+import dev.belljar.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Nothing of the user's is given up. */
+class FolderProjectTest {
+    @TempDir
+    Path data;
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void whatIsOverwrittenIsStoredFirstEvenIfItsSizeAndTimeAreUnchanged() throws IOException {
+        try (var desk = new Desk(settings())) {
+            var file = Files.writeString(folder.resolve("a"), "mine");
+            assertThat(desk.list("", false)).containsExactly(new FileEntry("a", 0, 4, Sha256.of("mine"), false));
+            desk.begin().write("a", "1234").commit();
+            var time = Files.getLastModifiedTime(file);
+            Files.setLastModifiedTime(Files.writeString(file, "edit"), time);
+            desk.write("a", "tool");
+            Files.writeString(file, "last");
+            desk.project.delete(at("a"));
+
+            assertThat(desk.history("a")).containsExactly("mine", "1234", "edit", "tool", "last", "-");
+            assertThat(folder).isEmptyDirectory();
+        }
+    }
+
+    @Test
+    void anOutsideEditDuringOrAfterARunIsKept() throws IOException {
+        try (var desk = new Desk(settings())) {
+            var file = Files.writeString(folder.resolve("a"), "before");
+            var run = desk.begin();
+            Files.writeString(file, "during");
+            assertThat(run.write("a", "run's").commit().warnings())
+                    .singleElement()
+                    .asString()
+                    .contains("while");
+            Files.writeString(file, "after");
+
+            assertRefused(() -> desk.project.undo(Optional.empty()), ErrorCode.CONFLICT, "\"a\"");
+            assertThat(desk.history("a")).containsExactly("during", "run's", "after");
+        }
+    }
+
+    @Test
+    void undoDoesNotBringBackWhatTheUserHadRemoved() throws IOException {
+        try (var desk = new Desk(settings())) {
+            desk.write("a", "old");
+            Files.delete(folder.resolve("a"));
+            assertThat(desk.list("", true)).extracting(FileEntry::deleted).containsExactly(true);
+            desk.begin().write("a", "new").commit();
+            desk.project.undo(Optional.empty());
+            assertThat(folder).isEmptyDirectory();
+        }
+    }
+
+    @Test
+    void aWriteIsARenameThatKeepsModeAndOwner() throws IOException {
+        try (var desk = new Desk(settings())) {
+            var file = Files.writeString(folder.resolve("a"), "old");
+            Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-----"));
+            Files.setAttribute(file, "unix:uid", OrdinaryUser.UID);
+            var twin = Files.createLink(folder.resolve("twin"), file);
+            desk.begin().write("a", "new").commit();
+
+            assertThat(file).hasContent("new");
+            assertThat(twin).hasContent("old");
+            assertThat(Files.readAttributes(file, "unix:mode,uid,gid"))
+                    .isEqualTo(Files.readAttributes(twin, "unix:mode,uid,gid"));
+
+            Files.setAttribute(folder, "unix:uid", OrdinaryUser.UID);
+            desk.write("made/new", "x");
+            assertThat(List.of(Files.getOwner(folder.resolve("made")), Files.getOwner(folder.resolve("made/new"))))
+                    .containsOnly(Files.getOwner(folder));
+        }
+    }
+
+    @Test
+    void whatCannotBeStoredFirstIsNotReplacedButCanBeRead() throws IOException {
+        var large = Files.writeString(folder.resolve("large"), "123456");
+        var beyondQuota = Files.writeString(folder.resolve("small"), "1234");
+        try (var desk = new Desk(settings().with(Options.MAX_FILE_SIZE, "5").with(Options.QUOTA, "3"))) {
+            assertRefused(() -> desk.write("large", "x"), ErrorCode.TOO_LARGE, "stored first");
+            assertRefused(() -> desk.project.delete(at("large")), ErrorCode.TOO_LARGE, "stored first");
+            assertThat(desk.begin("small").write("large", "x").commit().warnings())
+                    .singleElement()
+                    .asString()
+                    .contains("large");
+            assertRefused(() -> desk.write("small", "x"), ErrorCode.QUOTA_EXCEEDED);
+            assertThat(List.of(desk.read("large"), desk.read("small"))).containsExactly("123456", "1234");
+        }
+        assertThat(large).hasContent("123456");
+        assertThat(beyondQuota).hasContent("1234");
+    }
+
+    @Test
+    void whatTheUserCannotReadOrReplaceGetsAWarning() throws Throwable {
+        OrdinaryUser.run(
+                () -> {
+                    Files.writeString(
+                            Files.createDirectory(folder.resolve("closed")).resolve("a"), "x");
+                    var fixed = Files.writeString(
+                            Files.createDirectory(folder.resolve("fixed")).resolve("a"), "old");
+                    Files.writeString(folder.resolve("secret"), "kept");
+                    Files.setPosixFilePermissions(
+                            folder.resolve("fixed"), PosixFilePermissions.fromString("r-x------"));
+                    for (String name : List.of("closed", "secret")) {
+                        Files.setPosixFilePermissions(
+                                folder.resolve(name), PosixFilePermissions.fromString("-w-------"));
+                    }
+                    try (var desk = new Desk(settings())) {
+                        var run = desk.begin()
+                                .write("fixed/a", "new")
+                                .write("secret", "lost")
+                                .commit();
+                        assertThat(run.given).containsOnlyKeys("fixed/a");
+                        assertThat(run.warnings())
+                                .allMatch(each -> each.contains("Permission denied"))
+                                .extracting(each -> each.substring(0, each.indexOf(':')))
+                                .containsExactlyInAnyOrder(
+                                        "\"closed\" was not mirrored into the sandbox",
+                                        "\"secret\" was not mirrored into the sandbox",
+                                        "\"secret\" was not stored",
+                                        "\"fixed/a\" could not be changed in the folder");
+                        assertThat(fixed).hasContent("old");
+                        assertThat(Files.size(folder.resolve("secret"))).isEqualTo(4);
+                        assertThat(desk.read("fixed/a", Optional.of(2))).isEqualTo("new");
+                    }
+                },
+                data,
+                folder);
+    }
+
+    @Test
+    void aCrashAfterTheCommitIsRepairedAtTheNextStartAroundLaterEdits() throws IOException {
+        for (String name : List.of("waiting", "edited", "reverted", "removed", "done")) {
+            Files.setLastModifiedTime(Files.writeString(folder.resolve(name), "old"), FileTime.fromMillis(1000));
+        }
+        commitAndDie("waiting", "edited", "reverted", "removed", "done", "deep/new", "taken");
+        Files.writeString(folder.resolve(FolderRules.temporaryName(at("waiting"))), "ha");
+        Files.writeString(folder.resolve("done"), "new");
+        Files.setLastModifiedTime(Files.writeString(folder.resolve("edited"), "own"), FileTime.fromMillis(1000));
+        Files.writeString(folder.resolve("reverted"), "old");
+        Files.writeString(folder.resolve("taken"), "own");
+        Files.delete(folder.resolve("removed"));
+
+        new Desk(settings()).close();
+        try (var files = Files.walk(folder)) {
+            assertThat(files.filter(Files::isRegularFile))
+                    .map(file -> folder.relativize(file) + "=" + Files.readString(file))
+                    .containsExactlyInAnyOrder(
+                            "waiting=new", "done=new", "deep/new=new", "edited=own", "reverted=old", "taken=own");
+        }
+        Files.delete(folder.resolve("deep/new"));
+        try (var desk = new Desk(settings())) {
+            assertThat(folder.resolve("deep/new")).doesNotExist();
+            assertThat(desk.history("edited")).containsExactly("old", "new", "own");
+        }
+    }
+
+    @Test
+    void damagedContentNeverReplacesAFile() throws IOException {
+        try (var desk = new Desk(settings())) {
+            String sha256 = desk.write("a", "first").file().sha256();
+            desk.write("a", "second");
+            Files.writeString(data.resolve("blobs/" + sha256.substring(0, 2) + "/" + sha256), "fir5t");
+            assertThat(desk.project.restore(at("a"), 1).warnings())
+                    .singleElement()
+                    .asString()
+                    .contains("damaged");
+            assertThat(folder.resolve("a")).hasContent("second");
+            assertThat(folder.toFile().list()).containsExactly("a");
+        }
+    }
+
+    @Test
+    void historyFollowsTheRealPathAndNeverMixes(@TempDir Path elsewhere) throws IOException {
+        var second = Files.createDirectory(elsewhere.resolve("second"));
+        try (var one = new Desk(settings());
+                var two = new Desk(Desk.folder(data, second));
+                var linked = new Desk(Desk.folder(data, Files.createSymbolicLink(elsewhere.resolve("link"), folder)));
+                var stored = new Desk(Desk.stored(data))) {
+            var run = one.begin().write("a", "one").commit();
+            two.write("a", "two");
+            assertThat(two.history("a")).containsExactly("two");
+            assertThat(stored.paths()).isEmpty();
+            assertRefused(() -> two.project.undo(Optional.of(run.id)), ErrorCode.NOT_FOUND);
+            assertThat(linked.project.runs(Optional.empty()).items()).hasSize(1);
+
+            one.project.erase();
+            assertThat(folder.resolve("a")).hasContent("one");
+            assertThat(two.history("a")).containsExactly("two");
+        }
+    }
+
+    @Test
+    void onlyTheNamedAccountHasTheFolderAndNeverItsUsers() {
+        try (var desk = new Desk(settings().with(Options.PROJECT_ACCOUNT, "team"))) {
+            var projects = desk.engine.projects();
+            var team = new Caller("team", Optional.empty());
+            assertThat(projects.open(team, "default").isFolder()).isTrue();
+            assertThat(List.of(
+                            desk.project,
+                            projects.open(team, "other"),
+                            projects.open(new Caller("team", Optional.of("u")), "default")))
+                    .noneMatch(Project::isFolder);
+        }
+    }
+
+    /** All that a commit does before it turns to the folder. */
+    private void commitAndDie(String... names) throws IOException {
+        var size = ByteSize.mebibytes(1);
+        var limits = new ProjectLimits(size, size, 100, size, 100);
+        var paths = List.of(names).stream().map(Desk::at).toList();
+        try (var store = new Store(data);
+                var intake = store.blobs().intake()) {
+            var home =
+                    new FolderHome(store, new FolderSettings(folder, Optional.empty(), List.of(), List.of()), limits);
+            var blob = intake.add(Desk.stream("new"), size).orElseThrow();
+            try (var visit = home.visit()) {
+                var found = visit.inspect(paths, intake);
+                store.transaction(handle -> {
+                    var commit = new Commit(new History(handle, home.key()), home, paths, found);
+                    paths.forEach(
+                            path -> commit.putKeepingMode(path, Optional.of(new Content(blob.sha256(), 3, false))));
+                    commit.write("local", limits, intake);
+                    return commit;
+                });
+            }
+        }
+    }
+
+    private Settings settings() {
+        return Desk.folder(data, folder);
+    }
+}

@@ -1,0 +1,159 @@
+package dev.belljar.project;
+
+import static dev.belljar.project.Desk.assertRefused;
+import static dev.belljar.project.Desk.at;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.belljar.config.Options;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Sha256;
+import dev.belljar.store.Store;
+import dev.belljar.testing.Await;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PruningTest {
+    private static final Retention ALL_OLD = new Retention(1, Duration.ZERO, false);
+
+    @TempDir
+    Path data;
+
+    @Test
+    void currentVersionsAndSharedContentStay() throws IOException {
+        try (var desk = new Desk(Desk.stored(data))) {
+            desk.write("a", "shared");
+            desk.write("a", "only old");
+            desk.write("a", "current");
+            desk.write("gone", "deleted");
+            desk.project.delete(at("gone"));
+            var other = desk.engine.projects().open(Caller.LOCAL, "other");
+            other.write(at("b"), Desk.stream("shared"));
+            other.write(at("b"), Desk.stream("newer"));
+
+            assertThat(desk.project.prune(new Retention(2, Duration.ZERO, true)))
+                    .isEqualTo(new Pruned(1, 0));
+            assertThat(desk.history("a")).hasSize(3);
+            assertThat(desk.project.prune(ALL_OLD)).isEqualTo(new Pruned(3, 15));
+
+            assertThat(Desk.blobs(data))
+                    .containsExactlyInAnyOrder(Sha256.of("shared"), Sha256.of("current"), Sha256.of("newer"));
+            assertRefused(() -> desk.read("a", Optional.of(1)), ErrorCode.NOT_FOUND, "pruned");
+            assertThat(desk.write("gone", "again").file().version()).isEqualTo(3);
+        }
+    }
+
+    @Test
+    void aVersionsAgeCountsFromWhenItWasReplaced() throws IOException {
+        try (var desk = new Desk(Desk.stored(data));
+                var store = new Store(data)) {
+            desk.write("a", "long replaced");
+            desk.write("a", "replaced today");
+            store.transaction(handle -> handle.execute("UPDATE versions SET created_at = 0"));
+            desk.write("a", "current");
+            desk.engine.projects().prune(new Retention(1, Duration.ofDays(30), false));
+            assertThat(desk.history("a")).containsExactly("replaced today", "current");
+        }
+    }
+
+    @Test
+    void contentThatARunIsAboutToReadOutlastsAPrune() throws Exception {
+        try (var desk = new Desk(Desk.stored(data));
+                var other = new Desk(Desk.stored(data));
+                var checkout = desk.project.checkout()) {
+            desk.write("a", "first");
+            desk.write("b", "second");
+            var staged = new ArrayList<String>();
+            var pruning = new ArrayList<CompletableFuture<Pruned>>();
+            checkout.mirror(Selection.ALL, (path, _, _, sha256, content) -> {
+                if (path.equals("a")) {
+                    other.write("b", "newer");
+                    pruning.add(CompletableFuture.supplyAsync(() -> other.project.prune(ALL_OLD)));
+                    assertThatCode(() -> Await.until(
+                                    "its row is gone",
+                                    () -> other.project
+                                                    .versions(at("b"), Optional.empty())
+                                                    .items()
+                                                    .size()
+                                            == 1))
+                            .doesNotThrowAnyException();
+                    assertThatThrownBy(() -> pruning.getFirst().get(300, TimeUnit.MILLISECONDS))
+                            .isInstanceOf(TimeoutException.class);
+                }
+                staged.add(new String(content.readAllBytes(), StandardCharsets.UTF_8));
+                return sha256.orElseThrow();
+            });
+            assertThat(staged).containsExactly("first", "second");
+            assertThat(pruning.getFirst().get().versions()).isEqualTo(1);
+            assertThat(Desk.blobs(data)).doesNotContain(Sha256.of("second"));
+        }
+    }
+
+    @Test
+    void aPruneSparesARunsUncommittedFilesAndSweepsADeadOwners() throws IOException {
+        try (var desk = new Desk(Desk.stored(data))) {
+            desk.write("a", "comes back");
+            desk.write("a", "between");
+            var run = desk.begin().write("a", "comes back");
+            var dead = Files.createDirectories(data.resolve("incoming/1234567890abcdef"));
+            Files.writeString(dead.resolve("0"), "half");
+
+            desk.project.prune(ALL_OLD);
+            run.commit();
+            assertThat(desk.read("a")).isEqualTo("comes back");
+            assertThat(data.resolve("incoming")).isEmptyDirectory();
+        }
+    }
+
+    @Test
+    void erasingAUserLeavesEveryoneElse() throws IOException {
+        try (var desk = new Desk(Desk.stored(data).with(Options.QUOTA, "12"))) {
+            var projects = desk.engine.projects();
+            var ann = new Caller("local", Optional.of("u1"));
+            var namesake = projects.open(new Caller("second", Optional.of("u1")), "p");
+            projects.open(ann, "p").write(at("a"), Desk.stream("secret"));
+            namesake.write(at("a"), Desk.stream("other"));
+            desk.write("a", "mine");
+            assertThat(projects.names(ann)).containsExactly("default", "p");
+
+            assertThat(projects.eraseUser("local", "u1")).isEqualTo(new Pruned(1, 6));
+            assertThat(projects.names(ann)).containsExactly("default");
+            assertThat(Desk.blobs(data)).containsExactlyInAnyOrder(Sha256.of("other"), Sha256.of("mine"));
+            assertThat(namesake.list(ProjectPath.ROOT, Optional.empty(), false).items())
+                    .hasSize(1);
+            assertThat(desk.write("b", "fits now").file().size()).isEqualTo(8);
+        }
+    }
+
+    @Test
+    void recordsAreBoundedToo() throws IOException {
+        try (var desk = new Desk(Desk.stored(data).with(Options.QUOTA_RECORDS, "1002"))) {
+            var changing = desk.begin().write("a", "").commit();
+            for (int idle = 0; idle < RunLog.LATEST_KEPT + 20; idle++) {
+                assertThat(desk.begin().commit().warnings()).isEmpty();
+            }
+            var runs = new ArrayList<RunRecord>();
+            var cursor = Optional.<String>empty();
+            do {
+                var page = desk.project.runs(cursor);
+                runs.addAll(page.items());
+                cursor = page.next();
+            } while (cursor.isPresent());
+            assertThat(runs).hasSize(1001).doesNotHaveDuplicates();
+            assertThat(runs.getLast().runId()).isEqualTo(changing.id);
+            assertRefused(() -> desk.write("a", ""), ErrorCode.QUOTA_EXCEEDED, "1002");
+        }
+    }
+}
