@@ -1,6 +1,6 @@
 #!/bin/bash
 # Precedes the check of each tool. The tool's commands come on stdin.
-set -eEuo pipefail
+set -euo pipefail
 trap 'echo "failed: $(sed -n "${LINENO}p" "$0")" >&2' ERR
 
 has() {

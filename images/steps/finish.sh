@@ -23,6 +23,15 @@ silence_sound() {
   if [[ -d /usr/share/alsa ]]; then echo 'pcm.!default { type null }' >/etc/asound.conf; fi
 }
 
+# LibreOffice asks this program where Java is, and warns at each start if there is none to ask.
+quiet_libreoffice() {
+  local program=/usr/lib/libreoffice/program
+  if [[ -d $program && ! -e $program/javaldx ]]; then
+    printf '#!/bin/sh\necho %s\n' "$program" >"$program/javaldx"
+    chmod 755 "$program/javaldx"
+  fi
+}
+
 cache_fonts() {
   has fc-cache || return 0
   # A cache holds while its folder's time is the same to the nanosecond, and an archive keeps only seconds.
@@ -50,6 +59,7 @@ open_to_all() {
 name_commands
 free_imagemagick
 silence_sound
+quiet_libreoffice
 cache_fonts
 if has python3; then python3 "$here/matplotlib_fonts.py"; fi
 mkdir -p /work
