@@ -119,8 +119,7 @@ set_jvm_flags() {
   [[ "${JAVA_OPTS-} ${JDK_JAVA_OPTIONS-} ${JAVA_TOOL_OPTIONS-} ${_JAVA_OPTIONS-}" =~ -XX:\+Use[A-Za-z0-9]+GC ]] ||
     jvm_flags+=(-XX:+UseSerialGC)
   # A call spends little time in Java. The optimising compiler would take more CPU from the sandboxes than it saves.
-  # An image's gigabytes are another matter: only that compiler uses the processor's SHA-256.
-  [[ $1 == image || $1 == setup ]] || jvm_flags+=(-XX:TieredStopAtLevel=1)
+  jvm_flags+=(-XX:TieredStopAtLevel=1)
   # A server's first calls should be as quick as its later ones.
   [[ $1 != serve ]] || jvm_flags+=(-XX:CompileThresholdScaling=0.02)
   set -f

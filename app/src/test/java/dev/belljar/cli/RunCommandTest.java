@@ -83,7 +83,7 @@ class RunCommandTest {
         assertRefused("-l python", "run", "notes.txt");
         assertRefused("not UTF-8", "run", "latin.py");
         assertRefused("--colour", "run", "--colour", "red", "latin.py");
-        assertRefused("reserved", "run", "-l", "sh", "-c", "true", "--image", "toolbox");
+        assertRefused("image build toolbox", "run", "-l", "sh", "-c", "true", "--image", "toolbox");
         assertRefused("--memory", "run", "-l", "sh", "-c", "true", "--memory", "lots");
         assertRefused("--docker-runtime", "run", "-l", "sh", "-c", "true", "--docker-runtime", "runsc");
     }

@@ -3,6 +3,7 @@ package dev.belljar.image;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.belljar.core.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -13,8 +14,6 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -33,7 +32,7 @@ final class Trees {
             var entries = walk.skip(1).sorted().toList().parallelStream()
                     .map(path -> describe(root, path))
                     .toList();
-            var whole = sha256();
+            var whole = Sha256.start();
             entries.forEach(entry -> whole.update(entry.digest().getBytes(UTF_8)));
             return new Measure(
                     text(whole), entries.stream().mapToLong(Measure::size).sum());
@@ -43,7 +42,7 @@ final class Trees {
     }
 
     static Measure measure(InputStream content) throws IOException {
-        var digest = sha256();
+        var digest = Sha256.start();
         long size = content.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
         return new Measure(text(digest), size);
     }
@@ -98,14 +97,6 @@ final class Trees {
     }
 
     private static String text(MessageDigest digest) {
-        return "sha256:" + HexFormat.of().formatHex(digest.digest());
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        return "sha256:" + Sha256.finish(digest);
     }
 }
