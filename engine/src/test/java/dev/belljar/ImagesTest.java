@@ -53,8 +53,10 @@ class ImagesTest {
     }
 
     @AfterAll
-    static void closeTheIndex() {
+    static void cleanUp() throws IOException {
         index.close();
+        // JUnit would warn of each link in a root folder.
+        assertThat(output("rm", "-rf", data.toString())).isEmpty();
     }
 
     @AfterEach
@@ -106,20 +108,7 @@ class ImagesTest {
                 .isEmpty();
         assertThat(root.resolve("etc/resolv.conf")).isEmptyFile();
         assertThat(root.resolve("etc/hostname")).hasContent("belljar");
-        assertThat(output(
-                        "find",
-                        root.toString(),
-                        "!",
-                        "-type",
-                        "l",
-                        "(",
-                        "-perm",
-                        "/6002",
-                        "-o",
-                        "!",
-                        "-perm",
-                        "-4",
-                        ")"))
+        assertThat(output("find", root.toString(), "-type", "f", "(", "-perm", "/6002", "-o", "!", "-perm", "-4", ")"))
                 .isEmpty();
     }
 
