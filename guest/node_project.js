@@ -14,7 +14,10 @@ const ES_MODULE = { real: "/tmp/.main.mjs", seeming: "/work/.main.mjs" };
 /**
  * Node's own, which its type declarations leave out.
  * @typedef {NodeJS.Module & {_compile(code: string, filename: string): void}} Compilable
- * @typedef {{_cache: Record<string, NodeJS.Module>, _nodeModulePaths(folder: string): string[], registerHooks?: Function}} Loader
+ * @typedef {object} Loader
+ * @property {Record<string, NodeJS.Module>} _cache
+ * @property {(folder: string) => string[]} _nodeModulePaths
+ * @property {(hooks: object) => {deregister(): void}} [registerHooks]
  */
 const loader = /** @type {Loader} */ (/** @type {unknown} */ (Module));
 
@@ -39,7 +42,8 @@ Object.assign(workerThreads, {
 
 function startCommonJs() {
   const main = /** @type {Compilable} */ (new Module("."));
-  Object.assign(main, { filename: COMMONJS.seeming, path: "/work", paths: loader._nodeModulePaths("/work"), parent: null });
+  const paths = loader._nodeModulePaths("/work");
+  Object.assign(main, { filename: COMMONJS.seeming, path: "/work", paths, parent: null });
   Object.assign(process, { mainModule: main });
   loader._cache[main.filename] = main;
   process.argv[1] = main.filename;
@@ -49,31 +53,29 @@ function startCommonJs() {
 }
 
 /**
- * Module hooks that swap the two names. On older Nodes their text is run in a thread of its own.
- * @param {typeof ES_MODULE} names
- * @param {string} source
+ * Has Node load the code under its seeming name. No frame of a hook may show in the error for a missing import.
  */
-function hooks({ real, seeming }, source) {
-  const url = `file://${seeming}`;
-  return {
-    /** @type {(specifier: string, context: object, next: Function) => unknown} */
-    resolve: (specifier, context, next) =>
-      specifier === `file://${real}` || specifier === url ? { url, shortCircuit: true } : next(specifier, context),
-    /** @type {(address: string, context: object, next: Function) => unknown} */
-    load: (address, context, next) =>
-      address === url ? { format: "module", source, shortCircuit: true } : next(address, context),
-  };
-}
-
 function startEsModule() {
-  const source = fs.readFileSync(ES_MODULE.real, "utf8");
+  const url = `file://${ES_MODULE.seeming}`;
   if (loader.registerHooks) {
-    loader.registerHooks(hooks(ES_MODULE, source));
+    // The program is the first thing that Node loads, and the only one that needs them.
+    const hooks = loader.registerHooks({
+      resolve: () => ({ url, shortCircuit: true }),
+      load: () => {
+        hooks.deregister();
+        return { format: "module", source: fs.readFileSync(ES_MODULE.real), shortCircuit: true };
+      },
+    });
   } else {
-    const text = `import { readFileSync } from "node:fs";
-      const names = ${JSON.stringify(ES_MODULE)};
-      export const { resolve, load } = (${hooks})(names, readFileSync(names.real, "utf8"));`;
-    Module.register(`data:text/javascript,${encodeURIComponent(text)}`);
+    // Before Node 22.15, hooks run in a thread of their own and stay for good.
+    const hooks = `import { readFileSync } from "node:fs";
+      const url = "${url}", real = "${ES_MODULE.real}";
+      const pass = (next, ...all) => Promise.resolve().then(next.bind(null, ...all));
+      export const resolve = (name, context, next) =>
+        name === "file://" + real ? { url, shortCircuit: true } : pass(next, name, context);
+      export const load = (name, context, next) =>
+        name === url ? { format: "module", source: readFileSync(real), shortCircuit: true } : pass(next, name, context);`;
+    Module.register(`data:text/javascript,${encodeURIComponent(hooks)}`);
   }
   process.argv[1] = ES_MODULE.seeming;
   process.nextTick(Module.runMain, ES_MODULE.real);

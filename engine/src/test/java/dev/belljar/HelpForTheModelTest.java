@@ -2,7 +2,11 @@ package dev.belljar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.core.Json;
+import dev.belljar.run.Inventory;
+import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.testing.Jar;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -87,6 +91,22 @@ class HelpForTheModelTest {
         var result = BARE.run(language, code);
         assertThat(result.exitCode()).isNotZero();
         assertThat(result.warnings()).isEmpty();
+    }
+
+    @Test
+    void theUsersAdditionsComeFirstAndEachListIsBounded() throws Exception {
+        String setUp = """
+            mkdir -p site/{a{1..99},Zed_Extra}-1.0.dist-info node/{left-pad,@scope/name,'odd name'}
+            touch node/{left-pad,@scope/name,'odd name'}/package.json
+            echo '{"pip": ["zed.extra==1.0"], "apt": ["gzip"]}' >image.json
+            PYTHONPATH=site NODE_PATH=node python3 -
+            """;
+        String program = GuestProgram.source("inventory.py").replace("/usr/share/belljar/", "/tmp/");
+        var result = BARE.run(Map.of("language", "bash", "code", setUp, "stdin", program));
+        var inventory = Json.MAPPER.readValue(result.stdout(), Inventory.class);
+        assertThat(inventory.pythonPackages()).startsWith("zed-extra", "a1").hasSize(60);
+        assertThat(inventory.nodePackages()).containsExactly("@scope/name", "left-pad");
+        assertThat(inventory.commands()).contains("gzip", "zcat");
     }
 
     @Test

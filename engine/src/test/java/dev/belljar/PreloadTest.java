@@ -4,10 +4,12 @@ import static dev.belljar.sandbox.Language.BASH;
 import static dev.belljar.sandbox.Language.PYTHON;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -21,6 +23,12 @@ class PreloadTest {
     @AutoClose
     private static final Workbench BENCH = new Workbench(Workbench.toolbox());
 
+    /** On a busy machine the first call may give up waiting for them. */
+    @BeforeAll
+    static void awaitTheTemplate() throws Exception {
+        Await.until("they have loaded", () -> BENCH.python(LOADED).printed().equals(ALL));
+    }
+
     @Test
     void onlyAProgramThatNamesALibraryGetsThem() {
         assertThat(BENCH.python(LOADED).printed()).isEqualTo(ALL);
@@ -30,12 +38,13 @@ class PreloadTest {
     }
 
     @Test
-    void theOneShotToolGetsThemOnlyInALongLivedProcess() {
+    void theOneShotToolGetsThemOnlyInALongLivedProcess() throws Exception {
         String show = "import matplotlib.pyplot as plt; plt.plot([1]); plt.show(); print(plt.get_fignums())";
         try (var once = new Jar(Workbench.toolbox());
                 var server = new Jar(Workbench.toolbox())) {
             assertThat(once.print("python", LOADED)).isEqualTo("[]\n");
             server.engine().keepWarm();
+            Await.until("they have loaded", () -> server.print("python", LOADED).equals(ALL));
             var result = server.run("python", LOADED + show);
             assertThat(result.stdout()).isEqualTo(ALL + "[1]\n");
             assertThat(result.stderr()).isEmpty();

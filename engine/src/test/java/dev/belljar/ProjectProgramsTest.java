@@ -143,5 +143,8 @@ class ProjectProgramsTest {
                     .doesNotContain("/tmp");
             assertThat(ran.entries()).isEmpty();
         }
+        assertThat(bench.run(NODE, "import 'absent';", Map.of()).stderr())
+                .contains("Cannot find package 'absent'")
+                .doesNotContain("/tmp", "data:");
     }
 }

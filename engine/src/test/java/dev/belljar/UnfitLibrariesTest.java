@@ -3,6 +3,7 @@ package dev.belljar;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.config.Options;
+import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,15 +47,17 @@ class UnfitLibrariesTest {
                 "import mmap; shared = mmap.mmap(-1, 4096)",
                 "import subprocess; subprocess.Popen(['sleep', '60'])"
             })
-    void aLibraryThatFailsOrWouldBeSharedIsLeftOut(String pandas) throws IOException {
+    void aLibraryThatFailsOrWouldBeSharedIsLeftOut(String pandas) throws Exception {
         try (var bench = benchWith(pandas)) {
+            awaitNumpy(bench);
             assertThat(bench.python(LOADED).printed()).isEqualTo("True False\n");
         }
     }
 
     @Test
-    void whatALibraryWritesAsItLoadsReachesNoSandbox() throws IOException {
+    void whatALibraryWritesAsItLoadsReachesNoSandbox() throws Exception {
         try (var bench = benchWith("import os; os.makedirs('/tmp/left')")) {
+            awaitNumpy(bench);
             assertThat(bench.python(LOADED + "import os; print(os.path.exists('/tmp/left'))")
                             .printed())
                     .isEqualTo("True True\nFalse\n");
@@ -66,6 +69,10 @@ class UnfitLibrariesTest {
         try (var bench = benchWith("import time; time.sleep(600)")) {
             assertThat(bench.python(LOADED).printed()).isEqualTo("False False\n");
         }
+    }
+
+    private static void awaitNumpy(Workbench bench) throws Exception {
+        Await.until("numpy has loaded", () -> bench.python(LOADED).printed().startsWith("True"));
     }
 
     private static Workbench benchWith(String pandas) throws IOException {
