@@ -21,7 +21,7 @@ ARROW_ALLOCATOR = "JE_ARROW_MALLOC_CONF"
 
 
 def load(libraries: list[list[str]], passed: Callable[[], None]) -> None:
-    """Calls `passed` after each library. After an error the process is of no use: the host starts another without it."""
+    """Calls `passed` after each library. After an error the host starts another template, without that library."""
     home = os.environ["HOME"]
     # matplotlib refuses to load without a folder to write to. It is gone again before the first sandbox is forked.
     confine.mount_scratch(home, HOME_BYTES, HOME_INODES)

@@ -91,7 +91,7 @@ def _end_quickly(results: list[object], folder: str) -> Iterator[Callable[[], ob
 
 
 def before_real_shutdown() -> None:
-    """The last exit handler. The shutdown is spared the preloaded modules, unless one may hold something with a finalizer."""
+    """The last exit handler. Spares the shutdown the preloaded modules, unless one may hold a finalizer."""
     if _finalizer_is_left():
         gc.unfreeze()
     else:

@@ -46,7 +46,7 @@ def _adopt(pyplot: ModuleType) -> None:
             source = file.read()
     except FileNotFoundError:
         return  # The program has emptied /tmp.
-    # matplotlib blames a warning on the first frame that is not its own, by module name or by path. That must be the user's.
+    # matplotlib blames a warning on the first frame outside it, by module name or path. That must be the user's.
     namespace = {"__name__": "matplotlib.belljar_figures"}
     exec(compile(source, f"{pyplot.__file__}/belljar_figures", "exec"), namespace)
 

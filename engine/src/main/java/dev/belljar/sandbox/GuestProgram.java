@@ -35,6 +35,7 @@ public final class GuestProgram {
             "belljar_guest/script.py",
             "belljar_guest/worker.py",
             "belljar_guest/relay.py",
+            "belljar_guest/watch.py",
             "belljar_guest/workspace.py",
             "belljar_guest/supervisor.py",
             "belljar_guest/template.py",
