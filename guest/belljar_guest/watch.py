@@ -16,6 +16,7 @@ MOST_WATCHES = 4096
 FREE_BYTES = 1 << 20
 
 _IN_MODIFY, _IN_OPEN, _IN_DONT_FOLLOW, _IN_ONESHOT = 0x2, 0x20, 0x02000000, 0x80000000
+_MASK = _IN_MODIFY | _IN_OPEN | _IN_DONT_FOLLOW | _IN_ONESHOT
 _WORDS_PER_EVENT = 4
 _OVERFLOW = -1
 
@@ -25,7 +26,8 @@ _add_watch.argtypes = [ctypes.c_int, ctypes.c_char_p, ctypes.c_uint32]
 
 
 class Watch:
-    def __init__(self) -> None:
+    def __init__(self, root: bytes) -> None:
+        self.root = root
         self.events = -1
         self.bytes_offered = 0
         self.paths: dict[int, bytes] = {}
@@ -33,15 +35,18 @@ class Watch:
 
     def add(self, path: bytes, status: os.stat_result) -> None:
         """Call it while no process of the code is alive. The first mebibyte is not worth an instance."""
-        self.inodes.pop(path, None)
+        self.forget(path)
         self.bytes_offered += status.st_size
         if status.st_size < LEAST_BYTES or self.bytes_offered <= FREE_BYTES or len(self.paths) >= MOST_WATCHES:
             return
         if self.events < 0:
             self.events = _init(os.O_NONBLOCK | os.O_CLOEXEC)
-        number = _add_watch(self.events, path, _IN_MODIFY | _IN_OPEN | _IN_DONT_FOLLOW | _IN_ONESHOT)
+        number = _add_watch(self.events, self.root + b"/" + path, _MASK)
         if number >= 0:
             self.paths[number], self.inodes[path] = path, status.st_ino
+
+    def forget(self, path: bytes) -> None:
+        self.inodes.pop(path, None)
 
     def catch_up(self) -> None:
         """Any event at all ends the trust in its file. One also comes when the inode goes, and frees its number."""
@@ -54,7 +59,7 @@ class Watch:
             for number in events[::_WORDS_PER_EVENT]:
                 if number == _OVERFLOW:
                     self.inodes.clear()
-                self.inodes.pop(self.paths.pop(number, b""), None)
+                self.forget(self.paths.pop(number, b""))
 
     def is_untouched(self, path: bytes, status: os.stat_result) -> bool:
         return self.inodes.get(path) == status.st_ino

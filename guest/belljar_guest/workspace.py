@@ -12,6 +12,7 @@ import os
 import stat
 
 from belljar_guest import wire
+from belljar_guest.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Workspace:
         self.link = link
         self.root = root.encode()
         self.known: Known = {}
+        self.watch = Watch(self.root)
         self.reserve = b""
 
     def stand_by(self) -> None:
@@ -43,7 +45,7 @@ class Workspace:
     def stage(self, first: bytes) -> None:
         """Takes a batch of files, from the payload of its first STAGE frame to its SETTLE frame."""
         batch = wire.Batch(self.link)
-        staging = _Staging(self.root, self.known)
+        staging = _Staging(self.root, self.known, self.watch)
         kind, payload = wire.STAGE, first
         try:
             while kind != wire.SETTLE:
@@ -59,7 +61,8 @@ class Workspace:
 
     def collect(self, caps: Message) -> None:
         self.reserve = b""
-        walk = _Walk(self.link, self.known, caps)
+        self.watch.catch_up()
+        walk = _Walk(self.link, self.known, caps, self.watch)
         walk.folder(self.root, None, b"", 0)
         walk.finish()
 
@@ -67,7 +70,7 @@ class Workspace:
         """Hands over a folder outside the working directory, which the code may have replaced with anything."""
         self.reserve = b""
         folder = request["folder"].encode()
-        walk = _Walk(self.link, {}, request["caps"])
+        walk = _Walk(self.link, {}, request["caps"], Watch(folder))
         if _is_folder(folder):
             walk.folder(folder, None, b"", 0)
             for path in walk.known:
@@ -79,7 +82,8 @@ class Workspace:
 
 
 class _Staging:
-    def __init__(self, root: bytes, known: Known) -> None:
+    def __init__(self, root: bytes, known: Known, watch: Watch) -> None:
+        self.watch = watch
         self.root = root
         self.known = known
         # Neighbours mostly come together, so the last file's folder stays open.
@@ -88,18 +92,18 @@ class _Staging:
         self.path = b""
         self.executable = False
         self.target = -1
-        self.size = 0
 
     def obey(self, kind: int, payload: bytes) -> None:
         if kind == wire.DATA:
             wire.write_all(self.target, payload)
-            self.size += len(payload)
         elif kind == wire.STAGE:
             self._create(wire.parse(payload))
         elif kind == wire.STAGED:
+            status = os.fstat(self.target)
             os.close(self.target)
             if payload:
-                self.known[self.path] = (self.size, payload.decode(), self.executable)
+                self.known[self.path] = (status.st_size, payload.decode(), self.executable)
+                self.watch.add(self.path, status)
             else:
                 os.unlink(self.path.rpartition(b"/")[2], dir_fd=self.folder)
         else:
@@ -116,7 +120,7 @@ class _Staging:
         return wire.GuestError(f"{root}, which holds {most}, was full at {path}", "out_of_room")
 
     def _create(self, file: Message) -> None:
-        self.path, self.executable, self.size = file["path"].encode(), file["executable"], 0
+        self.path, self.executable = file["path"].encode(), file["executable"]
         folder_path, _, name = self.path.rpartition(b"/")
         if folder_path != self.folder_path:
             self._enter(folder_path)
@@ -137,8 +141,9 @@ class _Staging:
 
 
 class _Walk:
-    def __init__(self, link: Link, known: Known, caps: Message) -> None:
+    def __init__(self, link: Link, known: Known, caps: Message, watch: Watch) -> None:
         self.batch = wire.Batch(link)
+        self.watch = watch
         self.known = known
         self.caps = caps
         self.entries_left: int = caps["entries"]
@@ -189,18 +194,20 @@ class _Walk:
                 self._skip(path, "not_regular")
 
     def _file(self, name: bytes, folder: int, path: bytes, status: os.stat_result) -> None:
-        if not status.st_mode & stat.S_IRUSR:
-            os.chmod(name, stat.S_IMODE(status.st_mode) | stat.S_IRUSR, dir_fd=folder)
-        source = os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=folder)
         executable = bool(status.st_mode & stat.S_IXUSR)
         size, digest, was_executable = self.known.get(path, (-1, "", False))
-        # Times cannot tell: they can be set, and a write through mmap leaves them alone.
-        if size != status.st_size or digest != _read(source, size, len):
-            self._send(source, path, status.st_size, executable)
-        elif executable != was_executable:
+        same = size == status.st_size and self.watch.is_untouched(path, status)
+        if not same:
+            if not status.st_mode & stat.S_IRUSR:
+                os.chmod(name, stat.S_IMODE(status.st_mode) | stat.S_IRUSR, dir_fd=folder)
+            source = os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=folder)
+            same = size == status.st_size and digest == _read(source, size, len)
+            if not same:
+                self._send(source, path, status.st_size, executable)
+            os.close(source)
+        if same and executable != was_executable:
             self.batch.send_message(wire.MODE_CHANGED, {"path": path.decode(), "executable": executable})
             self.known[path] = (size, digest, executable)
-        os.close(source)
 
     def _send(self, source: int, path: bytes, size: int, executable: bool) -> None:
         # With holes and hard links, reading can give far more than the folder holds.
@@ -213,6 +220,7 @@ class _Walk:
             self.batch.send_message(wire.CHANGED, {"path": path.decode(), "size": size, "executable": executable})
             digest = _read(source, size, lambda chunk: self.batch.send(wire.CONTENT, chunk))
             self.known[path] = (size, digest, executable)
+            self.watch.forget(path)
 
     def _skip(self, path: bytes, reason: str) -> None:
         self.batch.send_message(wire.SKIPPED, {"path": path.decode(errors="replace"), "reason": reason})

@@ -79,6 +79,46 @@ class CollectingTest extends Rig {
         assertThat(collect()).containsExactly("changed left: xyz", "changed restored: two", "changed right: abc");
     }
 
+    /** Large files are watched, and hashed only if they were opened, cut or replaced. */
+    @Test
+    void noWayOfChangingALargeFileGoesUnseen() throws IOException {
+        stage("0", "x".repeat(1 << 20));
+        var changed = List.of("cut", "in-flight", "left/f", "linked", "mapped", "replaced", "right/f");
+        for (String path : changed) {
+            stage(path, path.substring(0, 1).repeat(20_000));
+        }
+        for (String path : List.of("read", "made-executable")) {
+            stage(path, "x".repeat(20_000));
+        }
+        run("""
+            import mmap, os, socket
+            def scribble(path):
+                file = os.open(path, os.O_RDWR | os.O_NOATIME)
+                view = mmap.mmap(file, 0)
+                view[0] = view[0] + 1
+                return file
+            scribble('mapped')
+            os.link('linked', 'alias'); scribble('alias'); os.remove('alias')
+            ends = socket.socketpair()
+            socket.send_fds(ends[0], [b'!'], [scribble('in-flight'), ends[0].fileno(), ends[1].fileno()])
+            os.truncate('cut', 0); os.truncate('cut', 20000)
+            os.remove('replaced'); open('replaced', 'w').write('y' * 20000)
+            os.rename('left', 'aside'); os.rename('right', 'left'); os.rename('aside', 'right')
+            open('read').read()
+            os.chmod('made-executable', 0o755)
+            """);
+        assertThat(collect())
+                .map(line -> line.replaceAll("(?s)^changed |: .*", ""))
+                .containsOnlyOnceElementsOf(changed)
+                .contains("+x made-executable")
+                .hasSize(changed.size() + 1);
+
+        notes.lines.clear();
+        sandbox.prepare(Language.BASH);
+        run("mv left aside; mv right left; mv aside right");
+        assertThat(collect()).hasSize(2);
+    }
+
     @Test
     void aNewModeAloneSendsNoContentAndIsReportedOnce() throws IOException {
         stage("script", "x");
