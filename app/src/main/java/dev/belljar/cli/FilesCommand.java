@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -50,17 +51,14 @@ final class FilesCommand {
         }
     }
 
-    @Command(name = "cat", description = "Writes a file's bytes to stdout.")
+    @Command(name = "cat", description = "Writes a file's bytes to stdout: by default, those of its current version.")
     static final class Cat extends ProjectCommand {
-        @Parameters(index = "0", paramLabel = "PATH", description = "The file.")
-        private String path = "";
-
-        @Parameters(index = "1", arity = "0..1", paramLabel = "VERSION", description = "Default: the current one.")
-        private @Nullable Integer version;
+        @Mixin
+        private final VersionChoice file = new VersionChoice();
 
         @Override
         void run(Project project) throws IOException {
-            try (var open = project.open(ProjectPath.parse(path), Optional.ofNullable(version))) {
+            try (var open = project.open(file.path(), file.version())) {
                 Channels.newInputStream(open.content()).transferTo(stdout());
             }
         }
@@ -102,15 +100,15 @@ final class FilesCommand {
 
     @Command(name = "restore", description = "Makes an earlier version's content the newest version.")
     static final class Restore extends ProjectCommand {
-        @Parameters(index = "0", paramLabel = "PATH", description = "The file.")
-        private String path = "";
-
-        @Parameters(index = "1", paramLabel = "VERSION", description = "From `belljar files versions PATH`.")
-        private int version;
+        @Mixin
+        private final VersionChoice file = new VersionChoice();
 
         @Override
         void run(Project project) throws IOException {
-            report(project.restore(ProjectPath.parse(path), version));
+            int version = file.version()
+                    .orElseThrow(
+                            () -> invalid("Name the VERSION to restore. `belljar files versions PATH` lists them."));
+            report(project.restore(file.path(), version));
         }
     }
 

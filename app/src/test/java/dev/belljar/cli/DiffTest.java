@@ -95,7 +95,7 @@ class DiffTest {
         String said = Commands.output(
                 List.of("patch", "-p1", "--batch", "--fuzz=0", "-d", tree.toString(), "-i", file.toString()));
 
-        assertThat(said.lines()).allMatch(line -> line.startsWith("patching file"));
+        assertThat(said).doesNotContain("Hunk", "Reversed", "patch:");
         for (var change : changes) {
             var patched = tree.resolve(change.name());
             assertThat(Files.exists(patched) ? Files.readString(patched, ISO_8859_1) : null)

@@ -30,7 +30,7 @@ class FilesCommandTest {
         assertThat(files("rm", "東京/notes.txt")).isEqualTo("deleted  東京/notes.txt (version 3)\n");
         assertThat(files("ls", "--deleted")).isEqualToIgnoringWhitespace("3 deleted 東京/notes.txt");
         assertThat(files("restore", "東京/notes.txt", "1")).contains("version 4");
-        assertThat(files("cat", "東京/notes.txt", "2")).isEqualTo("two\n");
+        assertThat(files("cat", "東京/notes.txt", "--version", "2")).isEqualTo("two\n");
 
         assertThat(files("prune")).startsWith("Removed 0 ");
         assertThat(files("prune", "--keep=1", "--dry-run")).startsWith("Would remove 3 ");

@@ -43,9 +43,16 @@ record Parameter<T>(
         return new Parameter<>(name, List.of(other), required, schema, reader);
     }
 
-    /** The same argument, read on into a value. A refusal by {@code next} stands as it is. */
+    /** The same argument, read on into a value. A refusal by {@code next} is made to name it. */
     <R> Parameter<R> map(Function<T, R> next) {
-        return new Parameter<>(name, aliases, required, schema, reader.andThen(next));
+        return new Parameter<>(name, aliases, required, schema, (given, value) -> {
+            T read = reader.apply(given, value);
+            try {
+                return next.apply(read);
+            } catch (BelljarException e) {
+                throw new BelljarException(e.code(), "The argument " + given + " was refused. " + e.getMessage(), e);
+            }
+        });
     }
 
     static Parameter<String> text(String name, ByteSize limit, String description) {

@@ -94,7 +94,7 @@ class FileToolsTest {
             file_list    | {'project': '../other'}                                       | project cannot be called
             code_execute | {'language': 'sh', 'code': '', 'input_files': [['a']]}        | input_files must be a list
             code_execute | {'language': 'sh', 'code': '', 'output_files': [null]}        | output_files must be a list
-            code_execute | {'language': 'sh', 'code': '', 'input_files': '../a'}         | leads out
+            code_execute | {'language': 'sh', 'code': '', 'input_files': '../a'}         | input_files was refused
             """)
     void aBadArgumentIsRefusedByNameAndChangesNothing(String tool, String json, String named) throws IOException {
         call("file_write", Map.of("path", "a", "content", "kept"));
