@@ -61,10 +61,9 @@ final class DiffCommand extends ProjectCommand {
         var history = history(project, file);
         byte[] diff = new FileDiff(project, file, side(history, file, older), side(history, file, newer)).bytes();
         // A pipe gets the bytes themselves, or the diff would not apply.
-        stdout().write(
-                        System.console() == null
-                                ? diff
-                                : Terminal.text(new String(diff, UTF_8)).getBytes(UTF_8));
+        var console = System.console();
+        boolean shown = console != null && console.isTerminal();
+        stdout().write(shown ? Terminal.text(new String(diff, UTF_8)).getBytes(UTF_8) : diff);
     }
 
     /** Empty where there was no file. */

@@ -2,8 +2,10 @@ package dev.belljar.cli;
 
 import dev.belljar.Belljar;
 import dev.belljar.config.Options;
+import dev.belljar.config.Setting;
 import dev.belljar.config.Settings;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -35,8 +37,13 @@ abstract class EngineCommand implements Callable<Integer> {
         }
     }
 
-    static void addSettingFlags(CommandLine line) {
-        line.getSubcommands().values().forEach(EngineCommand::addSettingFlags);
+    /** To the commands that the arguments may name, and no others: to give every command all flags slows each start. */
+    static void addSettingFlags(CommandLine line, List<String> arguments) {
+        line.getSubcommands().entrySet().stream()
+                .filter(command -> arguments.contains(command.getKey()))
+                .map(Map.Entry::getValue)
+                .distinct()
+                .forEach(command -> addSettingFlags(command, arguments));
         if (line.getCommand() instanceof EngineCommand) {
             var group = ArgGroupSpec.builder()
                     .validate(false)
@@ -60,8 +67,12 @@ abstract class EngineCommand implements Callable<Integer> {
         }
     }
 
-    /** The settings that were given as flags, by name. */
-    final Map<String, String> flags() {
+    /** Whether the setting came as a flag, and not from a variable or the file. */
+    final boolean isTyped(Setting<?> setting) {
+        return flags().containsKey(setting.name());
+    }
+
+    private Map<String, String> flags() {
         var flags = new HashMap<String, String>();
         for (var setting : Options.all()) {
             String value = spec.findOption(setting.flag()).getValue();

@@ -1,5 +1,8 @@
 package dev.belljar.cli;
 
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
 import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
 import java.io.IOException;
@@ -41,12 +44,18 @@ final class FilesCommand {
         @Override
         void run(Project project) throws IOException {
             var under = ProjectPath.parseFolder(path);
+            boolean found = under.equals(ProjectPath.ROOT);
             for (var file : all(cursor -> project.list(under, cursor, deleted))) {
+                found = true;
                 print("%4s %11s  %s"
                         .formatted(
                                 file.version() == 0 ? "-" : file.version(),
                                 file.deleted() ? "deleted" : file.size(),
                                 Terminal.name(file.path())));
+            }
+            if (!found) {
+                throw new BelljarException(
+                        ErrorCode.NOT_FOUND, "The project has no file at or in " + Text.quote(path) + ".");
             }
         }
     }

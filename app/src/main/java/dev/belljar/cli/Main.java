@@ -8,6 +8,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -55,7 +56,7 @@ public final class Main {
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((problem, _) -> misused(problem))
                 .setExecutionExceptionHandler((problem, _, _) -> failed(problem));
-        EngineCommand.addSettingFlags(line);
+        EngineCommand.addSettingFlags(line, List.of(arguments));
         System.exit(line.execute(arguments));
     }
 

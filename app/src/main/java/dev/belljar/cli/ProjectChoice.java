@@ -10,7 +10,6 @@ import dev.belljar.project.Projects;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -51,17 +50,23 @@ final class ProjectChoice {
                 Optional.ofNullable(user).map(Names::user));
     }
 
-    Project open(Belljar belljar, Settings settings) {
-        return belljar.projects().open(caller(settings), name());
+    /** Refuses flags that name both a folder and a stored project, rather than pass over one of them. */
+    Project open(Belljar belljar, Settings settings, EngineCommand command) {
+        var project = belljar.projects().open(caller(settings), name());
+        if (command.isTyped(Options.PROJECT) && !project.isFolder()) {
+            throw ProjectCommand.invalid(
+                    "--project names a folder, but -p, --account or --user a stored project. Leave one out.");
+        }
+        return project;
     }
 
     /** The flags that bring another command to the same project, each with a space before it. */
-    String asFlags(Settings settings, Set<String> typed) {
+    String asFlags(Settings settings, EngineCommand command) {
         var flags = new StringBuilder();
         BiConsumer<String, Optional<?>> add = (flag, value) ->
                 value.ifPresent(given -> flags.append(" " + flag + " " + Terminal.word(given.toString())));
         for (var setting : List.of(Options.CONFIG, Options.DATA, Options.PROJECT, Options.PROJECT_ACCOUNT)) {
-            add.accept(setting.flag(), settings.find(setting).filter(_ -> typed.contains(setting.name())));
+            add.accept(setting.flag(), settings.find(setting).filter(_ -> command.isTyped(setting)));
         }
         add.accept(NAME, Optional.ofNullable(name));
         add.accept("--account", Optional.ofNullable(account));

@@ -37,7 +37,7 @@ abstract class ProjectCommand extends EngineCommand {
     int run(Belljar belljar, Settings settings) {
         try {
             try {
-                run(choice.open(belljar, settings));
+                run(choice.open(belljar, settings, this));
             } finally {
                 stdout.flush();
             }

@@ -1,6 +1,7 @@
 package dev.belljar.cli;
 
 import dev.belljar.Belljar;
+import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Text;
 import dev.belljar.project.Retention;
@@ -42,12 +43,12 @@ final class PruneCommand extends EngineCommand {
 
     @Override
     int run(Belljar belljar, Settings settings) {
-        if (all && choice.isNamed()) {
-            throw ProjectCommand.invalid("--all takes every project. Leave out it, or the flags that name one.");
+        if (all && (choice.isNamed() || isTyped(Options.PROJECT))) {
+            throw ProjectCommand.invalid("--all takes every project. Leave it out, or the flags that name one.");
         }
         var pruned = all
                 ? belljar.projects().prune(retention())
-                : choice.open(belljar, settings).prune(retention());
+                : choice.open(belljar, settings, this).prune(retention());
         System.out.printf(
                 "%s %d old %s and %d bytes from %s.%n",
                 dryRun ? "Would remove" : "Removed",

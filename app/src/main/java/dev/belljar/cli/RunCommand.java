@@ -96,6 +96,7 @@ final class RunCommand extends EngineCommand {
             }
             return finish(((RunReply) belljar.tools().call(Catalogue.CODE_SANDBOX, arguments, call)).run(), settings);
         }
+        var _ = choice.open(belljar, settings, this);
         var reply = (ExecuteReply) belljar.tools().call(Catalogue.CODE_EXECUTE, withProject(arguments), call);
         listChanges(reply, settings);
         return finish(reply.run(), settings);
@@ -119,7 +120,7 @@ final class RunCommand extends EngineCommand {
                 reply.files().isEmpty()
                         ? "No file changed."
                         : "To take that back: belljar files undo " + reply.run().runId()
-                                + choice.asFlags(settings, flags().keySet()));
+                                + choice.asFlags(settings, this));
     }
 
     private static int finish(RunResult result, Settings settings) {

@@ -94,6 +94,8 @@ class FilesCommandTest {
     @Test
     void mistakesExitWith125AndNameTheCause() throws Exception {
         assertRefused("does not exist", "files", "put", "absent");
+        assertRefused("no file at or in", "files", "ls", "absent");
+        assertRefused("Leave one out", "files", "ls", "--project", ".", "--user", "u");
         assertRefused("is a folder", "files", "put", ".");
         assertRefused("need a project", "run", "-l", "sh", "-c", "true", "--input", "a");
     }

@@ -129,6 +129,17 @@ class McpEndpointTest {
     }
 
     @Test
+    void aStatelessReadRepeatsItsUriAndHasNoCodeOfItsOwnForAMissingFile() throws Exception {
+        String uri = "belljar://projects/default/files/absent";
+        var read = request(1, "resources/read");
+        read.putObject("params").put("uri", uri);
+        var request = mirrored(STATELESS, post(in(STATELESS, read))).setHeader("Mcp-Method", "resources/read");
+
+        assertRejected(request.copy().setHeader("Mcp-Name", uri + "2"), 400, -32020);
+        assertRejected(request.copy().setHeader("Mcp-Name", uri), 400, -32602);
+    }
+
+    @Test
     void badRequestsGetTheStatusAndCodeOfTheProtocol() throws Exception {
         assertRejected(post("{"), 400, -32700);
         assertRejected(post(""), 400, -32600);

@@ -16,19 +16,18 @@ import java.util.stream.Stream;
 final class CodeExecuteTool extends ProjectTool {
     private static final int MAX_PATHS = 10_000;
 
+    /** Terse, since some hosts cut a description at 2,048 characters, and the image's paragraph takes half. */
     private static final String USAGE = """
-        Runs JavaScript (Node.js), Python or Bash in a fresh sandbox that holds the project's files: data/foo.csv is at \
-        /work/data/foo.csv, and /work is the working directory. Each file that the code creates or changes there is \
-        saved to the project, whatever the exit code, but not after a timeout. Editing in place is safe: every change \
-        is a new version, and run_undo takes a run back. Removing a file leaves the project's copy; use file_delete.
-        Prefer one-liners. Probe before relying on a tool (`command -v X`, `python3 -c "import X"`), as there is no \
-        network to install from. Create folders before writing into them (`mkdir -p out`). Pictures that the code saves \
-        or shows come back to you. In a large project, name what you need in `input_files`.""";
-    private static final String STORED =
-            "Belljar stores the project: it has what was uploaded or written to it, and file_list shows that.";
+        Runs JavaScript (Node.js), Python or Bash in a fresh sandbox whose working directory, /work, holds the \
+        project's files. Files created or changed there are saved, whatever the exit code, but not after a timeout. \
+        Editing in place is safe: each change is a new version, and run_undo takes a run back. Only file_delete deletes.
+        Prefer one-liners. Probe before relying on a tool (`command -v X`): there is no network to install from. Create \
+        folders before writing (`mkdir -p out`). Pictures saved or shown come back to you.""";
+
+    private static final String STORED = "The project has what was uploaded or written to it; file_list shows that.";
     private static final String FOLDER = """
-        The default project is a real folder of the user's: files that they put there are your inputs, and your outputs \
-        appear there. .git is never there, and .env*, node_modules and .venv only when named in `input_files`.""";
+        The default project is a real folder: the user puts inputs there, and finds your outputs. .env*, node_modules \
+        and .venv come only if named in `input_files`, and .git never.""";
 
     private static final Parameter<Selection> INPUTS = Parameter.words(
                     "input_files",
@@ -84,7 +83,7 @@ final class CodeExecuteTool extends ProjectTool {
     }
 
     private String bounds() {
-        return "Limits: %d s unless `timeout` says otherwise, %s of memory, %s of each output, %s for one saved file."
+        return "Limits: %d s by default, %s of memory, %s of each output, %s a file."
                 .formatted(
                         limits.defaultTimeout().toSeconds(),
                         limits.project().memory(),
