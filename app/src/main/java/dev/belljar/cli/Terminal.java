@@ -18,7 +18,7 @@ final class Terminal {
         return BETWEEN_LAYOUT.matcher(text).replaceAll(found -> Matcher.quoteReplacement(Text.visible(found.group())));
     }
 
-    /** A path as it is, or in the quotes of C, which {@code patch} and {@code git} read too. */
+    /** A path as it is, or in the quotes of C, which GNU patch and git read too. */
     static String name(String path) {
         return escaped(path).equals(path) ? path : quoted(path);
     }

@@ -40,7 +40,7 @@ public record FileReadReply(
         @JsonIgnore Source source)
         implements Reply {
 
-    /** @param picture the whole file, if it is one; scaling is slow, so it waits until it is wanted */
+    /** Where the part came from, and the whole file if it is a picture. Scaling is slow, so it waits until wanted. */
     public record Source(FileAddress address, Supplier<Optional<Picture>> picture) {}
 
     public static final int MAX_BYTES = Pictures.MAX_BYTES;
