@@ -116,7 +116,8 @@ class _Staging:
         if error.errno != errno.ENOSPC:
             return wire.GuestError(f"{path} could not be put in {root}: {error.strerror}")
         room = os.statvfs(self.root)
-        most = f"{room.f_blocks * room.f_frsize >> 20} MiB" if room.f_ffree else f"{room.f_files} files and folders"
+        no_inodes = room.f_files and not room.f_ffree  # gVisor counts none.
+        most = f"{room.f_files} files and folders" if no_inodes else f"{room.f_blocks * room.f_frsize >> 20} MiB"
         return wire.GuestError(f"{root}, which holds {most}, was full at {path}", "out_of_room")
 
     def _create(self, file: Message) -> None:
