@@ -47,6 +47,16 @@ public final class Frame {
         SETTLE(14),
         /** Hand over a folder's files and remove them; answered as COLLECT is. */
         TAKE(15),
+        /** In a batch: remove a file. */
+        UNSTAGE(16),
+        /** Remove all that is not a known file; answered by REMOVED for each that is missing, then COLLECTED. */
+        RESET(17),
+        /** The source that only sessions need. It comes before TEMPLATE or SETUP. */
+        LOAD(18),
+        /** Give the code to the session's interpreter; answered in the end by CELL_ENDED. */
+        CELL(19),
+        /** The last REPLY was malformed, so roll its cell back; answered as CELL is. */
+        REJECT(20),
         READY(65),
         STDOUT(66),
         STDERR(67),
@@ -61,7 +71,11 @@ public final class Frame {
         REMOVED(73),
         SKIPPED(74),
         COLLECTED(75),
-        MODE_CHANGED(76);
+        MODE_CHANGED(76),
+        /** An interpreter's answer, which the supervisor has not read. */
+        REPLY(77),
+        /** The session's processes are stopped, and all output has been sent. */
+        CELL_ENDED(78);
 
         private final int code;
 

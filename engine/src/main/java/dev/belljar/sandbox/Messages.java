@@ -37,13 +37,23 @@ final class Messages {
 
     record Scratch(String path, long size, long inodes) {}
 
-    record Prepare(String language) {}
+    record Prepare(String language, boolean session) {}
 
     record Ready(@Nullable Metered usage) {}
 
     record Start(long outputLimit, boolean moreStdin) {}
 
     record Exited(int status, int signal, @Nullable Metered usage) {}
+
+    record CellStart(String action, boolean restricted, long outputLimit) {}
+
+    /** @param exit how the interpreter ended, unless it answered or was ended by UNDO */
+    record CellEnded(
+            CellOutcome.State state,
+            @Nullable Exited exit,
+            List<String> warnings,
+            @Nullable Metered before,
+            @Nullable Metered usage) {}
 
     record Metered(@Nullable Long cpuNanos, @Nullable Long peakMemoryBytes, long memoryKills) {
         Usage toUsage() {

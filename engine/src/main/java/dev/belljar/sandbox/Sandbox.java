@@ -28,7 +28,7 @@ public final class Sandbox implements AutoCloseable {
         var sandbox = new Sandbox(backend.start(profile));
         try {
             sandbox.send(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest)));
-            sandbox.prepare(profile.language());
+            sandbox.prepare(new Messages.Prepare(profile.language().wireName(), profile.session()));
             return sandbox;
         } catch (IOException | RuntimeException e) {
             sandbox.close();
@@ -38,10 +38,14 @@ public final class Sandbox implements AutoCloseable {
 
     /** Starts the worker for the next run. Scratch files stay as the last run left them. */
     public void prepare(Language language) throws IOException {
+        prepare(new Messages.Prepare(language.wireName(), false));
+    }
+
+    private void prepare(Messages.Prepare request) throws IOException {
         settle();
         var alarm = new Alarm(START_LIMIT, guest::kill);
         try (alarm) {
-            send(Frame.json(Frame.Kind.PREPARE, new Messages.Prepare(language.wireName())));
+            send(Frame.json(Frame.Kind.PREPARE, request));
             awaitReady();
         } catch (GuestFailure e) {
             throw e;
@@ -82,6 +86,45 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /**
+     * Runs a cell in a sandbox of {@link Profile#asSession}. All of the session's processes are stopped afterwards.
+     *
+     * @param listener must not block
+     * @throws StagingException if the files did not arrive; the cell has not run
+     * @throws IOException if the sandbox failed, which is never a result
+     */
+    public CellOutcome run(Cell cell, OutputListener listener, Cancellation cancellation) throws IOException {
+        settle();
+        var execution = new CellExecution(guest, wire, atReady, cell);
+        var outcome = execution.run(listener, cancellation);
+        atReady = execution.counters();
+        return outcome;
+    }
+
+    /** Removes the file at the path, if there is one, and forgets it. */
+    public void unstage(String path) throws IOException {
+        settle();
+        wire.send(List.of(Frame.json(Frame.Kind.UNSTAGE, new Messages.Removed(path)), Frame.empty(Frame.Kind.SETTLE)));
+        awaitReady();
+    }
+
+    /**
+     * Removes all from the working directory but the known files that have their known content, and the folders that
+     * were there at the last {@link #collect}.
+     *
+     * @return the known paths that are missing now, and are forgotten
+     */
+    public List<String> reset() throws IOException {
+        settle();
+        wire.send(List.of(Frame.empty(Frame.Kind.RESET)));
+        var missing = new java.util.ArrayList<String>();
+        for (var frame = wire.receive(); frame.kind() != Frame.Kind.COLLECTED; frame = wire.receive()) {
+            missing.add(
+                    frame.expect(Frame.Kind.REMOVED).as(Messages.Removed.class).path());
+        }
+        return missing;
+    }
+
+    /**
      * After a run, reports how the working directory differs from what was last staged or collected.
      *
      * @return false if there were more entries than the cap; then no file is reported as removed
@@ -104,7 +147,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /** False once the supervisor is known to have died, as a ready one does with its template or its engine. */
-    boolean isAlive() {
+    public boolean isAlive() {
         return guest.isAlive();
     }
 

@@ -1,0 +1,4 @@
+package dev.belljar.sandbox;
+
+/** An exception that ended a cell. */
+public record CellError(String type, String message, String traceback) {}
