@@ -9,7 +9,8 @@ has() {
   [[ $text == *"$1"* ]] || { echo "expected \"$1\" in: ${text:0:300}" >&2 && false; }
 }
 
-for command in $(cat); do
+read -ra commands <<<"$(cat)"
+for command in "${commands[@]}"; do
   command -v "$command" >/dev/null || { echo "$command is missing" >&2 && exit 1; }
 done
 cd "$(mktemp -d)"

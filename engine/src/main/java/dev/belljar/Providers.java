@@ -69,7 +69,8 @@ final class Providers {
                     "No back end fits these settings. --image host and root folders need --backend native; an OCI"
                             + " reference and --docker-runtime need --backend docker; --python and --node need --image host.");
         }
-        return List.copyOf(candidates);
+        // A name that is not built here is most likely the engine's, whose reason for refusing it then comes first.
+        return List.copyOf(named instanceof ImageName.Oci ? candidates.reversed() : candidates);
     }
 
     static boolean namesAnInterpreter(Settings settings) {
