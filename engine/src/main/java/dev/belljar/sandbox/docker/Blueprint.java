@@ -92,10 +92,13 @@ record Blueprint(Optional<String> runtime, Owner owner, boolean podman) {
             mounts.put("/run", COVER).put("/var/tmp", COVER);
         }
         for (var scratch : limits.scratch()) {
-            String inodes = podman ? "" : ",nr_inodes=" + scratch.inodes(); // Podman refuses the option.
+            // Where the image has the folder, older versions of runc give the mount that folder's mode. Its owner can
+            // still write to it.
+            String user = ",uid=" + GuestProgram.NOBODY + ",gid=" + GuestProgram.NOBODY;
+            String more = podman ? "" : user + ",nr_inodes=" + scratch.inodes(); // Podman refuses these options.
             mounts.put(
                     scratch.path(),
-                    "rw,exec,nosuid,nodev,mode=1777,size=" + scratch.size().bytes() + inodes);
+                    "rw,exec,nosuid,nodev,mode=1777,size=" + scratch.size().bytes() + more);
         }
     }
 }

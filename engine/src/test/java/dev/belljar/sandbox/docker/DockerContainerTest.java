@@ -25,6 +25,7 @@ import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Protection;
 import dev.belljar.sandbox.Sandbox;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -136,6 +137,18 @@ class DockerContainerTest {
             guest.close();
             assertThat(Thread.interrupted()).isTrue();
             assertThat(containers()).isEmpty();
+        }
+    }
+
+    @Test
+    void aScratchFolderIsWritableEvenWhereTheImageHasItAsRootsOwn() throws Exception {
+        var scratch = new ArrayList<>(LIMITS.scratch());
+        scratch.add(new Limits.Scratch("/srv", ByteSize.mebibytes(1)));
+        var limits = new Limits(LIMITS.memory(), LIMITS.processes(), 1, scratch);
+        try (var backend = open();
+                var sandbox = Sandbox.start(backend, new Profile(Language.BASH, limits, "/tmp"))) {
+            assertThat(run(sandbox, "echo text >/srv/a; cat /srv/a", "", LONG).output())
+                    .isEqualTo("text\n");
         }
     }
 
