@@ -107,7 +107,7 @@ final class Workbench implements AutoCloseable {
 
     private static int execute(Sandbox sandbox, String code, ByteArrayOutputStream stdout, ByteArrayOutputStream stderr)
             throws IOException {
-        var program = new Program(code, "", Optional.empty(), Duration.ofSeconds(120), ByteSize.mebibytes(1));
+        var program = new Program(code, "", Optional.empty(), Duration.ofMinutes(2), ByteSize.mebibytes(1));
         OutputListener listener =
                 (channel, bytes) -> (channel == OutputListener.Channel.STDOUT ? stdout : stderr).writeBytes(bytes);
         return sandbox.run(program, listener, new Cancellation()).exitCode();

@@ -71,7 +71,8 @@ record Lack(Kind kind, String name) {
         }
         var lacks = new ArrayList<Lack>();
         boolean starting = false;
-        for (String line : stderr.substring(Math.max(0, stderr.length() - TAIL)).split("\\R")) {
+        for (String line :
+                stderr.substring(Math.max(0, stderr.length() - TAIL)).lines().toList()) {
             if (line.length() > MAX_LINE) {
                 continue;
             }
