@@ -136,6 +136,12 @@ def after_show(*_: object, **__: object) -> Iterator[None]:
         vars(pyplot)["gcf"] = current
 
 
+def start_over() -> None:
+    """For an interpreter that outlives its call, once FOLDER has been emptied: each figure may be shown again."""
+    pictures.clear()
+    picture_in.clear()
+
+
 def surround(owner: object, name: str, context: Callable[..., AbstractContextManager[None]]) -> None:
     original = getattr(owner, name)
 
@@ -156,4 +162,5 @@ surround(pyplot.Figure, "draw", drawing)
 surround(pyplot.Figure, "savefig", saving)
 surround(pyplot, "savefig", after_show)
 vars(pyplot)["show"] = show
+vars(show)["start_over"] = start_over
 pyplot.Figure.show = wraps(pyplot.Figure.show)(lambda figure, warn=True: keep(figure))

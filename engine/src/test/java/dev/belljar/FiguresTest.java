@@ -42,6 +42,7 @@ class FiguresTest {
         plt.show(); fig.savefig('a.png')                                                 | [a.png]
         plt.show(); plt.savefig('a.png'); plt.show()                                     | [a.png]
         fig.show(); fig.show(); plt.show()                                               | []
+        fig.show(); plt.show.start_over(); fig.show()                                    | [] []
         plt.pause(0.001); line.set_ydata([2, 1]); plt.show()                             | [] []
         plt.figure(); plt.savefig('b.png'); plt.figure(1); plt.show()                    | [] [b.png]
         import matplotlib; matplotlib.use('svg'); plt.plot([1]); plt.close(fig); plt.figure(); plt.show() | []
