@@ -20,6 +20,7 @@ class ArchitectureTest {
             List.of("dev.belljar.cli..", "dev.belljar.http..", "dev.belljar.mcp.."),
             List.of("dev.belljar"),
             List.of("dev.belljar.tool.."),
+            List.of("dev.belljar.session..", "dev.belljar.approval.."),
             List.of("dev.belljar.run.."),
             List.of("dev.belljar.project.."),
             List.of(

@@ -15,6 +15,7 @@ import dev.belljar.run.Runner;
 import dev.belljar.run.Sandboxes;
 import dev.belljar.run.Trials;
 import dev.belljar.sandbox.Language;
+import dev.belljar.session.Sessions;
 import dev.belljar.store.Store;
 import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
@@ -32,6 +33,7 @@ public final class Belljar implements AutoCloseable {
     private final Store store;
     private final Keys keys;
     private final Projects projects;
+    private final Sessions sessions;
 
     private Belljar(Settings settings, Progress progress) {
         var budget = new Budget(settings);
@@ -46,7 +48,9 @@ public final class Belljar implements AutoCloseable {
         this.store = new Store(settings.get(Options.DATA));
         this.keys = new Keys(store);
         this.projects = new Projects(store, budget.projectLimits(), folder(settings));
-        this.tools = new Catalogue(new Runner(admission, sandboxes), projects, limits);
+        var runner = new Runner(admission, sandboxes);
+        this.sessions = new Sessions(runner, projects, store, budget.sessionLimits(limits));
+        this.tools = new Catalogue(runner, projects, sessions, limits);
     }
 
     /** If a real folder is a project, this also finishes any update of it that a crash cut short. */
@@ -76,6 +80,10 @@ public final class Belljar implements AutoCloseable {
         return projects;
     }
 
+    public Sessions sessions() {
+        return sessions;
+    }
+
     public Keys keys() {
         return keys;
     }
@@ -102,6 +110,7 @@ public final class Belljar implements AutoCloseable {
     @Override
     public void close() {
         try (store) {
+            sessions.close();
             sandboxes.close();
         }
     }

@@ -9,6 +9,8 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.project.ProjectLimits;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.session.Mode;
+import dev.belljar.session.SessionLimits;
 import dev.belljar.tool.CallLimits;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -71,6 +73,22 @@ final class Budget {
                 oneShot,
                 project,
                 settings.find(Options.MEDIA_TOOLS).orElse(List.of()));
+    }
+
+    SessionLimits sessionLimits(CallLimits calls) {
+        boolean usuallyFull = settings.get(Options.PYTHON_MODE) == Options.PythonMode.FULL;
+        if (usuallyFull && !settings.get(Options.ALLOW_FULL_MODE)) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT, "python-mode cannot be full while allow-full-mode is off.");
+        }
+        return new SessionLimits(
+                settings.get(Options.MAX_SESSIONS),
+                settings.get(Options.SESSION_IDLE),
+                Collections.min(List.of(settings.get(Options.MAX_SESSION_TIMEOUT), calls.maxTimeout())),
+                usuallyFull ? Mode.FULL : Mode.RESTRICTED,
+                settings.get(Options.ALLOW_FULL_MODE),
+                calls.output(),
+                calls.projectProfile(Language.PYTHON));
     }
 
     ProjectLimits projectLimits() {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
+import dev.belljar.core.Utf8Chunks;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.OutputListener.Channel;
 import dev.belljar.tool.Reply;

@@ -22,6 +22,11 @@ public final class Options {
         OFF
     }
 
+    public enum PythonMode {
+        RESTRICTED,
+        FULL
+    }
+
     private static final List<Setting<?>> ALL = new ArrayList<>();
 
     public static final Setting<Path> CONFIG = add(Setting.path(
@@ -63,7 +68,7 @@ public final class Options {
     public static final Setting<Confirm> CONFIRM = add(Setting.choice(
                     "confirm",
                     Confirm.class,
-                    "Whether tools that need confirmation ask for it. iliad_code_sandbox needs none.")
+                    "Whether execute_python and execute_shell_command need a person's confirmation.")
             .orElse("ask"));
 
     // One run.
@@ -135,6 +140,23 @@ public final class Options {
             "The agent's other tools for music, sound and speech, to which code_execute's description sends it.",
             "(music|sound|speech)_generate",
             "some of music_generate, sound_generate and speech_generate"));
+
+    // Python sessions.
+    public static final Setting<PythonMode> PYTHON_MODE = add(
+            Setting.choice("python-mode", PythonMode.class, "The mode of a new session whose first call names none.")
+                    .orElse("restricted"));
+    public static final Setting<Boolean> ALLOW_FULL_MODE =
+            add(Setting.toggle("allow-full-mode", "Whether sessions may use full mode.")
+                    .orElse("on"));
+    public static final Setting<Integer> MAX_SESSIONS =
+            add(Setting.count("max-sessions", 0, 100_000, "Open sessions of one account, with those of its users.")
+                    .orElse("128"));
+    public static final Setting<Duration> SESSION_IDLE =
+            add(Setting.duration("session-idle", "How long a session lasts without a call.")
+                    .orElse("30m"));
+    public static final Setting<Duration> MAX_SESSION_TIMEOUT = add(Setting.duration(
+                    "max-session-timeout", "The longest wall-clock limit that a call to a session may ask for.")
+            .orElse("60s"));
 
     // All runs together.
     public static final Setting<Integer> CONCURRENCY = add(Setting.count(

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
+import java.time.Duration;
 import java.util.regex.Pattern;
 
 /** Puts a stranger's text, such as a file's name, into Belljar's own sentences. */
@@ -22,6 +23,13 @@ public final class Text {
                 ? text
                 : text.substring(0, MAX_QUOTED / 2) + "..." + text.substring(text.length() - MAX_QUOTED / 2);
         return '"' + visible(shown) + '"';
+    }
+
+    /** Such as "30 minutes". */
+    public static String of(Duration time) {
+        boolean inMinutes = time.toSecondsPart() == 0;
+        long count = inMinutes ? time.toMinutes() : time.toSeconds();
+        return count + (inMinutes ? " minute" : " second") + (count == 1 ? "" : "s");
     }
 
     /** Why a file could not be used, without its path, which is not every caller's business. */

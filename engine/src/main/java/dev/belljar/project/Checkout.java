@@ -1,59 +1,37 @@
 package dev.belljar.project;
 
 import dev.belljar.core.BelljarException;
-import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
-import dev.belljar.store.Store;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.SeekableByteChannel;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** One run's use of a project: what went in, what came out, and the commit of the difference. For one thread. */
+/** One run's use of a project: what goes in, what comes out, and the commit of the difference. For one thread. */
 public final class Checkout implements AutoCloseable {
-    /** Puts a file in a sandbox. */
-    public interface Stager {
-        /** Returns the content's SHA-256. */
-        String stage(String path, long size, boolean executable, Optional<String> sha256, InputStream content)
-                throws IOException;
-    }
-
-    private final Store store;
-    private final Home home;
-    private final ProjectLimits limits;
     private final Committer committer;
+    private final Home home;
+    private final Blobs blobs;
+    private final WorkingCopy copy;
     private final Intake intake;
     private final Warnings warnings = new Warnings();
-    private final Map<ProjectPath, Content> mirrored = new HashMap<>();
-    private final Map<ProjectPath, Content> changed = new TreeMap<>();
-    private final Map<ProjectPath, Content> newModes = new LinkedHashMap<>();
-
-    /** Removed by the run, or left out of the commit. */
-    private final Set<ProjectPath> gone = new HashSet<>();
-
+    private final Changes changes;
     private Blobs.@Nullable Reading committed;
 
-    Checkout(Store store, Home home, ProjectLimits limits, Committer committer) {
-        this.store = store;
-        this.home = home;
-        this.limits = limits;
+    Checkout(Committer committer, WorkingCopy copy, Removals removals) {
         this.committer = committer;
-        this.intake = store.blobs().intake();
+        this.home = committer.home();
+        this.blobs = committer.store().blobs();
+        this.copy = copy;
+        this.intake = blobs.intake();
+        this.changes = new Changes(copy, removals, home instanceof FolderHome, warnings);
     }
 
     public ProjectLimits limits() {
-        return limits;
+        return committer.limits();
     }
 
     public Warnings warnings() {
@@ -61,32 +39,14 @@ public final class Checkout implements AutoCloseable {
     }
 
     /**
-     * Hands the chosen files to the stager, as they were at one moment.
+     * Gives the sandbox the chosen files, as they were at one moment.
      *
      * @throws IOException only from the stager
      */
-    public void mirror(Selection selection, Stager stager) throws IOException {
-        if (selection.entries().isEmpty()) {
-            return;
-        }
+    public void mirror(Selection selection, WorkingCopy.Stager stager) throws IOException {
         try (var visit = home.visit();
-                var reading = store.blobs().reading()) {
-            var mirror = new Mirror(limits, warnings);
-            visit.look(tree -> mirror.choose(tree, selection));
-            for (var file : mirror.files()) {
-                SeekableByteChannel channel;
-                try {
-                    channel = visit.open(file, reading);
-                } catch (IOException e) {
-                    Obstacle.of(e).warn(warnings, file.path(), Mirror.LEFT_OUT);
-                    continue;
-                }
-                try (var content = new WholeContent(file.path(), channel, file.size())) {
-                    String sha256 = stager.stage(
-                            file.path().toString(), file.size(), file.executable(), file.sha256(), content);
-                    mirrored.put(file.path(), new Content(sha256, file.size(), file.executable()));
-                }
-            }
+                var reading = blobs.reading()) {
+            copy.follow(visit, reading, selection, limits(), stager).forEach(warnings::add);
         }
     }
 
@@ -100,43 +60,41 @@ public final class Checkout implements AutoCloseable {
         var obstacle =
                 path.excess().map(excess -> Obstacle.forbidden("it " + excess)).or(() -> home.writeObstacle(path));
         if (obstacle.isPresent()) {
-            leftOut(path, obstacle.get());
+            changes.leaveOut(path, obstacle.get(), true);
             return;
         }
-        intake.add(content, limits.fileSize())
+        intake.add(content, limits().fileSize())
                 .ifPresentOrElse(
-                        blob -> changed.put(path, new Content(blob.sha256(), blob.size(), executable)),
-                        () -> leftOut(path, Obstacle.tooLarge(limits)));
+                        blob -> changes.write(path, new Content(blob.sha256(), blob.size(), executable)),
+                        () -> changes.leaveOut(path, Obstacle.tooLarge(limits()), true));
+    }
+
+    /** A changed file that is not even read, since the run is going to be discarded. */
+    public void dropped(String name) {
+        copy.reject(ProjectPath.of(name));
     }
 
     /** @param why a clause */
     public void leftOut(String name, String why) {
-        leftOut(ProjectPath.of(name), Obstacle.forbidden(why));
+        changes.leaveOut(ProjectPath.of(name), Obstacle.forbidden(why), false);
     }
 
     public void modeChanged(String name, boolean executable) {
-        var path = ProjectPath.of(name);
-        var old = mirrored.get(path);
-        if (old != null) {
-            newModes.put(path, new Content(old.sha256(), old.size(), executable));
-        }
+        changes.setExecutable(ProjectPath.of(name), executable);
     }
 
     public void removed(String name) {
-        gone.add(ProjectPath.of(name));
-        warnings.about(name, "was removed in the sandbox only; the project keeps it.", "file_delete removes a file.");
+        changes.remove(ProjectPath.of(name));
     }
 
     /** Forgets all that the run did. */
     public void discard() {
-        changed.clear();
-        newModes.clear();
-        gone.clear();
+        changes.settle(false);
     }
 
-    /** Records the run and makes its files versions, together. */
+    /** Records the run and makes its changes versions, together. */
     public List<ChangedFile> commit(RunFacts run) {
-        if (changed.isEmpty() && newModes.isEmpty()) {
+        if (changes.isEmpty()) {
             try {
                 committer.record(run, intake);
             } catch (BelljarException e) {
@@ -144,16 +102,11 @@ public final class Checkout implements AutoCloseable {
             }
             return List.of();
         }
-        committed = store.blobs().reading();
-        var files = commitFiles(run);
-        newModes.values().removeIf(content -> !content.executable());
-        if (!newModes.isEmpty()) {
-            try (var visit = home.visit()) {
-                visit.makeExecutable(newModes.keySet(), warnings);
-            } catch (BelljarException e) {
-                warnings.add("Files that the run made executable are not so in the folder. " + e.getMessage());
-            }
-        }
+        committed = blobs.reading();
+        var files = committer.commit(
+                changes.paths(), changes.removed(), intake, warnings, commit -> changes.apply(commit, run));
+        makeExecutable(changes.madeExecutable());
+        changes.settle(true);
         return files;
     }
 
@@ -162,16 +115,13 @@ public final class Checkout implements AutoCloseable {
         if (outputs.entries().isEmpty()) {
             return;
         }
-        var left = new HashSet<>(mirrored.keySet());
-        left.removeAll(gone);
-        left.addAll(changed.keySet());
-        var withFolders = ProjectPath.withFolders(left);
+        var withFolders = ProjectPath.withFolders(copy.paths());
         int globs = 0;
         for (var entry : outputs.entries()) {
             boolean there = withFolders.contains(entry.literal())
                     || (entry.isWild()
                             && ++globs <= Selection.MAX_GLOBS
-                            && left.stream().anyMatch(entry.matcher()::matches));
+                            && copy.paths().stream().anyMatch(entry.matcher()::matches));
             if (!there) {
                 warnings.about(entry.literal(), "is named in output_files, but the run left no such file.");
             }
@@ -180,8 +130,7 @@ public final class Checkout implements AutoCloseable {
 
     /** After the commit, whether the run left a file at the path, and the project has it. */
     public boolean isInProject(String name) {
-        var path = ProjectPath.of(name);
-        return changed.containsKey(path) || (mirrored.containsKey(path) && !gone.contains(path));
+        return copy.paths().contains(ProjectPath.of(name));
     }
 
     /** The content of a file that the commit returned. */
@@ -192,8 +141,10 @@ public final class Checkout implements AutoCloseable {
         return committed.open(file.sha256());
     }
 
+    /** What was not committed is discarded. */
     @Override
     public void close() {
+        discard();
         try (intake) {
             if (committed != null) {
                 committed.close();
@@ -201,66 +152,13 @@ public final class Checkout implements AutoCloseable {
         }
     }
 
-    private void leftOut(ProjectPath path, Obstacle why) {
-        changed.remove(path);
-        gone.add(path);
-        why.warn(warnings, path, "was not stored");
-    }
-
-    private List<ChangedFile> commitFiles(RunFacts run) {
-        var paths = List.copyOf(changed.keySet());
-        try {
-            return committer.commit(paths, intake, warnings, commit -> {
-                var files = new ArrayList<ChangedFile>();
-                paths.forEach(path -> put(commit, path, run).ifPresent(files::add));
-                commit.setExecutable(newModes);
-                commit.record(run);
-                return files;
-            });
-        } catch (BelljarException e) {
-            throw e.code() == ErrorCode.INTERNAL
-                    ? e
-                    : new BelljarException(
-                            e.code(),
-                            "The program ran and ended with code " + run.exitCode()
-                                    + ", but its files could not be kept. " + e.getMessage(),
-                            e);
-        }
-    }
-
-    private Optional<ChangedFile> put(Commit commit, ProjectPath path, RunFacts run) {
-        var obstacle = commit.obstacle(path);
-        if (obstacle.isPresent()) {
-            leftOut(path, obstacle.get());
-            return Optional.empty();
-        }
-        var current = commit.current(path);
-        var given = Optional.ofNullable(mirrored.get(path));
-        // Only a run that was given a stored file can mean to clear its bit; in a real folder, a file keeps its mode.
-        boolean staysExecutable = (given.isEmpty() || home instanceof FolderHome)
-                && current.map(Content::executable).orElse(false);
-        var content = Optional.ofNullable(changed.get(path)).orElseThrow().orExecutable(staysExecutable);
-        var currentHash = current.map(Content::sha256);
-        if (currentHash.equals(Optional.of(content.sha256()))) {
-            if (!current.get().equals(content)) {
-                newModes.put(path, content);
+    private void makeExecutable(List<ProjectPath> paths) {
+        if (!paths.isEmpty()) {
+            try (var visit = home.visit()) {
+                visit.makeExecutable(paths, warnings);
+            } catch (BelljarException e) {
+                warnings.add("Files that the run made executable are not so in the folder. " + e.getMessage());
             }
-            return Optional.empty();
         }
-        var file = commit.put(path, Optional.of(content), Optional.of(run.runId()));
-        String other = "The other is version " + (file.version() - 1) + ".";
-        if (given.isEmpty() && current.isPresent()) {
-            warnings.about(
-                    path,
-                    "was overwritten by a run that had not been given it: it was not mirrored, or it appeared while"
-                            + " the run was going. Both are versions, and the run's is current.",
-                    other);
-        } else if (!given.map(Content::sha256).equals(currentHash)) {
-            warnings.about(
-                    path,
-                    "changed in the project while the run was going. Both are versions, and the run's is current.",
-                    other);
-        }
-        return Optional.of(file);
     }
 }

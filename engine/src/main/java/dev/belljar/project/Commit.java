@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** New versions of some paths, decided inside one write transaction. Each path is put at most once. */
 final class Commit {
@@ -19,6 +20,7 @@ final class Commit {
     private final Map<ProjectPath, Boolean> hasFilesBeneath = new HashMap<>();
     private final List<Row> rows = new ArrayList<>();
     private final List<PendingWrite> pending = new ArrayList<>();
+    private Set<ProjectPath> removing = Set.of();
     private Optional<RunFacts> run = Optional.empty();
 
     /** @param found what a real folder has at each of the paths; else nothing */
@@ -39,6 +41,11 @@ final class Commit {
         return outside == null ? stored(path) : outside.file().map(Found.File::content);
     }
 
+    /** From now on these count as gone, where they are in the way of another path. */
+    void willRemove(Set<ProjectPath> paths) {
+        removing = paths;
+    }
+
     /** Why the path cannot be written. */
     Optional<Obstacle> obstacle(ProjectPath path) {
         return home.writeObstacle(path).or(() -> found.containsKey(path) ? blocked(path) : clash(path));
@@ -53,7 +60,7 @@ final class Commit {
 
     /** Makes an outside edit or removal a version. Returns why it cannot, if so. */
     Optional<Obstacle> adopt(ProjectPath path) {
-        var blocked = blocked(path);
+        var blocked = blocked(path).filter(obstacle -> !obstacle.isOfShape());
         if (blocked.isEmpty()
                 && !current(path).map(Content::sha256).equals(stored(path).map(Content::sha256))) {
             var _ = append(path, current(path), Optional.empty());
@@ -158,7 +165,10 @@ final class Commit {
     }
 
     private Optional<Obstacle> blocked(ProjectPath path) {
-        return found.get(path) instanceof Found.Blocked(var obstacle) ? Optional.of(obstacle) : Optional.empty();
+        return found.get(path) instanceof Found.Blocked(var obstacle, var clearedBy)
+                        && (clearedBy.isEmpty() || !removing.containsAll(clearedBy))
+                ? Optional.of(obstacle)
+                : Optional.empty();
     }
 
     /** A project must stay a tree, or it could never be mirrored again. */
@@ -167,12 +177,13 @@ final class Commit {
             return Optional.empty();
         }
         for (var above = path.parent(); !above.equals(ProjectPath.ROOT); above = above.parent()) {
-            if (stored(above).isPresent()) {
+            if (stored(above).isPresent() && !removing.contains(above)) {
                 return Optional.of(Obstacle.beneathFile(above));
             }
         }
         // The first question spares a query for each file of a new folder.
-        return hasFilesBeneath.computeIfAbsent(path.parent(), history::hasFilesBeneath) && history.hasFilesBeneath(path)
+        return hasFilesBeneath.computeIfAbsent(path.parent(), history::hasFilesBeneath)
+                        && history.hasFilesBeneath(path, removing)
                 ? Optional.of(Obstacle.IS_FOLDER)
                 : Optional.empty();
     }

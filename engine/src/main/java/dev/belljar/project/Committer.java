@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 
@@ -20,10 +21,16 @@ record Committer(Store store, Home home, String account, ProjectLimits limits) {
      * either no trace in the project, or a whole commit with a note of what the folder still lacks.
      *
      * @param paths all that {@code decide} may put
+     * @param removing those of them that it may delete, which can make way for others
      */
-    <T> T commit(Collection<ProjectPath> paths, Intake intake, Warnings warnings, Function<Commit, T> decide) {
+    <T> T commit(
+            Collection<ProjectPath> paths,
+            Set<ProjectPath> removing,
+            Intake intake,
+            Warnings warnings,
+            Function<Commit, T> decide) {
         try (var visit = home.visit()) {
-            var found = visit.inspect(paths, intake);
+            var found = visit.inspect(paths, removing, intake);
             intake.sync();
             var decided = store.transaction(handle -> decide(handle, paths, found, intake, decide));
             visit.carryOut(decided.pending(), warnings);
@@ -45,7 +52,7 @@ record Committer(Store store, Home home, String account, ProjectLimits limits) {
             return Optional.empty();
         }
         try (var intake = store.blobs().intake()) {
-            return commit(List.of(path), intake, new Warnings(), commit -> commit.adopt(path));
+            return commit(List.of(path), Set.of(), intake, new Warnings(), commit -> commit.adopt(path));
         } catch (BelljarException e) {
             // A full disk or quota must not keep the user from reading.
             if (e.code() == ErrorCode.QUOTA_EXCEEDED || e.code() == ErrorCode.UNAVAILABLE) {

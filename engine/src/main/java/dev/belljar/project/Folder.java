@@ -8,22 +8,29 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
+import java.nio.file.DirectoryIteratorException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 
 /**
  * A real folder, reached one name at a time through open descriptors, so that no link leads out of it, not even one
@@ -31,6 +38,12 @@ import java.util.concurrent.TimeUnit;
  */
 final class Folder implements AutoCloseable {
     static final Path ITSELF = Path.of(".");
+
+    /** That of FAT. */
+    private static final Duration COARSEST_TICK = Duration.ofSeconds(2);
+
+    /** Of a folder that a file is to replace. */
+    private static final int MAX_CHILDREN = 100_000;
 
     private record Level(ProjectPath path, Path real, SecureDirectoryStream<Path> stream) {}
 
@@ -98,6 +111,39 @@ final class Folder implements AutoCloseable {
         return Sha256.finish(digest);
     }
 
+    /**
+     * A file's identity, size and times. Nobody can set the time of its last change, but a clock ticks coarsely, so a
+     * file that changed just now has no stamp.
+     */
+    Optional<String> settledStamp(ProjectPath path) throws IOException {
+        var file = descend(path.parent(), false).real().resolve(name(path));
+        var stamp = new TreeMap<>(Files.readAttributes(file, "unix:ino,size,ctime,lastModifiedTime", NOFOLLOW_LINKS));
+        return stamp.get("ctime") instanceof FileTime changed
+                        && changed.toInstant().plus(COARSEST_TICK).isBefore(Instant.now())
+                ? Optional.of(stamp.toString())
+                : Optional.empty();
+    }
+
+    /** Whether all in a tree that is not a folder passes the test. */
+    boolean everyLeaf(ProjectPath tree, Predicate<ProjectPath> test) throws IOException {
+        for (var child : children(tree)) {
+            boolean isFolder =
+                    stat(child).filter(PosixFileAttributes::isDirectory).isPresent();
+            if (child.excess().isPresent() || !(isFolder ? everyLeaf(child, test) : test.test(child))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Fails if there is anything but folders in it. */
+    void removeEmptyTree(ProjectPath tree) throws IOException {
+        for (var child : children(tree)) {
+            removeEmptyTree(child);
+        }
+        enter(tree.parent()).deleteDirectory(name(tree));
+    }
+
     /** Takes back the folders that this made, as far as nothing is in them. */
     void removeEmptyMade() {
         made.removeIf(folder -> {
@@ -147,6 +193,21 @@ final class Folder implements AutoCloseable {
             made.setOwner(around.owner());
             made.setGroup(around.group());
         }
+    }
+
+    private List<ProjectPath> children(ProjectPath folder) throws IOException {
+        var children = new ArrayList<ProjectPath>();
+        try (var entries = enter(folder).newDirectoryStream(ITSELF)) {
+            for (var entry : entries) {
+                if (children.size() == MAX_CHILDREN) {
+                    throw new Obstacle.Met(Obstacle.IS_FOLDER);
+                }
+                children.add(folder.child(FileNames.toText(entry)));
+            }
+        } catch (DirectoryIteratorException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+        return children;
     }
 
     private static Optional<Object> identity(Path file) {

@@ -74,7 +74,7 @@ final class FolderHome implements Home {
             throw History.noFile(path);
         } catch (IOException e) {
             var obstacle = Obstacle.of(e);
-            throw obstacle.code() == ErrorCode.CONFLICT ? History.noFile(path) : obstacle.refusal(path);
+            throw obstacle.isOfShape() ? History.noFile(path) : obstacle.refusal(path);
         }
     }
 

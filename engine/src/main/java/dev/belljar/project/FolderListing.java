@@ -65,21 +65,11 @@ final class FolderListing implements Tree.Visitor {
     public void skipped(ProjectPath path, Obstacle why) {}
 
     private FileEntry present(Tree.File file, Optional<Version> newest) {
-        var sha256 = sha256(file);
+        var sha256 = visit.sha256(file);
         int version = newest.filter(last -> sha256.isPresent() && last.sha256().equals(sha256))
                 .map(Version::number)
                 .orElse(0);
         return new FileEntry(file.path().toString(), version, file.size(), sha256.orElse(null), false);
-    }
-
-    private Optional<String> sha256(Tree.File file) {
-        try {
-            return file.size() > visit.limits().fileSize().bytes()
-                    ? Optional.empty()
-                    : Optional.of(visit.folder().sha256(file.path()));
-        } catch (IOException e) {
-            return Optional.empty();
-        }
     }
 
     /** The walk also passes over files that are there, such as .env. */

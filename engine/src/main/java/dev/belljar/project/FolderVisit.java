@@ -11,11 +11,13 @@ import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
@@ -27,7 +29,7 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
     private static final Logger LOG = LoggerFactory.getLogger(FolderVisit.class);
     private static final int READ_ATTEMPTS = 3;
     private static final Obstacle RESTLESS = new Obstacle(
-            ErrorCode.CONFLICT, "another program keeps writing the folder's file, so that cannot be stored first", "");
+            ErrorCode.BUSY, "another program keeps writing the folder's file, so that cannot be stored first", "");
 
     /** Writes that are pending when the lock is won belong to an owner that died, and are carried out first. */
     static FolderVisit begin(
@@ -63,7 +65,37 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
     }
 
     @Override
-    public Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Intake intake) {
+    public Optional<String> sha256(Tree.File file) {
+        try {
+            return file.size() > limits.fileSize().bytes() ? Optional.empty() : Optional.of(folder.sha256(file.path()));
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public Optional<String> stamp(ProjectPath path) {
+        try {
+            return folder.settledStamp(path);
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public boolean hasFolder(ProjectPath path) {
+        try {
+            return !rules.hides(path)
+                    && folder.stat(path)
+                            .filter(PosixFileAttributes::isDirectory)
+                            .isPresent();
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Set<ProjectPath> removing, Intake intake) {
         var stored = read(history -> history.current(paths));
         var found = new HashMap<ProjectPath, Found>();
         for (var path : paths) {
@@ -72,7 +104,9 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
                         path,
                         inspect(path, Optional.ofNullable(stored.get(path)).flatMap(Version::content), intake));
             } catch (IOException e) {
-                found.put(path, new Found.Blocked(Obstacle.of(e)));
+                var obstacle = Obstacle.of(e);
+                boolean ofShape = obstacle.isOfShape() && !removing.isEmpty();
+                found.put(path, new Found.Blocked(obstacle, ofShape ? inTheWay(path, removing) : List.of()));
             }
         }
         return found;
@@ -146,6 +180,21 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
             }
         }
         return new Found.Blocked(RESTLESS);
+    }
+
+    /** The file above the path, or all the files in a folder at it, if those are all being removed. */
+    private List<ProjectPath> inTheWay(ProjectPath path, Set<ProjectPath> removing) {
+        var above = ProjectPath.withFolders(List.of(path)).stream()
+                .filter(removing::contains)
+                .toList();
+        var beneath = new ArrayList<ProjectPath>();
+        try {
+            return above.isEmpty() && folder.everyLeaf(path, leaf -> removing.contains(leaf) && beneath.add(leaf))
+                    ? beneath
+                    : above.stream().filter(file -> !file.equals(path)).toList();
+        } catch (IOException e) {
+            return List.of();
+        }
     }
 
     /** By content: an edit can leave a file's size and time as they were. */

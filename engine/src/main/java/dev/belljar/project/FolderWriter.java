@@ -25,10 +25,12 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.DigestInputStream;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,12 +42,34 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
     /** @param old the file that it replaces, as it was when the new one was written beside it */
     private record Ready(PendingWrite write, Optional<PosixFileAttributes> old) {}
 
-    /**
-     * Writes every new file beside its target before it renames any, so that a full disk leaves the folder with none.
-     *
-     * @return false if it was interrupted, and should be run again
-     */
+    /** Returns false if it was interrupted, and should be run again. */
     boolean carryOut(List<PendingWrite> writes) {
+        var deleted = writes.stream()
+                .map(PendingWrite::version)
+                .filter(version -> version.content().isEmpty())
+                .map(Version::path)
+                .collect(Collectors.toSet());
+        var emptied = ProjectPath.withFolders(deleted);
+        // A file that takes a folder's place, or the reverse, must wait until that has gone.
+        var waits = writes.stream().collect(Collectors.partitioningBy(write -> {
+            var path = write.version().path();
+            return !deleted.isEmpty()
+                    && !deleted.contains(path)
+                    && (emptied.contains(path)
+                            || !Collections.disjoint(deleted, ProjectPath.withFolders(List.of(path))));
+        }));
+        carryOutTogether(waits.getOrDefault(false, List.of()));
+        var late = waits.getOrDefault(true, List.of());
+        late.stream()
+                .map(write -> write.version().path())
+                .filter(emptied::contains)
+                .forEach(this::clearAway);
+        carryOutTogether(late);
+        return !Thread.currentThread().isInterrupted();
+    }
+
+    /** Writes every new file beside its target before it renames any, so that a full disk leaves the folder with none. */
+    private void carryOutTogether(List<PendingWrite> writes) {
         var ready = new ArrayList<Ready>();
         for (var write : writes) {
             try {
@@ -54,7 +78,7 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
                 if (isOfTheDisk(e)) {
                     writes.forEach(each -> giveUp(each, e));
                     folder.removeEmptyMade();
-                    return !Thread.currentThread().isInterrupted();
+                    return;
                 }
                 giveUp(write, e);
             }
@@ -67,7 +91,14 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
             }
         }
         writes.stream().map(write -> write.version().path().parent()).distinct().forEach(this::flush);
-        return !Thread.currentThread().isInterrupted();
+    }
+
+    private void clearAway(ProjectPath tree) {
+        try {
+            folder.removeEmptyTree(tree);
+        } catch (IOException e) {
+            LOG.debug("The write will find what is there", e);
+        }
     }
 
     static Set<PosixFilePermission> executable(Set<PosixFilePermission> mode) {

@@ -1,5 +1,6 @@
 package dev.belljar.project;
 
+import java.util.List;
 import java.util.Optional;
 
 /** What a real folder has at a path just before a commit. */
@@ -9,7 +10,12 @@ sealed interface Found {
     /** Its content is in the store, or in the commit's intake. */
     record File(Content content, long modifiedNanos) implements Found {}
 
-    record Blocked(Obstacle obstacle) implements Found {}
+    /** @param clearedBy the files whose removal would leave nothing there; empty if no removal would */
+    record Blocked(Obstacle obstacle, List<ProjectPath> clearedBy) implements Found {
+        Blocked(Obstacle obstacle) {
+            this(obstacle, List.of());
+        }
+    }
 
     default Optional<File> file() {
         return this instanceof File file ? Optional.of(file) : Optional.empty();

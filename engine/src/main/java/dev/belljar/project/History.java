@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Gatherers;
 import org.jdbi.v3.core.Handle;
 
@@ -83,7 +84,12 @@ record History(Handle handle, ProjectKey key) {
     }
 
     boolean hasFilesBeneath(ProjectPath folder) {
-        return !beneath(folder, ProjectPath.ROOT, false, 1).isEmpty();
+        return hasFilesBeneath(folder, Set.of());
+    }
+
+    boolean hasFilesBeneath(ProjectPath folder, Set<ProjectPath> except) {
+        return beneath(folder, ProjectPath.ROOT, false, except.size() + 1).stream()
+                .anyMatch(version -> !except.contains(version.path()));
     }
 
     Page<FileVersion> versions(ProjectPath path, int after) {

@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Where a project's current files are: in the store, or in a real folder. The history is in the store either way. */
@@ -34,8 +35,16 @@ sealed interface Home permits StoredHome, FolderHome {
 
         SeekableByteChannel open(Tree.File file, Blobs.Reading reading) throws IOException;
 
+        /** Empty if it cannot be read. */
+        Optional<String> sha256(Tree.File file);
+
+        /** Something that is cheaper to get than a file's hash, and changes with it. Empty if there is none. */
+        Optional<String> stamp(ProjectPath path);
+
+        boolean hasFolder(ProjectPath path);
+
         /** Takes into the intake whatever is at these paths that the store lacks. */
-        Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Intake intake);
+        Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Set<ProjectPath> removing, Intake intake);
 
         /** The commit stands by now, so this only warns. */
         void carryOut(List<PendingWrite> writes, Warnings warnings);

@@ -3,11 +3,11 @@ package dev.belljar.project;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -28,7 +28,7 @@ final class Mirror {
     }
 
     /** An entry is a glob only if no file or folder has that very name. */
-    void choose(Tree tree, Selection selection) {
+    void choose(Tree tree, Selection selection, Set<ProjectPath> alsoIfThere) {
         int globs = 0;
         for (var entry : selection.entries()) {
             var exact = new Search(_ -> true, _ -> true);
@@ -41,7 +41,7 @@ final class Mirror {
                 tree.walk(entry.base(), entry.literal(), wild);
                 matched = wild.matched;
             }
-            if (!matched) {
+            if (!matched && selection.isStrict()) {
                 throw new BelljarException(
                         ErrorCode.NOT_FOUND,
                         "In input_files, " + entry.literal().quoted() + " matches no file of the project"
@@ -51,13 +51,18 @@ final class Mirror {
                                 + ". Nothing was run. file_list shows what is there.");
             }
         }
+        for (var path : alsoIfThere) {
+            if (!files.containsKey(path)) {
+                tree.walk(path, path, new Search(path::equals, path::equals));
+            }
+        }
         if (bytes > limits.mirrorSize().bytes()) {
             throw tooLarge("are " + bytes + " bytes, and the limit is " + limits.mirrorSize());
         }
     }
 
-    Collection<Tree.File> files() {
-        return files.values();
+    Map<ProjectPath, Tree.File> files() {
+        return files;
     }
 
     private final class Search implements Tree.Visitor {

@@ -64,12 +64,13 @@ record Obstacle(ErrorCode code, String reason, String details) {
         return new Obstacle(ErrorCode.FORBIDDEN, reason, "");
     }
 
-    BelljarException refusal(ProjectPath path) {
-        return refusal(path, code);
+    /** Whether a folder stands for a file or the reverse, so that there certainly is no file at the path. */
+    boolean isOfShape() {
+        return code == ErrorCode.CONFLICT;
     }
 
-    BelljarException refusal(ProjectPath path, ErrorCode as) {
-        return new BelljarException(as, (path.quoted() + " cannot be used: " + reason + ". " + details).strip());
+    BelljarException refusal(ProjectPath path) {
+        return new BelljarException(code, (path.quoted() + " cannot be used: " + reason + ". " + details).strip());
     }
 
     /** @param outcome such as "was not stored" */

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -120,7 +121,7 @@ public final class Project {
 
     /** The versions that a run made, and that are still kept. By default, of the latest run that changed files. */
     public List<ChangedFile> changes(Optional<String> runId) {
-        return read(history -> new Undo(history, runId).changes(history));
+        return read(history -> new Undo(history, runId).changes());
     }
 
     /** Puts back what a run changed and deletes what it created. By default, the latest run that changed files. */
@@ -130,6 +131,7 @@ public final class Project {
         try (var intake = store.blobs().intake()) {
             var files = committer.commit(
                     planned.paths(),
+                    planned.created(),
                     intake,
                     warnings,
                     // Planned again, for a version may have been pruned since.
@@ -139,8 +141,15 @@ public final class Project {
     }
 
     /** Begins one run's use of the project. The caller closes it. */
-    public Checkout checkout() {
-        return new Checkout(store, home, limits, committer);
+    public Checkout checkout(WorkingCopy copy, Removals removals) {
+        return new Checkout(committer, copy, removals);
+    }
+
+    /** Whether there is a folder at the path. A stored project has only those that hold files. */
+    public boolean hasFolder(ProjectPath path) {
+        try (var visit = home.visit()) {
+            return path.equals(ProjectPath.ROOT) || visit.hasFolder(path);
+        }
     }
 
     public Pruned prune(Retention retention) {
@@ -154,7 +163,7 @@ public final class Project {
 
     private Written change(ProjectPath path, Intake intake, Function<Commit, Optional<Content>> decide) {
         var warnings = new Warnings();
-        var file = committer.commit(List.of(path), intake, warnings, commit -> {
+        var file = committer.commit(List.of(path), Set.of(), intake, warnings, commit -> {
             commit.requireWritable(path);
             return commit.putKeepingMode(path, decide.apply(commit));
         });

@@ -16,17 +16,31 @@ public final class Selection {
 
     private final List<Glob> entries;
 
-    private Selection(List<Glob> entries) {
+    private final boolean strict;
+
+    private Selection(List<Glob> entries, boolean strict) {
         this.entries = entries;
+        this.strict = strict;
     }
 
     /** @throws BelljarException if an entry leaves the project */
     public static Selection of(List<String> entries) {
-        return new Selection(entries.stream()
-                .map(ProjectPath::parseFolder)
-                .distinct()
-                .map(Glob::new)
-                .toList());
+        return new Selection(
+                entries.stream()
+                        .map(ProjectPath::parseFolder)
+                        .distinct()
+                        .map(Glob::new)
+                        .toList(),
+                true);
+    }
+
+    /** For a later call, by when an entry may match nothing any more. */
+    public Selection asFarAsThere() {
+        return new Selection(entries, false);
+    }
+
+    boolean isStrict() {
+        return strict;
     }
 
     List<Glob> entries() {

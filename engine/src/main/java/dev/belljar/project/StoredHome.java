@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** A project that only Belljar writes. Its transactions keep it in order, so a visit has nothing to hold or to do. */
@@ -51,8 +52,23 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
     }
 
     @Override
-    public Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Intake intake) {
+    public Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Set<ProjectPath> removing, Intake intake) {
         return Map.of();
+    }
+
+    @Override
+    public Optional<String> sha256(Tree.File file) {
+        return file.sha256();
+    }
+
+    @Override
+    public Optional<String> stamp(ProjectPath path) {
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean hasFolder(ProjectPath path) {
+        return store.read(handle -> new History(handle, key).hasFilesBeneath(path));
     }
 
     @Override

@@ -4,8 +4,11 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** What one run changed, and the versions that take it back. */
@@ -14,6 +17,7 @@ final class Undo {
 
     private final RunLog.Run run;
     private final List<Version> made;
+    private final Map<ProjectPath, Version> earlier = new HashMap<>();
 
     Undo(History history, Optional<String> runId) {
         var log = history.runs();
@@ -26,6 +30,11 @@ final class Undo {
                         .orElseThrow(() ->
                                 new BelljarException(ErrorCode.NOT_FOUND, "No run has changed this project's files."));
         this.made = log.versions(run, run.changed());
+        for (var version : made) {
+            if (version.number() > 1) {
+                history.version(version.path(), version.number() - 1).ifPresent(old -> earlier.put(old.path(), old));
+            }
+        }
     }
 
     String runId() {
@@ -36,13 +45,16 @@ final class Undo {
         return made.stream().map(Version::path).toList();
     }
 
-    List<ChangedFile> changes(History history) {
+    /** What the run made where there was no file, and an undo deletes. */
+    Set<ProjectPath> created() {
         return made.stream()
-                .map(version -> version.asChange(version.number() > 1
-                        && before(history, version)
-                                .map(old -> old.content().isPresent())
-                                .orElse(true)))
-                .toList();
+                .filter(version -> !existed(version))
+                .map(Version::path)
+                .collect(Collectors.toSet());
+    }
+
+    List<ChangedFile> changes() {
+        return made.stream().map(version -> version.asChange(existed(version))).toList();
     }
 
     /** All or nothing. A file counts as changed since only if its content is, so runs can be undone one by one. */
@@ -60,11 +72,12 @@ final class Undo {
                             ? alreadyUndone(commit.history())
                             : "Undo the later runs first, or restore" + " single files with file_version_restore."));
         }
+        commit.willRemove(created());
         var pruned = new ArrayList<Version>();
         var files = new ArrayList<ChangedFile>();
         for (var version : made) {
             commit.requireWritable(version.path());
-            var before = before(commit.history(), version);
+            var before = before(version);
             if (before.isEmpty() && version.number() > 1) {
                 pruned.add(version);
             }
@@ -80,7 +93,7 @@ final class Undo {
         return made.stream()
                 .allMatch(version -> commit.current(version.path())
                         .map(Content::sha256)
-                        .equals(before(commit.history(), version).flatMap(Version::sha256)));
+                        .equals(before(version).flatMap(Version::sha256)));
     }
 
     private String alreadyUndone(History history) {
@@ -91,8 +104,13 @@ final class Undo {
                         .orElse("");
     }
 
-    private static Optional<Version> before(History history, Version version) {
-        return version.number() == 1 ? Optional.empty() : history.version(version.path(), version.number() - 1);
+    /** Empty for a first version, and where the earlier one has been pruned. */
+    private Optional<Version> before(Version version) {
+        return Optional.ofNullable(earlier.get(version.path()));
+    }
+
+    private boolean existed(Version version) {
+        return before(version).map(old -> old.content().isPresent()).orElse(version.number() > 1);
     }
 
     private static String named(List<Version> versions) {

@@ -11,7 +11,7 @@ import java.util.concurrent.ExecutionException;
 /** Lets a fixed number of runs go at once, and a bounded queue wait behind them, first come first served. */
 public final class Admission {
     /** The right to one run. Closing it lets the next one in. */
-    interface Permit extends AutoCloseable {
+    public interface Permit extends AutoCloseable {
         @Override
         void close();
     }
@@ -26,7 +26,7 @@ public final class Admission {
         this.queueLimit = queueLimit;
     }
 
-    Permit acquire(Cancellation cancellation) {
+    public Permit acquire(Cancellation cancellation) {
         var turn = enqueue();
         try (var _ = cancellation.onCancel(() -> withdraw(turn))) {
             turn.get();
@@ -50,8 +50,8 @@ public final class Admission {
         if (waiting.size() >= queueLimit) {
             throw new BelljarException(
                     ErrorCode.BUSY,
-                    "Belljar is busy: " + running + " runs are going and the queue of " + queueLimit
-                            + " is full. Try again shortly.");
+                    "Belljar is busy: " + (running == 1 ? "a run is" : running + " runs are")
+                            + " going and the queue of " + queueLimit + " is full. Try again shortly.");
         }
         var turn = new CompletableFuture<Boolean>();
         waiting.add(turn);

@@ -1,6 +1,7 @@
 package dev.belljar.run;
 
 import dev.belljar.project.Project;
+import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 
 /**
@@ -8,4 +9,4 @@ import dev.belljar.project.Selection;
  *
  * @param outputs what should exist afterwards; it filters nothing
  */
-public record ProjectWork(Project project, Selection inputs, Selection outputs) {}
+public record ProjectWork(Project project, Selection inputs, Selection outputs, Removals removals) {}

@@ -1,10 +1,12 @@
 package dev.belljar.run;
 
+import dev.belljar.core.BelljarException;
+import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Checkout;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.project.RunFacts;
+import dev.belljar.project.WorkingCopy;
 import dev.belljar.sandbox.Collector;
-import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Figures;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
@@ -12,6 +14,9 @@ import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagedFile;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A working directory that mirrors a project, and whose changes go back to it. */
 final class ProjectWorkdir implements Workdir, Collector {
@@ -25,12 +30,14 @@ final class ProjectWorkdir implements Workdir, Collector {
     private final Checkout checkout;
     private final Collector.Caps caps;
     private boolean overTotal;
+    private boolean discarded;
     private int changed;
+    private @Nullable BelljarException failure;
 
-    ProjectWorkdir(ProjectWork work, Profile profile) {
+    ProjectWorkdir(ProjectWork work, WorkingCopy copy, Profile profile) {
         this.work = work;
         this.profile = profile;
-        this.checkout = work.project().checkout();
+        this.checkout = work.project().checkout(copy, work.removals());
         var limits = checkout.limits();
         this.caps = new Collector.Caps(
                 ProjectPath.MAX_DEPTH,
@@ -41,18 +48,24 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     @Override
     public void stage(Sandbox sandbox) throws IOException {
-        checkout.mirror(
-                work.inputs(),
-                (path, size, executable, sha256, content) ->
-                        sandbox.stage(new StagedFile(path, size, executable, sha256), content));
+        checkout.mirror(work.inputs(), new WorkingCopy.Stager() {
+            @Override
+            public String stage(
+                    String path, long size, boolean executable, Optional<String> sha256, InputStream content)
+                    throws IOException {
+                return sandbox.stage(new StagedFile(path, size, executable, sha256), content);
+            }
+
+            @Override
+            public void unstage(String path) throws IOException {
+                sandbox.unstage(path);
+            }
+        });
     }
 
     @Override
     public ProjectResult commit(Sandbox sandbox, RunResult run) throws IOException {
-        boolean killed = run.endedBy() != EndedBy.EXIT && run.endedBy() != EndedBy.SIGNAL;
-        if (killed) {
-            discard("The run was killed");
-        } else if (!sandbox.collect(caps, this)) {
+        if (!sandbox.collect(caps, this)) {
             discard("The run left more than " + caps.entries() + " files and folders");
         } else if (changed > checkout.limits().mirrorFiles()) {
             discard("The run changed more than " + checkout.limits().mirrorFiles() + " files");
@@ -60,22 +73,32 @@ final class ProjectWorkdir implements Workdir, Collector {
             discard("Read in full, the run's files are more than " + room().size());
         }
         // Before the commit, so that a sandbox's failure always means that nothing was changed.
-        var figures = killed ? Figures.NONE : sandbox.figures();
-        var files = checkout.commit(new RunFacts(
-                run.runId(),
-                profile.language().wireName(),
-                run.exitCode(),
-                run.endedBy().wireName()));
-        checkout.expect(work.outputs());
-        var images = new Gallery(checkout, files).of(figures);
-        return new ProjectResult(run.warnedOf(checkout.warnings().sentences()), files, images);
+        return record(run, sandbox.figures());
     }
 
     @Override
+    public ProjectResult abandon(RunResult run) {
+        discard("The run was killed");
+        return record(run, Figures.NONE);
+    }
+
+    @Override
+    public boolean wasDiscarded() {
+        return discarded;
+    }
+
+    /** A failure of the store waits until the transfer has ended, so that the sandbox stays usable. */
+    @Override
     public void changed(String path, boolean executable, InputStream content) throws IOException {
-        if (++changed <= checkout.limits().mirrorFiles()) {
-            checkout.changed(path, executable, content);
+        try {
+            if (++changed <= checkout.limits().mirrorFiles() && failure == null) {
+                checkout.changed(path, executable, content);
+                return;
+            }
+        } catch (BelljarException e) {
+            failure = e;
         }
+        checkout.dropped(path);
     }
 
     @Override
@@ -106,7 +129,33 @@ final class ProjectWorkdir implements Workdir, Collector {
         checkout.close();
     }
 
+    private ProjectResult record(RunResult run, Figures figures) {
+        List<ChangedFile> files;
+        try {
+            if (failure != null) {
+                throw failure;
+            }
+            files = checkout.commit(new RunFacts(
+                    run.runId(),
+                    profile.language().wireName(),
+                    run.exitCode(),
+                    run.endedBy().wireName()));
+        } catch (BelljarException e) {
+            checkout.discard();
+            discarded = true;
+            throw new BelljarException(
+                    e.code(),
+                    "The code ran and ended with code " + run.exitCode() + ", but its files could not be kept. "
+                            + e.getMessage(),
+                    e);
+        }
+        checkout.expect(work.outputs());
+        var images = new Gallery(checkout, files).of(figures);
+        return new ProjectResult(run.warnedOf(checkout.warnings().sentences()), files, images);
+    }
+
     private void discard(String why) {
+        discarded = true;
         checkout.discard();
         checkout.warnings().add(why + ", so none of its files was committed. The project is as it was.");
     }

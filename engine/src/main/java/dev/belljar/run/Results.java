@@ -5,6 +5,7 @@ import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Outcome;
 import dev.belljar.sandbox.OutputListener.Channel;
+import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Protection;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,7 +16,7 @@ import java.util.UUID;
 final class Results {
     private Results() {}
 
-    static RunResult of(Job job, Backend backend, Outcome outcome, Transcript transcript) {
+    static RunResult of(Profile profile, Backend backend, Outcome outcome, Transcript transcript) {
         var stdout = transcript.text(Channel.STDOUT);
         var stderr = transcript.text(Channel.STDERR);
         return new RunResult(
@@ -32,14 +33,14 @@ final class Results {
                 backend.image(),
                 backend.name(),
                 "run_" + UUID.randomUUID().toString().replace("-", ""),
-                warnings(job, backend, outcome, stderr.text()));
+                warnings(profile, backend, outcome, stderr.text()));
     }
 
-    private static List<String> warnings(Job job, Backend backend, Outcome outcome, String stderr) {
-        var warnings = new ArrayList<>(Hints.of(job.profile().language(), stderr, outcome.exitCode(), backend));
+    private static List<String> warnings(Profile profile, Backend backend, Outcome outcome, String stderr) {
+        var warnings = new ArrayList<>(Hints.of(profile.language(), stderr, outcome.exitCode(), backend));
         if (outcome.usage().memoryKills() > 0) {
             String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
-            var limit = job.profile().limits().memory();
+            var limit = profile.limits().memory();
             boolean wellBelow = outcome.usage()
                     .peakMemory()
                     .filter(peak -> peak.bytes() < limit.bytes() * 0.98)

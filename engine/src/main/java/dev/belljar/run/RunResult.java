@@ -40,13 +40,26 @@ public record RunResult(
         @Doc("Sentences about anything that the caller should know. Usually empty.")
         List<String> warnings) {
 
-    RunResult warnedOf(List<String> more) {
+    public RunResult warnedOf(List<String> more) {
+        var all = Stream.concat(warnings.stream(), more.stream()).toList();
+        return with(stdout, stderr, stdoutTruncated, stderrTruncated, exitCode, all);
+    }
+
+    public RunResult withExitCode(int code) {
+        return with(stdout, stderr, stdoutTruncated, stderrTruncated, code, warnings);
+    }
+
+    public RunResult withOutput(String out, String err, boolean outCut, boolean errCut) {
+        return with(out, err, outCut, errCut, exitCode, warnings);
+    }
+
+    private RunResult with(String out, String err, boolean outCut, boolean errCut, int code, List<String> sentences) {
         return new RunResult(
-                stdout,
-                stderr,
-                stdoutTruncated,
-                stderrTruncated,
-                exitCode,
+                out,
+                err,
+                outCut,
+                errCut,
+                code,
                 timedOut,
                 endedBy,
                 durationMs,
@@ -55,6 +68,6 @@ public record RunResult(
                 image,
                 backend,
                 runId,
-                Stream.concat(warnings.stream(), more.stream()).toList());
+                sentences);
     }
 }

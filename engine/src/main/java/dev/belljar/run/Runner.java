@@ -1,8 +1,12 @@
 package dev.belljar.run;
 
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
+import dev.belljar.project.WorkingCopy;
+import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.OutputListener;
+import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
@@ -12,6 +16,10 @@ import java.util.function.Supplier;
 
 /** The one lifecycle of a run. */
 public final class Runner {
+    interface Work<T> {
+        T run(Transcript transcript) throws IOException;
+    }
+
     private final Admission admission;
     private final Sandboxes sandboxes;
 
@@ -32,24 +40,12 @@ public final class Runner {
 
     /** The same, on a project's files. Its changes are on disk when this returns; if this throws, there are none. */
     public ProjectResult run(Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
-        return run(job, () -> new ProjectWorkdir(work, job.profile()), listener, cancellation);
+        return run(job, () -> new ProjectWorkdir(work, WorkingCopy.forOneRun(), job.profile()), listener, cancellation);
     }
 
-    private ProjectResult run(Job job, Supplier<Workdir> files, OutputListener listener, Cancellation cancellation) {
-        var transcript = new Transcript(job.program().outputLimit(), !listener.equals(OutputListener.NONE));
-        var permit = admission.acquire(cancellation);
-        var result = CompletableFuture.supplyAsync(
-                () -> lifecycle(job, files, permit, transcript, cancellation), Threads.BLOCKING);
-        try {
-            transcript.replay(listener);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            cancellation.cancel();
-        } catch (RuntimeException e) {
-            cancellation.cancel();
-            throw e;
-        }
-        return Attempt.join(result);
+    /** Nothing starts before its first call. The caller closes it. */
+    public Interpreter interpreter(Profile profile) {
+        return new Interpreter(this, sandboxes, profile);
     }
 
     /** What the image in use has, if that is known yet. */
@@ -57,13 +53,27 @@ public final class Runner {
         return sandboxes.inventory();
     }
 
-    private ProjectResult lifecycle(
-            Job job,
-            Supplier<Workdir> files,
-            Admission.Permit permit,
-            Transcript transcript,
-            Cancellation cancellation) {
-        try (permit) {
+    /** Does the work on a thread that may block, once it has its turn, and replays its output on this one. */
+    <T> T admit(ByteSize outputLimit, OutputListener listener, Cancellation cancellation, Work<T> work) {
+        var transcript = new Transcript(outputLimit, !listener.equals(OutputListener.NONE));
+        var permit = admission.acquire(cancellation);
+        var result = CompletableFuture.supplyAsync(() -> attempt(work, permit, transcript), Threads.BLOCKING);
+        try {
+            transcript.replay(listener);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            cancellation.cancel();
+        } catch (RuntimeException e) {
+            cancellation.cancel();
+            // A session's next call must not begin while this one still has its sandbox.
+            var _ = result.handle((_, _) -> transcript).join();
+            throw e;
+        }
+        return Attempt.join(result);
+    }
+
+    private ProjectResult run(Job job, Supplier<Workdir> files, OutputListener listener, Cancellation cancellation) {
+        return admit(job.program().outputLimit(), listener, cancellation, transcript -> {
             var supply = sandboxes.supply(cancellation);
             try (var workdir = files.get();
                     var lease = sandboxes.take(
@@ -74,8 +84,17 @@ public final class Runner {
                 }
                 var outcome = lease.sandbox().run(job.program(), transcript, cancellation);
                 sandboxes.passed();
-                return workdir.commit(lease.sandbox(), Results.of(job, supply.backend(), outcome, transcript));
+                var run = Results.of(job.profile(), supply.backend(), outcome, transcript);
+                return outcome.endedBy() == EndedBy.EXIT || outcome.endedBy() == EndedBy.SIGNAL
+                        ? workdir.commit(lease.sandbox(), run)
+                        : workdir.abandon(run);
             }
+        });
+    }
+
+    private <T> T attempt(Work<T> work, Admission.Permit permit, Transcript transcript) {
+        try (permit) {
+            return work.run(transcript);
         } catch (StagingException e) {
             throw e.isOutOfRoom() ? Refusals.noRoom(e) : sandboxes.failed(Refusals.sandboxDied(e));
         } catch (IOException e) {

@@ -25,6 +25,10 @@ final class Transcript implements OutputListener {
         this.heard = heard;
     }
 
+    static Transcript empty() {
+        return new Transcript(new ByteSize(0), false);
+    }
+
     @Override
     public synchronized void output(Channel channel, byte[] bytes) {
         var capture = capture(channel);

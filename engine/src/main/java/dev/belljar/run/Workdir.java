@@ -2,7 +2,6 @@ package dev.belljar.run;
 
 import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
-import java.util.List;
 
 /** What becomes of the files in one run's working directory. */
 interface Workdir extends AutoCloseable {
@@ -13,7 +12,17 @@ interface Workdir extends AutoCloseable {
 
         @Override
         public ProjectResult commit(Sandbox sandbox, RunResult run) {
-            return new ProjectResult(run, List.of(), List.of());
+            return ProjectResult.of(run);
+        }
+
+        @Override
+        public ProjectResult abandon(RunResult run) {
+            return ProjectResult.of(run);
+        }
+
+        @Override
+        public boolean wasDiscarded() {
+            return false;
         }
 
         @Override
@@ -23,6 +32,12 @@ interface Workdir extends AutoCloseable {
     void stage(Sandbox sandbox) throws IOException;
 
     ProjectResult commit(Sandbox sandbox, RunResult run) throws IOException;
+
+    /** For a run that was cut short, whose files may be half written. */
+    ProjectResult abandon(RunResult run);
+
+    /** Whether the sandbox has changes that the project did not take. */
+    boolean wasDiscarded();
 
     @Override
     void close();

@@ -7,6 +7,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.project.Projects;
 import dev.belljar.run.Runner;
+import dev.belljar.session.Sessions;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -14,6 +15,8 @@ import java.util.stream.Stream;
 public final class Catalogue {
     public static final String CODE_SANDBOX = "iliad_code_sandbox";
     public static final String CODE_EXECUTE = "code_execute";
+    public static final String PYTHON = "execute_python";
+    public static final String SHELL = "execute_shell_command";
     public static final String FILE_LIST = "file_list";
     public static final String FILE_READ = "file_read";
     public static final String FILE_WRITE = "file_write";
@@ -22,10 +25,12 @@ public final class Catalogue {
     private final Projects projects;
     private final CallLimits limits;
 
-    public Catalogue(Runner runner, Projects projects, CallLimits limits) {
+    public Catalogue(Runner runner, Projects projects, Sessions sessions, CallLimits limits) {
         this.tools = List.of(
                 new CodeSandboxTool(runner, limits),
                 new CodeExecuteTool(runner, projects, limits),
+                new PythonTool(runner, sessions, limits),
+                new ShellTool(runner, projects, limits),
                 new FileListTool(projects),
                 new FileReadTool(projects),
                 new FileWriteTool(projects),

@@ -4,6 +4,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.project.Project;
 import dev.belljar.project.ProjectLimits;
 import dev.belljar.project.Projects;
+import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 import dev.belljar.run.Job;
 import dev.belljar.run.ProjectWork;
@@ -14,8 +15,6 @@ import java.util.stream.Stream;
 
 /** One run whose working directory is the project. */
 final class CodeExecuteTool extends ProjectTool {
-    private static final int MAX_PATHS = 10_000;
-
     /** Terse, since some hosts cut a description at 2,048 characters, and the image's paragraph takes half. */
     private static final String USAGE = """
         Runs JavaScript (Node.js), Python or Bash in a fresh sandbox whose working directory, /work, holds the \
@@ -29,16 +28,9 @@ final class CodeExecuteTool extends ProjectTool {
         The default project is a real folder: the user puts inputs there, and finds your outputs. .env*, node_modules \
         and .venv come only if named in `input_files`, and .git never.""";
 
-    private static final Parameter<Selection> INPUTS = Parameter.words(
-                    "input_files",
-                    MAX_PATHS,
-                    "The paths, folders or globs to put in /work. Leave it out for the whole project; [] is nothing.")
-            .map(Selection::of);
-    private static final Parameter<Selection> OUTPUTS = Parameter.words(
-                    "output_files",
-                    MAX_PATHS,
-                    "Paths that should exist afterwards. A missing one gets a warning. Other files are saved too.")
-            .map(Selection::of);
+    private static final Parameter<Selection> OUTPUTS = CodeParameters.files(
+            "output_files",
+            "Paths that should exist afterwards. A missing one gets a warning. Other files are saved too.");
 
     private final Runner runner;
     private final CallLimits limits;
@@ -62,7 +54,8 @@ final class CodeExecuteTool extends ProjectTool {
 
     @Override
     List<Parameter<?>> ownParameters() {
-        return Stream.concat(code.all().stream(), Stream.of(INPUTS, OUTPUTS)).toList();
+        return Stream.concat(code.all().stream(), Stream.of(CodeParameters.INPUTS, OUTPUTS))
+                .toList();
     }
 
     @Override
@@ -70,8 +63,9 @@ final class CodeExecuteTool extends ProjectTool {
         var job = new Job(limits.projectProfile(code.language(arguments)), code.program(arguments, call));
         var work = new ProjectWork(
                 project,
-                arguments.find(INPUTS).orElse(Selection.ALL),
-                arguments.find(OUTPUTS).orElse(Selection.NONE));
+                arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL),
+                arguments.find(OUTPUTS).orElse(Selection.NONE),
+                Removals.IGNORED);
         return ExecuteReply.of(runner.run(job, work, call.listener(), call.cancellation()));
     }
 

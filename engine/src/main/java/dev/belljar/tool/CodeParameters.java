@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import dev.belljar.project.Selection;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Program;
 import java.time.Duration;
@@ -8,6 +9,12 @@ import java.util.List;
 /** The arguments that say what to run, and the program that they make. */
 final class CodeParameters {
     private static final String BYTE_ORDER_MARK = "\uFEFF";
+
+    private static final int MAX_PATHS = 10_000;
+
+    static final Parameter<Selection> INPUTS = files(
+            "input_files",
+            "The paths, folders or globs to put in /work. Leave it out for the whole project; [] is nothing.");
 
     private final CallLimits limits;
     private final Parameter<Language> language;
@@ -30,9 +37,20 @@ final class CodeParameters {
                 .asRequired();
         this.code = Parameter.text("code", limits.code(), "The whole program.").asRequired();
         this.stdin = Parameter.text("stdin", limits.stdin(), "The program's standard input.");
-        this.timeout = Parameter.seconds(
-                        timeoutName, limits.defaultTimeout(), limits.maxTimeout(), "The wall-clock limit in seconds.")
-                .alias(timeoutAlias);
+        this.timeout = timeout(timeoutName, timeoutAlias, limits.defaultTimeout(), limits.maxTimeout());
+    }
+
+    static Parameter<Selection> files(String name, String description) {
+        return Parameter.words(name, MAX_PATHS, description).map(Selection::of);
+    }
+
+    static Parameter<Duration> timeout(Duration usual, Duration longest) {
+        return timeout("timeout", "timeout_seconds", usual, longest);
+    }
+
+    private static Parameter<Duration> timeout(String name, String alias, Duration usual, Duration longest) {
+        return Parameter.seconds(name, usual, longest, "The wall-clock limit in seconds.")
+                .alias(alias);
     }
 
     List<Parameter<?>> all() {
@@ -54,7 +72,7 @@ final class CodeParameters {
     }
 
     /** Undoes what Windows editors add. Python and Node read CRLF by themselves. */
-    private static String tidy(Language language, String code) {
+    static String tidy(Language language, String code) {
         String bare = code.startsWith(BYTE_ORDER_MARK) ? code.substring(1) : code;
         return language == Language.BASH ? bare.replace("\r\n", "\n") : bare;
     }

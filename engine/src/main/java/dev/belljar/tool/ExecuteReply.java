@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record ExecuteReply(
         @JsonUnwrapped RunResult run,
 
-        @Doc("The files that the run created or changed, each now a version in the project.")
+        @Doc("The files that the run created, changed or deleted, each now a version in the project.")
         List<ChangedFile> files,
 
         @Doc("The pictures that it saved or showed: at most 8.")
@@ -43,21 +43,30 @@ public record ExecuteReply(
 
     @Override
     public String modelText() {
+        return ModelText.of(run, filesText());
+    }
+
+    String filesText() {
         String changes = files.isEmpty()
                 ? "No file changed (run_id " + run.runId() + ")."
                 : "Changed files (run_id " + run.runId() + "):\n" + ModelText.changes(files);
         String pictures = images.stream()
                 .map(image -> image.path() == null ? "a figure that was shown" : Text.quote(image.path()))
                 .collect(Collectors.joining(", "));
-        return ModelText.of(run, changes + (images.isEmpty() ? "" : "\nPictures, in order: " + pictures));
+        return changes + (images.isEmpty() ? "" : "\nPictures, in order: " + pictures);
     }
 
     @Override
     public Presentation present() {
-        var fields = toJson();
+        return present(this);
+    }
+
+    /** @param whole this, or a reply that has its fields */
+    Presentation present(Reply whole) {
+        var fields = whole.toJson();
         fields.path("images").forEach(image -> ((ObjectNode) image).remove("data"));
         return new Presentation(
-                modelText(),
+                whole.modelText(),
                 fields,
                 images.stream()
                         .<Presentation.Item>map(image -> new Presentation.Image(image.mimeType(), image.data()))

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Results as a model reads them. Long output loses its middle, so that the first lines and the error remain. */
 public final class ModelText {
@@ -45,6 +46,31 @@ public final class ModelText {
         parts.add(warnings);
         parts.removeIf(String::isEmpty);
         return String.join("\n", parts);
+    }
+
+    /** With both streams as one. */
+    static String ofShell(String output, RunResult run, String files) {
+        boolean cut = run.stdoutTruncated() || run.stderrTruncated();
+        return around(
+                ending(run),
+                output.isEmpty() ? "The command printed nothing." : section("output", output, cut),
+                run,
+                files);
+    }
+
+    /** A call that went well reads as its text alone. */
+    static String ofCell(String text, RunResult run, String files) {
+        String all = around(run.exitCode() == 0 ? "" : "Exit code: " + run.exitCode(), text, run, files);
+        return all.isEmpty() ? "Done, with no output." : all;
+    }
+
+    private static String around(String ending, String body, RunResult run, String files) {
+        String changes = shorten(files, MAX_CHANGES_LENGTH + MAX_WARNINGS_LENGTH);
+        String warnings = warnings(run.warnings());
+        int room = MAX_LENGTH - ROOM_FOR_HEADINGS - ending.length() - changes.length() - warnings.length();
+        return Stream.of(ending, shorten(body, room), changes, warnings)
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining("\n"));
     }
 
     static String warnings(List<String> warnings) {

@@ -111,9 +111,20 @@ final class Desk implements AutoCloseable {
 
     /** Mirrors the entries, or the whole project if there are none. */
     Run begin(String... inputs) throws IOException {
-        var run = new Run(project.checkout());
+        return begin(
+                WorkingCopy.forOneRun(),
+                Removals.IGNORED,
+                inputs.length == 0 ? Selection.ALL : Selection.of(List.of(inputs)));
+    }
+
+    Run beginShell() throws IOException {
+        return begin(WorkingCopy.forOneRun(), Removals.COMMITTED, Selection.ALL);
+    }
+
+    Run begin(WorkingCopy copy, Removals removals, Selection inputs) throws IOException {
+        var run = new Run(project.checkout(copy, removals));
         try {
-            run.checkout.mirror(inputs.length == 0 ? Selection.ALL : Selection.of(List.of(inputs)), run::stage);
+            run.checkout.mirror(inputs, run);
             return run;
         } catch (RuntimeException e) {
             run.checkout.close();
@@ -121,7 +132,8 @@ final class Desk implements AutoCloseable {
         }
     }
 
-    static final class Run {
+    static class Run implements WorkingCopy.Stager {
+        final List<String> unstaged = new ArrayList<>();
         final String id = "run_" + UUID.randomUUID();
         final Map<String, String> given = new TreeMap<>();
         final List<String> executable = new ArrayList<>();
@@ -152,7 +164,18 @@ final class Desk implements AutoCloseable {
             return checkout.warnings().sentences();
         }
 
-        private String stage(String path, long size, boolean isExecutable, Optional<String> sha256, InputStream content)
+        Run remove(String... paths) {
+            List.of(paths).forEach(checkout::removed);
+            return this;
+        }
+
+        @Override
+        public void unstage(String path) {
+            unstaged.add(path);
+        }
+
+        @Override
+        public String stage(String path, long size, boolean isExecutable, Optional<String> sha256, InputStream content)
                 throws IOException {
             String text = new String(content.readAllBytes(), UTF_8);
             given.put(path, text);

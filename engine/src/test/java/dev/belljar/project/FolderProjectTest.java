@@ -11,6 +11,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Sha256;
 import dev.belljar.store.Store;
+import dev.belljar.testing.Await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -64,6 +66,24 @@ class FolderProjectTest {
     }
 
     @Test
+    void aLastingCopySeesAnEditThatKeepsSizeAndTime() throws Exception {
+        try (var desk = new Desk(settings())) {
+            var file = Files.writeString(folder.resolve("a"), "old");
+            Await.until("the file's stamp counts", () -> {
+                try (var open = new Folder(folder, List.of())) {
+                    return open.settledStamp(at("a")).isPresent();
+                }
+            });
+            var copy = WorkingCopy.forManyRuns();
+            desk.begin(copy, Removals.IGNORED, Selection.ALL).commit();
+            var time = Files.getLastModifiedTime(file);
+            Files.setLastModifiedTime(Files.writeString(file, "new"), time);
+            assertThat(desk.begin(copy, Removals.IGNORED, Selection.ALL).commit().given)
+                    .containsEntry("a", "new");
+        }
+    }
+
+    @Test
     void undoDoesNotBringBackWhatTheUserHadRemoved() throws IOException {
         try (var desk = new Desk(settings())) {
             desk.write("a", "old");
@@ -72,6 +92,11 @@ class FolderProjectTest {
             desk.begin().write("a", "new").commit();
             desk.project.undo(Optional.empty());
             assertThat(folder).isEmptyDirectory();
+
+            desk.write("b", "file");
+            Files.delete(folder.resolve("b"));
+            Files.createDirectory(folder.resolve("b"));
+            assertThat(desk.history("b")).containsExactly("file", "-");
         }
     }
 
@@ -239,7 +264,7 @@ class FolderProjectTest {
                     new FolderHome(store, new FolderSettings(folder, Optional.empty(), List.of(), List.of()), limits);
             var blob = intake.add(Desk.stream("new"), size).orElseThrow();
             try (var visit = home.visit()) {
-                var found = visit.inspect(paths, intake);
+                var found = visit.inspect(paths, Set.of(), intake);
                 store.transaction(handle -> {
                     var commit = new Commit(new History(handle, home.key()), home, paths, found);
                     paths.forEach(

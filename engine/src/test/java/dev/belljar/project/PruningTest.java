@@ -13,6 +13,7 @@ import dev.belljar.core.Sha256;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Await;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,28 +73,33 @@ class PruningTest {
     void contentThatARunIsAboutToReadOutlastsAPrune() throws Exception {
         try (var desk = new Desk(Desk.stored(data));
                 var other = new Desk(Desk.stored(data));
-                var checkout = desk.project.checkout()) {
+                var checkout = desk.project.checkout(WorkingCopy.forOneRun(), Removals.IGNORED)) {
             desk.write("a", "first");
             desk.write("b", "second");
             var staged = new ArrayList<String>();
             var pruning = new ArrayList<CompletableFuture<Pruned>>();
-            checkout.mirror(Selection.ALL, (path, _, _, sha256, content) -> {
-                if (path.equals("a")) {
-                    other.write("b", "newer");
-                    pruning.add(CompletableFuture.supplyAsync(() -> other.project.prune(ALL_OLD)));
-                    assertThatCode(() -> Await.until(
-                                    "its row is gone",
-                                    () -> other.project
-                                                    .versions(at("b"), Optional.empty())
-                                                    .items()
-                                                    .size()
-                                            == 1))
-                            .doesNotThrowAnyException();
-                    assertThatThrownBy(() -> pruning.getFirst().get(300, TimeUnit.MILLISECONDS))
-                            .isInstanceOf(TimeoutException.class);
+            checkout.mirror(Selection.ALL, new Desk.Run(checkout) {
+                @Override
+                public String stage(
+                        String path, long size, boolean executable, Optional<String> sha256, InputStream content)
+                        throws IOException {
+                    if (path.equals("a")) {
+                        other.write("b", "newer");
+                        pruning.add(CompletableFuture.supplyAsync(() -> other.project.prune(ALL_OLD)));
+                        assertThatCode(() -> Await.until(
+                                        "its row is gone",
+                                        () -> other.project
+                                                        .versions(at("b"), Optional.empty())
+                                                        .items()
+                                                        .size()
+                                                == 1))
+                                .doesNotThrowAnyException();
+                        assertThatThrownBy(() -> pruning.getFirst().get(300, TimeUnit.MILLISECONDS))
+                                .isInstanceOf(TimeoutException.class);
+                    }
+                    staged.add(new String(content.readAllBytes(), StandardCharsets.UTF_8));
+                    return sha256.orElseThrow();
                 }
-                staged.add(new String(content.readAllBytes(), StandardCharsets.UTF_8));
-                return sha256.orElseThrow();
             });
             assertThat(staged).containsExactly("first", "second");
             assertThat(pruning.getFirst().get().versions()).isEqualTo(1);

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
@@ -234,6 +235,75 @@ class VersionsTest {
                 .containsExactly(tuple("a", Change.MODIFIED), tuple("b", Change.DELETED));
         assertThat(desk.history("a")).containsExactly("0", "1", "2", "1", "0");
         assertThat(desk.paths()).containsExactly("a");
+    }
+
+    @Test
+    void aShellSwapsFilesAndFoldersAndThatCanBeUndone() throws IOException {
+        for (String path : List.of("dir/a", "dir/sub/b", "file", "plain")) {
+            desk.write(path, path);
+        }
+        var before = desk.begin().commit().given;
+        var run = desk.beginShell()
+                .write("dir", "1")
+                .write("file/inner", "2")
+                .remove("dir/a", "dir/sub/b", "file", "plain")
+                .commit();
+        assertThat(run.warnings()).isEmpty();
+        assertThat(run.paths()).containsExactly("dir", "dir/a", "dir/sub/b", "file", "file/inner", "plain");
+        assertThat(desk.begin().commit().given).isEqualTo(Map.of("dir", "1", "file/inner", "2"));
+
+        assertThat(desk.project.undo(Optional.empty()).warnings()).isEmpty();
+        assertThat(desk.begin().commit().given).isEqualTo(before);
+    }
+
+    @Test
+    void noRemovalIsCommittedIfAnyFileWasLeftOut() throws IOException {
+        desk.write("moved", "only copy");
+        desk.write("dir/given", "x");
+        var skipping = desk.beginShell().write("fine", "x").remove("moved");
+        skipping.checkout.leftOut("archive.tar", "it is too large");
+        assertThat(skipping.commit().paths()).containsExactly("fine");
+        assertThat(skipping.warnings()).anyMatch(each -> each.startsWith("\"moved\" was not removed"));
+
+        var clashing = desk.beginShell();
+        desk.write("dir/late", "x");
+        assertThat(clashing.write("dir", "only copy")
+                        .remove("moved", "dir/given")
+                        .commit()
+                        .files)
+                .isEmpty();
+        assertThat(desk.paths()).containsExactly("dir/given", "dir/late", "fine", "moved");
+    }
+
+    @Test
+    void aLastingCopyIsSentOnlyWhatDiffers() throws IOException {
+        for (String path : List.of("in/same", "in/edited", "in/deleted", "in/removed", "unasked")) {
+            desk.write(path, "old");
+        }
+        var copy = WorkingCopy.forManyRuns();
+        var inputs = Selection.of(List.of("in", "in/deleted"));
+        desk.begin(copy, Removals.IGNORED, inputs)
+                .write("made", "1")
+                .write("unasked/x", "1")
+                .remove("in/removed")
+                .commit();
+        desk.write("in/edited", "new");
+        desk.write("in/added", "new");
+        desk.project.delete(at("in/deleted"));
+
+        var second = desk.begin(copy, Removals.IGNORED, inputs.asFarAsThere())
+                .write("made", "2")
+                .commit();
+        assertThat(second.given).containsOnlyKeys("in/added", "in/edited", "in/removed");
+        assertThat(second.unstaged).containsExactlyInAnyOrder("in/deleted", "unasked/x");
+        assertThat(second.warnings()).isEmpty();
+
+        var discarded =
+                desk.begin(copy, Removals.IGNORED, inputs.asFarAsThere()).write("made", "3");
+        assertThat(discarded.given).isEmpty();
+        discarded.checkout.close();
+        assertThat(desk.begin(copy, Removals.IGNORED, inputs.asFarAsThere()).commit().given)
+                .isEqualTo(Map.of("made", "2"));
     }
 
     @Test

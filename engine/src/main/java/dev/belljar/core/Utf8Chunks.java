@@ -1,4 +1,4 @@
-package dev.belljar.http;
+package dev.belljar.core;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,11 +8,11 @@ import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CodingErrorAction;
 
 /** Decodes UTF-8 that arrives in pieces, holding back a character until its last byte has come. */
-final class Utf8Chunks {
+public final class Utf8Chunks {
     private final CharsetDecoder decoder = UTF_8.newDecoder().onMalformedInput(CodingErrorAction.REPLACE);
     private ByteBuffer rest = ByteBuffer.allocate(0);
 
-    String decode(byte[] chunk) {
+    public String decode(byte[] chunk) {
         rest = ByteBuffer.allocate(rest.remaining() + chunk.length)
                 .put(rest)
                 .put(chunk)
@@ -21,7 +21,7 @@ final class Utf8Chunks {
     }
 
     /** U+FFFD if the bytes ended inside a character, else nothing. */
-    String finish() {
+    public String finish() {
         return take(true);
     }
 

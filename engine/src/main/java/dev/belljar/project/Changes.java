@@ -1,0 +1,165 @@
+package dev.belljar.project;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** What a run did to its working copy, and the rules by which that becomes versions. */
+final class Changes {
+    private final WorkingCopy copy;
+    private final Removals removals;
+    private final boolean inFolder;
+    private final Warnings warnings;
+    private final Map<ProjectPath, Content> written = new TreeMap<>();
+    private final Map<ProjectPath, Content> newModes = new LinkedHashMap<>();
+    private final Set<ProjectPath> removed = new TreeSet<>();
+    private boolean anyLeftOut;
+
+    Changes(WorkingCopy copy, Removals removals, boolean inFolder, Warnings warnings) {
+        this.copy = copy;
+        this.removals = removals;
+        this.inFolder = inFolder;
+        this.warnings = warnings;
+    }
+
+    void write(ProjectPath path, Content content) {
+        written.put(path, content);
+    }
+
+    void setExecutable(ProjectPath path, boolean executable) {
+        copy.content(path).ifPresent(old -> newModes.put(path, new Content(old.sha256(), old.size(), executable)));
+    }
+
+    void remove(ProjectPath path) {
+        if (copy.content(path).isEmpty()) {
+            copy.forget(path);
+        } else if (removals == Removals.COMMITTED) {
+            removed.add(path);
+        } else {
+            copy.forget(path);
+            warnings.about(
+                    path, "was removed in the sandbox only; the project keeps it.", "file_delete removes a file.");
+        }
+    }
+
+    /** @param inCopy whether the sandbox takes it for a file that the project has */
+    void leaveOut(ProjectPath path, Obstacle why, boolean inCopy) {
+        anyLeftOut = true;
+        written.remove(path);
+        if (inCopy || copy.content(path).isPresent()) {
+            copy.reject(path);
+        }
+        why.warn(warnings, path, "was not stored");
+    }
+
+    boolean isEmpty() {
+        return written.isEmpty() && newModes.isEmpty() && removed.isEmpty();
+    }
+
+    List<ProjectPath> paths() {
+        return Stream.concat(written.keySet().stream(), removed.stream()).toList();
+    }
+
+    Set<ProjectPath> removed() {
+        return Set.copyOf(removed);
+    }
+
+    List<ProjectPath> madeExecutable() {
+        return newModes.entrySet().stream()
+                .filter(file -> file.getValue().executable())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    List<ChangedFile> apply(Commit commit, RunFacts run) {
+        var files = new ArrayList<>(applyRemovals(commit, run));
+        for (var file : written.entrySet().stream().map(Map.Entry::copyOf).toList()) {
+            commit.obstacle(file.getKey())
+                    .ifPresentOrElse(
+                            why -> leaveOut(file.getKey(), why, true),
+                            () -> put(commit, file.getKey(), file.getValue(), run)
+                                    .ifPresent(files::add));
+        }
+        commit.setExecutable(newModes);
+        commit.record(run);
+        files.sort(Comparator.comparing(ChangedFile::path, ProjectPath::compare));
+        return files;
+    }
+
+    /** Tells the working copy whether the project now has these changes, and forgets them. */
+    void settle(boolean committed) {
+        Stream.concat(newModes.entrySet().stream(), written.entrySet().stream()).forEach(file -> {
+            if (committed) {
+                copy.accept(file.getKey(), file.getValue());
+            } else {
+                copy.reject(file.getKey());
+            }
+        });
+        removed.forEach(copy::forget);
+        written.clear();
+        newModes.clear();
+        removed.clear();
+    }
+
+    /** A removed file may have been moved into one that is left out, and so would be the only copy. */
+    private List<ChangedFile> applyRemovals(Commit commit, RunFacts run) {
+        var allowed = new TreeSet<ProjectPath>();
+        for (var path : removed) {
+            commit.obstacle(path)
+                    .ifPresentOrElse(why -> why.warn(warnings, path, "was not removed"), () -> allowed.add(path));
+        }
+        commit.willRemove(allowed);
+        if (!allowed.isEmpty()
+                && (anyLeftOut
+                        || written.keySet().stream()
+                                .anyMatch(path -> commit.obstacle(path).isPresent()))) {
+            commit.willRemove(Set.of());
+            allowed.forEach(path -> warnings.about(
+                    path, "was not removed from the project, because some file of the run was left out."));
+            return List.of();
+        }
+        return allowed.stream()
+                .filter(path -> commit.current(path).isPresent())
+                .map(path -> add(commit, path, Optional.empty(), run))
+                .toList();
+    }
+
+    private Optional<ChangedFile> put(Commit commit, ProjectPath path, Content left, RunFacts run) {
+        var current = commit.current(path);
+        // Only a run that was given a stored file can mean to clear its bit; in a real folder, a file keeps its mode.
+        boolean staysExecutable = (copy.content(path).isEmpty() || inFolder)
+                && current.map(Content::executable).orElse(false);
+        var content = left.orExecutable(staysExecutable);
+        if (current.isEmpty() || !current.get().sha256().equals(content.sha256())) {
+            return Optional.of(add(commit, path, Optional.of(content), run));
+        }
+        if (!current.get().equals(content)) {
+            newModes.put(path, content);
+        }
+        return Optional.empty();
+    }
+
+    private ChangedFile add(Commit commit, ProjectPath path, Optional<Content> content, RunFacts run) {
+        var given = copy.content(path).map(Content::sha256);
+        var current = commit.current(path).map(Content::sha256);
+        var file = commit.put(path, content, Optional.of(run.runId()));
+        if (!given.equals(current)) {
+            warnings.about(
+                    path,
+                    (given.isEmpty()
+                                    ? "was overwritten by a run that had not been given it: it was not mirrored, or it"
+                                            + " appeared while the run was going."
+                                    : "changed in the project while the run was going.")
+                            + " Both are versions, and the run's is current.",
+                    "The other is version " + (file.version() - 1) + ".");
+        }
+        return file;
+    }
+}

@@ -1,0 +1,9 @@
+package dev.belljar.project;
+
+/** What it means for the project when a run removes a file. */
+public enum Removals {
+    /** The project keeps it, with a warning. */
+    IGNORED,
+    /** It is deleted, as a version that can be restored. */
+    COMMITTED
+}

@@ -1,0 +1,141 @@
+package dev.belljar.project;
+
+import dev.belljar.store.Blobs;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.SeekableByteChannel;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What one sandbox has of a project. Changes are measured against this, and only what differs is sent again. */
+public final class WorkingCopy {
+    /** Puts files in a sandbox. */
+    public interface Stager {
+        /** Replaces whatever is at the path. Returns the content's SHA-256. */
+        String stage(String path, long size, boolean executable, Optional<String> sha256, InputStream content)
+                throws IOException;
+
+        void unstage(String path) throws IOException;
+    }
+
+    /** @param stamp that of a real folder's file when it had this content */
+    private record Entry(Content content, Optional<String> stamp) {}
+
+    private final boolean lasting;
+    private final Map<ProjectPath, Entry> files = new HashMap<>();
+
+    /** In the sandbox, with content that the project did not take. */
+    private final Set<ProjectPath> stale = new HashSet<>();
+
+    /** By the sandbox's own runs. They stay, whatever is selected. */
+    private final Set<ProjectPath> made = new HashSet<>();
+
+    private List<String> lastWarnings = List.of();
+
+    private WorkingCopy(boolean lasting) {
+        this.lasting = lasting;
+    }
+
+    public static WorkingCopy forOneRun() {
+        return new WorkingCopy(false);
+    }
+
+    public static WorkingCopy forManyRuns() {
+        return new WorkingCopy(true);
+    }
+
+    /** The sandbox no longer has these. */
+    public void forget(Collection<String> paths) {
+        paths.stream().map(ProjectPath::of).forEach(this::forget);
+    }
+
+    void forget(ProjectPath path) {
+        files.remove(path);
+        stale.remove(path);
+    }
+
+    Optional<Content> content(ProjectPath path) {
+        return Optional.ofNullable(files.get(path)).map(Entry::content);
+    }
+
+    /** Those that the project has too. */
+    Set<ProjectPath> paths() {
+        return files.keySet();
+    }
+
+    void accept(ProjectPath path, Content content) {
+        files.put(path, new Entry(content, Optional.empty()));
+        stale.remove(path);
+        if (lasting) {
+            made.add(path);
+        }
+    }
+
+    void reject(ProjectPath path) {
+        files.remove(path);
+        if (lasting) {
+            stale.add(path);
+        }
+    }
+
+    /** Brings the sandbox in line with the project, and returns the warnings that were not given last time. */
+    List<String> follow(
+            Home.Visit visit, Blobs.Reading reading, Selection selection, ProjectLimits limits, Stager stager)
+            throws IOException {
+        var warnings = new Warnings();
+        var mirror = new Mirror(limits, warnings);
+        visit.look(tree -> mirror.choose(tree, selection, made));
+        var wanted = mirror.files();
+        made.retainAll(wanted.keySet());
+        files.keySet().stream()
+                .filter(path -> !wanted.containsKey(path))
+                .toList()
+                .forEach(this::reject);
+        for (var path : List.copyOf(stale)) {
+            stager.unstage(path.toString());
+            stale.remove(path);
+        }
+        for (var file : wanted.values()) {
+            // Before the content is read, so that an edit in between shows next time.
+            var stamp = lasting ? visit.stamp(file.path()) : Optional.<String>empty();
+            var entry = files.get(file.path());
+            if (entry != null && isCurrent(entry, file, stamp, visit)) {
+                files.put(file.path(), new Entry(entry.content(), stamp));
+                continue;
+            }
+            reject(file.path());
+            SeekableByteChannel channel;
+            try {
+                channel = visit.open(file, reading);
+            } catch (IOException e) {
+                Obstacle.of(e).warn(warnings, file.path(), Mirror.LEFT_OUT);
+                continue;
+            }
+            try (var content = new WholeContent(file.path(), channel, file.size())) {
+                String sha256 =
+                        stager.stage(file.path().toString(), file.size(), file.executable(), file.sha256(), content);
+                files.put(file.path(), new Entry(new Content(sha256, file.size(), file.executable()), stamp));
+                stale.remove(file.path());
+            }
+        }
+        var told = Set.copyOf(lastWarnings);
+        lastWarnings = warnings.sentences();
+        return lastWarnings.stream()
+                .filter(sentence -> !told.contains(sentence))
+                .toList();
+    }
+
+    /** A file that is sent again is a new one to a program that has it open, so content has the last word. */
+    private static boolean isCurrent(Entry entry, Tree.File file, Optional<String> stamp, Home.Visit visit) {
+        var have = entry.content();
+        return have.size() == file.size()
+                && have.executable() == file.executable()
+                && ((stamp.isPresent() && stamp.equals(entry.stamp()))
+                        || visit.sha256(file).equals(Optional.of(have.sha256())));
+    }
+}

@@ -1,0 +1,163 @@
+package dev.belljar.session;
+
+import dev.belljar.run.CellResult;
+import dev.belljar.run.ProjectResult;
+import dev.belljar.run.RunResult;
+import dev.belljar.sandbox.CellError;
+import dev.belljar.sandbox.CellOutcome;
+import dev.belljar.sandbox.CellReply;
+import dev.belljar.sandbox.EndedBy;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a call to a session comes to.
+ *
+ * @param closing the lines that follow the output: a command's reply, or the result and the variables
+ */
+public record Answer(
+        ProjectResult work,
+        Mode mode,
+        State state,
+        Optional<String> result,
+        List<String> variables,
+        Optional<CellError> error,
+        Optional<String> html,
+        String closing) {
+    static final int RESTRICTED_OUTPUT = 10_000;
+
+    private static final int KILLED = 128 + 9;
+
+    static Answer of(CellResult cell, Mode mode, boolean persistent) {
+        var run = mode == Mode.RESTRICTED
+                ? cut(cell.result().run())
+                : cell.result().run();
+        var reply = cell.reply();
+        run = run.warnedOf(reply.map(CellReply::warnings).orElse(List.of()));
+        var variables = reply.map(CellReply::variables).orElse(List.of());
+        if (cell.state() == CellOutcome.State.KEPT && reply.isPresent()) {
+            var given = reply.get();
+            var result = Optional.ofNullable(given.result());
+            String closing = lines(
+                    given.text(),
+                    result.map(text -> "Result: " + text).orElse(""),
+                    given.rebound() ? "[Variables: " + String.join(", ", variables) + "]" : "");
+            return new Answer(
+                    cell.result().with(run),
+                    mode,
+                    State.KEPT,
+                    result,
+                    variables,
+                    Optional.ofNullable(given.error()),
+                    Optional.ofNullable(given.html()),
+                    closing);
+        }
+        var state = !persistent ? State.KEPT : cell.state() == CellOutcome.State.LOST ? State.LOST : State.ROLLED_BACK;
+        var error = death(run, state);
+        var ended = run.withExitCode(run.exitCode() == KILLED ? KILLED : 1)
+                .warnedOf(state == State.LOST ? List.of(error.message()) : List.of());
+        return new Answer(
+                cell.result().with(ended),
+                mode,
+                state,
+                Optional.empty(),
+                variables,
+                Optional.of(error),
+                Optional.empty(),
+                "");
+    }
+
+    /** The reply of a command that Belljar answers by itself. */
+    static Answer said(RunResult run, Mode mode, State state, List<String> variables, String text) {
+        return new Answer(
+                ProjectResult.of(run),
+                mode,
+                state,
+                Optional.empty(),
+                variables,
+                Optional.empty(),
+                Optional.empty(),
+                text);
+    }
+
+    static Answer misused(RunResult run, Mode mode, List<String> variables, String message) {
+        return new Answer(
+                ProjectResult.of(run.withExitCode(1)),
+                mode,
+                State.KEPT,
+                Optional.empty(),
+                variables,
+                Optional.of(error("UsageError", message)),
+                Optional.empty(),
+                "");
+    }
+
+    /** What a model reads. */
+    public String text() {
+        var run = work.run();
+        return lines(run.stdout(), run.stderr(), error.map(CellError::traceback).orElse(""), closing);
+    }
+
+    Answer warnedOf(String warning) {
+        return new Answer(
+                work.with(work.run().warnedOf(List.of(warning))), mode, state, result, variables, error, html, closing);
+    }
+
+    /** For the first call after the session's earlier state has gone. */
+    Answer afterLoss(String why) {
+        return new Answer(work, mode, State.LOST, result, variables, error, html, closing)
+                .warnedOf("The session's old state is gone: " + why + ". This call began with no variables.");
+    }
+
+    private static CellError death(RunResult run, State state) {
+        String then = switch (state) {
+            case KEPT -> "";
+            case ROLLED_BACK -> " The session is rolled back to just before this call.";
+            case LOST -> " The session's state is lost: the next call begins with no variables.";
+        };
+        return switch (run.endedBy()) {
+            case TIMEOUT -> error("TimeoutError", "The call was stopped at its time limit." + then);
+            case MEMORY -> error("MemoryError", "The call ran out of memory." + then);
+            case CANCEL -> error("Cancelled", "The call was cancelled." + then);
+            case SIGNAL, EXIT ->
+                error(
+                        "InterpreterCrashed",
+                        (run.endedBy() == EndedBy.SIGNAL
+                                        ? "Python was ended by signal " + (run.exitCode() - 128)
+                                        : "Python ended with code " + run.exitCode())
+                                + " before the call had finished." + then);
+        };
+    }
+
+    private static CellError error(String type, String message) {
+        return new CellError(type, message, type + ": " + message + "\n");
+    }
+
+    private static RunResult cut(RunResult run) {
+        String stdout = cut(run.stdout());
+        String stderr = cut(run.stderr());
+        var cut = run.withOutput(
+                stdout,
+                stderr,
+                run.stdoutTruncated() || stdout.length() < run.stdout().length(),
+                run.stderrTruncated() || stderr.length() < run.stderr().length());
+        return cut.stdoutTruncated() || cut.stderrTruncated()
+                ? cut.warnedOf(List.of("The output was cut at 10,000 characters. Print less, or use mode: \"full\"."))
+                : cut;
+    }
+
+    private static String cut(String text) {
+        return text.codePointCount(0, text.length()) <= RESTRICTED_OUTPUT
+                ? text
+                : text.substring(0, text.offsetByCodePoints(0, RESTRICTED_OUTPUT));
+    }
+
+    private static String lines(String... parts) {
+        return Stream.of(parts)
+                .filter(part -> !part.isEmpty())
+                .map(part -> part.endsWith("\n") ? part.substring(0, part.length() - 1) : part)
+                .collect(Collectors.joining("\n"));
+    }
+}

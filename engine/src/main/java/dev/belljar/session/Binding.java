@@ -1,0 +1,56 @@
+package dev.belljar.session;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import dev.belljar.project.Projects;
+import dev.belljar.project.Selection;
+import java.util.Optional;
+
+/**
+ * A session's mode and files.
+ *
+ * @param project present in full mode
+ */
+record Binding(Optional<String> project, Selection inputs) {
+    private static final Binding RESTRICTED = new Binding(Optional.empty(), Selection.ALL);
+
+    /** @param own the session's, unless it is new */
+    static Binding of(Request request, Optional<Binding> own, SessionLimits limits) {
+        var mode = request.mode().or(() -> own.map(Binding::mode)).orElse(limits.usualMode());
+        // A call that keeps nothing takes the session's as defaults, and is not held to them.
+        var bound = own.flatMap(Binding::project).filter(_ -> request.persistent());
+        if (mode == Mode.RESTRICTED) {
+            if (bound.isPresent()) {
+                throw invalid("This session is in full mode, and cannot go back to restricted. Leave out mode");
+            }
+            return RESTRICTED;
+        }
+        if (!limits.allowFull()) {
+            throw new BelljarException(
+                    ErrorCode.FORBIDDEN,
+                    "The operator has turned mode \"full\" off. For files and other modules, use code_execute.");
+        }
+        String project =
+                request.project().or(() -> own.flatMap(Binding::project)).orElse(Projects.DEFAULT);
+        if (bound.isPresent() && !bound.get().equals(project)) {
+            throw invalid("This session works on the project " + Text.quote(bound.get()) + ", so project cannot be "
+                    + Text.quote(project) + ". Leave it out");
+        }
+        var earlier = own.filter(binding -> binding.project().equals(Optional.of(project)));
+        return new Binding(
+                Optional.of(project),
+                request.inputs()
+                        .orElse(earlier.map(binding -> binding.inputs().asFarAsThere())
+                                .orElse(Selection.ALL)));
+    }
+
+    Mode mode() {
+        return project.isPresent() ? Mode.FULL : Mode.RESTRICTED;
+    }
+
+    private static BelljarException invalid(String problem) {
+        return new BelljarException(
+                ErrorCode.INVALID_ARGUMENT, problem + ", use another session_id, or end this one with %close.");
+    }
+}

@@ -1,0 +1,20 @@
+package dev.belljar.session;
+
+import dev.belljar.project.Selection;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * One call to a session. What is absent is the session's own.
+ *
+ * @param trust whether a person has confirmed the session's later calls too
+ */
+public record Request(
+        String sessionId,
+        String code,
+        Duration timeout,
+        boolean persistent,
+        Optional<Mode> mode,
+        Optional<String> project,
+        Optional<Selection> inputs,
+        boolean trust) {}

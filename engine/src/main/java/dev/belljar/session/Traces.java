@@ -1,0 +1,78 @@
+package dev.belljar.session;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.store.Store;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Which sessions have had a state, and why it went. They are kept on disk, so that a caller is told after a restart too.
+ * A session works on if the disk does not.
+ */
+record Traces(Store store) {
+    /** What holds until a better reason is known, as after a crash. */
+    static final String ELSEWHERE = "it lived in a Belljar process that has stopped, or in another one";
+
+    private static final Logger LOG = LoggerFactory.getLogger(Traces.class);
+
+    /** A session takes a number when it begins and another when it ends. */
+    private static final int KEPT_PER_ACCOUNT = 10_000;
+
+    Optional<String> find(SessionKey key) {
+        try {
+            return store.read(handle -> handle.select(
+                            "SELECT reason FROM session_traces WHERE account = ? AND user_id = ? AND id = ?",
+                            key.caller().account(),
+                            user(key.caller()),
+                            key.id())
+                    .mapTo(String.class)
+                    .findOne());
+        } catch (BelljarException e) {
+            LOG.warn("Whether a session had an earlier state is unknown: {}", e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    void leave(SessionKey key, String reason) {
+        String account = key.caller().account();
+        try {
+            write(handle -> {
+                long number = handle.select(
+                                "SELECT COALESCE(MAX(number), 0) + 1 FROM session_traces WHERE account = ?", account)
+                        .mapTo(Long.class)
+                        .one();
+                handle.execute(
+                        "INSERT INTO session_traces (account, user_id, id, number, reason) VALUES (?, ?, ?, ?, ?)"
+                                + " ON CONFLICT (account, user_id, id) DO UPDATE SET number = excluded.number, reason = excluded.reason",
+                        account,
+                        user(key.caller()),
+                        key.id(),
+                        number,
+                        reason);
+                return handle.execute(
+                        "DELETE FROM session_traces WHERE account = ? AND number <= ?",
+                        account,
+                        number - 2 * KEPT_PER_ACCOUNT);
+            });
+        } catch (BelljarException e) {
+            LOG.warn("A session's trace was not stored: {}", e.getMessage());
+        }
+    }
+
+    void erase(Caller user) {
+        write(handle -> handle.execute(
+                "DELETE FROM session_traces WHERE account = ? AND user_id = ?", user.account(), user(user)));
+    }
+
+    private void write(Function<Handle, Integer> work) {
+        var _ = store.hastyTransaction(work);
+    }
+
+    private static String user(Caller caller) {
+        return caller.user().orElse("");
+    }
+}

@@ -1,0 +1,124 @@
+package dev.belljar.tool;
+
+import dev.belljar.core.Caller;
+import dev.belljar.core.Text;
+import dev.belljar.project.Selection;
+import dev.belljar.run.Runner;
+import dev.belljar.sandbox.Language;
+import dev.belljar.session.Mode;
+import dev.belljar.session.Request;
+import dev.belljar.session.Sessions;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A call to a live Python session. */
+final class PythonTool implements Tool {
+    private static final String USAGE = """
+        Runs Python in a live session, like a notebook: variables, functions, classes and imports stay from call to call. \
+        A last expression comes back as `result`. After a timeout or a crash the session goes on from just before that \
+        call, and `state` always says what became of it. There is no network. Send alone: %vars, %clear, %history, \
+        %modules, %undo, %close, %help.""";
+    private static final String RESTRICTED = """
+        mode "restricted" is for calculation. It has no files, imports only math, random, re, json, datetime, collections, \
+        itertools, statistics and their like (and numpy, pandas and scipy where installed), and stops at 100,000 passes of \
+        a loop, 100 nested calls and 10,000 items in a list, dict or set.""";
+    private static final String FULL = """
+        mode "full" is plain Python with the project's files in /work, the working directory. Files that a call writes are \
+        saved as versions, plt.show() returns the figure, and top-level await works. Passing "full" upgrades a session and \
+        keeps its variables.""";
+
+    private static final Parameter<Boolean> PERSISTENT =
+            Parameter.flag("persistent", "false runs in an empty namespace and keeps no variable. Default: true.");
+    private static final Parameter<String> SESSION =
+            Parameter.word("session_id", "Names the session. Leave it out for \"" + Sessions.DEFAULT + "\".");
+    private static final Parameter<Mode> MODE = Parameter.choice(
+            "mode",
+            List.of("restricted", "full"),
+            "Leave it out for the session's own.",
+            name -> Arrays.stream(Mode.values())
+                    .filter(mode -> mode.wireName().equals(name))
+                    .findFirst());
+    private static final Parameter<String> PROJECT =
+            Parameter.word("project", "In full mode, the project's name. Leave it out for the session's own.");
+    private static final Parameter<Selection> INPUTS = CodeParameters.files(
+            "input_files",
+            "In full mode, the paths, folders or globs to keep in /work. Leave it out for the session's own, at first the whole project.");
+
+    private final Runner runner;
+    private final Sessions sessions;
+    private final Duration usualTimeout;
+    private final Parameter<String> code;
+    private final Parameter<Duration> timeout;
+
+    PythonTool(Runner runner, Sessions sessions, CallLimits limits) {
+        var longest = sessions.limits().maxTimeout();
+        this.runner = runner;
+        this.sessions = sessions;
+        this.usualTimeout = Collections.min(List.of(limits.defaultTimeout(), longest));
+        this.code = Parameter.text("code", limits.code(), "Python, or one % command.")
+                .asRequired();
+        this.timeout = CodeParameters.timeout(usualTimeout, longest);
+    }
+
+    @Override
+    public String name() {
+        return Catalogue.PYTHON;
+    }
+
+    @Override
+    public String title() {
+        return "Run Python in a live session";
+    }
+
+    @Override
+    public String description(Caller caller) {
+        var limits = sessions.limits();
+        String bounds = "A new session is \"%s\" unless `mode` says otherwise, and ends after %s without a call."
+                .formatted(limits.usualMode().wireName(), Text.of(limits.idle()));
+        return Stream.of(
+                        USAGE,
+                        RESTRICTED,
+                        limits.allowFull() ? FULL : "mode \"full\" is turned off here: use code_execute for files.",
+                        bounds,
+                        runner.inventory().map(ImageText::of).orElse(""))
+                .filter(paragraph -> !paragraph.isEmpty())
+                .collect(Collectors.joining("\n"));
+    }
+
+    @Override
+    public ToolSpec.Hints hints() {
+        return ProjectTool.REPLACES;
+    }
+
+    @Override
+    public List<Parameter<?>> parameters() {
+        return List.of(code, timeout, PERSISTENT, SESSION, MODE, PROJECT, INPUTS);
+    }
+
+    @Override
+    public Class<PythonReply> replyType() {
+        return PythonReply.class;
+    }
+
+    @Override
+    public PythonReply call(Arguments arguments, Call call) {
+        return PythonReply.of(
+                sessions.call(call.caller(), request(arguments, false), call.listener(), call.cancellation()));
+    }
+
+    private Request request(Arguments arguments, boolean trust) {
+        return new Request(
+                arguments.find(SESSION).orElse(Sessions.DEFAULT),
+                CodeParameters.tidy(Language.PYTHON, arguments.get(code)),
+                arguments.find(timeout).orElse(usualTimeout),
+                arguments.find(PERSISTENT).orElse(true),
+                arguments.find(MODE),
+                arguments.find(PROJECT),
+                arguments.find(INPUTS),
+                trust);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.belljar.tool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import dev.belljar.project.Project;
+import dev.belljar.project.ProjectPath;
+import dev.belljar.project.Projects;
+import dev.belljar.project.Removals;
+import dev.belljar.project.Selection;
+import dev.belljar.run.Job;
+import dev.belljar.run.ProjectWork;
+import dev.belljar.run.Runner;
+import dev.belljar.sandbox.Language;
+import dev.belljar.sandbox.Program;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+
+/** A bash command on the project, whose removals count. */
+final class ShellTool extends ProjectTool {
+    private static final String USAGE = """
+        Runs a bash command in a fresh sandbox that holds the project's files in /work, never on the user's machine. There \
+        is no network, and nothing but files is kept between calls. Files that it creates, changes, moves or removes are \
+        changed in the project too, as versions that run_undo can take back. A command that times out changes nothing.""";
+
+    private static final Parameter<ProjectPath> DIRECTORY = Parameter.word(
+                    "working_directory", "A folder of the project to start in. Leave it out for its root, /work.")
+            .map(ProjectPath::parseFolder);
+
+    private final Runner runner;
+    private final CallLimits limits;
+    private final Parameter<String> command;
+    private final Parameter<Duration> timeout;
+
+    ShellTool(Runner runner, Projects projects, CallLimits limits) {
+        super(projects, Catalogue.SHELL, "Run a shell command on the project's files", REPLACES, ShellReply.class);
+        this.runner = runner;
+        this.limits = limits;
+        this.command = Parameter.text("command", limits.code(), "One or more lines of bash.")
+                .asRequired();
+        this.timeout = CodeParameters.timeout(limits.defaultTimeout(), limits.maxTimeout());
+    }
+
+    @Override
+    public String description(Caller caller) {
+        return USAGE
+                + runner.inventory()
+                        .map(inventory -> "\n" + ImageText.of(inventory))
+                        .orElse("");
+    }
+
+    @Override
+    List<Parameter<?>> ownParameters() {
+        return List.of(command, DIRECTORY, timeout, CodeParameters.INPUTS);
+    }
+
+    @Override
+    ShellReply call(Project project, Arguments arguments, Call call) {
+        var program = new Program(
+                enter(project, arguments.find(DIRECTORY).orElse(ProjectPath.ROOT))
+                        + CodeParameters.tidy(Language.BASH, arguments.get(command)),
+                "",
+                Optional.empty(),
+                arguments.find(timeout).orElse(limits.defaultTimeout()),
+                limits.output());
+        var work = new ProjectWork(
+                project,
+                arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL),
+                Selection.NONE,
+                Removals.COMMITTED);
+        var streams = new BothStreams(call.listener());
+        var result =
+                runner.run(new Job(limits.projectProfile(Language.BASH), program), work, streams, call.cancellation());
+        return new ShellReply(
+                ExecuteReply.of(result),
+                streams.text(result.run().stdoutTruncated(), result.run().stderrTruncated()));
+    }
+
+    /** On the command's first line, so that its line numbers stay. Each byte is escaped, so a name stays a name. */
+    private static String enter(Project project, ProjectPath folder) {
+        if (folder.equals(ProjectPath.ROOT)) {
+            return "";
+        }
+        if (!project.hasFolder(folder)) {
+            throw new BelljarException(
+                    ErrorCode.NOT_FOUND,
+                    "The working_directory " + Text.quote(folder.toString())
+                            + " is not a folder of the project. Nothing was run. To make it, use mkdir -p and cd in the command.");
+        }
+        String word = "$'./"
+                + HexFormat.of().withPrefix("\\x").formatHex(folder.toString().getBytes(UTF_8)) + "'";
+        return "mkdir -p " + word + " && cd " + word + " || exit; ";
+    }
+}

@@ -1,0 +1,86 @@
+package dev.belljar.tool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.belljar.config.Options;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Json;
+import dev.belljar.testing.Jar;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** On a real folder, where a wrong removal costs most. */
+class ShellToolTest {
+    @TempDir
+    Path folder;
+
+    private Jar jar;
+
+    @BeforeEach
+    void open(@TempDir Path data) {
+        jar = new Jar(Jar.Kind.FORKED
+                .settings()
+                .with(Options.DATA, data.toString())
+                .with(Options.PROJECT, folder.toString())
+                .with(Options.MAX_FILE_SIZE, "1KiB")
+                .with(Options.CONFIRM, "off"));
+    }
+
+    @AfterEach
+    void close() {
+        jar.close();
+    }
+
+    @Test
+    void outputHasBothStreamsAsTheyArrived() {
+        var reply = shell(
+                Map.of("command", "printf 'a\\xe6'; sleep 0.3; echo b >&2; sleep 0.3; printf '\\x9d\\xb1'; exit 4"));
+        assertThat(reply.output()).isEqualTo("ab\n東");
+        assertThat(reply.work().run().stdout()).isEqualTo("a東");
+        assertThat(reply.modelText()).startsWith("Exit code: 4\noutput:\nab\n東");
+    }
+
+    @Test
+    void aWorkingDirectoryIsANameAndMustExist() throws IOException {
+        String name = "-it's $(touch x)\n東";
+        Files.createDirectory(folder.resolve(name));
+        var reply = shell(Map.of("command", "pwd\necho $LINENO", "working_directory", "/work/" + name));
+        assertThat(reply.output()).isEqualTo("/work/" + name + "\n2\n");
+        assertThat(reply.work().files()).isEmpty();
+        for (String wrong : List.of("missing", "../up", "/tmp")) {
+            assertThatThrownBy(() -> shell(Map.of("command", "true", "working_directory", wrong)))
+                    .hasMessageContaining(wrong);
+        }
+    }
+
+    @Test
+    void aRemovalCountsOnlyIfTheFileWasGivenAndNothingWasLeftOut() throws IOException {
+        for (String name : List.of("a", "b", "unasked", ".bashrc")) {
+            Files.writeString(folder.resolve(name), name.repeat(100));
+        }
+        for (String losing :
+                List.of("tar cf all.tar a b; rm a b", "mkdir .vscode; mv a b .vscode", "rm a b; sleep 30")) {
+            assertThat(shell(Map.of("command", losing, "timeout", 2)).work().files())
+                    .isEmpty();
+        }
+        var reply = shell(Map.of("command", "rm -f * .bashrc", "input_files", List.of("a", ".bashrc")));
+        assertThat(reply.modelText()).contains("deleted a (version 2)", "\".bashrc\" was not removed");
+        assertThat(folder.toFile().list()).containsExactlyInAnyOrder("b", "unasked", ".bashrc");
+
+        jar.engine().tools().call("run_undo", Json.object(), Call.by(Caller.LOCAL));
+        assertThat(folder.resolve("a")).hasContent("a".repeat(100));
+    }
+
+    private ShellReply shell(Map<String, ?> arguments) {
+        return (ShellReply)
+                jar.engine().tools().call(Catalogue.SHELL, Json.MAPPER.valueToTree(arguments), Call.by(Caller.LOCAL));
+    }
+}
