@@ -1,0 +1,202 @@
+"""Answers the requests of one session. It knows nothing of how they arrive, or of snapshots."""
+
+from __future__ import annotations
+
+import builtins
+import gc
+import sys
+from os import _exit, getpid, write
+from traceback import clear_frames
+from types import ModuleType
+
+from belljar_cells import awaiting, bindings, errors, imports, listings, refusals, showing, sizes, streams, texts
+from belljar_cells.compiler import Compiler
+from belljar_cells.sources import Sources
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    Reply = dict[str, Any]
+
+# With the bounds in errors, listings and showing, a reply stays under 900,000 bytes however JSON escapes its text.
+MAX_RESTRICTED_RESULT = 2000
+MAX_WARNINGS = 10
+RESERVE_BYTES = 2 << 20
+CO_COROUTINE = 0x80
+
+
+def after_rollback() -> None:
+    """In a snapshot that has just been resumed."""
+    awaiting.loop.revive()
+
+
+class Notebook:
+    def __init__(self) -> None:
+        self._former_main = sys.modules.get("__main__")
+        self._main = sys.modules["__main__"] = ModuleType("__main__")
+        self._namespace: dict[str, Any] = vars(self._main)
+        self._compiler = Compiler()
+        self._sources = Sources()
+        self._streams = streams.Streams()
+        self._screen = showing.Screen()
+        self._restricted = True
+        self._files: set[str] = set()
+        self._pid = getpid()
+        # Never touched, so it costs only address space. It is given up to answer after a MemoryError.
+        self._reserve = b""
+        vars(builtins).update(exit=streams.Exit(), quit=streams.Exit(), display=self._screen.display)
+        imports.begin()
+        self._reset()
+
+    def answer(self, request: dict[str, Any]) -> Reply:
+        """Never raises. In a process that the cell has forked it never returns."""
+        self._pid = getpid()
+        reply: Reply = {
+            "result": None,
+            "variables": [],
+            "rebound": False,
+            "error": None,
+            "html": None,
+            "text": "",
+            "warnings": [],
+        }
+        try:
+            self._restricted = refusals.state.restricted = self._restricted and bool(request["restricted"])
+            self._screen.clear(self._restricted)
+            self._streams.repair()
+            self._act(request, reply)
+        except BaseException as error:
+            self._reserve = b""
+            reply["result"], reply["error"] = None, errors.describe(error, self._restricted)
+        # Twice at most: a signal handler of the cell's may raise at any moment.
+        for _ in range(2):
+            try:
+                self._finish(reply)
+                break
+            except BaseException as error:
+                self._reserve = b""
+                reply["error"] = reply["error"] or errors.describe(error, self._restricted)
+        if getpid() != self._pid:
+            _exit(0)
+        return reply
+
+    def _act(self, request: dict[str, Any], reply: Reply) -> None:
+        action = request["action"]
+        if action == "run":
+            self._run(request["code"], reply)
+        elif action == "vars":
+            reply["text"] = listings.of_variables(self._namespace)
+        elif action == "modules":
+            reply["text"] = listings.of_modules(self._restricted)
+        elif action == "clear":
+            reply["rebound"] = bool(bindings.variables(self._namespace))
+            reply["text"] = "Cleared all variables and imports."
+            self._reset()
+            gc.collect()
+        elif action != "names":
+            raise ValueError(f"There is no action {action!r}")
+
+    def _finish(self, reply: Reply) -> None:
+        refusals.take()
+        for name in self._streams.settle():
+            self._screen.warn(f"sys.{name} was put back: a replacement lasts only to the end of its call.")
+        variables = bindings.variables(self._namespace)
+        reply["variables"] = listings.first_names(variables)
+        if len(reply["variables"]) < len(variables):
+            self._screen.warn(f"Only {len(reply['variables']):,} of the {len(variables):,} variables are listed.")
+        reply["html"] = self._screen.html or None
+        reply["warnings"] = self._screen.warnings[-MAX_WARNINGS:]
+
+    def _reset(self) -> None:
+        self._namespace.clear()
+        self._namespace.update(vars(ModuleType("__main__")), __builtins__=builtins)
+        self._compiler = Compiler()
+
+    def _run(self, text: str, reply: Reply) -> None:
+        self._namespace.setdefault("__builtins__", builtins)
+        # Else a warning would be shown once for each line number, whatever the cell.
+        self._namespace.pop("__warningregistry__", None)
+        if not self._restricted:
+            imports.follow_the_project(text, self._namespace)
+        watch = bindings.Watch(self._namespace)
+        try:
+            reply["result"] = self._evaluate(text, watch)
+        except BaseException as error:
+            if isinstance(error, MemoryError):
+                self._reserve = b""
+                clear_frames(error.__traceback__)
+            if getpid() != self._pid:
+                self._end_child(error)
+            if not _is_clean_exit(error):
+                self._fail(refusals.take() or error, reply)
+        if getpid() != self._pid:
+            self._end_child(SystemExit())
+        watch.take_last_value()
+        if refusal := refusals.take():
+            self._fail(refusal, reply)
+        if self._restricted and (refusal := sizes.drop_oversized(self._namespace)):
+            if reply["error"]:
+                self._screen.warn(str(refusal))
+            else:
+                self._fail(refusal, reply)
+        if self._restricted:
+            self._warn_of_new_files()
+        reply["rebound"] = watch.saw_a_binding(bindings.variables(self._namespace))
+
+    def _evaluate(self, text: str, watch: bindings.Watch) -> str | None:
+        code, assigned = self._compiler.compile(text, self._sources.add(text), self._namespace, self._restricted)
+        self._keep_a_reserve()
+        if code.co_flags & CO_COROUTINE:
+            awaiting.loop.run(eval(code, self._namespace))
+        else:
+            exec(code, self._namespace)
+        refusals.checkpoint()
+        value = watch.take_last_value()
+        if assigned and showing.is_scalar(self._namespace.get(assigned)):
+            value = self._namespace[assigned]
+        if value is None or getpid() != self._pid:
+            return None
+        limit = MAX_RESTRICTED_RESULT if self._restricted else showing.MAX_TEXT
+        result = showing.text_of(value, limit)
+        if len(result) > limit:
+            self._screen.warn(f"The result was cut at {limit:,} characters.")
+        if not assigned:
+            self._screen.show(value)
+        return texts.cut(result, limit)
+
+    def _warn_of_new_files(self) -> None:
+        before, self._files = self._files, set(imports.project_entries())
+        if new := sorted(self._files - before):
+            self._screen.warn(
+                f"{texts.cut(', '.join(new), 200)} will not be saved: restricted mode has no project."
+                f" {refusals.WAY_ON} to write files."
+            )
+
+    def _keep_a_reserve(self) -> None:
+        try:
+            self._reserve = self._reserve or bytes(RESERVE_BYTES)
+        except MemoryError:
+            pass
+
+    def _fail(self, error: BaseException, reply: Reply) -> None:
+        self._sources.publish()
+        reply["result"], reply["error"] = None, errors.describe(error, self._restricted)
+
+    def _end_child(self, error: BaseException) -> NoReturn:
+        """Ends a fork that has run off the end of the cell, as the end of a script would."""
+        status = 1
+        try:
+            self._streams.settle()
+            if not isinstance(error, SystemExit):
+                write(2, errors.describe(error, False)["traceback"].encode())
+            elif error.code is None or isinstance(error.code, int):
+                status = (error.code or 0) & 0xFF
+            else:
+                write(2, f"{errors.message_of(error)}\n".encode())
+        finally:
+            _exit(status)
+
+
+def _is_clean_exit(error: BaseException) -> bool:
+    return isinstance(error, SystemExit) and (error.code is None or (isinstance(error.code, int) and error.code == 0))
