@@ -24,6 +24,8 @@ POOL = 3
 # The first calls of a burst find the pool full, which is what a paused figure measures.
 BURST_LEAD_IN = POOL + 2
 BURST = 10
+# The server closes a connection that is idle for long.
+IDLE_SECONDS = 10
 
 
 class Api:
@@ -32,10 +34,14 @@ class Api:
     def __init__(self, port: int, key: str) -> None:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600, blocksize=1 << 18)
         self.headers = {"Authorization": f"Bearer {key}"}
+        self.last_used = time.monotonic()
 
     def request(self, method: str, path: str, body: bytes | IO[bytes] | None, kind: str) -> http.client.HTTPResponse:
+        if time.monotonic() - self.last_used > IDLE_SECONDS:
+            self.connection.close()
         self.connection.request(method, path, body, {**self.headers, "Content-Type": kind})
         response = self.connection.getresponse()
+        self.last_used = time.monotonic()
         if response.status >= 300:
             sys.exit(f"Belljar answered {response.status}: {response.read().decode()}")
         return response
