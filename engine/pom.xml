@@ -83,6 +83,9 @@
           <include>**/*.py</include>
           <include>**/*.js</include>
         </includes>
+        <excludes>
+          <exclude>tests/**</exclude>
+        </excludes>
       </resource>
       <resource>
         <directory>../images</directory>

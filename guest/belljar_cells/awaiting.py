@@ -63,6 +63,8 @@ class _Loop:
             self._asyncio, self._copy_context = asyncio, contextvars.copy_context
             # Not epoll, whose set lies in the kernel, where a snapshot cannot keep it.
             self._loop = asyncio.SelectorEventLoop(selectors.PollSelector())
+            # The first time, this imports too.
+            asyncio.set_event_loop(self._loop)
 
 
 loop = _Loop()

@@ -34,14 +34,19 @@ def _allowance() -> Iterator[bool]:
     return chain(repeat(True, MAX_PASSES), iter(_one_pass_too_many, None))
 
 
+def is_iterable(items: object) -> bool:
+    """What is not is handed back as it is, for the interpreter to complain of in its own words and place."""
+    return hasattr(type(items), "__iter__") or hasattr(type(items), "__getitem__")
+
+
 def passes(items: Any, allowance: Iterator[bool] | None = None) -> Any:
     # compress draws on the allowance only once it has an item, and puts no frame between the loop and its iterator.
-    return compress(items, allowance or _allowance()) if state.restricted else items
+    return compress(items, allowance or _allowance()) if state.restricted and is_iterable(items) else items
 
 
 def passes_with_allowances(items: Any) -> Any:
     """For the first clause of a comprehension. Each later clause has one allowance for the whole of it."""
-    return zip(repeat(defaultdict(_allowance)), passes(items))
+    return zip(repeat(defaultdict(_allowance)), passes(items)) if is_iterable(items) else items
 
 
 class _AsyncPasses:
@@ -50,8 +55,8 @@ class _AsyncPasses:
         self.allowance = allowance or _allowance()
         self.later = later
 
-    def __aiter__(self) -> _AsyncPasses:
-        return self
+    def __aiter__(self) -> object:
+        return self if hasattr(type(self.iterator), "__anext__") else self.iterator
 
     async def __anext__(self) -> object:
         item = await type(self.iterator).__anext__(self.iterator)

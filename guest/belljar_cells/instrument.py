@@ -29,7 +29,7 @@ _GUARDS = trees.placeholder_for(_guards)
 
 
 def instrument(tree: ast.Module) -> None:
-    rewriter = _Rewriter()
+    rewriter = _Rewriter(tree)
     body: list[ast.stmt] = []
     for statement in tree.body:
         if body and not trees.is_future_import(statement):
@@ -57,7 +57,8 @@ def _finally(statement: ast.stmt, guard: Callable[..., object]) -> ast.stmt:
 
 
 class _Rewriter:
-    def __init__(self) -> None:
+    def __init__(self, tree: ast.Module) -> None:
+        self.tree = tree
         self.enclosing_whiles = 0
 
     def rewrite(self, node: ast.AST) -> Any:
@@ -87,11 +88,19 @@ class _Rewriter:
         function.value = self.rewrite(function.value)
         if function.attr in calls.METHODS:
             node.func = _around(function, calls.callee)
-            # In a chain over several lines, the compiler would have put the call where the method's name is.
-            if sys.version_info >= (3, 10) and function.end_lineno != node.lineno:
+            if function.end_lineno != node.lineno and self._is_placed_at_the_method(node, function.value):
                 node.lineno = function.end_lineno or node.lineno
                 node.col_offset = max(0, (function.end_col_offset or 0) - len(function.attr))
         return node
+
+    def _is_placed_at_the_method(self, call: ast.Call, owner: ast.expr) -> bool:
+        """Whether the compiler would put this call, in a chain over several lines, where the method's name is."""
+        if any(isinstance(each, ast.Starred) for each in call.args) or any(not each.arg for each in call.keywords):
+            return False
+        if sys.version_info < (3, 11):
+            return sys.version_info >= (3, 10) and not call.keywords
+        aliases = [each for each in trees.walk(self.tree, trees.DEFINITIONS) if isinstance(each, ast.alias)]
+        return not isinstance(owner, ast.Name) or owner.id not in map(trees.name_bound_by, aliases)
 
 
 def _while(node: ast.While, nesting: int) -> list[ast.stmt]:
@@ -196,6 +205,13 @@ def _augmented(node: ast.AugAssign) -> ast.stmt:
     return node
 
 
+def _assignment(node: ast.Assign) -> ast.stmt:
+    targets = getattr(node.targets[0], "elts", ()) if len(node.targets) == 1 else ()
+    if any(isinstance(each, ast.Starred) for each in targets):
+        node.value = _call(node.value, sizes.unpacked, node.value, at(node.value, ast.Constant(len(targets) - 1)))
+    return node
+
+
 def _display(node: ast.List | ast.Set) -> ast.expr:
     if isinstance(node, ast.List) and not isinstance(node.ctx, ast.Load):
         return node
@@ -222,6 +238,7 @@ RULES: dict[str, Callable[[Any], object]] = {
     "Name": _name,
     "Attribute": _attribute,
     "BinOp": _product,
+    "Assign": _assignment,
     "AugAssign": _augmented,
     "Dict": _dict,
 }

@@ -63,6 +63,7 @@ class Notebook:
         }
         try:
             self._restricted = refusals.state.restricted = self._restricted and bool(request["restricted"])
+            refusals.take()
             self._screen.clear(self._restricted)
             self._streams.repair()
             self._act(request, reply)
@@ -98,7 +99,6 @@ class Notebook:
             raise ValueError(f"There is no action {action!r}")
 
     def _finish(self, reply: Reply) -> None:
-        refusals.take()
         for name in self._streams.settle():
             self._screen.warn(f"sys.{name} was put back: a replacement lasts only to the end of its call.")
         variables = bindings.variables(self._namespace)

@@ -21,7 +21,7 @@ def screen(tree: ast.Module, filename: str, namespace: dict[str, object]) -> Non
     modules = _Modules(nodes, namespace)
     found: list[tuple[Any, Blocked]] = [(node, why) for node in nodes for why in _objections(node, modules) if why]
     if any(type(node) is ast.Name and node.id in access.NAMES for node in nodes):
-        own = access.FUNCTIONS & namespace.keys()
+        own = access.FUNCTIONS & {*namespace, *_star_imported(nodes)}
         for name in _builtins_used(tree):
             if name.id in access.NAMES and name.id not in own:
                 found.append((name, access.not_available(name.id + "()" * (name.id in access.FUNCTIONS))))
@@ -49,6 +49,12 @@ def _objections(node: Any, modules: _Modules) -> Iterator[Blocked | None]:
     elif kind == "MatchClass":
         for name in node.kwd_attrs:
             yield _objection_to_attribute(None, name)
+
+
+def _star_imported(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+            yield from getattr(_resolve(node.module or ""), "__all__", ())
 
 
 def _blocked_import(module: str) -> Blocked:

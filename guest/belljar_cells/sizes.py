@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import islice
+from itertools import chain, compress, islice, repeat
 from operator import imul, index, mul
 
 from belljar_cells import texts
+from belljar_cells.flow import is_iterable
 from belljar_cells.refusals import LimitExceeded, refuse, state
 
 TYPE_CHECKING = False
@@ -62,17 +63,20 @@ def guarded_range(*arguments: Any, **options: Any) -> range:
     return made
 
 
-def _is_iterable(items: object) -> bool:
-    return hasattr(type(items), "__iter__") or hasattr(type(items), "__getitem__")
-
-
 def _may_be_endless(items: object) -> bool:
-    return state.restricted and _is_iterable(items) and not hasattr(type(items), "__len__")
+    return state.restricted and is_iterable(items) and not hasattr(type(items), "__len__")
 
 
 def list_items(items: Any) -> Any:
     """Enough of them to tell whether the list is too long."""
-    return islice(items, MAX_ITEMS + 1) if state.restricted and _is_iterable(items) else items
+    return islice(items, MAX_ITEMS + 1) if state.restricted and is_iterable(items) else items
+
+
+def unpacked(items: Any, others: int) -> Any:
+    """For `first, *rest = items`, with the number of targets that have no star."""
+    if not state.restricted or not is_iterable(items):
+        return items
+    return compress(items, chain(repeat(True, MAX_ITEMS + others), map(refuse, map(_too_large, [list]))))
 
 
 def set_items(items: Any) -> Any:
