@@ -13,6 +13,7 @@ public final class Cancellation {
 
     private final List<Runnable> actions = new ArrayList<>();
     private boolean cancelled;
+    private boolean begun;
 
     public void cancel() {
         List<Runnable> due;
@@ -26,6 +27,17 @@ public final class Cancellation {
 
     public synchronized boolean isCancelled() {
         return cancelled;
+    }
+
+    /** The last look before the call's code is sent to a sandbox: false if it has been cancelled. */
+    public synchronized boolean tryBegin() {
+        begun |= !cancelled;
+        return !cancelled;
+    }
+
+    /** Whether the call's code may have run. */
+    public synchronized boolean hasBegun() {
+        return begun;
     }
 
     /** Runs the action, which must not block, on cancelling; at once if that has happened. */

@@ -42,6 +42,10 @@ final class FolderHome implements Home {
         this.key = ProjectKey.ofFolder(root.toUri().toString());
     }
 
+    Path root() {
+        return root;
+    }
+
     /** Never an account's own users: they would see each other's files. */
     boolean belongsTo(Caller caller) {
         return caller.user().isEmpty()

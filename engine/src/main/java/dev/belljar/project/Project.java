@@ -6,6 +6,7 @@ import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -32,6 +33,11 @@ public final class Project {
 
     public boolean isFolder() {
         return home instanceof FolderHome;
+    }
+
+    /** The real path of its folder, if it is one. */
+    public Optional<Path> folder() {
+        return home instanceof FolderHome folder ? Optional.of(folder.root()) : Optional.empty();
     }
 
     /** The file at a path, or all files beneath it, in the order of their paths and up to 1,000 at a time. */

@@ -39,6 +39,15 @@ public final class Selection {
         return new Selection(entries, false);
     }
 
+    /** The entries, as a caller would write them. */
+    public List<String> texts() {
+        return entries.stream()
+                .map(entry -> entry.literal().equals(ProjectPath.ROOT)
+                        ? "."
+                        : entry.literal().toString())
+                .toList();
+    }
+
     boolean isStrict() {
         return strict;
     }

@@ -113,7 +113,7 @@ public final class Interpreter implements AutoCloseable {
         try (var workdir =
                 work.isEmpty() || undo ? Workdir.SCRATCH : new ProjectWorkdir(work.get(), current.copy, profile)) {
             workdir.stage(sandbox);
-            if (cancellation.isCancelled()) {
+            if (!cancellation.tryBegin()) {
                 throw Refusals.cancelled();
             }
             var ended = sandbox.run(cell, transcript, cancellation);

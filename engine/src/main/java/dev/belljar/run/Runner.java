@@ -79,7 +79,7 @@ public final class Runner {
                     var lease = sandboxes.take(
                             supply, job.profile().suiting(job.program().code()))) {
                 workdir.stage(lease.sandbox());
-                if (cancellation.isCancelled()) {
+                if (!cancellation.tryBegin()) {
                     throw Refusals.cancelled();
                 }
                 var outcome = lease.sandbox().run(job.program(), transcript, cancellation);

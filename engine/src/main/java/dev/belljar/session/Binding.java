@@ -45,6 +45,10 @@ record Binding(Optional<String> project, Selection inputs) {
                                 .orElse(Selection.ALL)));
     }
 
+    Plan plan(boolean trusted) {
+        return new Plan(mode(), project, inputs, trusted);
+    }
+
     Mode mode() {
         return project.isPresent() ? Mode.FULL : Mode.RESTRICTED;
     }

@@ -20,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -67,16 +68,33 @@ public final class Sessions implements AutoCloseable {
         return limits;
     }
 
-    /** Waits for the session's earlier calls, and blocks until this one is done. */
-    public Answer call(Caller caller, Request request, OutputListener listener, Cancellation cancellation) {
+    /** Changes nothing. It throws if the request does not suit the session as it is now. */
+    public synchronized Plan plan(Caller caller, Request request) {
+        var seat = Optional.ofNullable(seats.get(new SessionKey(caller, request.sessionId())));
+        return Binding.of(request, seat.flatMap(taken -> taken.session.binding()), limits)
+                .plan(request.persistent() && seat.map(taken -> taken.trusted).orElse(false));
+    }
+
+    /**
+     * Waits for the session's earlier calls, and blocks until this one is done.
+     *
+     * @param lastCheck may refuse the call when its turn has come, since those before it may have changed the plan
+     */
+    public Answer call(
+            Caller caller,
+            Request request,
+            Consumer<Plan> lastCheck,
+            OutputListener listener,
+            Cancellation cancellation) {
         var key = new SessionKey(caller, request.sessionId());
         var command = Command.in(request.code());
         boolean closing = command instanceof Command.Close;
         var seat = request.persistent() ? sit(key, cancellation, !closing) : Optional.<Seat>empty();
         if (seat.isEmpty()) {
-            return once(key, command, request, listener, cancellation);
+            return once(key, command, request, lastCheck, listener, cancellation);
         }
         try (var _ = seat.get().turn.acquire(cancellation)) {
+            lastCheck.accept(plan(caller, request));
             return take(seat.get(), command, request, listener, cancellation);
         } finally {
             leave(seat.get(), cancellation);
@@ -125,11 +143,18 @@ public final class Sessions implements AutoCloseable {
     }
 
     private Answer once(
-            SessionKey key, Command command, Request request, OutputListener listener, Cancellation cancellation) {
+            SessionKey key,
+            Command command,
+            Request request,
+            Consumer<Plan> lastCheck,
+            OutputListener listener,
+            Cancellation cancellation) {
         Optional<Binding> own;
         synchronized (this) {
             own = Optional.ofNullable(seats.get(key)).flatMap(seat -> seat.session.binding());
         }
+        var binding = Binding.of(request, own, limits);
+        lastCheck.accept(binding.plan(false));
         try (var session = newSession(key.caller())) {
             var asked = command instanceof Command.Close
                     ? new Command.Mistake(
@@ -137,7 +162,7 @@ public final class Sessions implements AutoCloseable {
                                     ? "There is no open session to close."
                                     : "%close needs persistent: true.")
                     : command;
-            return session.answer(asked, request, Binding.of(request, own, limits), listener, cancellation);
+            return session.answer(asked, request, binding, listener, cancellation);
         }
     }
 

@@ -107,7 +107,7 @@ final class PythonTool implements Tool {
     @Override
     public PythonReply call(Arguments arguments, Call call) {
         return PythonReply.of(
-                sessions.call(call.caller(), request(arguments, false), call.listener(), call.cancellation()));
+                sessions.call(call.caller(), request(arguments, false), _ -> {}, call.listener(), call.cancellation()));
     }
 
     private Request request(Arguments arguments, boolean trust) {
