@@ -1,5 +1,8 @@
 package dev.belljar;
 
+import dev.belljar.approval.Approvals;
+import dev.belljar.core.Caller;
+import dev.belljar.project.Pruned;
 import dev.belljar.account.Keys;
 import dev.belljar.account.Names;
 import dev.belljar.config.Options;
@@ -34,6 +37,7 @@ public final class Belljar implements AutoCloseable {
     private final Keys keys;
     private final Projects projects;
     private final Sessions sessions;
+    private final Approvals approvals;
 
     private Belljar(Settings settings, Progress progress) {
         var budget = new Budget(settings);
@@ -50,7 +54,8 @@ public final class Belljar implements AutoCloseable {
         this.projects = new Projects(store, budget.projectLimits(), folder(settings));
         var runner = new Runner(admission, sandboxes);
         this.sessions = new Sessions(runner, projects, store, budget.sessionLimits(limits));
-        this.tools = new Catalogue(runner, projects, sessions, limits);
+        this.approvals = new Approvals(store, settings.get(Options.DATA), new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
+        this.tools = new Catalogue(runner, projects, sessions, approvals, settings.get(Options.CONFIRM) != Options.Confirm.OFF, limits);
     }
 
     /** If a real folder is a project, this also finishes any update of it that a crash cut short. */
@@ -82,6 +87,26 @@ public final class Belljar implements AutoCloseable {
 
     public Sessions sessions() {
         return sessions;
+    }
+
+    public Approvals approvals() {
+        return approvals;
+    }
+
+    /** Removes a project for good. Its approvals and sessions go first, so that neither writes to it again. */
+    public Pruned eraseProject(Caller caller, String name) {
+        var project = projects.open(caller, name);
+        approvals.erase(caller, Optional.of(name));
+        sessions.closeOn(caller, name);
+        return project.erase();
+    }
+
+    /** Removes all that one of an account's users has, for good. */
+    public Pruned eraseUser(String account, String user) {
+        var caller = new Caller(account, Optional.of(user));
+        approvals.erase(caller, Optional.empty());
+        sessions.erase(caller);
+        return projects.eraseUser(account, user);
     }
 
     public Keys keys() {

@@ -19,7 +19,10 @@ public final class Keys {
     /** How long a key that was found is believed without asking the database again. */
     private static final Duration FRESH = Duration.ofSeconds(1);
 
-    private record Found(String account, long at) {}
+    /** Whose a key is, and what it may do. */
+    public record Grant(String account, Scope scope) {}
+
+    private record Found(Grant grant, long at) {}
 
     private final Store store;
 
@@ -31,7 +34,7 @@ public final class Keys {
     }
 
     /** Makes a key, and the account if it is new. The key cannot be shown again. */
-    public String create(String account) {
+    public String create(String account, Scope scope) {
         String name = Names.account(account);
         byte[] secret = new byte[RANDOM_BYTES];
         new SecureRandom().nextBytes(secret);
@@ -40,23 +43,23 @@ public final class Keys {
         return store.transaction(handle -> {
             handle.execute("INSERT INTO accounts (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING", name, now);
             handle.execute(
-                    "INSERT INTO api_keys (sha256, account, created_at) VALUES (?, ?, ?)", Sha256.of(key), name, now);
+                    "INSERT INTO api_keys (sha256, account, scope, created_at) VALUES (?, ?, ?, ?)", Sha256.of(key), name, scope.wireName(), now);
             return key;
         });
     }
 
-    /** The account that the key belongs to, if it is a key. */
-    public Optional<String> accountOf(String key) {
+    /** Empty if it is no key. */
+    public Optional<Grant> find(String key) {
         String hash = Sha256.of(key);
         long now = System.nanoTime();
         var found = recent.get(hash);
         if (found != null && now - found.at() < FRESH.toNanos()) {
-            return Optional.of(found.account());
+            return Optional.of(found.grant());
         }
-        var account = store.read(handle -> handle.select("SELECT account FROM api_keys WHERE sha256 = ?", hash)
-                .mapTo(String.class)
+        var grant = store.read(handle -> handle.select("SELECT account, scope FROM api_keys WHERE sha256 = ?", hash)
+                .map((row, _) -> new Grant(row.getString("account"), Scope.named(row.getString("scope"))))
                 .findOne());
-        account.ifPresentOrElse(name -> recent.put(hash, new Found(name, now)), () -> recent.remove(hash));
-        return account;
+        grant.ifPresentOrElse(known -> recent.put(hash, new Found(known, now)), () -> recent.remove(hash));
+        return grant;
     }
 }

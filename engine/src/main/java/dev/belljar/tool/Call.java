@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import dev.belljar.approval.Person;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.sandbox.OutputListener;
@@ -10,13 +11,28 @@ import java.util.Optional;
  * What a way in knows about a call, apart from its arguments.
  *
  * @param stdin a stream that stands in for an absent {@code stdin} argument, and is read only as the program reads
+ * @param person who can confirm it, if it needs that
  */
-public record Call(Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin) {
+public record Call(
+        Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin, Person person) {
+    public Call(Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin) {
+        this(caller, listener, cancellation, stdin, Person.NOBODY);
+    }
+
     public Call(Caller caller, OutputListener listener, Cancellation cancellation) {
         this(caller, listener, cancellation, Optional.empty());
     }
 
     public static Call by(Caller caller) {
         return new Call(caller, OutputListener.NONE, new Cancellation());
+    }
+
+    public Call confirmedBy(Person asked) {
+        return new Call(caller, listener, cancellation, stdin, asked);
+    }
+
+    /** The person typed this call, which is its confirmation. */
+    public Call typed() {
+        return confirmedBy(Person.AUTHOR);
     }
 }

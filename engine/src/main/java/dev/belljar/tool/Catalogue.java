@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import dev.belljar.approval.Approvals;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
@@ -25,12 +26,13 @@ public final class Catalogue {
     private final Projects projects;
     private final CallLimits limits;
 
-    public Catalogue(Runner runner, Projects projects, Sessions sessions, CallLimits limits) {
+    /** @param asks false if no call needs confirmation */
+    public Catalogue(Runner runner, Projects projects, Sessions sessions, Approvals approvals, boolean asks, CallLimits limits) {
         this.tools = List.of(
                 new CodeSandboxTool(runner, limits),
                 new CodeExecuteTool(runner, projects, limits),
-                new PythonTool(runner, sessions, limits),
-                new ShellTool(runner, projects, limits),
+                new ConfirmedTool(new PythonTool(runner, projects, sessions, limits), approvals, asks),
+                new ConfirmedTool(new ShellTool(runner, projects, limits), approvals, asks),
                 new FileListTool(projects),
                 new FileReadTool(projects),
                 new FileWriteTool(projects),

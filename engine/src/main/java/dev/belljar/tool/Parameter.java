@@ -194,7 +194,7 @@ record Parameter<T>(
         return value.asText().strip().toLowerCase(Locale.ROOT);
     }
 
-    private static BigDecimal inSeconds(Duration time) {
+    static BigDecimal inSeconds(Duration time) {
         return new BigDecimal(
                 BigDecimal.valueOf(time.toMillis(), 3).stripTrailingZeros().toPlainString());
     }

@@ -50,7 +50,7 @@ abstract class ProjectTool implements Tool {
     @Override
     public final Reply call(Arguments arguments, Call call) {
         try {
-            return call(projects.open(call.caller(), projectName(arguments)), arguments, call);
+            return call(project(arguments, call), arguments, call);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -79,6 +79,10 @@ abstract class ProjectTool implements Tool {
     @Override
     public final Class<? extends Reply> replyType() {
         return replyType;
+    }
+
+    final Project project(Arguments arguments, Call call) {
+        return projects.open(call.caller(), projectName(arguments));
     }
 
     final boolean hasFolder(Caller caller) {

@@ -1,5 +1,12 @@
 package dev.belljar.tool;
 
+import dev.belljar.approval.Proposal;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.project.Projects;
+import dev.belljar.session.Plan;
+import java.util.function.Consumer;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Text;
 import dev.belljar.project.Selection;
@@ -16,7 +23,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A call to a live Python session. */
-final class PythonTool implements Tool {
+final class PythonTool implements Confirmable {
     private static final String USAGE = """
         Runs Python in a live session, like a notebook: variables, functions, classes and imports stay from call to call. \
         A last expression comes back as `result`. After a timeout or a crash the session goes on from just before that \
@@ -49,14 +56,16 @@ final class PythonTool implements Tool {
             "In full mode, the paths, folders or globs to keep in /work. Leave it out for the session's own, at first the whole project.");
 
     private final Runner runner;
+    private final Projects projects;
     private final Sessions sessions;
     private final Duration usualTimeout;
     private final Parameter<String> code;
     private final Parameter<Duration> timeout;
 
-    PythonTool(Runner runner, Sessions sessions, CallLimits limits) {
+    PythonTool(Runner runner, Projects projects, Sessions sessions, CallLimits limits) {
         var longest = sessions.limits().maxTimeout();
         this.runner = runner;
+        this.projects = projects;
         this.sessions = sessions;
         this.usualTimeout = Collections.min(List.of(limits.defaultTimeout(), longest));
         this.code = Parameter.text("code", limits.code(), "Python, or one % command.")
@@ -106,8 +115,44 @@ final class PythonTool implements Tool {
 
     @Override
     public PythonReply call(Arguments arguments, Call call) {
-        return PythonReply.of(
-                sessions.call(call.caller(), request(arguments, false), _ -> {}, call.listener(), call.cancellation()));
+        return run(request(arguments, false), _ -> {}, call);
+    }
+
+    @Override
+    public Prepared prepare(Arguments arguments, Call call) {
+        var request = request(arguments, false);
+        var plan = sessions.plan(call.caller(), request);
+        var proposal = propose(call.caller(), request, plan);
+        return new Prepared(proposal, plan.trusted(), consent -> {
+            Consumer<Plan> lastCheck = now -> {
+                if (consent == Consent.EARLIER ? !now.trusted() : !proposal.equals(propose(call.caller(), request, now))) {
+                    throw new BelljarException(
+                            ErrorCode.CONFLICT,
+                            "The session ended or changed while this call waited, so its confirmation no longer holds."
+                                    + " Nothing was run. Send the call again.");
+                }
+            };
+            return run(request(arguments, consent == Consent.THIS_AND_LATER_CALLS), lastCheck, call);
+        });
+    }
+
+    private PythonReply run(Request request, Consumer<Plan> lastCheck, Call call) {
+        return PythonReply.of(sessions.call(call.caller(), request, lastCheck, call.listener(), call.cancellation()));
+    }
+
+    private Proposal propose(Caller caller, Request request, Plan plan) {
+        var details = Json.object().put("session_id", request.sessionId());
+        if (!request.persistent()) {
+            details.put("persistent", false);
+        }
+        details.put("mode", plan.mode().wireName());
+        plan.project().ifPresent(name -> details.setAll(Details.files(name, projects.open(caller, name), plan.inputs())));
+        if (plan.project().isEmpty()) {
+            request.project().ifPresent(name -> details.put("project, unused in this mode", name));
+            request.inputs().ifPresent(inputs -> details.put("input_files, unused in this mode", inputs.texts().toString()));
+        }
+        details.setAll(Details.timeout(request.timeout()));
+        return new Proposal(caller, name(), request.code(), details, request.persistent());
     }
 
     private Request request(Arguments arguments, boolean trust) {

@@ -2,6 +2,7 @@ package dev.belljar.tool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.belljar.approval.Proposal;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
@@ -22,7 +23,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** A bash command on the project, whose removals count. */
-final class ShellTool extends ProjectTool {
+final class ShellTool extends ProjectTool implements Confirmable {
     private static final String USAGE = """
         Runs a bash command in a fresh sandbox that holds the project's files in /work, never on the user's machine. There \
         is no network, and nothing but files is kept between calls. Files that it creates, changes, moves or removes are \
@@ -60,17 +61,29 @@ final class ShellTool extends ProjectTool {
     }
 
     @Override
+    public Prepared prepare(Arguments arguments, Call call) {
+        var project = project(arguments, call);
+        var folder = directory(project, arguments);
+        var details = Details.files(projectName(arguments), project, inputs(arguments));
+        details.put("working_directory", folder.equals(ProjectPath.ROOT) ? "/work" : "/work/" + folder);
+        details.setAll(Details.timeout(timeout(arguments)));
+        return new Prepared(
+                new Proposal(call.caller(), name(), command(arguments), details, false),
+                false,
+                _ -> call(project, arguments, call));
+    }
+
+    @Override
     ShellReply call(Project project, Arguments arguments, Call call) {
         var program = new Program(
-                enter(project, arguments.find(DIRECTORY).orElse(ProjectPath.ROOT))
-                        + CodeParameters.tidy(Language.BASH, arguments.get(command)),
+                enter(directory(project, arguments)) + command(arguments),
                 "",
                 Optional.empty(),
-                arguments.find(timeout).orElse(limits.defaultTimeout()),
+                timeout(arguments),
                 limits.output());
         var work = new ProjectWork(
                 project,
-                arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL),
+                inputs(arguments),
                 Selection.NONE,
                 Removals.COMMITTED);
         var streams = new BothStreams(call.listener());
@@ -81,16 +94,33 @@ final class ShellTool extends ProjectTool {
                 streams.text(result.run().stdoutTruncated(), result.run().stderrTruncated()));
     }
 
-    /** On the command's first line, so that its line numbers stay. Each byte is escaped, so a name stays a name. */
-    private static String enter(Project project, ProjectPath folder) {
-        if (folder.equals(ProjectPath.ROOT)) {
-            return "";
-        }
-        if (!project.hasFolder(folder)) {
+    private String command(Arguments arguments) {
+        return CodeParameters.tidy(Language.BASH, arguments.get(command));
+    }
+
+    private Duration timeout(Arguments arguments) {
+        return arguments.find(timeout).orElse(limits.defaultTimeout());
+    }
+
+    private static Selection inputs(Arguments arguments) {
+        return arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL);
+    }
+
+    private static ProjectPath directory(Project project, Arguments arguments) {
+        var folder = arguments.find(DIRECTORY).orElse(ProjectPath.ROOT);
+        if (!folder.equals(ProjectPath.ROOT) && !project.hasFolder(folder)) {
             throw new BelljarException(
                     ErrorCode.NOT_FOUND,
                     "The working_directory " + Text.quote(folder.toString())
                             + " is not a folder of the project. Nothing was run. To make it, use mkdir -p and cd in the command.");
+        }
+        return folder;
+    }
+
+    /** On the command's first line, so that its line numbers stay. Each byte is escaped, so a name stays a name. */
+    private static String enter(ProjectPath folder) {
+        if (folder.equals(ProjectPath.ROOT)) {
+            return "";
         }
         String word = "$'./"
                 + HexFormat.of().withPrefix("\\x").formatHex(folder.toString().getBytes(UTF_8)) + "'";

@@ -17,17 +17,17 @@ class KeysTest {
     void eachKeyNamesItsOwnAccountAndNothingElseIsAKey(@TempDir Path data) {
         try (var store = new Store(data)) {
             var keys = new Keys(store);
-            var made = List.of(keys.create("one"), keys.create("one"), keys.create("two@example.com"));
+            var made = List.of(keys.create("one", Scope.TOOLS), keys.create("one", Scope.TOOLS), keys.create("two@example.com", Scope.TOOLS));
             assertThat(made).doesNotHaveDuplicates().allMatch(key -> key.matches("belljar_[0-9a-f]{64}"));
             assertThat(made)
-                    .map(key -> keys.accountOf(key).orElseThrow())
+                    .map(key -> keys.find(key).orElseThrow().account())
                     .containsExactly("one", "one", "two@example.com");
 
             String stored = store.read(handle -> handle.select("SELECT sha256 FROM api_keys")
                     .mapTo(String.class)
                     .first());
             for (String wrong : List.of("", stored, made.getFirst() + "0", "' OR ''='")) {
-                assertThat(keys.accountOf(wrong)).isEmpty();
+                assertThat(keys.find(wrong)).isEmpty();
             }
         }
     }
@@ -36,7 +36,7 @@ class KeysTest {
     void keysAreNotStored(@TempDir Path data) throws IOException {
         String key;
         try (var store = new Store(data)) {
-            key = new Keys(store).create("findable");
+            key = new Keys(store).create("findable", Scope.TOOLS);
         }
         assertThat(Files.readString(data.resolve("belljar.db"), ISO_8859_1))
                 .contains("findable")
@@ -47,7 +47,7 @@ class KeysTest {
     void aBadAccountNameIsRefusedBeforeAnythingIsMade(@TempDir Path data) {
         try (var store = new Store(data)) {
             for (String name : List.of("", "..", "a/b", "a b", "a\n", "-a", "é", "a".repeat(65))) {
-                assertThatThrownBy(() -> new Keys(store).create(name)).hasMessageContaining("1 to 64");
+                assertThatThrownBy(() -> new Keys(store).create(name, Scope.TOOLS)).hasMessageContaining("1 to 64");
             }
         }
         assertThat(data).isEmptyDirectory();

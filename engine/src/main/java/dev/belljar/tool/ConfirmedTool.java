@@ -1,0 +1,129 @@
+package dev.belljar.tool;
+
+import dev.belljar.approval.Approvals;
+import dev.belljar.approval.Approvals.Attempt;
+import dev.belljar.approval.Decision;
+import dev.belljar.approval.Person;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.tool.Confirmable.Consent;
+import dev.belljar.tool.Confirmable.Prepared;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The one gate before a tool that needs confirmation, for every way in. Only a yes opens it.
+ *
+ * @param asks false where the operator has turned confirmation off
+ */
+record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implements Tool {
+    private static final String HOW = """
+        The user confirms each call. If it is refused as confirmation_required, pass the message on, and once they have \
+        approved, repeat the same call with approval_id.""";
+
+    private static final Parameter<String> APPROVAL = Parameter.word(
+            "approval_id",
+            "Only to repeat a call that was refused as confirmation_required: that error's approval_id.");
+
+    @Override
+    public String name() {
+        return tool.name();
+    }
+
+    @Override
+    public String title() {
+        return tool.title();
+    }
+
+    /** After the first paragraph, since some hosts cut a long description. */
+    @Override
+    public String description(Caller caller) {
+        String own = tool.description(caller);
+        return asks ? own.replaceFirst("(?m)$", " " + HOW) : own;
+    }
+
+    @Override
+    public ToolSpec.Hints hints() {
+        return tool.hints();
+    }
+
+    @Override
+    public List<Parameter<?>> parameters() {
+        return Stream.concat(tool.parameters().stream(), Stream.of(APPROVAL)).toList();
+    }
+
+    @Override
+    public Class<? extends Reply> replyType() {
+        return tool.replyType();
+    }
+
+    @Override
+    public Reply call(Arguments arguments, Call call) {
+        if (!asks || call.person().equals(Person.AUTHOR)) {
+            return tool.call(arguments, call);
+        }
+        var prepared = tool.prepare(arguments, call);
+        // Models send an empty string for what they do not have.
+        var id = arguments.find(APPROVAL).map(String::strip).filter(given -> !given.isEmpty());
+        if (id.isPresent()) {
+            return withApproval(id.get(), prepared, call);
+        }
+        return prepared.trusted() ? prepared.run().apply(Consent.EARLIER) : withAnswer(prepared, call);
+    }
+
+    private Reply withApproval(String id, Prepared prepared, Call call) {
+        return switch (approvals.spend(id, prepared.proposal())) {
+            case Attempt.Granted granted -> {
+                try {
+                    yield run(prepared, granted.decision());
+                } catch (BelljarException e) {
+                    if (!call.cancellation().hasBegun()) {
+                        approvals.giveBack(id, granted);
+                    }
+                    throw e;
+                }
+            }
+            case Attempt.Denied() -> throw denied();
+            case Attempt.Useless(String why) -> {
+                if (!prepared.trusted()) {
+                    throw approvals.request(prepared.proposal(), why);
+                }
+                yield prepared.run().apply(Consent.EARLIER);
+            }
+        };
+    }
+
+    private Reply withAnswer(Prepared prepared, Call call) {
+        var proposal = prepared.proposal();
+        Optional<Decision> answer = call.person().ask(proposal).filter(proposal.answers()::contains);
+        if (call.cancellation().isCancelled()) {
+            throw new BelljarException(
+                    ErrorCode.UNAVAILABLE, "The call was cancelled before it was confirmed. Nothing was run.");
+        }
+        if (answer.isEmpty()) {
+            throw approvals.request(
+                    proposal,
+                    call.person().equals(Person.NOBODY)
+                            ? "This call needs a person's confirmation."
+                            : "The user was asked to confirm this call, and no answer came.");
+        }
+        return run(prepared, answer.get());
+    }
+
+    private static Reply run(Prepared prepared, Decision decision) {
+        return switch (decision) {
+            case ONCE -> prepared.run().apply(Consent.THIS_CALL);
+            case SESSION -> prepared.run().apply(Consent.THIS_AND_LATER_CALLS);
+            case NO -> throw denied();
+        };
+    }
+
+    private static BelljarException denied() {
+        return new BelljarException(
+                ErrorCode.FORBIDDEN,
+                "The user denied this call. Nothing was run. Do not repeat it or do the same by another tool:"
+                        + " ask them what they want instead.");
+    }
+}

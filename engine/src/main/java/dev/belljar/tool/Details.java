@@ -1,0 +1,27 @@
+package dev.belljar.tool;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.approval.Proposal;
+import dev.belljar.core.Json;
+import dev.belljar.project.Project;
+import dev.belljar.project.Selection;
+import java.time.Duration;
+
+/** What both confirmed tools tell a person about a call, beside its code. */
+final class Details {
+    private Details() {}
+
+    static ObjectNode timeout(Duration limit) {
+        return Json.object().put("timeout", Parameter.inSeconds(limit) + " s");
+    }
+
+    /** One name may mean another folder in another process, so the folder is part of the call. */
+    static ObjectNode files(String name, Project project, Selection inputs) {
+        var details = Json.object().put(Proposal.PROJECT, name);
+        project.folder().ifPresent(folder -> details.put("folder", folder.toString()));
+        if (!inputs.texts().equals(Selection.ALL.texts())) {
+            inputs.texts().forEach(details.putArray("input_files")::add);
+        }
+        return details;
+    }
+}
