@@ -1,16 +1,16 @@
 package dev.belljar;
 
-import dev.belljar.approval.Approvals;
-import dev.belljar.core.Caller;
-import dev.belljar.project.Pruned;
 import dev.belljar.account.Keys;
 import dev.belljar.account.Names;
+import dev.belljar.approval.Approvals;
 import dev.belljar.config.Options;
 import dev.belljar.config.ProtectedNames;
 import dev.belljar.config.Settings;
+import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
 import dev.belljar.project.FolderSettings;
 import dev.belljar.project.Projects;
+import dev.belljar.project.Pruned;
 import dev.belljar.run.Admission;
 import dev.belljar.run.BackendChooser;
 import dev.belljar.run.Doctor;
@@ -54,8 +54,12 @@ public final class Belljar implements AutoCloseable {
         this.projects = new Projects(store, budget.projectLimits(), folder(settings));
         var runner = new Runner(admission, sandboxes);
         this.sessions = new Sessions(runner, projects, store, budget.sessionLimits(limits));
-        this.approvals = new Approvals(store, settings.get(Options.DATA), new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
-        this.tools = new Catalogue(runner, projects, sessions, approvals, settings.get(Options.CONFIRM) != Options.Confirm.OFF, limits);
+        this.approvals = new Approvals(
+                store,
+                settings.get(Options.DATA),
+                new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
+        this.tools = new Catalogue(
+                runner, projects, sessions, approvals, settings.get(Options.CONFIRM) != Options.Confirm.OFF, limits);
     }
 
     /** If a real folder is a project, this also finishes any update of it that a crash cut short. */

@@ -1,6 +1,7 @@
 package dev.belljar.cli;
 
 import dev.belljar.Belljar;
+import dev.belljar.account.Scope;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
@@ -18,9 +19,16 @@ final class KeysCommand {
                 description = "The account that the key acts as. It is made if it is new.")
         private String account = "";
 
+        @Option(
+                names = "--scope",
+                paramLabel = "SCOPE",
+                description =
+                        "tools (the default) calls tools. approve only lists and answers the account's approvals.")
+        private String scope = Scope.TOOLS.wireName();
+
         @Override
         int run(Belljar belljar, Settings settings) {
-            System.out.println(belljar.keys().create(account));
+            System.out.println(belljar.keys().create(account, Scope.named(scope)));
             if (System.out.checkError()) {
                 throw new BelljarException(ErrorCode.INTERNAL, "The key could not be written to stdout. Make another.");
             }

@@ -15,7 +15,8 @@ final class McpCommand extends EngineCommand {
         // A stray print, from any library, would corrupt the protocol.
         System.setOut(System.err);
         belljar.keepWarm();
-        new StdioServer(belljar.tools(), new FileOutputStream(FileDescriptor.out)).serve(System.in);
+        new StdioServer(belljar.tools(), belljar.approvals(), new FileOutputStream(FileDescriptor.out))
+                .serve(System.in);
         return 0;
     }
 }

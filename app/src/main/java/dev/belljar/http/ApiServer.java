@@ -52,7 +52,7 @@ public final class ApiServer implements AutoCloseable {
     }
 
     public static ApiServer start(Belljar belljar, Settings settings, Listener listener) {
-        var mcp = new McpEndpoint(belljar.tools());
+        var mcp = new McpEndpoint(belljar.tools(), belljar.approvals());
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
         var routes = new Routes(
                 belljar, new Sites(settings, listener), bodies, new Backlog(settings.get(Options.MAX_OUTPUT)), mcp);

@@ -2,6 +2,7 @@ package dev.belljar.http;
 
 import dev.belljar.account.Keys;
 import dev.belljar.account.Names;
+import dev.belljar.account.Scope;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
@@ -9,7 +10,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.util.Collections;
 import java.util.Optional;
 
-/** Tells from a request's headers whose it is. */
+/** Tells from a request's headers whose it is, and whether its key may make it. */
 final class Callers {
     static final String USER_HEADER = "Belljar-User";
     private static final String SCHEME = "Bearer ";
@@ -20,13 +21,19 @@ final class Callers {
         this.keys = keys;
     }
 
-    Caller identify(HttpServletRequest request) {
+    Caller identify(HttpServletRequest request, Scope needed) {
         String key = single(request, "Authorization")
                 .filter(value -> value.regionMatches(true, 0, SCHEME, 0, SCHEME.length()))
                 .map(value -> value.substring(SCHEME.length()).strip())
                 .orElseThrow(() -> unauthorized("Send a key in the header `Authorization: Bearer KEY`."));
-        String account = keys.accountOf(key).orElseThrow(() -> unauthorized("This server does not know that key."));
-        return new Caller(account, single(request, USER_HEADER).map(Names::user));
+        var grant = keys.find(key).orElseThrow(() -> unauthorized("This server does not know that key."));
+        if (grant.scope() != needed) {
+            throw new BelljarException(
+                    ErrorCode.FORBIDDEN,
+                    "This route needs a key with the scope " + needed.wireName() + ", and this key's is "
+                            + grant.scope().wireName() + ".");
+        }
+        return new Caller(grant.account(), single(request, USER_HEADER).map(Names::user));
     }
 
     /** With two, a proxy and this server might each believe a different one. */

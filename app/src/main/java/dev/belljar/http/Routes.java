@@ -7,6 +7,7 @@ import static io.javalin.http.HandlerType.POST;
 import static io.javalin.http.HandlerType.PUT;
 
 import dev.belljar.Belljar;
+import dev.belljar.account.Scope;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
@@ -33,14 +34,13 @@ final class Routes {
     static final String HEALTH = "/healthz";
     static final String OPENAPI = "/openapi.json";
     static final String TOOLS = "/v1/tools";
+    static final String SESSIONS = "/v1/sessions";
 
     /** Every other path needs a key, so that a new route cannot be left open by mistake. */
     private static final Set<String> OPEN = Set.of(HEALTH, OPENAPI);
 
     private static final List<HandlerType> METHODS =
             HandlerType.values().stream().filter(HandlerType::isHttpMethod).toList();
-
-    private static final String CALLER = Caller.class.getName();
 
     /** A route that takes a body, and may run for long. */
     private interface Work {
@@ -82,9 +82,24 @@ final class Routes {
                 HEAD);
         var files = new FileRoutes(belljar.projects(), bodies);
         add(routes, FileRoutes.PATTERN, context -> files.answer(context, caller(context)), GET, HEAD, PUT, DELETE);
-        var erasures = new Erasures(belljar.projects());
+        var erasures = new Erasures(belljar);
+        add(
+                routes,
+                SESSIONS,
+                json(context -> Map.of("sessions", belljar.sessions().list(caller(context)))),
+                GET,
+                HEAD);
+        add(routes, Erasures.SESSION, context -> erasures.session(context, caller(context)), POST);
         add(routes, Erasures.PROJECT, context -> erasures.project(context, caller(context)), POST);
         add(routes, Erasures.USER, context -> erasures.user(context, caller(context)), POST);
+        var approvals = new ApprovalRoutes(belljar.approvals());
+        add(routes, ApprovalRoutes.LIST, json(context -> approvals.list(approver(context))), GET, HEAD);
+        add(
+                routes,
+                ApprovalRoutes.APPROVE,
+                context -> approvals.approve(context, body(context), approver(context)),
+                POST);
+        add(routes, ApprovalRoutes.DENY, context -> approvals.deny(context, approver(context)), POST);
         add(routes, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
         // Last, since the first route that matches is taken.
         METHODS.forEach(method -> routes.addHttpHandler(method, "*", _ -> {
@@ -104,7 +119,8 @@ final class Routes {
     private void admit(Context context) {
         sites.check(context.req());
         if (!OPEN.contains(context.path())) {
-            context.attribute(CALLER, callers.identify(context.req()));
+            var scope = context.path().startsWith(ApprovalRoutes.LIST) ? Scope.APPROVE : Scope.TOOLS;
+            context.attribute(scope.name(), callers.identify(context.req(), scope));
         }
     }
 
@@ -113,7 +129,18 @@ final class Routes {
     }
 
     private static Caller caller(Context context) {
-        return Objects.requireNonNull(context.attribute(CALLER));
+        return Objects.requireNonNull(context.attribute(Scope.TOOLS.name()));
+    }
+
+    /** Kept apart from callers, so that no spelling of a path takes a key to a route of another scope. */
+    private static Caller approver(Context context) {
+        return Objects.requireNonNull(context.attribute(Scope.APPROVE.name()));
+    }
+
+    private byte[] body(Context context) throws IOException {
+        try (var in = bodies.ofCall(context.req())) {
+            return in.readAllBytes();
+        }
     }
 
     private Handler watched(Work work) {

@@ -2,6 +2,7 @@ package dev.belljar.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
+import dev.belljar.approval.Approvals;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
@@ -19,6 +20,7 @@ import org.slf4j.LoggerFactory;
 /** JSON-RPC for both transports: tells requests from notifications, bounds them, and answers them side by side. */
 final class Dispatcher {
     static final int MAX_BATCH = 64;
+    static final String CANCELLED = "notifications/cancelled";
 
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
@@ -32,10 +34,12 @@ final class Dispatcher {
     }
 
     private final InFlight inFlight = new InFlight();
+    private final Questions questions;
     private final Eras eras;
 
-    Dispatcher(Catalogue tools) {
-        var handlers = new HashMap<>(new ToolMethods(tools).handlers());
+    Dispatcher(Catalogue tools, Approvals approvals) {
+        this.questions = new Questions(approvals);
+        var handlers = new HashMap<>(new ToolMethods(tools, approvals, questions).handlers());
         handlers.putAll(new ResourceMethods(tools).handlers());
         this.eras = new Eras(handlers);
     }
@@ -76,14 +80,15 @@ final class Dispatcher {
         var method = message.path("method");
         var params = message.hasNonNull("params") ? message.path("params") : Json.object();
         if (method.isMissingNode() && (message.has("result") || message.has("error"))) {
-            // A response. Belljar asks nothing of clients, and to answer an error with an error could go on for ever.
+            // A response gets no answer: to meet an error with an error could go on for ever.
+            questions.hear(peer, message);
             return Work.NONE;
         }
         if (!message.path("jsonrpc").asText().equals("2.0") || !method.isTextual()) {
             return Work.done(Answer.invalid(id, "A message is an object with \"jsonrpc\": \"2.0\" and a method."));
         }
         if (!message.has("id")) {
-            if (method.asText().equals("notifications/cancelled")) {
+            if (method.asText().equals(CANCELLED)) {
                 inFlight.withdraw(peer, params.path("requestId"));
             }
             return Work.NONE;

@@ -1,5 +1,6 @@
 package dev.belljar.mcp;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Version;
@@ -27,6 +28,14 @@ final class HandshakeEra {
         handlers = new HashMap<>(shared);
         handlers.put(INITIALIZE, HandshakeEra::initialize);
         handlers.put("ping", _ -> Json.object());
+    }
+
+    static boolean isInitialize(JsonNode message) {
+        return message.path("method").asText().equals(INITIALIZE);
+    }
+
+    static boolean takesForms(JsonNode initialize) {
+        return ConfirmationForm.suits(initialize.path("params").path("capabilities"));
     }
 
     Answer answer(Request request) {

@@ -12,7 +12,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The response to one POST. It is plain JSON unless a notification has to go first, because clients cap the size of
+ * The response to one POST. It is plain JSON unless another message has to go first, because clients cap the size of
  * an event (Python's at 1 MiB) below that of a large result.
  */
 final class HttpReply {
@@ -43,11 +43,13 @@ final class HttpReply {
         this.disconnected = disconnected;
     }
 
-    synchronized void notification(JsonNode message) {
-        if (takesEvents && begin(Form.EVENTS, HttpServletResponse.SC_OK) == Form.EVENTS) {
+    synchronized boolean sendAhead(JsonNode message) {
+        boolean streams = takesEvents && begin(Form.EVENTS, HttpServletResponse.SC_OK) == Form.EVENTS;
+        if (streams) {
             write(Form.EVENTS, message);
             flush();
         }
+        return streams;
     }
 
     /** Keeps proxies and clients from taking a long run for a dead connection. Both forms allow an empty line. */

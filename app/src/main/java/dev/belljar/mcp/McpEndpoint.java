@@ -2,6 +2,7 @@ package dev.belljar.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
+import dev.belljar.approval.Approvals;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
@@ -16,16 +17,17 @@ import java.util.UUID;
 
 /**
  * MCP over streamable HTTP. No session is stored: a session id only keeps one client's request ids apart from
- * another's, so it never expires and outlives a restart.
+ * another's, and says whether it can elicit, so it never expires and outlives a restart.
  */
 public final class McpEndpoint {
     private static final String SESSION_HEADER = "Mcp-Session-Id";
+    private static final String TAKES_FORMS = "-forms";
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(15);
 
     private final Dispatcher dispatcher;
 
-    public McpEndpoint(Catalogue tools) {
-        this.dispatcher = new Dispatcher(tools);
+    public McpEndpoint(Catalogue tools, Approvals approvals) {
+        this.dispatcher = new Dispatcher(tools, approvals);
     }
 
     /**
@@ -56,15 +58,18 @@ public final class McpEndpoint {
             reply.answer(Answer.unreadable(body, e));
             return;
         }
-        if (message.path("method").asText().equals(HandshakeEra.INITIALIZE)) {
-            response.setHeader(SESSION_HEADER, UUID.randomUUID().toString());
+        if (HandshakeEra.isInitialize(message)) {
+            response.setHeader(
+                    SESSION_HEADER, UUID.randomUUID() + (HandshakeEra.takesForms(message) ? TAKES_FORMS : ""));
         }
+        var session = Optional.ofNullable(request.getHeader(SESSION_HEADER));
         var peer = new Peer(
                 caller,
-                Optional.ofNullable(request.getHeader(SESSION_HEADER)),
+                session,
                 Optional.of(MirrorHeaders.of(request)),
                 disconnected,
-                reply::notification);
+                session.filter(id -> id.endsWith(TAKES_FORMS)).isPresent(),
+                reply::sendAhead);
         try (var _ = new Heartbeat(KEEP_ALIVE, reply::keepAlive)) {
             dispatcher.accept(message, peer, reply::answer).join();
         }

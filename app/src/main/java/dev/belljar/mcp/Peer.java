@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import java.util.Optional;
-import java.util.function.Consumer;
 
 /**
  * What a transport knows about the sender of a message.
@@ -12,11 +11,17 @@ import java.util.function.Consumer;
  * @param session within which its request ids are unique; without one, nothing can name its requests to cancel them
  * @param headers those of its HTTP request; absent on stdio
  * @param gone is cancelled when the transport can wait for its requests no longer
- * @param outbox sends it a message ahead of the answer; may block, and never throws
+ * @param takesForms whether its {@code initialize} said that it can elicit
  */
 record Peer(
         Caller caller,
         Optional<String> session,
         Optional<MirrorHeaders> headers,
         Cancellation gone,
-        Consumer<JsonNode> outbox) {}
+        boolean takesForms,
+        Outbox outbox) {
+    interface Outbox {
+        /** Sends a message ahead of the answer, unless there is no way to. May block, and never throws. */
+        boolean send(JsonNode message);
+    }
+}

@@ -30,8 +30,8 @@ final class ProgressReports {
         notification
                 .putObject("params")
                 .put("progress", seconds)
-                .put("message", "Queued or running for " + seconds + " s")
+                .put("message", "Waiting or running for " + seconds + " s")
                 .set("progressToken", token);
-        request.peer().outbox().accept(notification);
+        request.peer().outbox().send(notification);
     }
 }

@@ -3,6 +3,7 @@ package dev.belljar.mcp;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.belljar.core.Version;
 import io.modelcontextprotocol.common.McpTransportContext;
 import io.modelcontextprotocol.json.jackson2.JacksonMcpJsonMapper;
@@ -32,6 +33,7 @@ import reactor.core.publisher.Mono;
  */
 final class StatelessEra {
     static final String VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
+    static final String CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 
     private static final String REQUEST_KEY = Request.class.getName();
     private static final SecureRandom RANDOM = new SecureRandom();
@@ -43,7 +45,7 @@ final class StatelessEra {
 
     StatelessEra(Map<String, Function<Request, ObjectNode>> shared) {
         var json = new JacksonMcpJsonMapper(mapper);
-        // Left to itself the SDK makes the same kind of key, and warns about it at each start.
+        // Left to itself the SDK makes the same kind of key, and warns about it at each start. It seals nothing here.
         byte[] stateKey = new byte[32];
         RANDOM.nextBytes(stateKey);
         server = McpServer.builder()
@@ -100,23 +102,24 @@ final class StatelessEra {
         }
 
         @Override
-        public Mono<McpAsyncResponse<Complete>> handle(McpRequestContext context, @Nullable Object params) {
+        public Mono<McpAsyncResponse<Mapped>> handle(McpRequestContext context, @Nullable Object params) {
             var request =
                     (Request) Objects.requireNonNull(context.transportContext().get(REQUEST_KEY));
-            return Mono.fromSupplier(() -> McpAsyncResponse.result(complete(request)));
+            return Mono.fromSupplier(() -> McpAsyncResponse.result(map(request)));
         }
 
-        private Complete complete(Request request) {
+        private Mapped map(Request request) {
             var result = Objects.requireNonNull(handlers.get(request.method())).apply(request);
             if (!request.method().equals(ToolMethods.CALL)) {
                 // Never cached: files change, and descriptions do when a back end becomes usable.
                 result.put("ttlMs", 0).put("cacheScope", "private");
             }
-            return new Complete(result.put("resultType", "complete"));
+            result.putIfAbsent("resultType", TextNode.valueOf("complete"));
+            return new Mapped(result);
         }
     }
 
-    private record Complete(@JsonValue ObjectNode fields) implements McpSchema.Result {
+    private record Mapped(@JsonValue ObjectNode fields) implements McpSchema.Result {
         @Override
         public String resultType() {
             return fields.path("resultType").asText();

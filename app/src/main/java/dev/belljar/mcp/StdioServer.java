@@ -1,6 +1,7 @@
 package dev.belljar.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.approval.Approvals;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
@@ -29,20 +30,20 @@ public final class StdioServer {
     private final OutputStream output;
     private final Cancellation gone = new Cancellation();
     private final Phaser unanswered = new Phaser(1);
+    private boolean takesForms;
 
-    public StdioServer(Catalogue tools, OutputStream output) {
-        this.dispatcher = new Dispatcher(tools);
+    public StdioServer(Catalogue tools, Approvals approvals, OutputStream output) {
+        this.dispatcher = new Dispatcher(tools, approvals);
         this.maxLine = tools.maxRequestSize();
         this.output = new BufferedOutputStream(output);
     }
 
     /** Returns when the input has ended, and the calls that came before that have finished or been cancelled. */
     public void serve(InputStream input) throws IOException {
-        var peer = new Peer(Caller.LOCAL, Optional.of("stdio"), Optional.empty(), gone, this::send);
         var lines = new Lines(input);
         try {
             while (!gone.isCancelled() && lines.next()) {
-                receive(lines, peer);
+                receive(lines);
             }
         } finally {
             int phase = unanswered.arrive();
@@ -51,7 +52,7 @@ public final class StdioServer {
         }
     }
 
-    private void receive(InputStream line, Peer peer) throws IOException {
+    private void receive(InputStream line) throws IOException {
         byte[] bytes = line.readNBytes(Math.toIntExact(maxLine.bytes() + 1));
         if (bytes.length > maxLine.bytes()) {
             var id = RequestIds.find(new SequenceInputStream(new ByteArrayInputStream(bytes), line));
@@ -60,7 +61,11 @@ public final class StdioServer {
         }
         try {
             var message = Json.parse(bytes, "The line");
+            if (HandshakeEra.isInitialize(message)) {
+                takesForms = HandshakeEra.takesForms(message);
+            }
             if (!message.isMissingNode()) {
+                var peer = new Peer(Caller.LOCAL, Optional.of("stdio"), Optional.empty(), gone, takesForms, this::send);
                 unanswered.register();
                 var _ = dispatcher
                         .accept(message, peer, this::reply)
@@ -86,15 +91,17 @@ public final class StdioServer {
         send(answer.message());
     }
 
-    private void send(JsonNode message) {
+    private boolean send(JsonNode message) {
         try {
             synchronized (output) {
                 Json.write(output, message);
                 output.write('\n');
                 output.flush();
             }
+            return true;
         } catch (IOException e) {
             gone.cancel();
+            return false;
         }
     }
 }

@@ -1,6 +1,8 @@
 package dev.belljar.mcp;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.approval.Approvals;
+import dev.belljar.approval.Person;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
@@ -25,9 +27,13 @@ final class ToolMethods {
     private static final Logger LOG = LoggerFactory.getLogger(ToolMethods.class);
 
     private final Catalogue tools;
+    private final Approvals approvals;
+    private final Questions questions;
 
-    ToolMethods(Catalogue tools) {
+    ToolMethods(Catalogue tools, Approvals approvals, Questions questions) {
         this.tools = tools;
+        this.approvals = approvals;
+        this.questions = questions;
     }
 
     /** Each handler returns its result, or throws {@link McpException}. */
@@ -54,9 +60,14 @@ final class ToolMethods {
         if (!name.isTextual()) {
             throw McpException.invalidParams("params.name must be the name of a tool.");
         }
-        var call = new Call(request.peer().caller(), OutputListener.NONE, request.cancellation());
+        var call = new Call(request.peer().caller(), OutputListener.NONE, request.cancellation())
+                .confirmedBy(person(request));
         try (var _ = ProgressReports.start(request)) {
             return result(tools.call(name.asText(), request.params().path("arguments"), call));
+        } catch (RoundTrip.InputRequired e) {
+            return e.result();
+        } catch (McpException e) {
+            throw e;
         } catch (BelljarException e) {
             if (!tools.names().contains(name.asText())) {
                 throw McpException.invalidParams(e.getMessage());
@@ -66,6 +77,15 @@ final class ToolMethods {
             LOG.error("A tool call failed", e);
             return refusal(new BelljarException(ErrorCode.INTERNAL, FAILED));
         }
+    }
+
+    private Person person(Request request) {
+        if (request.meta(StatelessEra.VERSION_KEY).isMissingNode()) {
+            return request.peer().takesForms() ? proposal -> questions.ask(request, proposal) : Person.NOBODY;
+        }
+        return ConfirmationForm.suits(request.meta(StatelessEra.CAPABILITIES_KEY))
+                ? new RoundTrip(approvals, request.params())
+                : Person.NOBODY;
     }
 
     private static ObjectNode describe(ToolSpec spec) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.account.Keys;
+import dev.belljar.account.Scope;
 import dev.belljar.core.Json;
 import dev.belljar.store.Store;
 import dev.belljar.tool.Catalogue;
@@ -48,7 +49,7 @@ public final class Server implements AutoCloseable {
                 .redirectOutput(log.toFile())
                 .start();
         try (var store = new Store(cli.data())) {
-            this.key = new Keys(store).create("test");
+            this.key = new Keys(store).create("test", Scope.TOOLS);
             this.port = awaitPort();
         } catch (IOException | InterruptedException | RuntimeException | AssertionError e) {
             process.destroyForcibly();

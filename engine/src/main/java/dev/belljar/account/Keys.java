@@ -43,7 +43,11 @@ public final class Keys {
         return store.transaction(handle -> {
             handle.execute("INSERT INTO accounts (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING", name, now);
             handle.execute(
-                    "INSERT INTO api_keys (sha256, account, scope, created_at) VALUES (?, ?, ?, ?)", Sha256.of(key), name, scope.wireName(), now);
+                    "INSERT INTO api_keys (sha256, account, scope, created_at) VALUES (?, ?, ?, ?)",
+                    Sha256.of(key),
+                    name,
+                    scope.wireName(),
+                    now);
             return key;
         });
     }

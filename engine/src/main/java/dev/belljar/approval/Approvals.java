@@ -87,8 +87,8 @@ public final class Approvals {
 
     /** Oldest first. */
     public List<Approval> pending(Approver approver) {
-        return read(ledger ->
-                ledger.pendingIds(approver).stream().map(ledger::read).toList());
+        return read(
+                ledger -> ledger.pendingIds(approver).stream().map(ledger::read).toList());
     }
 
     /** @throws BelljarException unless it is there to be answered */

@@ -91,7 +91,11 @@ final class Listing {
     private static boolean isLayout(MatchResult found, String line) {
         return BLANK.matcher(found.group()).matches()
                 && found.end() < line.length()
-                && found.group().chars().map(each -> each == '\t' ? TAB_WIDTH : 1).sum() <= WIDEST_GAP;
+                && found.group()
+                                .chars()
+                                .map(each -> each == '\t' ? TAB_WIDTH : 1)
+                                .sum()
+                        <= WIDEST_GAP;
     }
 
     private static String marks(String text) {

@@ -12,4 +12,9 @@ public interface Person {
 
     /** May block. Empty if there is no answer, for whatever reason. */
     Optional<Decision> ask(Proposal proposal);
+
+    /** Whether the call has been put to them already. Their answer holds then, even if its session is trusted by now. */
+    default boolean wasAsked() {
+        return false;
+    }
 }

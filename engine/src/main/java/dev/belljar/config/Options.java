@@ -71,7 +71,8 @@ public final class Options {
                     "Whether execute_python and execute_shell_command need a person's confirmation.")
             .orElse("ask"));
     public static final Setting<Duration> APPROVAL_TIMEOUT = add(Setting.duration(
-                    "approval-timeout", "How long a person has to answer a call, and then its caller to use the approval.")
+                    "approval-timeout",
+                    "How long a person has to answer a call, and then its caller to use the approval.")
             .orElse("5m"));
     public static final Setting<Integer> MAX_APPROVALS =
             add(Setting.count("max-approvals", 1, 10_000, "One account's calls that may wait for a person's answer.")

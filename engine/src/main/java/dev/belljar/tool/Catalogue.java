@@ -1,7 +1,7 @@
 package dev.belljar.tool;
 
-import dev.belljar.approval.Approvals;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.approval.Approvals;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
@@ -27,7 +27,8 @@ public final class Catalogue {
     private final CallLimits limits;
 
     /** @param asks false if no call needs confirmation */
-    public Catalogue(Runner runner, Projects projects, Sessions sessions, Approvals approvals, boolean asks, CallLimits limits) {
+    public Catalogue(
+            Runner runner, Projects projects, Sessions sessions, Approvals approvals, boolean asks, CallLimits limits) {
         this.tools = List.of(
                 new CodeSandboxTool(runner, limits),
                 new CodeExecuteTool(runner, projects, limits),

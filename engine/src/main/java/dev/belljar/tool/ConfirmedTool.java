@@ -70,7 +70,9 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
         if (id.isPresent()) {
             return withApproval(id.get(), prepared, call);
         }
-        return prepared.trusted() ? prepared.run().apply(Consent.EARLIER) : withAnswer(prepared, call);
+        return prepared.trusted() && !call.person().wasAsked()
+                ? prepared.run().apply(Consent.EARLIER)
+                : withAnswer(prepared, call);
     }
 
     private Reply withApproval(String id, Prepared prepared, Call call) {

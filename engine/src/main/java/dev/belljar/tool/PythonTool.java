@@ -2,23 +2,23 @@ package dev.belljar.tool;
 
 import dev.belljar.approval.Proposal;
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
-import dev.belljar.project.Projects;
-import dev.belljar.session.Plan;
-import java.util.function.Consumer;
-import dev.belljar.core.Caller;
 import dev.belljar.core.Text;
+import dev.belljar.project.Projects;
 import dev.belljar.project.Selection;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.Language;
 import dev.belljar.session.Mode;
+import dev.belljar.session.Plan;
 import dev.belljar.session.Request;
 import dev.belljar.session.Sessions;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -125,7 +125,9 @@ final class PythonTool implements Confirmable {
         var proposal = propose(call.caller(), request, plan);
         return new Prepared(proposal, plan.trusted(), consent -> {
             Consumer<Plan> lastCheck = now -> {
-                if (consent == Consent.EARLIER ? !now.trusted() : !proposal.equals(propose(call.caller(), request, now))) {
+                if (consent == Consent.EARLIER
+                        ? !now.trusted()
+                        : !proposal.equals(propose(call.caller(), request, now))) {
                     throw new BelljarException(
                             ErrorCode.CONFLICT,
                             "The session ended or changed while this call waited, so its confirmation no longer holds."
@@ -146,10 +148,13 @@ final class PythonTool implements Confirmable {
             details.put("persistent", false);
         }
         details.put("mode", plan.mode().wireName());
-        plan.project().ifPresent(name -> details.setAll(Details.files(name, projects.open(caller, name), plan.inputs())));
+        plan.project()
+                .ifPresent(name -> details.setAll(Details.files(name, projects.open(caller, name), plan.inputs())));
         if (plan.project().isEmpty()) {
             request.project().ifPresent(name -> details.put("project, unused in this mode", name));
-            request.inputs().ifPresent(inputs -> details.put("input_files, unused in this mode", inputs.texts().toString()));
+            request.inputs()
+                    .ifPresent(inputs -> details.put(
+                            "input_files, unused in this mode", inputs.texts().toString()));
         }
         details.setAll(Details.timeout(request.timeout()));
         return new Proposal(caller, name(), request.code(), details, request.persistent());

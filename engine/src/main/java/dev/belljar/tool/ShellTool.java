@@ -81,11 +81,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
                 Optional.empty(),
                 timeout(arguments),
                 limits.output());
-        var work = new ProjectWork(
-                project,
-                inputs(arguments),
-                Selection.NONE,
-                Removals.COMMITTED);
+        var work = new ProjectWork(project, inputs(arguments), Selection.NONE, Removals.COMMITTED);
         var streams = new BothStreams(call.listener());
         var result =
                 runner.run(new Job(limits.projectProfile(Language.BASH), program), work, streams, call.cancellation());

@@ -17,7 +17,10 @@ class KeysTest {
     void eachKeyNamesItsOwnAccountAndNothingElseIsAKey(@TempDir Path data) {
         try (var store = new Store(data)) {
             var keys = new Keys(store);
-            var made = List.of(keys.create("one", Scope.TOOLS), keys.create("one", Scope.TOOLS), keys.create("two@example.com", Scope.TOOLS));
+            var made = List.of(
+                    keys.create("one", Scope.TOOLS),
+                    keys.create("one", Scope.TOOLS),
+                    keys.create("two@example.com", Scope.TOOLS));
             assertThat(made).doesNotHaveDuplicates().allMatch(key -> key.matches("belljar_[0-9a-f]{64}"));
             assertThat(made)
                     .map(key -> keys.find(key).orElseThrow().account())
@@ -47,7 +50,8 @@ class KeysTest {
     void aBadAccountNameIsRefusedBeforeAnythingIsMade(@TempDir Path data) {
         try (var store = new Store(data)) {
             for (String name : List.of("", "..", "a/b", "a b", "a\n", "-a", "é", "a".repeat(65))) {
-                assertThatThrownBy(() -> new Keys(store).create(name, Scope.TOOLS)).hasMessageContaining("1 to 64");
+                assertThatThrownBy(() -> new Keys(store).create(name, Scope.TOOLS))
+                        .hasMessageContaining("1 to 64");
             }
         }
         assertThat(data).isEmptyDirectory();
