@@ -19,7 +19,57 @@ CHUNK = 1 << 16
 # CPU allowance on waking the supervisor.
 PROMPT_FRAMES = 32
 GATHER_SECONDS = 0.001
-_ALL_CHILDREN = 0x40000000  # __WALL: also those cloned to send no SIGCHLD.
+ALL_CHILDREN = 0x40000000  # __WALL: also those cloned to send no SIGCHLD.
+
+
+class Output:
+    """Passes one call's stdout and stderr on to the host. Past the limit it only drains them."""
+
+    def __init__(self, link: Link, stdout: int, stderr: int, limit: int) -> None:
+        self.link = link
+        self.stderr = stderr
+        self.kinds = {stdout: wire.STDOUT, stderr: wire.STDERR}
+        self.open = set(self.kinds)
+        # One byte past the limit tells the host that something was dropped.
+        self.room = dict.fromkeys(self.kinds, limit + 1)
+        self.frames = 0
+
+    def pass_on(self, descriptor: int) -> None:
+        size = self._forward(descriptor)
+        if size == 0:
+            self.open.discard(descriptor)
+        elif size and size < CHUNK // 4 and self.frames > PROMPT_FRAMES:
+            time.sleep(GATHER_SECONDS)
+
+    def drain(self) -> None:
+        """Call it once nothing can write any more."""
+        for descriptor in self.kinds:
+            while self._forward(descriptor):
+                pass
+
+    def say(self, sentence: str) -> None:
+        self._send(self.stderr, f"{sentence}\n".encode())
+
+    def _forward(self, descriptor: int) -> int | None:
+        """Returns how much it read: 0 at the end, None if nothing is there yet."""
+        try:
+            data = os.read(descriptor, CHUNK)
+        except BlockingIOError:
+            return None
+        self._send(descriptor, data)
+        return len(data)
+
+    def _send(self, descriptor: int, data: bytes) -> None:
+        kept = data[: self.room[descriptor]]
+        self.frames += 1
+        if kept:
+            self.room[descriptor] -= len(kept)
+            self.link.send(self.kinds[descriptor], kept)
+
+
+def describe_exit(status: int) -> Message:
+    signal = os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0
+    return {"status": 0 if signal else os.WEXITSTATUS(status), "signal": signal}
 
 
 class Relay:
@@ -27,38 +77,31 @@ class Relay:
         self.link = link
         self.worker = worker
         self.child_signals = child_signals
-        self.kinds = {worker.stdout: wire.STDOUT, worker.stderr: wire.STDERR}
-        self.room: dict[int, int] = {}
-        self.frames = 0
         self.unwritten = memoryview(b"")
         self.more_stdin = False
         self.stdin_open = True
         self.status: int | None = None
         self.poll = select.poll()
-        for descriptor in (link.source, child_signals, *self.kinds):
+        for descriptor in (link.source, child_signals, worker.stdout, worker.stderr):
             self.poll.register(descriptor, select.POLLIN)
 
     def run(self, code: bytes, stdin: bytes, start: Message) -> Message:
-        # One byte past the limit tells the host that something was dropped.
-        self.room = dict.fromkeys(self.kinds, start["output_limit"] + 1)
+        output = Output(self.link, self.worker.stdout, self.worker.stderr, start["output_limit"])
         self._offer_stdin(stdin, start["more_stdin"])
         self.worker.release(code)
         while self.status is None:
             for descriptor, _ in self.poll.poll():
-                self._handle(descriptor)
+                self._handle(descriptor, output)
         self._kill_the_rest()
-        for descriptor in self.kinds:
-            while self._forward(descriptor):
-                pass
-        signal = os.WTERMSIG(self.status) if os.WIFSIGNALED(self.status) else 0
-        return {"status": 0 if signal else os.WEXITSTATUS(self.status), "signal": signal}
+        output.drain()
+        return describe_exit(self.status)
 
     def close(self) -> None:
         self._close_stdin()
-        for descriptor in self.kinds:
-            os.close(descriptor)
+        os.close(self.worker.stdout)
+        os.close(self.worker.stderr)
 
-    def _handle(self, descriptor: int) -> None:
+    def _handle(self, descriptor: int, output: Output) -> None:
         if descriptor == self.child_signals:
             os.read(descriptor, CHUNK)
             self._reap(os.WNOHANG)
@@ -67,11 +110,9 @@ class Relay:
         elif descriptor == self.worker.stdin:
             self._feed()
         else:
-            size = self._forward(descriptor)
-            if size == 0:
+            output.pass_on(descriptor)
+            if descriptor not in output.open:
                 self.poll.unregister(descriptor)
-            elif size and size < CHUNK // 4 and self.frames > PROMPT_FRAMES:
-                time.sleep(GATHER_SECONDS)
 
     def _obey(self, kind: int, payload: bytes) -> None:
         if kind == wire.STDIN:
@@ -80,19 +121,6 @@ class Relay:
             self._kill_the_rest()
         else:
             raise wire.GuestError(f"the host sent frame {kind} during a run")
-
-    def _forward(self, descriptor: int) -> int | None:
-        """Returns how much it read: 0 at the end, None if nothing is there yet. Past the limit it only drains."""
-        try:
-            data = os.read(descriptor, CHUNK)
-        except BlockingIOError:
-            return None
-        kept = data[: self.room[descriptor]]
-        self.frames += 1
-        if kept:
-            self.room[descriptor] -= len(kept)
-            self.link.send(self.kinds[descriptor], kept)
-        return len(data)
 
     def _offer_stdin(self, data: bytes, more: bool) -> None:
         if self.stdin_open:
@@ -133,7 +161,7 @@ class Relay:
     def _reap(self, flags: int) -> None:
         while True:
             try:
-                pid, status = os.waitpid(-1, flags | _ALL_CHILDREN)
+                pid, status = os.waitpid(-1, flags | ALL_CHILDREN)
             except ChildProcessError:
                 return
             if pid == 0:

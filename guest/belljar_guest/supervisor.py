@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
     from belljar_guest.wire import Link, Message
+    from belljar_session.keeper import Keeper
 
 
 class Supervisor:
@@ -26,6 +27,7 @@ class Supervisor:
         self.child_signals = _watch_only_for_children()
         self.workspace = Workspace(link, setup["workdir"])
         self.relay: Relay | None = None
+        self.session: Keeper | None = None
         self.code = bytearray()
         self.stdin = bytearray()
 
@@ -37,6 +39,8 @@ class Supervisor:
                 and self.link.source not in select.select([self.link.source, self.relay.worker.gate], [], [])[0]
             ):
                 raise wire.GuestError("its worker died while it waited")
+            if self.session:
+                self.session.wait_for_the_host()
             kind, payload = self.link.receive()
             if kind == wire.PREPARE:
                 self._prepare(wire.parse(payload))
@@ -46,9 +50,16 @@ class Supervisor:
                 self.stdin += payload
             elif kind == wire.START:
                 self._run(wire.parse(payload))
-            elif kind == wire.STAGE:
-                self.workspace.stage(payload)
-                self._report(wire.READY, {})
+            elif kind == wire.CELL and self.session:
+                before, code, self.code = self._usage(), bytes(self.code), bytearray()
+                self._report(wire.CELL_ENDED, {**self.session.run(code, wire.parse(payload)), "before": before})
+            elif kind == wire.REJECT and self.session:
+                self._report(wire.CELL_ENDED, self.session.reject())
+            elif kind in (wire.STAGE, wire.UNSTAGE):
+                fits = self.session.room() if self.session else lambda _: True
+                self._report(wire.READY, {"refusal": self.workspace.stage(kind, payload, fits)})
+            elif kind == wire.RESET and self.session:
+                self.session.reset(self.workspace)
             elif kind == wire.COLLECT:
                 self.workspace.collect(wire.parse(payload))
             elif kind == wire.TAKE:
@@ -57,10 +68,16 @@ class Supervisor:
                 raise wire.GuestError(f"the host sent the unknown frame {kind}")
 
     def _prepare(self, request: Message) -> None:
-        worker = Worker(request["language"], self.setup, self.node_start)
-        self.relay = Relay(self.link, worker, self.child_signals)
-        if self.setup["workdir"] == "/work":
-            self.workspace.stand_by()
+        if request["session"]:
+            from belljar_session.keeper import Keeper
+
+            self.session = Keeper(self.link, self.setup, self.child_signals)
+            self.workspace.watch.renews = True
+        else:
+            worker = Worker(request["language"], self.setup, self.node_start)
+            self.relay = Relay(self.link, worker, self.child_signals)
+            if self.setup["workdir"] == "/work":
+                self.workspace.stand_by()
         self._report(wire.READY, {})
 
     def _run(self, start: Message) -> None:
@@ -71,9 +88,10 @@ class Supervisor:
         self.relay, self.code, self.stdin = None, bytearray(), bytearray()
 
     def _report(self, kind: int, message: Message) -> None:
-        if "meter" in self.setup["duties"]:
-            message["usage"] = meter.usage()
-        self.link.send_message(kind, message)
+        self.link.send_message(kind, {**message, "usage": self._usage()})
+
+    def _usage(self) -> Message | None:
+        return meter.usage() if "meter" in self.setup["duties"] else None
 
 
 def _watch_only_for_children() -> int:

@@ -7,6 +7,7 @@ and each truncation of a watched inode as it happens, under whichever name. A fi
 from __future__ import annotations
 
 import ctypes
+import fcntl
 import os
 
 # A smaller file is hashed about as quickly as it is watched.
@@ -29,12 +30,13 @@ class Watch:
     def __init__(self, root: bytes) -> None:
         self.root = root
         self.events = -1
+        self.renews = False
         self.bytes_offered = 0
         self.paths: dict[int, bytes] = {}
         self.inodes: dict[bytes, int] = {}
 
     def add(self, path: bytes, status: os.stat_result) -> None:
-        """Call it while no process of the code is alive. The first mebibyte is not worth an instance."""
+        """Call it while no process of the code runs or has it open for writing. The first mebibyte is not worth an instance."""
         self.forget(path)
         self.bytes_offered += status.st_size
         if status.st_size < LEAST_BYTES or self.bytes_offered <= FREE_BYTES or len(self.paths) >= MOST_WATCHES:
@@ -43,7 +45,19 @@ class Watch:
             self.events = _init(os.O_NONBLOCK | os.O_CLOEXEC)
         number = _add_watch(self.events, self.root + b"/" + path, _MASK)
         if number >= 0:
+            self.forget(self.paths.get(number, b""))  # Another name of the same file, which would hear no more.
             self.paths[number], self.inodes[path] = path, status.st_ino
+
+    def renew(self, path: bytes, source: int, status: os.stat_result) -> None:
+        """Trusts a large file again once it is hashed, so that a session does not hash it after every call."""
+        if self.renews and status.st_size > FREE_BYTES:
+            try:
+                # The kernel grants this only while no process has the file open, or mapped, for writing.
+                fcntl.fcntl(source, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+                fcntl.fcntl(source, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+            except OSError:
+                return
+            self.add(path, status)
 
     def forget(self, path: bytes) -> None:
         self.inodes.pop(path, None)

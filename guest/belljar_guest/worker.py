@@ -34,7 +34,7 @@ class Worker:
         self.pid = os.fork()
         if self.pid == 0:
             try:
-                _leave_the_supervisor((stdin, stdout, stderr, gate), setup)
+                leave_the_supervisor((stdin, stdout, stderr, gate), setup)
                 _start(language, interpreter, setup["workdir"])
             except Exception as error:
                 os.write(2, str(error).encode())
@@ -66,7 +66,7 @@ def _find(name: str) -> str:
     raise GuestError(f"there is no {name} in {os.environ['PATH']}", "interpreter_missing")
 
 
-def _leave_the_supervisor(descriptors: tuple[int, ...], setup: Message) -> None:
+def leave_the_supervisor(descriptors: tuple[int, ...], setup: Message) -> None:
     _signal.set_wakeup_fd(-1)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     for number, descriptor in enumerate(descriptors):

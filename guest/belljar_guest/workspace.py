@@ -1,32 +1,29 @@
 """Stages files in the working directory, and collects what a run made of them.
 
-No process of the code is alive meanwhile. No link is ever followed: one to /proc/self would lead to our own stream.
+No process of the code runs meanwhile. No link is ever followed: one to /proc/self would lead to our own stream.
 Paths are bytes, so no locale has a say in them.
 """
 
 from __future__ import annotations
 
-import errno
 import itertools
 import os
 import stat
 
 from belljar_guest import wire
+from belljar_guest.staging import FOLDER, Staging, is_folder
 from belljar_guest.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from belljar_guest.staging import Known
     from belljar_guest.wire import Link, Message
-
-    # What the host has of each path: the size, the SHA-256, and whether it is executable.
-    Known = dict[bytes, tuple[int, str, bool]]
 
 CHUNK = 1 << 17
 MAX_PATH_BYTES = 4096
 RESERVE_BYTES = 4 << 20
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class Workspace:
@@ -34,30 +31,28 @@ class Workspace:
         self.link = link
         self.root = root.encode()
         self.known: Known = {}
+        # Those that were there at the last collection.
+        self.folders: set[bytes] = set()
         self.watch = Watch(self.root)
         self.reserve = b""
 
     def stand_by(self) -> None:
         """Loads the hash before the call arrives, and holds memory back in case the run leaves none to collect with."""
-        _read(-1, 0, len)
+        read_hashing(-1, 0, len)
         self.reserve = b"\xff" * RESERVE_BYTES
 
-    def stage(self, first: bytes) -> None:
-        """Takes a batch of files, from the payload of its first STAGE frame to its SETTLE frame."""
+    def stage(self, kind: int, payload: bytes, fits: Callable[[int], bool]) -> Message | None:
+        """Takes a batch, from its first frame to its SETTLE frame. Returns why a file did not arrive, if one did not."""
         batch = wire.Batch(self.link)
-        staging = _Staging(self.root, self.known, self.watch)
-        kind, payload = wire.STAGE, first
-        try:
-            while kind != wire.SETTLE:
-                staging.obey(kind, payload)
-                kind, payload = batch.receive()
-        except OSError as error:
-            failure = staging.explain(error)
-            # The host is still writing, and would see a broken pipe in place of the cause.
-            while batch.receive()[0] != wire.SETTLE:
-                pass
-            raise failure from error
+        staging = Staging(self.root, self.known, self.watch, fits)
+        while kind != wire.SETTLE:
+            staging.obey(kind, payload)
+            kind, payload = batch.receive()
         os.close(staging.folder)
+        for path in sorted(staging.dropped):
+            batch.send_message(wire.REMOVED, {"path": path.decode()})
+        batch.flush()
+        return staging.refusal
 
     def collect(self, caps: Message) -> None:
         self.reserve = b""
@@ -65,13 +60,14 @@ class Workspace:
         walk = _Walk(self.link, self.known, caps, self.watch)
         walk.folder(self.root, None, b"", 0)
         walk.finish()
+        self.folders = walk.folders if walk.complete else self.folders
 
     def take(self, request: Message) -> None:
         """Hands over a folder outside the working directory, which the code may have replaced with anything."""
         self.reserve = b""
         folder = request["folder"].encode()
         walk = _Walk(self.link, {}, request["caps"], Watch(folder))
-        if _is_folder(folder):
+        if is_folder(folder, None):
             walk.folder(folder, None, b"", 0)
             for path in walk.known:
                 try:
@@ -79,66 +75,6 @@ class Workspace:
                 except PermissionError:
                     break  # The code has closed the folder, and will get the same files again.
         walk.finish()
-
-
-class _Staging:
-    def __init__(self, root: bytes, known: Known, watch: Watch) -> None:
-        self.watch = watch
-        self.root = root
-        self.known = known
-        # Neighbours mostly come together, so the last file's folder stays open.
-        self.folder = os.open(root, _FOLDER)
-        self.folder_path = b""
-        self.path = b""
-        self.executable = False
-        self.target = -1
-
-    def obey(self, kind: int, payload: bytes) -> None:
-        if kind == wire.DATA:
-            wire.write_all(self.target, payload)
-        elif kind == wire.STAGE:
-            self._create(wire.parse(payload))
-        elif kind == wire.STAGED:
-            status = os.fstat(self.target)
-            os.close(self.target)
-            if payload:
-                self.known[self.path] = (status.st_size, payload.decode(), self.executable)
-                self.watch.add(self.path, status)
-            else:
-                os.unlink(self.path.rpartition(b"/")[2], dir_fd=self.folder)
-        else:
-            raise wire.GuestError(f"the host sent frame {kind} among files")
-
-    def explain(self, error: OSError) -> wire.GuestError:
-        root, path = self.root.decode(), self.path.decode()
-        if error.errno == errno.ENOMEM:
-            return wire.GuestError(f"the sandbox's memory was full at {path}", "out_of_room")
-        if error.errno != errno.ENOSPC:
-            return wire.GuestError(f"{path} could not be put in {root}: {error.strerror}")
-        room = os.statvfs(self.root)
-        no_inodes = room.f_files and not room.f_ffree  # gVisor counts none.
-        most = f"{room.f_files} files and folders" if no_inodes else f"{room.f_blocks * room.f_frsize >> 20} MiB"
-        return wire.GuestError(f"{root}, which holds {most}, was full at {path}", "out_of_room")
-
-    def _create(self, file: Message) -> None:
-        self.path, self.executable = file["path"].encode(), file["executable"]
-        folder_path, _, name = self.path.rpartition(b"/")
-        if folder_path != self.folder_path:
-            self._enter(folder_path)
-        mode = 0o755 if self.executable else 0o644
-        self.target = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=self.folder)
-
-    def _enter(self, path: bytes) -> None:
-        os.close(self.folder)
-        self.folder, self.folder_path = os.open(self.root, _FOLDER), path
-        for name in filter(None, path.split(b"/")):
-            parent = self.folder
-            try:
-                self.folder = os.open(name, _FOLDER, dir_fd=parent)
-            except FileNotFoundError:
-                os.mkdir(name, 0o755, dir_fd=parent)
-                self.folder = os.open(name, _FOLDER, dir_fd=parent)
-            os.close(parent)
 
 
 class _Walk:
@@ -150,12 +86,13 @@ class _Walk:
         self.entries_left: int = caps["entries"]
         self.bytes_left: int = caps["total_bytes"]
         self.unseen = set(known)
+        self.folders: set[bytes] = set()
         self.complete = True
 
     def folder(self, name: bytes, parent: int | None, prefix: bytes, depth: int) -> None:
         if not os.access(name, os.R_OK | os.X_OK, dir_fd=parent):
             os.chmod(name, 0o755, dir_fd=parent)  # The code closed it, and has our uid.
-        folder = os.open(name, _FOLDER, dir_fd=parent)
+        folder = os.open(name, FOLDER, dir_fd=parent)
         # A mount is the operator's interpreter, shown at its own path. The code can make none.
         if parent is None or os.fstat(folder).st_dev == os.fstat(parent).st_dev:
             for each in self._names(folder):
@@ -186,6 +123,7 @@ class _Walk:
         elif name.decode(errors="replace").encode() != name:
             self._skip(path, "not_utf8")
         elif stat.S_ISDIR(status.st_mode):
+            self.folders.add(path)
             self.folder(name, folder, path + b"/", depth)
         else:
             self.unseen.discard(path)
@@ -199,18 +137,16 @@ class _Walk:
         size, digest, was_executable = self.known.get(path, (-1, "", False))
         same = size == status.st_size and self.watch.is_untouched(path, status)
         if not same:
-            if not status.st_mode & stat.S_IRUSR:
-                os.chmod(name, stat.S_IMODE(status.st_mode) | stat.S_IRUSR, dir_fd=folder)
-            source = os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=folder)
-            same = size == status.st_size and digest == _read(source, size, len)
-            if not same:
-                self._send(source, path, status.st_size, executable)
+            source = open_file(name, folder, status)
+            same = size == status.st_size and digest == read_hashing(source, size, len)
+            if same or self._send(source, path, status.st_size, executable):
+                self.watch.renew(path, source, status)
             os.close(source)
         if same and executable != was_executable:
             self.batch.send_message(wire.MODE_CHANGED, {"path": path.decode(), "executable": executable})
             self.known[path] = (size, digest, executable)
 
-    def _send(self, source: int, path: bytes, size: int, executable: bool) -> None:
+    def _send(self, source: int, path: bytes, size: int, executable: bool) -> bool:
         # With holes and hard links, reading can give far more than the folder holds.
         if size > self.caps["file_bytes"]:
             self._skip(path, "too_large")
@@ -219,22 +155,24 @@ class _Walk:
         else:
             self.bytes_left -= size
             self.batch.send_message(wire.CHANGED, {"path": path.decode(), "size": size, "executable": executable})
-            digest = _read(source, size, lambda chunk: self.batch.send(wire.CONTENT, chunk))
+            digest = read_hashing(source, size, lambda chunk: self.batch.send(wire.CONTENT, chunk))
             self.known[path] = (size, digest, executable)
             self.watch.forget(path)
+            return True
+        return False
 
     def _skip(self, path: bytes, reason: str) -> None:
         self.batch.send_message(wire.SKIPPED, {"path": path.decode(errors="replace"), "reason": reason})
 
 
-def _is_folder(path: bytes) -> bool:
-    try:
-        return stat.S_ISDIR(os.lstat(path).st_mode)
-    except (FileNotFoundError, PermissionError):
-        return False
+def open_file(name: bytes, folder: int, status: os.stat_result) -> int:
+    if not status.st_mode & stat.S_IRUSR:
+        os.chmod(name, stat.S_IMODE(status.st_mode) | stat.S_IRUSR, dir_fd=folder)
+    # A stopped process may hold a lease on it, and would never give that up.
+    return os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
 
 
-def _read(source: int, size: int, take: Callable[[bytes], object]) -> str:
+def read_hashing(source: int, size: int, take: Callable[[bytes], object]) -> str:
     """Hands each chunk of a file to `take`, and returns the file's SHA-256."""
     import hashlib  # Here, since it loads OpenSSL, which a sandbox without files has no use for.
 

@@ -32,7 +32,7 @@ public interface Backend extends AutoCloseable {
      *
      * @return whether it can do so now
      */
-    default boolean preload(Limits limits) {
+    default boolean preload(Profile profile) {
         return false;
     }
 

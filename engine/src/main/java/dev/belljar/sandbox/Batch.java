@@ -49,6 +49,10 @@ final class Batch {
         return sha256;
     }
 
+    void remove(String path) throws Undelivered {
+        put(Frame.Kind.UNSTAGE, Json.bytes(new Messages.Removed(path)));
+    }
+
     void end() throws Undelivered {
         put(Frame.Kind.SETTLE, new byte[0]);
         flush();

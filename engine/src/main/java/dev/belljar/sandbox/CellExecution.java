@@ -14,7 +14,7 @@ import java.util.Optional;
 
 /** The host's side of one cell. The session's state is the supervisor's word, and the reply only the interpreter's. */
 final class CellExecution {
-    /** Longer than the supervisor's own patience with a snapshot: see guest/belljar_session/keeper.py. */
+    /** A rollback gives up sooner than this: see guest/belljar_session/keeper.py. */
     private static final Duration GRACE = Duration.ofSeconds(20);
 
     private final Guest guest;

@@ -43,7 +43,7 @@ public final class Frame {
         COLLECT(12),
         /** The end of a file, with its SHA-256. Empty if the file is withdrawn. */
         STAGED(13),
-        /** The end of a batch of files; answered by READY. */
+        /** The end of a batch of files; answered by REMOVED for each that was displaced or left out, then READY. */
         SETTLE(14),
         /** Hand over a folder's files and remove them; answered as COLLECT is. */
         TAKE(15),

@@ -36,6 +36,7 @@ public final class GuestProgram {
             "belljar_guest/worker.py",
             "belljar_guest/relay.py",
             "belljar_guest/watch.py",
+            "belljar_guest/staging.py",
             "belljar_guest/workspace.py",
             "belljar_guest/supervisor.py",
             "belljar_guest/template.py",
@@ -43,6 +44,14 @@ public final class GuestProgram {
             "belljar_figures.py",
             "node_project.js",
             "node_start.js");
+
+    /** What only sessions load, in any order. */
+    static final List<String> SESSION_FILES = List.of("belljar_cells/__init__.py","belljar_cells/texts.py","belljar_cells/trees.py","belljar_cells/sources.py","belljar_cells/bindings.py","belljar_cells/refusals.py","belljar_cells/access.py","belljar_cells/screening.py","belljar_cells/flow.py","belljar_cells/sizes.py","belljar_cells/calls.py","belljar_cells/instrument.py","belljar_cells/compiler.py","belljar_cells/imports.py","belljar_cells/streams.py","belljar_cells/errors.py","belljar_cells/awaiting.py","belljar_cells/markup.py","belljar_cells/showing.py","belljar_cells/listings.py","belljar_cells/notebook.py","belljar_session/__init__.py","belljar_session/channel.py","belljar_session/steps.py","belljar_session/descriptors.py","belljar_session/snapshot.py","belljar_session/interpreter.py","belljar_session/processes.py","belljar_session/peer.py","belljar_session/call.py","belljar_session/idle.py","belljar_session/files.py","belljar_session/keeper.py");
+
+    /** A class of its own, so that a process without sessions reads none of it. */
+    private static final class Session {
+        static final Frame LOAD = new Frame(Frame.Kind.LOAD, join(SESSION_FILES));
+    }
 
     private static final String BOOT = source("boot.py");
     private static final byte[] BUNDLE = bundle();
@@ -80,10 +89,19 @@ public final class GuestProgram {
         input.flush();
     }
 
-    private static byte[] bundle() {
+    /** Gives a guest what it needs to keep a session, or to be the template of sessions. */
+    public static Frame sessionSource() {
+        return Session.LOAD;
+    }
+
+    private static byte[] join(List<String> files) {
         var parts = new StringJoiner("\0");
-        FILES.forEach(file -> parts.add(file).add(source(file)));
-        byte[] text = parts.toString().getBytes(UTF_8);
+        files.forEach(file -> parts.add(file).add(source(file)));
+        return parts.toString().getBytes(UTF_8);
+    }
+
+    private static byte[] bundle() {
+        byte[] text = join(FILES);
         return ByteBuffer.allocate(Integer.BYTES + text.length)
                 .putInt(text.length)
                 .put(text)

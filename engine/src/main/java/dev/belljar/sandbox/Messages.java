@@ -39,7 +39,8 @@ final class Messages {
 
     record Prepare(String language, boolean session) {}
 
-    record Ready(@Nullable Metered usage) {}
+    /** @param refusal why a file of the batch did not arrive */
+    record Ready(@Nullable Metered usage, @Nullable Failed refusal) {}
 
     record Start(long outputLimit, boolean moreStdin) {}
 

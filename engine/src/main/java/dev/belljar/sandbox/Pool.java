@@ -67,7 +67,7 @@ public final class Pool implements AutoCloseable {
     /** Takes a ready sandbox, or starts one if none is. */
     public Lease take(Profile wanted) throws IOException {
         // With no pool the process makes a run or two, and loading every library would cost more than it saves.
-        var profile = wanted.withPreloaded(wanted.preloaded() && size > 0 && backend.preload(wanted.limits()));
+        var profile = wanted.withPreloaded(wanted.preloaded() && size > 0 && backend.preload(wanted));
         for (var ready = poll(profile); ready != null; ready = poll(profile)) {
             if (ready.isAlive()) {
                 fillSoon(profile, AFTER_SHORT_RUN);

@@ -5,6 +5,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 
 /** A confined guest with a worker waiting for its code. Used by one thread at a time, and by one owner ever. */
@@ -27,6 +28,9 @@ public final class Sandbox implements AutoCloseable {
     public static Sandbox start(Backend backend, Profile profile) throws IOException {
         var sandbox = new Sandbox(backend.start(profile));
         try {
+            if (profile.session()) {
+                sandbox.send(GuestProgram.sessionSource());
+            }
             sandbox.send(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest)));
             sandbox.prepare(new Messages.Prepare(profile.language().wireName(), profile.session()));
             return sandbox;
@@ -46,7 +50,7 @@ public final class Sandbox implements AutoCloseable {
         var alarm = new Alarm(START_LIMIT, guest::kill);
         try (alarm) {
             send(Frame.json(Frame.Kind.PREPARE, request));
-            awaitReady();
+            note(wire.receive().expect(Frame.Kind.READY).as(Messages.Ready.class));
         } catch (GuestFailure e) {
             throw e;
         } catch (IOException e) {
@@ -57,9 +61,9 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /**
-     * Puts a file where none is, in the working directory. Files travel in batches, so a {@link StagingException} may
-     * come from a later call of this, or from {@link #run}. Any other exception is the source's own: that file is left
-     * out, and the sandbox can go on.
+     * Puts a file in the working directory, in place of whatever is at its path or in its way. Files travel in batches,
+     * so a {@link StagingException} may come from any later call. Any other exception is the source's own: then no
+     * file is at that path, and the sandbox can go on.
      *
      * @param content is read up to the file's size, and not closed
      * @return the SHA-256 of what was staged
@@ -100,28 +104,26 @@ public final class Sandbox implements AutoCloseable {
         return outcome;
     }
 
-    /** Removes the file at the path, if there is one, and forgets it. */
+    /** Removes the file at the path, if there is one, and forgets it. This travels with the staged files. */
     public void unstage(String path) throws IOException {
-        settle();
-        wire.send(List.of(Frame.json(Frame.Kind.UNSTAGE, new Messages.Removed(path)), Frame.empty(Frame.Kind.SETTLE)));
-        awaitReady();
+        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+            transfer.unstage(path);
+        } catch (Batch.Undelivered e) {
+            throw notStaged(e);
+        }
     }
 
     /**
-     * Removes all from the working directory but the known files that have their known content, and the folders that
+     * Removes all from a session's working directory but the known files that have their known content, and the folders that
      * were there at the last {@link #collect}.
      *
      * @return the known paths that are missing now, and are forgotten
      */
     public List<String> reset() throws IOException {
         settle();
-        wire.send(List.of(Frame.empty(Frame.Kind.RESET)));
-        var missing = new java.util.ArrayList<String>();
-        for (var frame = wire.receive(); frame.kind() != Frame.Kind.COLLECTED; frame = wire.receive()) {
-            missing.add(
-                    frame.expect(Frame.Kind.REMOVED).as(Messages.Removed.class).path());
+        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+            return transfer.reset();
         }
-        return missing;
     }
 
     /**
@@ -156,32 +158,39 @@ public final class Sandbox implements AutoCloseable {
         guest.close();
     }
 
-    private void awaitReady() throws IOException {
-        var metered =
-                wire.receive().expect(Frame.Kind.READY).as(Messages.Ready.class).usage();
-        atReady = metered == null ? guest.usage() : metered.toUsage();
-    }
-
     /** Waits until the staged files are in place, so that neither the deadline nor the CPU time counts them. */
-    private void settle() throws StagingException {
+    public void settle() throws StagingException {
         if (!transfer.hasBatch()) {
             return;
         }
+        var dropped = new ArrayList<String>();
+        Messages.Ready ready;
         try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
-            transfer.endBatch();
-            awaitReady();
+            ready = transfer.endBatch(dropped);
         } catch (IOException e) {
             throw notStaged(e);
         }
+        note(ready);
+        var refusal = ready.refusal();
+        if (refusal != null) {
+            var cause = new GuestFailure(refusal.reason(), refusal.message());
+            throw new StagingException(refusal.message(), cause.isOutOfRoom(), dropped, cause);
+        }
+    }
+
+    private void note(Messages.Ready ready) {
+        var metered = ready.usage();
+        atReady = metered == null ? guest.usage() : metered.toUsage();
     }
 
     private StagingException notStaged(IOException failure) {
-        if (failure instanceof GuestFailure own) {
-            return new StagingException(String.valueOf(own.getMessage()), own.isOutOfRoom(), own);
+        if (diedOfMemory()) {
+            return new StagingException("the sandbox's memory, which holds its files, is full", true, List.of(), failure);
         }
-        return diedOfMemory()
-                ? new StagingException("the sandbox's memory, which holds its files, is full", true, failure)
-                : new StagingException("the sandbox ended while it took its files", false, failure);
+        String cause = failure instanceof GuestFailure
+                ? String.valueOf(failure.getMessage())
+                : "the sandbox ended while it took its files";
+        return new StagingException(cause, false, List.of(), failure);
     }
 
     private boolean diedOfMemory() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -27,24 +28,52 @@ final class Transfer {
 
     String stage(StagedFile file, InputStream content) throws IOException {
         requireInside(file.path(), Integer.MAX_VALUE);
-        if (batch == null) {
-            batch = new Batch(wire);
-        }
-        String sha256 = batch.add(file, content);
+        // If the file is withdrawn, the guest reports it at the end of the batch.
         staged.add(file.path());
-        return sha256;
+        return batch().add(file, content);
+    }
+
+    void unstage(String path) throws IOException {
+        requireInside(path, Integer.MAX_VALUE);
+        staged.remove(path);
+        batch().remove(path);
     }
 
     boolean hasBatch() {
         return batch != null;
     }
 
-    /** The guest's answer is due after this. */
-    void endBatch() throws IOException {
-        if (batch != null) {
-            batch.end();
-            batch = null;
+    /** @param dropped receives the known paths that were displaced or did not arrive, and are forgotten */
+    Messages.Ready endBatch(List<String> dropped) throws IOException {
+        var ending = batch();
+        batch = null;
+        ending.end();
+        return forgetRemoved(dropped).expect(Frame.Kind.READY).as(Messages.Ready.class);
+    }
+
+    List<String> reset() throws IOException {
+        wire.send(List.of(Frame.empty(Frame.Kind.RESET)));
+        var missing = new ArrayList<String>();
+        forgetRemoved(missing).expect(Frame.Kind.COLLECTED);
+        return missing;
+    }
+
+    private Batch batch() {
+        if (batch == null) {
+            batch = new Batch(wire);
         }
+        return batch;
+    }
+
+    /** Returns the first frame of another kind. */
+    private Frame forgetRemoved(List<String> removed) throws IOException {
+        var frame = wire.receive();
+        for (; frame.kind() == Frame.Kind.REMOVED; frame = wire.receive()) {
+            String path = frame.as(Messages.Removed.class).path();
+            require(staged.remove(path), "the removal of a file that it did not have");
+            removed.add(path);
+        }
+        return frame;
     }
 
     /** Returns whether the whole directory was looked at. If it was not, nothing is reported as removed. */

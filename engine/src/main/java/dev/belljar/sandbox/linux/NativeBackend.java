@@ -63,24 +63,25 @@ final class NativeBackend implements Backend {
 
     @Override
     public Guest start(Limits limits) throws IOException {
-        return start(limits, false);
+        return start(new Templates.Kind(limits, false), false);
     }
 
     @Override
     public Guest start(Profile profile) throws IOException {
-        return start(profile.limits(), profile.preloaded());
+        return start(Templates.Kind.of(profile), profile.preloaded());
     }
 
     @Override
-    public boolean preload(Limits limits) {
-        return start == Start.FORKED && templates.withLibraries(limits).isPresent();
+    public boolean preload(Profile profile) {
+        return start == Start.FORKED && templates.withLibraries(Templates.Kind.of(profile)).isPresent();
     }
 
-    private Guest start(Limits limits, boolean preloaded) throws IOException {
+    private Guest start(Templates.Kind kind, boolean preloaded) throws IOException {
+        var limits = kind.limits();
         if (start != Start.FORKED) {
             return start(Optional.of(limits), guest -> guest.launch(bubblewrap, start, limits));
         }
-        var template = template(limits, preloaded);
+        var template = template(kind, preloaded);
         try {
             return start(Optional.of(limits), guest -> guest.forkFrom(template));
         } catch (IOException e) {
@@ -88,14 +89,14 @@ final class NativeBackend implements Backend {
             if (!template.hasEnded(TEMPLATE_DEATH)) {
                 throw e;
             }
-            var replacement = templates.small(limits);
+            var replacement = templates.small(kind);
             return start(Optional.of(limits), guest -> guest.forkFrom(replacement));
         }
     }
 
-    private NativeGuest template(Limits limits, boolean preloaded) throws IOException {
-        var loaded = preloaded ? templates.withLibraries(limits) : Optional.<NativeGuest>empty();
-        return loaded.isPresent() ? loaded.get() : templates.small(limits);
+    private NativeGuest template(Templates.Kind kind, boolean preloaded) throws IOException {
+        var loaded = preloaded ? templates.withLibraries(kind) : Optional.<NativeGuest>empty();
+        return loaded.isPresent() ? loaded.get() : templates.small(kind);
     }
 
     private NativeGuest start(Optional<Limits> limits, Birth birth) throws IOException {

@@ -2,8 +2,10 @@ package dev.belljar.sandbox.linux;
 
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Frame;
+import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.Libraries;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
 import java.time.Duration;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,6 +41,17 @@ final class Templates {
     private static final List<String> PRELOAD =
             List.of("bisect", "datetime", "heapq", "math", "random", "string", "typing");
 
+    /** A session's supervisor hashes files, and all sessions can share the one copy of that library. */
+    private static final List<String> SESSION_PRELOAD =
+            Stream.concat(PRELOAD.stream(), Stream.of("hashlib")).toList();
+
+    /** Sessions have templates of their own, so that their code makes no other fork slower. */
+    record Kind(Limits limits, boolean session) {
+        static Kind of(Profile profile) {
+            return new Kind(profile.limits(), profile.session());
+        }
+    }
+
     @FunctionalInterface
     interface Launcher {
         /** Starts a guest that waits to be told what it is. */
@@ -61,30 +75,30 @@ final class Templates {
     private final Launcher launcher;
 
     // Each is guarded by itself, so that no call waits for a template that it does not need.
-    private final Map<Limits, NativeGuest> small = new HashMap<>();
-    private final Map<Limits, Loading> loaded = new HashMap<>();
+    private final Map<Kind, NativeGuest> small = new HashMap<>();
+    private final Map<Kind, Loading> loaded = new HashMap<>();
 
     Templates(Launcher launcher) {
         this.launcher = launcher;
     }
 
-    NativeGuest small(Limits limits) throws IOException {
+    NativeGuest small(Kind kind) throws IOException {
         synchronized (small) {
-            var template = small.get(limits);
+            var template = small.get(kind);
             if (template == null || !template.isAlive()) {
                 if (template != null) {
                     template.close();
                 }
-                template = start(limits, new ArrayList<>());
-                small.put(limits, template);
+                template = start(kind, new ArrayList<>());
+                small.put(kind, template);
             }
             return template;
         }
     }
 
     /** Empty if the image has none of the libraries, or while they are slow to load. */
-    Optional<NativeGuest> withLibraries(Limits limits) {
-        var loading = loading(limits);
+    Optional<NativeGuest> withLibraries(Kind kind) {
+        var loading = loading(kind);
         if (loading.template().isDone()) {
             return loading.now();
         }
@@ -95,27 +109,27 @@ final class Templates {
                 .join();
     }
 
-    private Loading loading(Limits limits) {
+    private Loading loading(Kind kind) {
         synchronized (loaded) {
-            var loading = loaded.get(limits);
+            var loading = loaded.get(kind);
             if (loading == null || loading.isSpent()) {
                 if (loading != null) {
                     loading.now().ifPresent(NativeGuest::close);
                 }
                 loading = new Loading(
-                        CompletableFuture.supplyAsync(() -> load(limits), Threads.BLOCKING), System.nanoTime());
-                loaded.put(limits, loading);
+                        CompletableFuture.supplyAsync(() -> load(kind), Threads.BLOCKING), System.nanoTime());
+                loaded.put(kind, loading);
             }
             return loading;
         }
     }
 
     /** A failed import cannot be undone, so each costs a new start. */
-    private Optional<NativeGuest> load(Limits limits) {
+    private Optional<NativeGuest> load(Kind kind) {
         var libraries = new ArrayList<>(Libraries.MODULES);
         for (int tries = libraries.size(); tries > 0; tries--) {
             try {
-                return Optional.of(start(limits, libraries));
+                return Optional.of(start(kind, libraries));
             } catch (IOException | RuntimeException e) {
                 LOG.debug("A template with libraries did not start; {} are left to try", libraries, e);
             }
@@ -124,10 +138,14 @@ final class Templates {
     }
 
     /** @param libraries loses the one that fails, hangs, or is unfit to be forked: see guest/belljar_guest/libraries.py */
-    private NativeGuest start(Limits limits, List<List<String>> libraries) throws IOException {
-        var template = launcher.launch(limits);
+    private NativeGuest start(Kind kind, List<List<String>> libraries) throws IOException {
+        var template = launcher.launch(kind.limits());
         try {
-            Frame.json(Frame.Kind.TEMPLATE, Map.of("preload", PRELOAD, "libraries", libraries))
+            if (kind.session()) {
+                GuestProgram.sessionSource().writeTo(template.input());
+            }
+            var preload = kind.session() ? SESSION_PRELOAD : PRELOAD;
+            Frame.json(Frame.Kind.TEMPLATE, Map.of("preload", preload, "libraries", libraries))
                     .writeTo(template.input());
             for (var library : List.copyOf(libraries)) {
                 try {

@@ -1,0 +1,46 @@
+"""Keeps a session's processes stopped between cells. The code can have arranged its own SIGCONT, as by a timer."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import select
+
+from belljar_session import processes
+from belljar_session.processes import Processes
+
+# The kernel tells us at once when a child of ours wakes, but nothing of the code's children.
+LOOK_SECONDS = 1.0
+# What all of them together may use between two cells, before those that have run are killed.
+ALLOWED_CPU_SECONDS = 0.05
+STOP_SECONDS = 0.5
+_NOISE_SECONDS = 0.001
+
+
+class Idle:
+    def __init__(self, family: Processes, own: set[int], children: set[int]) -> None:
+        self.family = family
+        self.own = own
+        self.cpu = {pid: processes.cpu_seconds(pid) for pid in own | children}
+        self.killed: set[int] = set()
+
+    def wait_for(self, descriptor: int) -> None:
+        interval = None if self.cpu.keys() <= self.own else LOOK_SECONDS
+        while True:
+            ready = select.select([descriptor, self.family.child_signals], [], [], interval)[0]
+            if ready != [descriptor]:
+                self._look()
+            if descriptor in ready:
+                return
+
+    def _look(self) -> None:
+        stopped = self.family.stop_all(STOP_SECONDS, self.own)
+        present = processes.others() - self.family.dying if stopped is None else stopped
+        # A new process counts in full, or forks could each stay under the allowance.
+        used = {pid: processes.cpu_seconds(pid) - self.cpu.get(pid, -ALLOWED_CPU_SECONDS) for pid in present}
+        if stopped is None or sum(used.values()) >= ALLOWED_CPU_SECONDS:
+            restless = {pid for pid, seconds in used.items() if seconds > _NOISE_SECONDS}
+            # Those that were killed and still lead to this are beyond killing one by one.
+            for pid in restless if stopped is not None or not self.killed else [-1]:
+                processes.signal(pid, _signal.SIGKILL)
+            self.killed |= restless
+            self.cpu = {pid: processes.cpu_seconds(pid) for pid in present}

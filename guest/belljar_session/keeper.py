@@ -1,0 +1,225 @@
+"""Keeps one session in the supervisor: its interpreter, the snapshots of it, and the truth about its state."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from belljar_guest import wire, worker
+from belljar_guest.relay import Output, describe_exit
+from belljar_guest.wire import Link, Message
+from belljar_session import channel, files, interpreter, processes
+from belljar_session.call import Call
+from belljar_session.idle import Idle
+from belljar_session.peer import Confused, Peer
+from belljar_session.processes import Processes
+
+# How long it may take to stop or to kill all processes.
+PATIENCE_SECONDS = 4.0
+RESUME_SECONDS = 10.0
+# How long past the cell's end an interpreter may still take for its snapshot.
+LATE_SNAPSHOT_SECONDS = 3.0
+_KILLED = _signal.SIGKILL  # As a wait status.
+NAMES = {"action": "names", "code": "", "restricted": True}
+
+NO_SNAPSHOT = (
+    "No snapshot could be taken before this call, for want of room for a process, a descriptor or memory."
+    " Such a call cannot be undone, and a timeout or crash in it would lose the session."
+)
+SNAPSHOT_KILLED = "The snapshot from before the last call has been killed, so that call cannot be undone."
+CHILDREN_LOST = "A rollback cannot bring back child processes: all that the session had were killed."
+CHILDREN_KILLED = "A background process kept waking itself between calls, and was killed."
+
+
+class Keeper:
+    def __init__(self, link: Link, setup: Message, child_signals: int) -> None:
+        self.link = link
+        self.setup = setup
+        self.family = Processes(child_signals)
+        self.interpreter = Peer(self.family)
+        # The snapshot from before the last call of any kind, and the one that an undo goes back to.
+        self.latest: Peer | None = None
+        self.undoable: Peer | None = None
+        # The code's own processes, as they were last stopped.
+        self.children: set[int] = set()
+        self.idle: Idle | None = None
+        self.warnings: list[str] = []
+        self.names = NAMES
+        self.stdout, self.stderr = self._start(setup)
+        self.call = self._new_call(0)
+        # Its last words, if it has any, are for us and not for the host.
+        self.call.output.open.clear()
+        if not (self.call.await_pid(self.interpreter, lambda: False) and self._stop()):
+            raise wire.GuestError(f"the session did not start: {os.read(self.stderr, 2000).decode(errors='replace')}")
+
+    def wait_for_the_host(self) -> None:
+        if self.idle is None:
+            self.interpreter.offer_to_the_memory_killer(False)
+            self.idle = Idle(self.family, self._own(), self.children)
+        self.idle.wait_for(self.link.source)
+
+    def run(self, code: bytes, start: Message) -> Message:
+        self.call, self.warnings = self._new_call(start["output_limit"]), []
+        self.names = {**NAMES, "restricted": start["restricted"]}
+        killed, self.idle = self.idle.killed if self.idle else set(), None
+        self.family.reap()
+        if self.interpreter.pid in killed:
+            return self._lose("it kept waking itself between calls, and was killed")
+        if self.interpreter.status is not None:
+            return self._lose("it was killed between calls, as happens when memory runs out")
+        if killed:
+            self.warnings.append(CHILDREN_KILLED)
+        if self.latest is not self.undoable:
+            self._discard(self.latest)
+        self.latest = None
+        if start["action"] != "undo":
+            return self._run({"action": start["action"], "code": code.decode(), "restricted": start["restricted"]})
+        if self.undoable and self.undoable.is_there():
+            return self._roll_back(self.undoable, undo=True)
+        if self.undoable:
+            self.warnings.append(SNAPSHOT_KILLED)
+            self.undoable.discard()
+            self.undoable = None
+        return self._run(self.names)
+
+    def reject(self) -> Message:
+        """The host could not read the answer to the last cell."""
+        self.idle = None
+        return self._after_confusion()
+
+    def room(self) -> Callable[[int], bool]:
+        """Tells, for one batch of files, whether so many more bytes fit."""
+        return files.Room(self.setup).fits
+
+    reset = staticmethod(files.reset)
+
+    def _start(self, setup: Message) -> tuple[int, int]:
+        stdin = os.open("/dev/null", os.O_RDONLY)
+        stdout, stderr = os.pipe(), os.pipe()
+        far = (stdin, stdout[1], stderr[1], self.interpreter.far.detach())
+        if os.fork() == 0:
+            try:
+                worker.leave_the_supervisor(far, setup)
+                interpreter.serve(worker.GATE, setup["workdir"])
+            finally:
+                os._exit(interpreter.BROKEN)
+        for descriptor in far:
+            os.close(descriptor)
+        for descriptor in (stdout[0], stderr[0]):
+            os.set_blocking(descriptor, False)
+        return stdout[0], stderr[0]
+
+    def _new_call(self, output_limit: int) -> Call:
+        return Call(self.link, self.family, Output(self.link, self.stdout, self.stderr, output_limit))
+
+    def _run(self, request: Message) -> Message:
+        changes = request["action"] in ("run", "clear")
+        try:
+            if not self._take_snapshot(changes):
+                return self._lose("it did not get ready for this call, which has not run")
+            if self.call.is_stopped():
+                return self._roll_back(self.latest)
+            self.interpreter.offer_to_the_memory_killer(True)
+            if self.children:
+                processes.signal(-1, _signal.SIGCONT)
+            answer = self.call.ask(self.interpreter, request, self.call.is_stopped)
+            if answer is None or not self._stop():
+                return self._roll_back(self.latest)
+        except Confused:
+            return self._after_confusion()
+        return self._conclude("kept", answer, None)
+
+    def _take_snapshot(self, undoable: bool) -> bool:
+        """False if the interpreter is beyond reach. The code's other processes stay stopped, and take no room."""
+        for crowded in (False, True):
+            snapshot = Peer(self.family)
+            snapshot.had_children = bool(self.children)
+            self.interpreter.send(channel.order(channel.SNAPSHOT, crowded), snapshot)
+            processes.signal(self.interpreter.pid, _signal.SIGCONT)
+            taken = self.call.await_pid(snapshot, self._is_beyond_reach)
+            if undoable:
+                self._discard(self.undoable)
+                self.undoable = snapshot if taken else None
+            if taken:
+                self.latest = snapshot
+                return True
+            snapshot.discard()
+            if self._is_beyond_reach():
+                return False
+            self.family.await_the_dying(PATIENCE_SECONDS)
+        self.warnings.append(NO_SNAPSHOT)
+        return True
+
+    def _is_beyond_reach(self) -> bool:
+        return self.interpreter.status is not None or self.call.is_stopped(LATE_SNAPSHOT_SECONDS)
+
+    def _stop(self) -> bool:
+        """Whether the interpreter has been stopped alive, with all else. Raises if it has said more than its answer."""
+        stopped = self.family.stop_all(PATIENCE_SECONDS, self._own())
+        if stopped is None:
+            self.call.output.say("The session's processes kept waking each other after the call.")
+            return False
+        self.children = stopped - self._own()
+        if self.interpreter.status is not None:
+            return False
+        self.interpreter.require_silence()
+        return True
+
+    def _after_confusion(self) -> Message:
+        self.call.output.say("The code has interfered with the session's answer.")
+        return self._roll_back(self.latest)
+
+    def _roll_back(self, snapshot: Peer | None, undo: bool = False) -> Message:
+        if snapshot is None or not snapshot.is_there():
+            return self._lose("there is no snapshot to go back to")
+        if self.undoable is snapshot:
+            self.undoable = None
+        self.latest = None
+        spared = {each.pid for each in (snapshot, self.undoable) if each}
+        if not self.family.kill_all_but(spared, PATIENCE_SECONDS):
+            return self._lose("its processes could not be killed")
+        status = _KILLED if self.interpreter.status is None else self.interpreter.status
+        self.interpreter.discard()
+        self.interpreter = snapshot
+        answer = self._resume(snapshot)
+        if answer is None:
+            return self._lose("its snapshot could not be resumed", status)
+        if snapshot.had_children:
+            self.warnings.append(CHILDREN_LOST)
+        return self._conclude("rolled_back", answer, None if undo else status)
+
+    def _resume(self, snapshot: Peer) -> bytes | None:
+        deadline = time.monotonic() + RESUME_SECONDS
+
+        def is_late() -> bool:
+            return time.monotonic() > deadline
+
+        snapshot.send(channel.WAKE)
+        processes.signal(snapshot.pid, _signal.SIGCONT)
+        with suppress(Confused):
+            answer = self.call.ask(snapshot, self.names, is_late) if self.call.await_pid(snapshot, is_late) else None
+            if answer is not None and self._stop():
+                return answer
+        return None
+
+    def _lose(self, reason: str, status: int | None = None) -> Message:
+        self.family.kill_all_but((), PATIENCE_SECONDS)
+        self.call.output.drain()
+        self.call.output.say(f"The session is lost: {reason}.")
+        known = (each for each in (status, self.interpreter.status) if each is not None)
+        return {"state": "lost", "exit": describe_exit(next(known, _KILLED)), "warnings": []}
+
+    def _conclude(self, state: str, answer: bytes, status: int | None) -> Message:
+        self.call.output.drain()
+        self.link.send(wire.REPLY, answer)
+        return {"state": state, "exit": None if status is None else describe_exit(status), "warnings": self.warnings}
+
+    def _own(self) -> set[int]:
+        return {each.pid for each in (self.interpreter, self.latest, self.undoable) if each}
+
+    def _discard(self, snapshot: Peer | None) -> None:
+        if snapshot:
+            snapshot.discard()

@@ -1,0 +1,117 @@
+"""How PID 1 stops, watches and kills the other processes of its sandbox. All that it knows comes from the kernel."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+import select
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from belljar_guest import kernel
+from belljar_guest.relay import ALL_CHILDREN
+
+# A parent in vfork cannot stop until its child goes on. One that has been blocked for this long is taken for such.
+BLOCKED_SECONDS = 0.05
+_IS_STOPPED = os.WSTOPPED | os.WNOHANG | os.WNOWAIT
+_SCHEDULER_CLOCK = 2
+
+
+def others() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()} - {1}
+
+
+def signal(pid: int, number: int) -> None:
+    """The id -1 stands for every other process, and no fork can slip past that."""
+    with suppress(ProcessLookupError):
+        os.kill(pid, number)
+
+
+def cpu_seconds(pid: int) -> float:
+    try:
+        return time.clock_gettime(~pid << 3 | _SCHEDULER_CLOCK)
+    except OSError:
+        return 0.0
+
+
+class Processes:
+    def __init__(self, child_signals: int) -> None:
+        self.child_signals = child_signals
+        # The wait status of each process that is followed, or None while it lives.
+        self.statuses: dict[int, int | None] = {}
+        # Killed, so they run no more, but still giving back their memory. Nobody need wait for that.
+        self.dying: set[int] = set()
+
+    def kill(self, pid: int) -> None:
+        signal(pid, _signal.SIGKILL)
+        with suppress(ChildProcessError):  # We would not learn of the end of another's child.
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            self.dying.add(pid)
+
+    def reap(self) -> None:
+        with suppress(BlockingIOError):
+            os.read(self.child_signals, 1 << 16)
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG | ALL_CHILDREN))[0]:
+                self.dying.discard(ended[0])
+                # A later process may be given the same number.
+                if self.statuses.get(ended[0], 0) is None:
+                    self.statuses[ended[0]] = ended[1]
+
+    def stop_all(self, patience: float, trusted_alone: Collection[int]) -> set[int] | None:
+        """Returns the processes once every thread of each is stopped, or None if they keep waking."""
+        start = time.monotonic()
+        confirmed = None
+        signal(-1, _signal.SIGSTOP)
+        while (waited := time.monotonic() - start) < patience:
+            self.reap()
+            present = others() - self.dying
+            if all(_is_stopped(pid, waited > BLOCKED_SECONDS) for pid in present):
+                # As its last act, one of them may have woken another that had been looked at already.
+                if present == confirmed or present.issubset(trusted_alone):
+                    return present
+                confirmed = present
+            else:
+                confirmed = None
+                self._pause()
+                signal(-1, _signal.SIGSTOP)
+        return None
+
+    def kill_all_but(self, spared: Collection[int], patience: float) -> bool:
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline:
+            # A stopped process cannot fork while we go through the list.
+            signal(-1, _signal.SIGSTOP if spared else _signal.SIGKILL)
+            self.reap()
+            doomed = others().difference(spared)
+            if not doomed:
+                return True
+            for pid in doomed:
+                signal(pid, _signal.SIGKILL)
+            self._pause()
+        return False
+
+    def await_the_dying(self, patience: float) -> None:
+        deadline = time.monotonic() + patience
+        self.reap()
+        while self.dying and time.monotonic() < deadline:
+            self._pause()
+            self.reap()
+
+    def _pause(self) -> None:
+        select.select([self.child_signals], [], [], 0.001)
+
+
+def _is_stopped(pid: int, or_blocked: bool) -> bool:
+    with suppress(ChildProcessError):
+        if os.waitid(os.P_PID, pid, _IS_STOPPED):
+            return True
+        if not or_blocked:
+            return False
+    states = b"TZXD" if or_blocked else b"TZX"
+    try:
+        tasks = [kernel.read_file(f"/proc/{pid}/task/{task}/stat") for task in os.listdir(f"/proc/{pid}/task")]
+    except OSError:
+        return False  # It or a thread has just ended. The next look will tell.
+    return all(stat.rpartition(b") ")[2][:1] in states for stat in tasks)
