@@ -15,8 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    from belljar_guest.wire import Link, Message
     from belljar_session.keeper import Keeper
+
+    from belljar_guest.wire import Link, Message
 
 
 class Supervisor:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from belljar_guest import wire
 from belljar_guest.relay import Output
 from belljar_guest.wire import Link
+
 from belljar_session import channel
 from belljar_session.peer import Peer
 from belljar_session.processes import Processes

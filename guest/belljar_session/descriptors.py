@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import gc
 import os
+import posix  # The code may patch os, but hardly what os is made from.
 from collections.abc import Iterator
 from contextlib import suppress
 from fcntl import F_DUPFD_CLOEXEC, F_GETFL, fcntl
 from functools import partial
 from io import FileIO
-from os import close, dup2, fstat, get_inheritable, listdir, lseek, readlink, set_blocking  # The code may patch os.
+from posix import close, dup2, fstat, get_inheritable, listdir, lseek, readlink, set_blocking
 from stat import S_ISCHR, S_ISDIR, S_ISREG
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ def identity(descriptor: int) -> tuple[int, int] | None:
 class Descriptors:
     def __init__(self) -> None:
         self.spares = [set_aside(os.dup(number)) for number in STANDARD]
-        self.placeholder = set_aside(os.open("/dev/null", os.O_PATH))
+        self.placeholder = set_aside(posix.open("/dev/null", os.O_PATH))
         self.own = {*STANDARD, *self.spares, self.placeholder}
         self.streams = set(map(identity, self.spares))
 
@@ -113,7 +114,7 @@ class Descriptors:
         if (status.st_dev, status.st_ino) in self.streams:
             return Open(number, HARMLESS, True)
         inheritable, flags, mode = get_inheritable(number), fcntl(number, F_GETFL), status.st_mode
-        if flags & os.O_PATH or (S_ISCHR(mode) and os.major(status.st_rdev) == _MEMORY_DEVICES):
+        if flags & os.O_PATH or (S_ISCHR(mode) and posix.major(status.st_rdev) == _MEMORY_DEVICES):
             return Open(number, HARMLESS, inheritable)
         path = readlink(f"/proc/self/fd/{number}")
         if not (path.startswith("/") and (S_ISREG(mode) or S_ISDIR(mode))):
@@ -126,8 +127,8 @@ class Descriptors:
 def reopen(file: Open) -> None:
     """If its path now leads to another file. Where it leads nowhere, the old one can still be read."""
     with suppress(OSError):
-        if fstat(file.number).st_ino == file.inode != os.stat(file.path).st_ino:
-            fresh = os.open(file.path, file.flags | os.O_NONBLOCK)
+        if fstat(file.number).st_ino == file.inode != posix.stat(file.path).st_ino:
+            fresh = posix.open(file.path, file.flags | os.O_NONBLOCK)
             try:
                 lseek(fresh, lseek(file.number, 0, os.SEEK_CUR), os.SEEK_SET)
                 dup2(fresh, file.number, file.inheritable)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from belljar_guest import kernel, wire
 from belljar_guest.staging import is_folder, open_folder, remove
 from belljar_guest.workspace import Workspace, open_file, read_hashing
+
 from belljar_session import processes
 
 LOOK_EVERY_BYTES = 1 << 20

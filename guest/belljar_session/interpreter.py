@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import _socket
-import _thread
 import ctypes
 import gc
-import os
 import sys
 from _signal import setitimer, sigtimedwait
 from contextlib import suppress
 from json import JSONEncoder
-from os import _exit, chdir, close, getcwd, getpid  # By name, since the code may patch os.
+from os import _exit, chdir, close, getcwd, getpid, write  # By name, since the code may patch os.
+from sys import _current_frames
 from typing import Any, NoReturn
 
 from belljar_cells.notebook import Notebook, after_rollback
-from belljar_guest import libraries, sitecustomize, wire
+from belljar_guest import libraries, sitecustomize
+
 from belljar_session import channel, descriptors, snapshot
 from belljar_session.descriptors import CONNECTION, READ, WRITTEN, Descriptors, Open
 from belljar_session.steps import libc
@@ -34,7 +34,7 @@ def serve(gate: int, workdir: str) -> NoReturn:
     try:
         Interpreter(gate, workdir).serve()
     except BaseException as error:
-        os.write(2, f"The session's interpreter cannot go on: {error!r}\n".encode(errors="replace"))
+        write(2, f"The session's interpreter cannot go on: {error!r}\n".encode(errors="replace"))
     finally:
         _exit(BROKEN)
 
@@ -77,7 +77,7 @@ class Interpreter:
         self.stream.settimeout(None)
 
     def _announce(self) -> None:
-        wire.write_all(self.channel, channel.NUMBER.pack(self.pid))
+        self.stream.sendall(channel.NUMBER.pack(self.pid))
 
     def _answer(self, token: bytes, request: dict[str, Any]) -> None:
         self._go_on()
@@ -93,7 +93,7 @@ class Interpreter:
         reply["warnings"] = [*self.warnings, *reply["warnings"]]
         reply["closed_files"] = self.closed_files
         self.warnings, self.closed_files = [], []
-        wire.write_all(self.channel, channel.answer(token, _encode(reply).encode(errors="replace")))
+        self.stream.sendall(channel.answer(token, _encode(reply).encode(errors="replace")))
 
     def _pause(self) -> None:
         """Between cells no timer runs, and no signal handler or finalizer of the code's interrupts this thread."""
@@ -142,13 +142,15 @@ class Interpreter:
         try:
             chdir(self.folder)
         except OSError:
-            self.warnings.append(f"The working directory {self.folder[:MAX_NAME_CHARACTERS]} is gone. It is {self.workdir} now.")
+            self.warnings.append(
+                f"The working directory {self.folder[:MAX_NAME_CHARACTERS]} is gone. It is {self.workdir} now."
+            )
             self.folder = self.workdir
             with suppress(OSError):
                 chdir(self.workdir)
 
     def _take_snapshot(self, own_channel: int, crowded: bool) -> None:
-        threads = _thread._count()
+        threads = len(_current_frames()) - 1
         try:
             files = self.descriptors.survey(self.channel, own_channel)
             resumed = snapshot.take(own_channel, self.descriptors.release(files, own_channel), crowded)

@@ -10,12 +10,16 @@ from contextlib import suppress
 
 from belljar_guest import wire, worker
 from belljar_guest.relay import Output, describe_exit
-from belljar_guest.wire import Link, Message
+
 from belljar_session import channel, files, interpreter, processes
 from belljar_session.call import Call
 from belljar_session.idle import Idle
 from belljar_session.peer import Confused, Peer
 from belljar_session.processes import Processes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from belljar_guest.wire import Link, Message
 
 # How long it may take to stop or to kill all processes.
 PATIENCE_SECONDS = 4.0

@@ -7,6 +7,7 @@ import os
 from contextlib import suppress
 
 from belljar_guest import kernel, wire
+
 from belljar_session import channel
 from belljar_session.processes import Processes
 

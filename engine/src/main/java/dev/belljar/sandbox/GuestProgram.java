@@ -46,7 +46,40 @@ public final class GuestProgram {
             "node_start.js");
 
     /** What only sessions load, in any order. */
-    static final List<String> SESSION_FILES = List.of("belljar_cells/__init__.py","belljar_cells/texts.py","belljar_cells/trees.py","belljar_cells/sources.py","belljar_cells/bindings.py","belljar_cells/refusals.py","belljar_cells/access.py","belljar_cells/screening.py","belljar_cells/flow.py","belljar_cells/sizes.py","belljar_cells/calls.py","belljar_cells/instrument.py","belljar_cells/compiler.py","belljar_cells/imports.py","belljar_cells/streams.py","belljar_cells/errors.py","belljar_cells/awaiting.py","belljar_cells/markup.py","belljar_cells/showing.py","belljar_cells/listings.py","belljar_cells/notebook.py","belljar_session/__init__.py","belljar_session/channel.py","belljar_session/steps.py","belljar_session/descriptors.py","belljar_session/snapshot.py","belljar_session/interpreter.py","belljar_session/processes.py","belljar_session/peer.py","belljar_session/call.py","belljar_session/idle.py","belljar_session/files.py","belljar_session/keeper.py");
+    static final List<String> SESSION_FILES = List.of(
+            "belljar_cells/__init__.py",
+            "belljar_cells/texts.py",
+            "belljar_cells/trees.py",
+            "belljar_cells/sources.py",
+            "belljar_cells/bindings.py",
+            "belljar_cells/refusals.py",
+            "belljar_cells/access.py",
+            "belljar_cells/screening.py",
+            "belljar_cells/flow.py",
+            "belljar_cells/sizes.py",
+            "belljar_cells/calls.py",
+            "belljar_cells/instrument.py",
+            "belljar_cells/compiler.py",
+            "belljar_cells/imports.py",
+            "belljar_cells/streams.py",
+            "belljar_cells/errors.py",
+            "belljar_cells/awaiting.py",
+            "belljar_cells/markup.py",
+            "belljar_cells/showing.py",
+            "belljar_cells/listings.py",
+            "belljar_cells/notebook.py",
+            "belljar_session/__init__.py",
+            "belljar_session/channel.py",
+            "belljar_session/steps.py",
+            "belljar_session/descriptors.py",
+            "belljar_session/snapshot.py",
+            "belljar_session/interpreter.py",
+            "belljar_session/processes.py",
+            "belljar_session/peer.py",
+            "belljar_session/call.py",
+            "belljar_session/idle.py",
+            "belljar_session/files.py",
+            "belljar_session/keeper.py");
 
     /** A class of its own, so that a process without sessions reads none of it. */
     private static final class Session {

@@ -185,7 +185,8 @@ public final class Sandbox implements AutoCloseable {
 
     private StagingException notStaged(IOException failure) {
         if (diedOfMemory()) {
-            return new StagingException("the sandbox's memory, which holds its files, is full", true, List.of(), failure);
+            return new StagingException(
+                    "the sandbox's memory, which holds its files, is full", true, List.of(), failure);
         }
         String cause = failure instanceof GuestFailure
                 ? String.valueOf(failure.getMessage())

@@ -64,7 +64,7 @@ abstract class Rig {
 
     @BeforeEach
     void startSandbox() throws IOException {
-        sandbox = Sandbox.start(backend, new Profile(Language.PYTHON, LIMITS, "/work"));
+        sandbox = Sandbox.start(backend, adapt(new Profile(Language.PYTHON, LIMITS, "/work")));
     }
 
     @AfterEach
@@ -74,7 +74,11 @@ abstract class Rig {
 
     void restartWithWorkOf(ByteSize size) throws IOException {
         sandbox.close();
-        sandbox = Sandbox.start(backend, new Profile(Language.PYTHON, limits(size), "/work"));
+        sandbox = Sandbox.start(backend, adapt(new Profile(Language.PYTHON, limits(size), "/work")));
+    }
+
+    Profile adapt(Profile profile) {
+        return profile;
     }
 
     String stage(String path, String text) throws IOException {

@@ -7,6 +7,7 @@ import dev.belljar.core.ByteSize;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
@@ -76,17 +77,31 @@ class StagingTest extends Rig {
 
     @Test
     void aPathThatCannotBeMadeIsNamed() {
-        assertNotStaged(false, "a/b could not be put in /work: Not a directory", () -> {
-            stage("a", "");
-            stage("a/b", "");
-        });
+        assertNotStaged(false, "could not be put in /work: File name too long", () -> stage("x".repeat(300), ""));
     }
 
     @Test
-    void noLinkThatAnEarlierRunLeftIsFollowed() throws IOException {
-        run("import os; os.symlink('/tmp', 'out')");
+    void whatIsInTheWayIsReplacedAndNoLinkIsFollowed() throws IOException {
+        stage("was-file", "");
+        stage("was-folder/known", "");
+        run("""
+            import os
+            os.symlink('/tmp', 'out'); os.symlink('/tmp/target', 'link'); os.mkfifo('fifo')
+            os.symlink('/tmp', 'was-folder/out'); open('/tmp/spared', 'w')
+            os.mkdir('closed', 0o500)
+            os.chdir('was-folder')
+            for _ in range(1500):
+                os.mkdir('deep'); os.chdir('deep'); os.chmod('..', 0)
+            """);
         sandbox.prepare(Language.PYTHON);
-        assertNotStaged(false, "out/file could not be put in /work", () -> stage("out/file", ""));
+        var paths = List.of("closed/file", "fifo", "link", "out/file", "was-file/file", "was-folder");
+        for (String path : paths) {
+            stage(path, path);
+        }
+        run("import os; print(os.listdir('/tmp').count('spared'), {'file', 'target'} & {*os.listdir('/tmp')})\n"
+                + "assert all(open(path).read() == path for path in '" + String.join(" ", paths) + "'.split())");
+        assertThat(printed).hasToString("1 set()\n");
+        assertThat(collect()).isEmpty();
     }
 
     private void stageMebibytes(int count) throws IOException {

@@ -73,7 +73,8 @@ final class NativeBackend implements Backend {
 
     @Override
     public boolean preload(Profile profile) {
-        return start == Start.FORKED && templates.withLibraries(Templates.Kind.of(profile)).isPresent();
+        return start == Start.FORKED
+                && templates.withLibraries(Templates.Kind.of(profile)).isPresent();
     }
 
     private Guest start(Templates.Kind kind, boolean preloaded) throws IOException {
