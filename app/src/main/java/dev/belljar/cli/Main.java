@@ -23,6 +23,7 @@ import picocli.CommandLine.ScopeType;
         versionProvider = Main.Release.class,
         subcommands = {
             RunCommand.class,
+            ReplCommand.class,
             FilesCommand.class,
             CallCommand.class,
             McpCommand.class,

@@ -7,6 +7,7 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.project.Project;
 import dev.belljar.project.Projects;
+import dev.belljar.tool.ExecuteReply;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -58,6 +59,17 @@ final class ProjectChoice {
                     "--project names a folder, but -p, --account or --user a stored project. Leave one out.");
         }
         return project;
+    }
+
+    /** Says what a run changed, and how to take that back. */
+    void report(ExecuteReply reply, Settings settings, EngineCommand command) {
+        reply.files().forEach(file -> Main.say(ProjectCommand.describe(file)));
+        if (reply.images().stream().anyMatch(image -> image.path() == null)) {
+            Main.say("A figure was shown, and not saved. plt.savefig puts one in the project.");
+        }
+        if (!reply.files().isEmpty()) {
+            Main.say("To take that back: belljar files undo " + reply.run().runId() + asFlags(settings, command));
+        }
     }
 
     /** The flags that bring another command to the same project, each with a space before it. */

@@ -10,7 +10,6 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.run.RunResult;
 import dev.belljar.sandbox.EndedBy;
-import dev.belljar.sandbox.OutputListener.Channel;
 import dev.belljar.tool.Call;
 import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.ExecuteReply;
@@ -86,7 +85,7 @@ final class RunCommand extends EngineCommand {
         var cancellation = new Cancellation();
         var call = new Call(
                 choice.caller(settings),
-                (channel, bytes) -> pass(channel, bytes, cancellation),
+                (channel, bytes) -> Terminal.pass(channel, bytes, cancellation),
                 cancellation,
                 Optional.of(System.in));
         if (!choice.isNamed() && settings.find(Options.PROJECT).isEmpty()) {
@@ -98,7 +97,10 @@ final class RunCommand extends EngineCommand {
         }
         var _ = choice.open(belljar, settings, this);
         var reply = (ExecuteReply) belljar.tools().call(Catalogue.CODE_EXECUTE, withProject(arguments), call);
-        listChanges(reply, settings);
+        choice.report(reply, settings, this);
+        if (reply.files().isEmpty()) {
+            Main.say("No file changed.");
+        }
         return finish(reply.run(), settings);
     }
 
@@ -109,18 +111,6 @@ final class RunCommand extends EngineCommand {
         arguments.set("input_files", Json.MAPPER.valueToTree(noInput ? List.of() : inputs));
         arguments.set("output_files", Json.MAPPER.valueToTree(outputs));
         return arguments.put("project", choice.name());
-    }
-
-    private void listChanges(ExecuteReply reply, Settings settings) {
-        reply.files().forEach(file -> Main.say(ProjectCommand.describe(file)));
-        if (reply.images().stream().anyMatch(image -> image.path() == null)) {
-            Main.say("A figure was shown, and not saved. plt.savefig puts one in the project.");
-        }
-        Main.say(
-                reply.files().isEmpty()
-                        ? "No file changed."
-                        : "To take that back: belljar files undo " + reply.run().runId()
-                                + choice.asFlags(settings, this));
     }
 
     private static int finish(RunResult result, Settings settings) {
@@ -140,15 +130,6 @@ final class RunCommand extends EngineCommand {
         throw new BelljarException(
                 ErrorCode.INVALID_ARGUMENT,
                 "Give either a file, or a language and code: belljar run -l python -c 'print(1)'");
-    }
-
-    private static void pass(Channel channel, byte[] bytes, Cancellation cancellation) {
-        var stream = channel == Channel.STDOUT ? System.out : System.err;
-        stream.write(bytes, 0, bytes.length);
-        // Nobody reads any more, as after `| head`.
-        if (stream.checkError()) {
-            cancellation.cancel();
-        }
     }
 
     private static void explain(RunResult result, Settings settings) {

@@ -2,7 +2,9 @@ package dev.belljar.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
+import dev.belljar.sandbox.OutputListener.Channel;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -12,6 +14,16 @@ final class Terminal {
     private static final Pattern BETWEEN_LAYOUT = Pattern.compile("(?:[^\t\r\n]++|\r(?!\n))");
 
     private Terminal() {}
+
+    /** A program's own output goes through unchanged, as it would with no sandbox. */
+    static void pass(Channel channel, byte[] bytes, Cancellation cancellation) {
+        var stream = channel == Channel.STDOUT ? System.out : System.err;
+        stream.write(bytes, 0, bytes.length);
+        // Nobody reads any more, as after `| head`.
+        if (stream.checkError()) {
+            cancellation.cancel();
+        }
+    }
 
     /** Keeps tabs and line ends. */
     static String text(String text) {

@@ -74,7 +74,7 @@ public final class Checkout implements AutoCloseable {
         copy.reject(ProjectPath.of(name));
     }
 
-    /** @param why a clause */
+    /** Warns of something that the sandbox did not hand over, for a reason that is a clause. */
     public void leftOut(String name, String why) {
         changes.leaveOut(ProjectPath.of(name), Obstacle.forbidden(why), false);
     }

@@ -56,6 +56,7 @@ final class Folder implements AutoCloseable {
     private final Deque<ProjectPath> made = new ArrayDeque<>();
     private final ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
 
+    @SuppressWarnings("StreamResourceLeak") // Closed with the levels.
     Folder(Path root, List<Path> own) throws IOException {
         own.forEach(file -> identity(file).ifPresent(ownFiles::add));
         var stream = Files.newDirectoryStream(root);

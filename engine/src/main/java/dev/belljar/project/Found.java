@@ -10,7 +10,7 @@ sealed interface Found {
     /** Its content is in the store, or in the commit's intake. */
     record File(Content content, long modifiedNanos) implements Found {}
 
-    /** @param clearedBy the files whose removal would leave nothing there; empty if no removal would */
+    /** If {@code clearedBy} has any files, removing them all would leave nothing at the path. */
     record Blocked(Obstacle obstacle, List<ProjectPath> clearedBy) implements Found {
         Blocked(Obstacle obstacle) {
             this(obstacle, List.of());

@@ -21,7 +21,7 @@ public final class Projects {
     private final Pruning pruning;
     private final Optional<FolderHome> folder;
 
-    /** @throws BelljarException if the folder cannot be a project */
+    /** Refuses a folder that cannot be a project. */
     public Projects(Store store, ProjectLimits limits, Optional<FolderSettings> folder) {
         this.store = store;
         this.limits = limits;

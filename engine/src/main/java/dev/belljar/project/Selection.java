@@ -23,7 +23,7 @@ public final class Selection {
         this.strict = strict;
     }
 
-    /** @throws BelljarException if an entry leaves the project */
+    /** Refuses an entry that leaves the project. */
     public static Selection of(List<String> entries) {
         return new Selection(
                 entries.stream()

@@ -4,7 +4,7 @@ import java.util.Optional;
 
 /** A project's current files. */
 interface Tree {
-    /** @param sha256 empty in a real folder, where it is known only once the file is read */
+    /** In a real folder the hash is absent: it is known only once the file is read. */
     record File(ProjectPath path, long size, boolean executable, Optional<String> sha256) {}
 
     interface Visitor {

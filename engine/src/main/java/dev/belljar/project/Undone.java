@@ -2,5 +2,5 @@ package dev.belljar.project;
 
 import java.util.List;
 
-/** @param files the versions that take the run back */
+/** The versions that take a run back. */
 public record Undone(String runId, List<ChangedFile> files, List<String> warnings) {}

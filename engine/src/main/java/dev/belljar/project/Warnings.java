@@ -24,7 +24,9 @@ public final class Warnings {
     }
 
     /**
-     * @param predicate the sentence without its subject, which is the path
+     * Adds a sentence whose subject is the path.
+     *
+     * @param predicate the rest of it, which is also its kind
      * @param details follow it, and may differ within a kind
      */
     public void about(Object path, String predicate, String details) {

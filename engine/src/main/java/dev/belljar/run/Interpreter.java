@@ -62,6 +62,8 @@ public final class Interpreter implements AutoCloseable {
     }
 
     /**
+     * Runs one cell.
+     *
      * @param work the project that /work follows before the cell, and that its changes go back to
      * @throws BelljarException if the cell did not run, or the sandbox failed; {@link #isLive} tells which
      */

@@ -37,13 +37,14 @@ public final class Intake implements AutoCloseable {
 
     public record Blob(String sha256, long size) {}
 
-    private record Place(Path folder, Held lock, byte[] buffer) {}
+    private record Place(Path folder, Held lock) {}
 
     private final Blobs blobs;
     private final Path incoming;
     private final Locks locks;
     private final Map<String, Path> waiting = new HashMap<>();
     private @Nullable Place place;
+    private byte[] buffer = new byte[0];
     private long added;
 
     Intake(Blobs blobs, Path incoming, Locks locks) {
@@ -64,10 +65,10 @@ public final class Intake implements AutoCloseable {
         long size = 0;
         var channel = onDisk(() -> FileChannel.open(file, Set.of(CREATE_NEW, WRITE), Disk.PRIVATE_FILE));
         try {
-            for (int count; size <= limit.bytes() && (count = content.readNBytes(here.buffer(), 0, CHUNK)) > 0; ) {
+            for (int count; size <= limit.bytes() && (count = content.readNBytes(buffer, 0, CHUNK)) > 0; ) {
                 size += count;
-                digest.update(here.buffer(), 0, count);
-                for (var rest = ByteBuffer.wrap(here.buffer(), 0, count); rest.hasRemaining(); ) {
+                digest.update(buffer, 0, count);
+                for (var rest = ByteBuffer.wrap(buffer, 0, count); rest.hasRemaining(); ) {
                     var _ = onDisk(() -> channel.write(rest));
                 }
             }
@@ -152,7 +153,8 @@ public final class Intake implements AutoCloseable {
             long number = ThreadLocalRandom.current().nextLong(FIRST_NUMBER, 2 * FIRST_NUMBER);
             var lock = locks.lock(() -> number, Instant.now(), () -> "Two writes drew the same number. Try again.");
             var folder = incoming.resolve(Long.toHexString(number));
-            place = new Place(folder, lock, new byte[CHUNK]);
+            buffer = new byte[CHUNK];
+            place = new Place(folder, lock);
             var _ = onDisk(() -> Files.createDirectories(folder, Disk.PRIVATE_FOLDER));
         }
         return place;
