@@ -108,7 +108,7 @@ public final class Images {
     public String export(String name) {
         var root = path(name);
         try (var engine = docker()) {
-            progress.report("Loading " + name + " into the Docker engine");
+            progress.report("Loading " + name + " into the Docker engine. That can take a few minutes.");
             try (var archive = DockerArchive.open(shelf.find(name).orElseThrow(), Shelf.keep(root))) {
                 engine.load(name, archive);
             }
