@@ -62,7 +62,7 @@ install_locked() {
 
 compile_python() {
   # Some packages ship files that are not meant to compile, such as templates.
-  python3 -m compileall -qq -j 0 /usr/local/lib/python3* || true
+  python3 -m compileall -qq -j 0 -x /tests/ /usr/local/lib/python3* || true
 }
 
 # Node looks for node_modules in each folder above a script, for `require` and `import` alike. So / serves them all.

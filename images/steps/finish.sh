@@ -35,7 +35,7 @@ quiet_libreoffice() {
 cache_fonts() {
   has fc-cache || return 0
   # A cache holds while its folder's time is the same to the nanosecond, and an archive keeps only seconds.
-  find /usr/share/fonts /usr/local/share/fonts /usr/share/texmf/fonts -type d -exec touch -d @1700000000 {} + \
+  find -L /usr/share/fonts /usr/local/share/fonts /usr/share/texmf/fonts -type d -exec touch -d @1700000000 {} + \
     2>/dev/null || true
   fc-cache --really-force --system-only
 }

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 
 /** The built images that an engine holds, whether they were built there or exported to it. */
 public final class DockerImages implements ImageStore {
-    /** For the engine to copy some gigabytes. */
+    /** For the engine to copy or remove some gigabytes. */
     static final Duration COPY_PATIENCE = Duration.ofHours(1);
 
     private static final Logger LOG = LoggerFactory.getLogger(DockerImages.class);
@@ -108,7 +108,7 @@ public final class DockerImages implements ImageStore {
     public boolean remove(String name) throws IOException {
         boolean there = named(name).isPresent();
         if (there) {
-            engine.delete("/images/" + DockerArchive.reference(name));
+            engine.delete("/images/" + DockerArchive.reference(name), COPY_PATIENCE);
         }
         return there;
     }
@@ -126,7 +126,7 @@ public final class DockerImages implements ImageStore {
                 if (inspect(id)
                         .filter(image -> image.path("RepoTags").isEmpty())
                         .isPresent()) {
-                    engine.delete("/images/" + id);
+                    engine.delete("/images/" + id, COPY_PATIENCE);
                 }
             }
         } catch (IOException e) {

@@ -107,7 +107,11 @@ final class Engine implements AutoCloseable {
     }
 
     void delete(String path) throws IOException {
-        call(request(Method.DELETE), path);
+        delete(path, PATIENCE);
+    }
+
+    void delete(String path, Duration patience) throws IOException {
+        read(transport, open(request(Method.DELETE), path, patience));
     }
 
     /** Turns the connection into a two-way stream, on which a thread of the client's sends the input. */
