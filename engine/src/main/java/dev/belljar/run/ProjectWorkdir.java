@@ -12,6 +12,7 @@ import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagedFile;
+import dev.belljar.sandbox.StagingException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -25,7 +26,21 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     private static final int LEAST_ENTRIES = 10_000;
 
+    private record Stager(Sandbox sandbox) implements WorkingCopy.Stager {
+        @Override
+        public String stage(String path, long size, boolean executable, Optional<String> sha256, InputStream content)
+                throws IOException {
+            return sandbox.stage(new StagedFile(path, size, executable, sha256), content);
+        }
+
+        @Override
+        public void unstage(String path) throws IOException {
+            sandbox.unstage(path);
+        }
+    }
+
     private final ProjectWork work;
+    private final WorkingCopy copy;
     private final Profile profile;
     private final Checkout checkout;
     private final Collector.Caps caps;
@@ -36,6 +51,7 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     ProjectWorkdir(ProjectWork work, WorkingCopy copy, Profile profile) {
         this.work = work;
+        this.copy = copy;
         this.profile = profile;
         this.checkout = work.project().checkout(copy, work.removals());
         var limits = checkout.limits();
@@ -48,19 +64,13 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     @Override
     public void stage(Sandbox sandbox) throws IOException {
-        checkout.mirror(work.inputs(), new WorkingCopy.Stager() {
-            @Override
-            public String stage(
-                    String path, long size, boolean executable, Optional<String> sha256, InputStream content)
-                    throws IOException {
-                return sandbox.stage(new StagedFile(path, size, executable, sha256), content);
-            }
-
-            @Override
-            public void unstage(String path) throws IOException {
-                sandbox.unstage(path);
-            }
-        });
+        try {
+            checkout.mirror(work.inputs(), new Stager(sandbox));
+            sandbox.settle();
+        } catch (StagingException e) {
+            copy.forget(e.missing());
+            throw e;
+        }
     }
 
     @Override
