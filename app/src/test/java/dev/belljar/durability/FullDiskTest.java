@@ -47,12 +47,14 @@ class FullDiskTest {
             fill(child, 0);
             assertRefused(project.attempt("file_write", Map.of("path", "a", "content", "lost")));
             int pages = 0;
-            for (JsonNode answer; (answer = project.attemptBash(RUN)).has("error"); fill(child, pages += 2)) {
+            for (var answer = project.attemptBash(RUN); answer.has("error"); answer = project.attemptBash(RUN)) {
                 assertRefused(answer);
                 assertHas(project, BEFORE);
                 assertThat(project.versions("a")).hasSize(1);
                 assertThat(Home.filesIn(folder)).isEqualTo(home == Home.FOLDER ? BEFORE : Map.of());
                 assertThat(pages).as("pages that are free").isLessThan(200);
+                pages += 2;
+                fill(child, pages);
             }
             assertThat(pages).as("pages that the run needed").isGreaterThan(20_000 / PAGE);
             assertHas(project, AFTER);

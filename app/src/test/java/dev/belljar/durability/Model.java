@@ -59,10 +59,8 @@ final class Model {
     /** An outside edit becomes a version once Belljar looks at the file. */
     void notice(String path) {
         var history = history(path);
-        if (!isBlocked(path)
-                && !Objects.equals(
-                        files.get(path),
-                        history.isEmpty() ? null : history.getLast().content())) {
+        if (!Objects.equals(
+                files.get(path), history.isEmpty() ? null : history.getLast().content())) {
             append(path, files.get(path), null);
         }
     }

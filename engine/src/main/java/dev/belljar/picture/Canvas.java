@@ -43,7 +43,7 @@ final class Canvas {
 
     /** Each pixel may be added once. Colours are from 0 to 255. */
     void add(int x, int y, int red, int green, int blue) {
-        long colour = (255L - red) << 2 * BITS | (255L - green) << BITS | (255L - blue);
+        long colour = (255L - red) << (2 * BITS) | (255L - green) << BITS | (255L - blue);
         if (colour == 0) {
             return;
         }
@@ -73,7 +73,7 @@ final class Canvas {
                 long sums = ink[
                         (bottomUp ? down.cells - 1 - line : line) * stride
                                 + (rightToLeft ? across.cells - 1 - column : column)];
-                row[x] = level(sums >> 2 * BITS) << 16 | level(sums >> BITS) << 8 | level(sums);
+                row[x] = level(sums >> (2 * BITS)) << 16 | level(sums >> BITS) << 8 | level(sums);
             }
             image.getRaster().setDataElements(0, y, row.length, 1, row);
         }

@@ -215,6 +215,6 @@ final class JpegDecoder {
     }
 
     private static boolean startsWith(ByteBuffer segment, String name) {
-        return new String(segment.array(), ISO_8859_1).startsWith(name);
+        return ISO_8859_1.decode(segment.duplicate()).toString().startsWith(name);
     }
 }

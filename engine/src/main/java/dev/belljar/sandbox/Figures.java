@@ -16,7 +16,7 @@ public record Figures(List<Figure> shown, boolean more) {
 
     static final int MAX_NOTE_BYTES = 64 << 10;
 
-    /** @param savedAs paths inside the working directory that this same figure was saved to */
+    /** A figure, with the paths inside the working directory that it was also saved to. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
     public record Figure(byte[] png, List<String> savedAs) {}
 

@@ -38,7 +38,7 @@ final class Samples {
                 203,
                 117,
                 type,
-                (x, y) -> 0xFF000000 | (x + grain.nextInt(50)) << 16 | 2 * y << 8 | (x / 40 + y / 40) % 2 * 200);
+                (x, y) -> 0xFF000000 | (x + grain.nextInt(50)) << 16 | y << 9 | ((x / 40 + y / 40) % 2 * 200));
     }
 
     static byte[] encode(BufferedImage image, String format, boolean progressive) throws IOException {
