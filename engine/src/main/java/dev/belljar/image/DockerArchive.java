@@ -28,7 +28,7 @@ public final class DockerArchive {
         return REPOSITORY + name + ":latest";
     }
 
-    /** @param digest empty where the image's id is to serve */
+    /** The digest is empty where the image's id is to serve. */
     public static Map<String, String> labels(String digest, Extras extras) {
         return new TreeMap<>(Map.of(DIGEST_LABEL, digest, EXTRAS_LABEL, new String(Json.bytes(extras), UTF_8)));
     }

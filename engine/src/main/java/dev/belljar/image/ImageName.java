@@ -25,7 +25,7 @@ public sealed interface ImageName {
     /** An image of a container engine. Docker only. A bare word may also be an image that was built there. */
     record Oci(String reference) implements ImageName {}
 
-    /** @param isBuilt whether the data directory has an image of that name */
+    /** {@code isBuilt} tells whether the data directory has an image of a name. */
     static ImageName parse(String name, Predicate<String> isBuilt) {
         if (name.equals(HOST)) {
             return new Host();

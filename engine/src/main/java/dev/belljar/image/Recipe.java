@@ -43,7 +43,7 @@ public final class Recipe {
         return Shipped.TOOLBOX;
     }
 
-    /** @param lock pip's requirements, each with its hashes */
+    /** The lock is pip's requirements, each with its hashes. */
     public static Recipe parse(String toml, String lock) {
         try {
             var mapper = TomlMapper.builder()

@@ -35,7 +35,7 @@ public final class DockerImages implements ImageStore {
         this.engine = engine;
     }
 
-    /** @throws dev.belljar.core.NotConfiguredException if no engine answers */
+    /** Throws {@link dev.belljar.core.NotConfiguredException} if no engine answers. */
     public static DockerImages connect(Optional<String> host) {
         return new DockerImages(Discovery.ofThisProcess().connect(host));
     }
@@ -89,7 +89,7 @@ public final class DockerImages implements ImageStore {
         return find(plan.name()).orElseThrow(() -> new IOException("the engine did not keep the image"));
     }
 
-    /** @param archive as {@link DockerArchive#open} gives it */
+    /** Takes an archive as {@link DockerArchive#open} gives it. */
     public void load(String name, InputStream archive) throws IOException {
         var before = named(name);
         String answer = engine.upload(Method.POST, "/images/load?quiet=1", archive, COPY_PATIENCE);
