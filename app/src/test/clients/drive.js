@@ -9,12 +9,14 @@ function load() {
       ...require("@modelcontextprotocol/sdk/client/index.js"),
       ...require("@modelcontextprotocol/sdk/client/stdio.js"),
       ...require("@modelcontextprotocol/sdk/client/streamableHttp.js"),
+      elicit: require("@modelcontextprotocol/sdk/types.js").ElicitRequestSchema,
       call: (client, params, options) => client.callTool(params, undefined, options),
     };
   }
   return {
     ...require("@modelcontextprotocol/client"),
     ...require("@modelcontextprotocol/client/stdio"),
+    elicit: "elicitation/create",
     call: (client, params, options) => client.callTool(params, options),
   };
 }
@@ -39,14 +41,23 @@ async function main() {
         requestInit: { headers: { Authorization: `Bearer ${plan.key}` } },
       })
     : new sdk.StdioClientTransport({ command: plan.command[0], args: plan.command.slice(1), env: process.env });
-  const seen = { progress: [] };
+  const seen = { progress: [], questions: [] };
   // Version 1 tells the negotiated revision to its transport alone.
   const setVersion = transport.setProtocolVersion?.bind(transport);
   transport.setProtocolVersion = (version) => {
     seen.revision = version;
     setVersion?.(version);
   };
-  const client = new sdk.Client({ name: "test", version: "1" }, { versionNegotiation: { mode: plan.mode } });
+  const client = new sdk.Client(
+    { name: "test", version: "1" },
+    { versionNegotiation: { mode: plan.mode }, capabilities: plan.answers ? { elicitation: {} } : {} },
+  );
+  if (plan.answers) {
+    client.setRequestHandler(sdk.elicit, ({ params }) => {
+      seen.questions.push(params.message);
+      return plan.answers.shift();
+    });
+  }
   const call = (args, options) => sdk.call(client, { name: plan.tool, arguments: args }, options);
 
   await client.connect(transport);

@@ -9,6 +9,7 @@ import anyio
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import ElicitResult
 
 
 def server(plan):
@@ -53,7 +54,14 @@ async def take(client, step):
 
 
 async def main(plan):
-    async with Client(server(plan), mode=plan["mode"]) as client:
+    questions = []
+
+    async def answer(context, params):
+        questions.append(params.message)
+        return ElicitResult(**plan["answers"].pop(0))
+
+    elicit = answer if "answers" in plan else None
+    async with Client(server(plan), mode=plan["mode"], elicitation_callback=elicit) as client:
         seen = {"revision": client.protocol_version, "tools": [as_sent(t) for t in (await client.list_tools()).tools]}
         if "abandon" in plan:
             seen["progress"] = await abandon(client, plan)
@@ -61,7 +69,7 @@ async def main(plan):
         results = await asyncio.gather(*(client.call_tool(plan["tool"], arguments) for arguments in calls))
         seen["results"] = [as_sent(result) for result in results]
         seen["steps"] = [await take(client, step) for step in plan.get("steps", [])]
-    print(json.dumps(seen))
+    print(json.dumps({**seen, "questions": questions}))
 
 
 asyncio.run(main(json.load(sys.stdin.buffer)))

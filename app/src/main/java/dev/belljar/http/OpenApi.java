@@ -1,5 +1,7 @@
 package dev.belljar.http;
 
+import dev.belljar.tool.Schemas;
+import dev.belljar.session.SessionInfo;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
@@ -24,6 +26,7 @@ final class OpenApi {
         for (var code : ErrorCode.values()) {
             codes.add(code.wireName());
         }
+        document.withObject("/components/schemas").set("Session", Schemas.output(SessionInfo.class));
         for (var tool : tools) {
             if (tool.name().equals(Catalogue.FILE_WRITE)) {
                 document.withObject("/components/schemas").set("Written", tool.outputSchema());

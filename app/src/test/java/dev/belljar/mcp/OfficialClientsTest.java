@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * tools; starts the plan's {@code abandon} call, and cancels it at its second progress report; makes all of the plan's
  * {@code calls} at once; takes its {@code steps} in turn, each a {@code tool} to call, a resource to {@code read} or
  * else a list of all resources; and prints the {@code revision}, {@code tools}, {@code progress}, {@code results} and
- * {@code steps}.
+ * {@code steps}. If the plan has {@code answers} it can elicit: it gives those in turn, and prints the {@code questions}.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class OfficialClientsTest {
@@ -192,6 +192,74 @@ class OfficialClientsTest {
         assertThat(seen.at("/8/error").asText()).contains("512001 bytes", "file_read");
         assertThat(seen.at("/9/error").asText()).contains("absent");
         assertThat(seen.at("/16/content/0/text").asText()).contains("version 5", "two");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "TYPESCRIPT_1, STDIO, legacy",
+        "TYPESCRIPT_1, HTTP,  legacy",
+        "TYPESCRIPT_2, STDIO, legacy",
+        "TYPESCRIPT_2, HTTP,  legacy",
+        "TYPESCRIPT_2, STDIO, auto",
+        "TYPESCRIPT_2, HTTP,  auto",
+        "PYTHON,       STDIO, legacy",
+        "PYTHON,       HTTP,  legacy",
+        "PYTHON,       STDIO, auto",
+        "PYTHON,       HTTP,  auto"
+    })
+    void onlyWhatItsUserAcceptsIsRun(Client client, Transport transport, String mode) throws Exception {
+        String name = "asked " + client + transport + mode;
+        var unable = transport == Transport.HTTP ? over(server) : onStdio();
+        var able = unable.deepCopy();
+        unable.putArray("steps").add(shell("touch unasked", name));
+        able.putArray("steps")
+                .add(shell("touch accepted # \u001b", name))
+                .add(shell("touch declined", name))
+                .add(shell("touch dismissed", name))
+                .add(python("x = 1", name))
+                .add(python("x = 0", name))
+                .add(python("x += 1", name))
+                .add(python("x", name))
+                .addObject()
+                .put("tool", Catalogue.FILE_LIST)
+                .putObject("arguments")
+                .put("project", name);
+        able.putArray("answers")
+                .add(accept("once"))
+                .add(Json.object().put("action", "decline"))
+                .add(Json.object().put("action", "cancel"))
+                .add(accept("once"))
+                .add(accept("no"))
+                .add(accept("session"));
+
+        var refused = refusal(drive(client, mode, unable).at("/steps/0")).path("error");
+        var seen = drive(client, mode, able);
+
+        assertThat(refused.path("code").asText()).isEqualTo("confirmation_required");
+        assertThat(refused.path("message").asText())
+                .contains("belljar approve " + refused.path("approval_id").asText());
+        assertThat(seen.path("questions")).hasSize(6);
+        assertThat(seen.at("/questions/0").asText()).contains(name, "1 | touch accepted # ⟦\\u001b⟧");
+        assertThat(Stream.of(1, 2, 4).map(step -> refusal(seen.path("steps").path(step)).at("/error/code").asText()))
+                .containsExactly("forbidden", "confirmation_required", "forbidden");
+        assertThat(seen.at("/steps/6/structuredContent/result").asText()).isEqualTo("2");
+        assertThat(seen.at("/steps/7/structuredContent").findValuesAsText("path")).containsExactly("accepted");
+    }
+
+    private static JsonNode shell(String command, String project) {
+        return Json.object()
+                .put("tool", Catalogue.SHELL)
+                .set("arguments", Json.object().put("command", command).put("project", project));
+    }
+
+    private static JsonNode python(String code, String session) {
+        return Json.object()
+                .put("tool", Catalogue.PYTHON)
+                .set("arguments", Json.object().put("code", code).put("session_id", session));
+    }
+
+    private static JsonNode accept(String answer) {
+        return Json.object().put("action", "accept").set("content", Json.object().put("answer", answer));
     }
 
     private static void assertDescribed(JsonNode tool) {

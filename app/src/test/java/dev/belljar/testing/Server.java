@@ -48,8 +48,8 @@ public final class Server implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();
-        try (var store = new Store(cli.data())) {
-            this.key = new Keys(store).create("test", Scope.TOOLS);
+        try {
+            this.key = newKey("test", Scope.TOOLS);
             this.port = awaitPort();
         } catch (IOException | InterruptedException | RuntimeException | AssertionError e) {
             process.destroyForcibly();
@@ -82,6 +82,12 @@ public final class Server implements AutoCloseable {
 
     public String key() {
         return key;
+    }
+
+    public String newKey(String account, Scope scope) {
+        try (var store = new Store(cli.data())) {
+            return new Keys(store).create(account, scope);
+        }
     }
 
     /** All that it has written to stdout and stderr. */

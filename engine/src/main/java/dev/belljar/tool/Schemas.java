@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** JSON Schemas, made from the same declarations that read a tool's arguments and write its result. */
-final class Schemas {
+public final class Schemas {
     private Schemas() {}
 
     static ObjectNode input(List<Parameter<?>> parameters) {
@@ -28,7 +28,7 @@ final class Schemas {
         return schema;
     }
 
-    static ObjectNode output(Class<?> record) {
+    public static ObjectNode output(Class<?> record) {
         var schema = Json.object().put("type", "object");
         addFields(record, schema);
         return schema;
