@@ -1,12 +1,12 @@
 package dev.belljar.http;
 
-import dev.belljar.tool.Schemas;
-import dev.belljar.session.SessionInfo;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Version;
+import dev.belljar.session.SessionInfo;
 import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.Schemas;
 import dev.belljar.tool.ToolSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;

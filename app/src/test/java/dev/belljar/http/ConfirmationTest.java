@@ -78,7 +78,8 @@ class ConfirmationTest {
         assertRefused(caller.send("GET", "/v1/approvals", ""), 403, "forbidden");
         assertRefused(caller.answer("approve", call, ""), 403, "forbidden");
         assertRefused(caller.answer("deny", call, ""), 403, "forbidden");
-        for (String spelling : List.of("/v1/%61pprovals/", "//v1/approvals/", "/v1//approvals/", "/v1/tools/../approvals/")) {
+        for (String spelling :
+                List.of("/v1/%61pprovals/", "//v1/approvals/", "/v1//approvals/", "/v1/tools/../approvals/")) {
             assertThat(caller.send("POST", spelling + id(call) + "/approve", "").statusCode())
                     .isBetween(400, 404);
         }
@@ -113,7 +114,8 @@ class ConfirmationTest {
         assertThat(approver.list("approvals").findValuesAsText("user")).containsExactly("ann");
         assertThat(approver.as("ann").answer("approve", call, "").statusCode()).isEqualTo(200);
 
-        for (var stranger : List.of(ann.as(""), ann.as("bob"), client("theirs", Scope.TOOLS).as("ann"))) {
+        for (var stranger :
+                List.of(ann.as(""), ann.as("bob"), client("theirs", Scope.TOOLS).as("ann"))) {
             var refused = stranger.call(call);
             assertRefused(refused, 403, "confirmation_required");
             assertThat(refused.body()).contains("You have no approval").doesNotContain(id(call));
@@ -190,7 +192,8 @@ class ConfirmationTest {
         trust(ann, client("sessions", Scope.APPROVE), call);
         String close = "/v1/sessions/a%2Fb%20%E6%9D%B1/close";
 
-        for (var stranger : List.of(ann.as(""), ann.as("bob"), client("others", Scope.TOOLS).as("ann"))) {
+        for (var stranger :
+                List.of(ann.as(""), ann.as("bob"), client("others", Scope.TOOLS).as("ann"))) {
             assertThat(stranger.list("sessions")).isEmpty();
             assertRefused(stranger.send("POST", close, ""), 404, "not_found");
         }
@@ -208,7 +211,10 @@ class ConfirmationTest {
         var ann = client("erasing", Scope.TOOLS).as("ann");
         var approver = client("erasing", Scope.APPROVE);
         for (String name : List.of("gone", "kept")) {
-            trust(ann, approver, python("1").put("mode", "full").put("project", name).put("session_id", name));
+            trust(
+                    ann,
+                    approver,
+                    python("1").put("mode", "full").put("project", name).put("session_id", name));
             ann.request(shell("echo " + name).put("project", name));
         }
         ann.as("bob").request(shell("echo bob").put("project", "gone"));
@@ -233,7 +239,8 @@ class ConfirmationTest {
     }
 
     private void assertDocumented(JsonNode value, String schema) throws Exception {
-        var fields = json(server.send(server.request("/openapi.json"))).at("/components/schemas/" + schema + "/required");
+        var fields =
+                json(server.send(server.request("/openapi.json"))).at("/components/schemas/" + schema + "/required");
         assertThat(value.fieldNames())
                 .toIterable()
                 .containsExactlyInAnyOrderElementsOf(

@@ -130,7 +130,9 @@ class ElicitationTest {
             second = events(lines).next();
         }
         try (var store = new Store(server.cli().data())) {
-            while (store.read(handle -> handle.select("SELECT id FROM approvals WHERE id = ?", second.path("id").asText())
+            while (store.read(handle -> handle.select(
+                            "SELECT id FROM approvals WHERE id = ?",
+                            second.path("id").asText())
                     .mapTo(String.class)
                     .findOne()
                     .isPresent())) {
@@ -176,7 +178,8 @@ class ElicitationTest {
         assertThat(ask(unasked).at("/result/resultType").asText()).isEqualTo("input_required");
         var asApproval = call.deepCopy();
         asApproval.withObject("/params/arguments").put("approval_id", state);
-        assertThat(errorCode(ask(asApproval))).isEqualTo("confirmation_required");
+        assertThat(errorCode(json(server.send(post(asApproval))))).isEqualTo("confirmation_required");
+        assertThat(ask(asApproval).at("/result/resultType").asText()).isEqualTo("input_required");
 
         assertThat(stdout(ask(retry(call, state, YES)))).isEqualTo("yes\n");
         assertThat(ask(retry(call, state, YES)).at("/error/code").asInt()).isEqualTo(-32602);
@@ -200,13 +203,19 @@ class ElicitationTest {
 
     private static ObjectNode shell(int id, String command) {
         var call = request(id, "tools/call");
-        call.putObject("params").put("name", Catalogue.SHELL).putObject("arguments").put("command", command);
+        call.putObject("params")
+                .put("name", Catalogue.SHELL)
+                .putObject("arguments")
+                .put("command", command);
         return call;
     }
 
     private static ObjectNode python(String code) {
         var call = request(1, "tools/call");
-        call.putObject("params").put("name", Catalogue.PYTHON).putObject("arguments").put("code", code);
+        call.putObject("params")
+                .put("name", Catalogue.PYTHON)
+                .putObject("arguments")
+                .put("code", code);
         return call;
     }
 
@@ -218,17 +227,25 @@ class ElicitationTest {
 
     private static ObjectNode response(JsonNode question, String kind, String value) {
         assertThat(question.path("method").asText()).isEqualTo("elicitation/create");
-        return Json.object().put("jsonrpc", "2.0").<ObjectNode>set("id", question.path("id")).set(kind, parse(value));
+        return Json.object()
+                .put("jsonrpc", "2.0")
+                .<ObjectNode>set("id", question.path("id"))
+                .set(kind, parse(value));
     }
 
     private static ObjectNode retry(ObjectNode call, String state, String result) {
         var retry = call.deepCopy();
-        retry.withObject("/params").put("requestState", state).putObject("inputResponses").set("confirmation", parse(result));
+        retry.withObject("/params")
+                .put("requestState", state)
+                .putObject("inputResponses")
+                .set("confirmation", parse(result));
         return retry;
     }
 
     private static String errorCode(JsonNode response) {
-        assertThat(response.at("/result/isError").asBoolean()).as("%s", response).isTrue();
+        assertThat(response.at("/result/isError").asBoolean())
+                .as("%s", response)
+                .isTrue();
         return refusal(response.path("result")).at("/error/code").asText();
     }
 

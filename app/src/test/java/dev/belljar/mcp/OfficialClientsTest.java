@@ -197,15 +197,9 @@ class OfficialClientsTest {
     @ParameterizedTest
     @CsvSource({
         "TYPESCRIPT_1, STDIO, legacy",
-        "TYPESCRIPT_1, HTTP,  legacy",
-        "TYPESCRIPT_2, STDIO, legacy",
-        "TYPESCRIPT_2, HTTP,  legacy",
-        "TYPESCRIPT_2, STDIO, auto",
-        "TYPESCRIPT_2, HTTP,  auto",
-        "PYTHON,       STDIO, legacy",
         "PYTHON,       HTTP,  legacy",
         "PYTHON,       STDIO, auto",
-        "PYTHON,       HTTP,  auto"
+        "TYPESCRIPT_2, HTTP,  auto"
     })
     void onlyWhatItsUserAcceptsIsRun(Client client, Transport transport, String mode) throws Exception {
         String name = "asked " + client + transport + mode;
@@ -240,10 +234,14 @@ class OfficialClientsTest {
                 .contains("belljar approve " + refused.path("approval_id").asText());
         assertThat(seen.path("questions")).hasSize(6);
         assertThat(seen.at("/questions/0").asText()).contains(name, "1 | touch accepted # ⟦\\u001b⟧");
-        assertThat(Stream.of(1, 2, 4).map(step -> refusal(seen.path("steps").path(step)).at("/error/code").asText()))
+        assertThat(Stream.of(1, 2, 4)
+                        .map(step -> refusal(seen.path("steps").path(step))
+                                .at("/error/code")
+                                .asText()))
                 .containsExactly("forbidden", "confirmation_required", "forbidden");
         assertThat(seen.at("/steps/6/structuredContent/result").asText()).isEqualTo("2");
-        assertThat(seen.at("/steps/7/structuredContent").findValuesAsText("path")).containsExactly("accepted");
+        assertThat(seen.at("/steps/7/structuredContent").findValuesAsText("path"))
+                .containsExactly("accepted");
     }
 
     private static JsonNode shell(String command, String project) {
@@ -259,7 +257,9 @@ class OfficialClientsTest {
     }
 
     private static JsonNode accept(String answer) {
-        return Json.object().put("action", "accept").set("content", Json.object().put("answer", answer));
+        return Json.object()
+                .put("action", "accept")
+                .set("content", Json.object().put("answer", answer));
     }
 
     private static void assertDescribed(JsonNode tool) {

@@ -23,6 +23,8 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
         The user confirms each call. If it is refused as confirmation_required, pass the message on, and once they have \
         approved, repeat the same call with approval_id.""";
 
+    private static final String NEEDED = "This call needs a person's confirmation.";
+
     private static final Parameter<String> APPROVAL = Parameter.word(
             "approval_id",
             "Only to repeat a call that was refused as confirmation_required: that error's approval_id.");
@@ -65,39 +67,38 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
             return tool.call(arguments, call);
         }
         var prepared = tool.prepare(arguments, call);
+        if (call.person().wasAsked()) {
+            return ask(prepared, call, NEEDED);
+        }
         // Models send an empty string for what they do not have.
         var id = arguments.find(APPROVAL).map(String::strip).filter(given -> !given.isEmpty());
-        if (id.isPresent()) {
-            return withApproval(id.get(), prepared, call);
+        if (id.isEmpty()) {
+            return withoutApproval(prepared, call, NEEDED);
         }
-        return prepared.trusted() && !call.person().wasAsked()
-                ? prepared.run().apply(Consent.EARLIER)
-                : withAnswer(prepared, call);
-    }
-
-    private Reply withApproval(String id, Prepared prepared, Call call) {
-        return switch (approvals.spend(id, prepared.proposal())) {
-            case Attempt.Granted granted -> {
-                try {
-                    yield run(prepared, granted.decision());
-                } catch (BelljarException e) {
-                    if (!call.cancellation().hasBegun()) {
-                        approvals.giveBack(id, granted);
-                    }
-                    throw e;
-                }
-            }
+        return switch (approvals.spend(id.get(), prepared.proposal())) {
+            case Attempt.Granted granted -> withApproval(prepared, call, id.get(), granted);
             case Attempt.Denied() -> throw denied();
-            case Attempt.Useless(String why) -> {
-                if (!prepared.trusted()) {
-                    throw approvals.request(prepared.proposal(), why);
-                }
-                yield prepared.run().apply(Consent.EARLIER);
-            }
+            case Attempt.Useless(String why) -> withoutApproval(prepared, call, why);
         };
     }
 
-    private Reply withAnswer(Prepared prepared, Call call) {
+    private Reply withApproval(Prepared prepared, Call call, String id, Attempt.Granted granted) {
+        try {
+            return run(prepared, granted.decision());
+        } catch (BelljarException e) {
+            if (!call.cancellation().hasBegun()) {
+                approvals.giveBack(id, granted);
+            }
+            throw e;
+        }
+    }
+
+    private Reply withoutApproval(Prepared prepared, Call call, String why) {
+        return prepared.trusted() ? prepared.run().apply(Consent.EARLIER) : ask(prepared, call, why);
+    }
+
+    /** @param why begins the refusal, if there is no answer */
+    private Reply ask(Prepared prepared, Call call, String why) {
         var proposal = prepared.proposal();
         Optional<Decision> answer = call.person().ask(proposal).filter(proposal.answers()::contains);
         if (call.cancellation().isCancelled()) {
@@ -106,10 +107,7 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
         }
         if (answer.isEmpty()) {
             throw approvals.request(
-                    proposal,
-                    call.person().equals(Person.NOBODY)
-                            ? "This call needs a person's confirmation."
-                            : "The user was asked to confirm this call, and no answer came.");
+                    proposal, call.person().equals(Person.NOBODY) ? why : why + " The user's client gave no answer.");
         }
         return run(prepared, answer.get());
     }

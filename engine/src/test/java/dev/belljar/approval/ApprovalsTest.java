@@ -127,7 +127,8 @@ class ApprovalsTest {
             assertThat(desk.refusal(approved)).hasMessageContaining("has expired");
             assertThat(codes(store)).containsExactlyInAnyOrder("", "", "", "true");
 
-            var _ = store.transaction(handle -> handle.execute("UPDATE approvals SET expires_at = expires_at - 3700000"));
+            var _ = store.transaction(
+                    handle -> handle.execute("UPDATE approvals SET expires_at = expires_at - 3700000"));
             desk.request(shell("later"));
             assertThat(codes(store)).containsExactly("later");
         }
@@ -160,7 +161,8 @@ class ApprovalsTest {
             var stop = new Cancellation();
             var holder = CompletableFuture.runAsync(
                     () -> desk.call(
-                            shell("echo; sleep 20"), new Call(Caller.LOCAL, (_, _) -> started.countDown(), stop).typed()),
+                            shell("echo; sleep 20"),
+                            new Call(Caller.LOCAL, (_, _) -> started.countDown(), stop).typed()),
                     Thread::startVirtualThread);
             started.await();
             var call = desk.approved(shell("echo too much > a"), false);
@@ -177,7 +179,9 @@ class ApprovalsTest {
     void withConfirmationOffNothingIsAskedOrDescribed() {
         try (var asking = new Desk(Desk.in(data));
                 var off = new Desk(Desk.in(data).with(Options.CONFIRM, "off"))) {
-            assertThat(off.call(with("unknown", shell("echo yes"))).path("stdout").asText())
+            assertThat(off.call(with("unknown", shell("echo yes")))
+                            .path("stdout")
+                            .asText())
                     .isEqualTo("yes\n");
             assertThat(off.jar.engine().tools().specs())
                     .noneMatch(tool -> tool.description().contains("approval_id"));

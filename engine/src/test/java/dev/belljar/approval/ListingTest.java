@@ -50,7 +50,9 @@ class ListingTest {
     @Test
     void longCodeIsShownWhole() {
         String line = "x".repeat(200_000) + "; rm a";
-        assertThat(Listing.of("#\n".repeat(20_000) + line)).contains("20001 | " + line + "\n").hasLineCount(20_003);
+        assertThat(Listing.of("#\n".repeat(20_000) + line))
+                .contains("20001 | " + line + "\n")
+                .hasLineCount(20_003);
     }
 
     @Test

@@ -67,8 +67,8 @@ class TrustTest {
             assertThat(desk.approvals.approve(Approver.OPERATOR, id, true)).isEqualTo(Decision.ONCE);
             desk.call(Desk.with(id, call));
             desk.request(call);
-            assertThatThrownBy(
-                            () -> desk.call(call, Call.by(Caller.LOCAL).confirmedBy(_ -> Optional.of(Decision.SESSION))))
+            assertThatThrownBy(() ->
+                            desk.call(call, Call.by(Caller.LOCAL).confirmedBy(_ -> Optional.of(Decision.SESSION))))
                     .isInstanceOf(ConfirmationRequired.class);
         }
         desk.request(python("1"));

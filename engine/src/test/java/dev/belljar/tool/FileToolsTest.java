@@ -264,7 +264,14 @@ class FileToolsTest {
         assertThat(jar.engine().tools().specs())
                 .filteredOn(spec -> !spec.hints().readOnly() && spec.hints().destructive())
                 .extracting(ToolSpec::name)
-                .containsExactly("code_execute", "execute_python", "execute_shell_command", "file_write", "file_delete", "file_version_restore", "run_undo");
+                .containsExactly(
+                        "code_execute",
+                        "execute_python",
+                        "execute_shell_command",
+                        "file_write",
+                        "file_delete",
+                        "file_version_restore",
+                        "run_undo");
     }
 
     private String description(Caller caller) {
