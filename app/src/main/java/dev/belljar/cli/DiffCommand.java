@@ -8,7 +8,6 @@ import dev.belljar.project.ChangedFile;
 import dev.belljar.project.FileVersion;
 import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
-import java.io.Console;
 import java.io.IOException;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -62,9 +61,7 @@ final class DiffCommand extends ProjectCommand {
         var history = history(project, file);
         byte[] diff = new FileDiff(project, file, side(history, file, older), side(history, file, newer)).bytes();
         // A pipe gets the bytes themselves, or the diff would not apply.
-        boolean shown = Optional.ofNullable(System.console())
-                .filter(Console::isTerminal)
-                .isPresent();
+        boolean shown = Terminal.isInteractive();
         stdout().write(shown ? Terminal.text(new String(diff, UTF_8)).getBytes(UTF_8) : diff);
     }
 

@@ -7,6 +7,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Objects;
 import java.util.Optional;
 import org.jline.reader.EOFError;
 import org.jline.reader.EndOfFileException;
@@ -59,7 +60,7 @@ final class Keyboard implements ReplInput {
             reader.getBuffer().write("    ");
             return true;
         });
-        reader.getKeyMaps().get(LineReader.MAIN).bind(new Reference(INDENT), "\t");
+        Objects.requireNonNull(reader.getKeyMaps().get(LineReader.MAIN)).bind(new Reference(INDENT), "\t");
     }
 
     @Override

@@ -31,6 +31,8 @@ abstract class ProjectCommand extends EngineCommand {
     /** Not {@code System.out}, which would hide a full disk. */
     private final OutputStream stdout = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
 
+    private boolean folderIsBehind;
+
     abstract void run(Project project) throws IOException;
 
     @Override
@@ -41,7 +43,7 @@ abstract class ProjectCommand extends EngineCommand {
             } finally {
                 stdout.flush();
             }
-            return 0;
+            return folderIsBehind ? 1 : 0;
         } catch (IOException e) {
             // Nobody reads any more, as after `| head`.
             if (BROKEN_PIPE_MESSAGE.equals(e.getMessage())) {
@@ -65,6 +67,7 @@ abstract class ProjectCommand extends EngineCommand {
         }
         stdout.flush();
         warnings.forEach(Main::warn);
+        folderIsBehind |= !warnings.isEmpty();
     }
 
     final void report(Written written) throws IOException {

@@ -51,7 +51,7 @@ final class ReplCommand extends EngineCommand {
         var _ = choice.open(belljar, settings, this);
         // A wrong flag or a missing back end shows before the first prompt.
         var first = call(belljar, settings, "%help", new Cancellation());
-        boolean typed = System.console() != null && System.console().isTerminal();
+        boolean typed = Terminal.isInteractive();
         if (typed) {
             Main.say("Python in " + first.mode().wireName() + " mode, on the image "
                     + first.work().run().image() + ". %help lists the commands, and Ctrl-D ends the session.");

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
 import dev.belljar.sandbox.OutputListener.Channel;
+import java.io.Console;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -23,6 +25,11 @@ final class Terminal {
         if (stream.checkError()) {
             cancellation.cancel();
         }
+    }
+
+    /** Whether both stdin and stdout are a terminal. */
+    static boolean isInteractive() {
+        return Optional.ofNullable(System.console()).filter(Console::isTerminal).isPresent();
     }
 
     /** Keeps tabs and line ends. */

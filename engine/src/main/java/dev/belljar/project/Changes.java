@@ -15,17 +15,15 @@ import java.util.stream.Stream;
 final class Changes {
     private final WorkingCopy copy;
     private final Removals removals;
-    private final boolean inFolder;
     private final Warnings warnings;
     private final Map<ProjectPath, Content> written = new TreeMap<>();
     private final Map<ProjectPath, Content> newModes = new LinkedHashMap<>();
     private final Set<ProjectPath> removed = new TreeSet<>();
     private boolean anyLeftOut;
 
-    Changes(WorkingCopy copy, Removals removals, boolean inFolder, Warnings warnings) {
+    Changes(WorkingCopy copy, Removals removals, Warnings warnings) {
         this.copy = copy;
         this.removals = removals;
-        this.inFolder = inFolder;
         this.warnings = warnings;
     }
 
@@ -134,7 +132,7 @@ final class Changes {
     private Optional<ChangedFile> put(Commit commit, ProjectPath path, Content left, RunFacts run) {
         var current = commit.current(path);
         // Only a run that was given a stored file can mean to clear its bit; in a real folder, a file keeps its mode.
-        boolean staysExecutable = (copy.content(path).isEmpty() || inFolder)
+        boolean staysExecutable = (copy.content(path).isEmpty() || commit.isInFolder())
                 && current.map(Content::executable).orElse(false);
         var content = left.orExecutable(staysExecutable);
         if (current.isEmpty() || !current.get().sha256().equals(content.sha256())) {

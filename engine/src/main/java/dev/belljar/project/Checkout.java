@@ -27,7 +27,7 @@ public final class Checkout implements AutoCloseable {
         this.blobs = committer.store().blobs();
         this.copy = copy;
         this.intake = blobs.intake();
-        this.changes = new Changes(copy, removals, home instanceof FolderHome, warnings);
+        this.changes = new Changes(copy, removals, warnings);
     }
 
     public ProjectLimits limits() {

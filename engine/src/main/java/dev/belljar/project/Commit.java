@@ -1,6 +1,7 @@
 package dev.belljar.project;
 
 import dev.belljar.store.Intake;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -20,6 +21,7 @@ final class Commit {
     private final Map<ProjectPath, Boolean> hasFilesBeneath = new HashMap<>();
     private final List<Row> rows = new ArrayList<>();
     private final List<PendingWrite> pending = new ArrayList<>();
+    private final Instant now = Instant.now();
     private Set<ProjectPath> removing = Set.of();
     private Optional<RunFacts> run = Optional.empty();
 
@@ -33,6 +35,10 @@ final class Commit {
 
     History history() {
         return history;
+    }
+
+    boolean isInFolder() {
+        return home instanceof FolderHome;
     }
 
     /** What the user would find at the path now. */
@@ -114,7 +120,7 @@ final class Commit {
         var handle = history.handle();
         var key = history.key();
         var versions = rows.stream().map(Row::version).toList();
-        long now = System.currentTimeMillis();
+
         handle.execute(
                 "INSERT INTO projects (id, account, user_id, name, folder) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 key.id(),
@@ -125,28 +131,40 @@ final class Commit {
         if (run.isPresent()) {
             int changed =
                     (int) rows.stream().filter(row -> row.runId().isPresent()).count();
-            history.runs().add(account, run.get(), changed, now).ifPresent(other -> Quota.refundRecord(handle, other));
+            history.runs()
+                    .add(account, run.get(), changed, now.toEpochMilli())
+                    .ifPresent(other -> Quota.refundRecord(handle, other));
         }
         Quota.charge(handle, account, versions, rows.size() + (run.isPresent() ? 1 : 0), limits);
         Batches.run(
                 handle,
-                "INSERT INTO versions (project, " + Version.COLUMNS + ", created_at, run_id, account)"
+                "INSERT INTO versions (project, " + Version.COLUMNS + ", run_id, account)"
                         + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 rows,
                 (batch, row) -> row.version()
                         .bind(batch, key)
-                        .bind(6, now)
                         .bind(7, row.runId().orElse(null))
                         .bind(8, account));
         Batches.run(
                 handle,
-                "INSERT INTO files (project, " + Version.COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?)"
+                "INSERT INTO files (project, " + Version.COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?)"
                         + " ON CONFLICT (project, path) DO UPDATE SET version = excluded.version,"
-                        + " sha256 = excluded.sha256, size = excluded.size, executable = excluded.executable",
+                        + " sha256 = excluded.sha256, size = excluded.size, executable = excluded.executable,"
+                        + " created_at = excluded.created_at",
                 versions,
                 (batch, version) -> version.bind(batch, key));
         if (!found.isEmpty()) {
             var _ = PendingWrite.record(history, pending);
+            Batches.run(
+                    handle,
+                    "UPDATE files SET folder_mode = ? WHERE project = ? AND path = ?",
+                    found.entrySet().stream()
+                            .filter(each -> each.getValue().file().isPresent())
+                            .toList(),
+                    (batch, each) -> batch.bind(
+                                    0, each.getValue().file().orElseThrow().mode())
+                            .bind(1, key.id())
+                            .bind(2, each.getKey().toString()));
         }
         intake.publish(
                 versions.stream().flatMap(version -> version.sha256().stream()).toList());
@@ -154,7 +172,7 @@ final class Commit {
 
     private Version append(ProjectPath path, Optional<Content> content, Optional<String> runId) {
         var last = newest.get(path);
-        var version = new Version(path, last == null ? 1 : last.number() + 1, content);
+        var version = new Version(path, last == null ? 1 : last.number() + 1, content, now);
         newest.put(path, version);
         rows.add(new Row(version, runId));
         return version;

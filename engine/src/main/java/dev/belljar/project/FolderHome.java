@@ -32,7 +32,7 @@ final class FolderHome implements Home {
         }
         try {
             this.root = settings.path().toRealPath();
-            this.rules = new FolderRules(ownPaths(), settings.protectedNames());
+            this.rules = new FolderRules(root, ownPaths(), settings.protectedNames());
         } catch (IOException e) {
             throw unfit(Text.reason(e));
         }

@@ -1,13 +1,16 @@
 package dev.belljar.project;
 
 import dev.belljar.core.Sha256;
+import java.nio.file.Path;
 import java.text.Normalizer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What is closed in a real folder by its name alone. */
 final class FolderRules {
@@ -16,11 +19,13 @@ final class FolderRules {
     private static final Pattern IGNORED = Pattern.compile("\\p{Cf}|[. ]+$");
     private static final String ENV = ".env";
 
+    private final List<String> above = new ArrayList<>();
     private final List<List<String>> ownPaths;
     private final List<List<String>> protectedNames;
 
     /** @param ownPaths Belljar's data and settings, where they lie in the folder */
-    FolderRules(List<ProjectPath> ownPaths, List<String> protectedNames) {
+    FolderRules(Path root, List<ProjectPath> ownPaths, List<String> protectedNames) {
+        root.forEach(name -> above.add(fold(name.toString())));
         this.ownPaths = ownPaths.stream().map(FolderRules::fold).toList();
         this.protectedNames = protectedNames.stream()
                 .map(name -> Arrays.stream(name.split("/"))
@@ -44,8 +49,13 @@ final class FolderRules {
         if (hides(path)) {
             return Optional.of(Obstacle.OWN);
         }
-        var names = fold(path);
-        return protectedNames.stream().anyMatch(closed -> Collections.indexOfSubList(names, closed) >= 0)
+        var names = Stream.concat(above.stream(), fold(path).stream()).toList();
+        // A name such as .config/fish may begin above the folder. One that lies wholly above it is the user's own
+        // choice.
+        return protectedNames.stream().anyMatch(closed -> {
+                    int start = Collections.lastIndexOfSubList(names, closed);
+                    return start >= 0 && start + closed.size() > above.size();
+                })
                 ? Optional.of(Obstacle.PROTECTED)
                 : Optional.empty();
     }

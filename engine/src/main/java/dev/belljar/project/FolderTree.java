@@ -5,7 +5,6 @@ import dev.belljar.core.ErrorCode;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
 import java.util.Optional;
 import java.util.PriorityQueue;
 
@@ -85,8 +84,7 @@ final class FolderTree implements Tree {
             visitor.skipped(path, Obstacle.NOT_REGULAR);
             return true;
         }
-        boolean executable = found.permissions().contains(PosixFilePermission.OWNER_EXECUTE);
-        return visitor.file(new File(path, found.size(), executable, Optional.empty()));
+        return visitor.file(File.of(path, found));
     }
 
     /** Whether an earlier page had it, and all that may lie beneath it. */

@@ -8,9 +8,10 @@ import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
 import java.io.IOException;
 import java.nio.channels.Channels;
-import java.nio.channels.SeekableByteChannel;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -60,8 +61,19 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
     }
 
     @Override
-    public SeekableByteChannel open(Tree.File file, Blobs.Reading reading) throws IOException {
-        return folder.open(file.path());
+    public Home.Opened open(Tree.File file, Blobs.Reading reading) throws IOException {
+        var path = file.path();
+        var before = folder.statFile(path).orElseThrow(() -> new NoSuchFileException(path.toString()));
+        if (before.size() > limits.fileSize().bytes()) {
+            throw new Obstacle.Met(Obstacle.tooLarge(limits));
+        }
+        return new Home.Opened(Tree.File.of(path, before), folder.open(path), () -> {
+            try {
+                return Folder.isUnchanged(Optional.of(before), folder.stat(path));
+            } catch (IOException e) {
+                return false;
+            }
+        });
     }
 
     @Override
@@ -118,7 +130,7 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
             return;
         }
         try (var reading = store.blobs().reading()) {
-            if (new FolderWriter(folder, reading, warnings).carryOut(writes)) {
+            if (new FolderWriter(folder, reading, this, warnings).carryOut(writes)) {
                 forgetPending();
             }
         } catch (BelljarException e) {
@@ -157,6 +169,15 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
         return store.read(handle -> queries.apply(new History(handle, key)));
     }
 
+    /** A crash after this leaves each with its temporary file, or done. So a missing file is one that the user removed. */
+    void notePrepared(List<ProjectPath> newFiles) {
+        try {
+            var _ = store.hastyTransaction(handle -> PendingWrite.notePrepared(new History(handle, key), newFiles));
+        } catch (BelljarException e) {
+            LOG.debug("A repair would write these files again", e);
+        }
+    }
+
     private void forgetPending() {
         try {
             var _ = store.transaction(handle -> PendingWrite.record(new History(handle, key), List.of()));
@@ -176,7 +197,10 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
             }
             var content = take(path, before.get(), stored, intake);
             if (Folder.isUnchanged(before, folder.stat(path))) {
-                return new Found.File(content, Folder.modifiedNanos(before.get()));
+                return new Found.File(
+                        content,
+                        Folder.modifiedNanos(before.get()),
+                        PosixFilePermissions.toString(before.get().permissions()));
             }
         }
         return new Found.Blocked(RESTLESS);

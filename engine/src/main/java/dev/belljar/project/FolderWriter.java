@@ -35,7 +35,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Brings committed versions into a real folder. It may be cut short anywhere, and run again. */
-record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
+record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warnings warnings) {
     private static final Logger LOG = LoggerFactory.getLogger(FolderWriter.class);
     private static final Obstacle EDITED = Obstacle.forbidden("it was edited meanwhile, and the edit stays");
 
@@ -83,6 +83,13 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
                 giveUp(write, e);
             }
         }
+        var newFiles = ready.stream()
+                .filter(each -> each.old().isEmpty())
+                .map(each -> each.write().version().path())
+                .toList();
+        if (!newFiles.isEmpty()) {
+            visit.notePrepared(newFiles);
+        }
         for (var each : ready) {
             try {
                 place(each);
@@ -117,6 +124,10 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
     /** Empty if the folder has the version already. */
     private Optional<Ready> prepare(PendingWrite write) throws IOException {
         var path = write.version().path();
+        if (write.prepared()) {
+            return folder.statFile(path.parent().child(FolderRules.temporaryName(path)))
+                    .map(_ -> new Ready(write, Optional.empty()));
+        }
         removeTemporary(path);
         var old = folder.statFile(path);
         if (old.isPresent() != write.oldSha256().isPresent()
@@ -128,7 +139,11 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
         }
         var content = write.version().content();
         if (content.isPresent()) {
-            fill(folder.enterOrMake(path.parent()), temporary(path), content.get(), old);
+            // A file that comes back after a deletion is as private as it was.
+            var formerMode = old.isEmpty() && write.version().number() > 1
+                    ? visit.read(history -> history.folderMode(path))
+                    : Optional.<String>empty();
+            fill(folder.enterOrMake(path.parent()), temporary(path), content.get(), old, formerMode);
         }
         return Optional.of(new Ready(write, old));
     }
@@ -176,16 +191,21 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, Warnings warnings) {
     }
 
     private void fill(
-            SecureDirectoryStream<Path> parent, Path temporary, Content content, Optional<PosixFileAttributes> old)
+            SecureDirectoryStream<Path> parent,
+            Path temporary,
+            Content content,
+            Optional<PosixFileAttributes> old,
+            Optional<String> formerMode)
             throws IOException {
         // A new file's mode is left to the umask. One that replaces another is private until it has the other's.
-        String mode = old.isPresent() ? "rw-------" : content.executable() ? "rwxrwxrwx" : "rw-rw-rw-";
+        var mode = PosixFilePermissions.fromString(
+                old.isPresent() ? "rw-------" : formerMode.orElse("rw-rw-rw-").replace('x', '-'));
         var digest = Sha256.start();
         try (var source = new DigestInputStream(Channels.newInputStream(open(content)), digest);
                 var target = (FileChannel) parent.newByteChannel(
                         temporary,
                         Set.of(CREATE_NEW, WRITE, NOFOLLOW_LINKS),
-                        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(mode)))) {
+                        PosixFilePermissions.asFileAttribute(content.executable() ? executable(mode) : mode))) {
             source.transferTo(Channels.newOutputStream(target));
             if (!Sha256.finish(digest).equals(content.sha256())) {
                 throw new Obstacle.Met(Obstacle.forbidden("the version's stored content is damaged"));

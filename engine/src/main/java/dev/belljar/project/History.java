@@ -111,6 +111,13 @@ record History(Handle handle, ProjectKey key) {
         return Page.of(fetched, PAGE, FileVersion::version);
     }
 
+    /** The permissions that a real folder's file had when it was last stored or replaced. */
+    Optional<String> folderMode(ProjectPath path) {
+        return handle.select("SELECT folder_mode FROM files WHERE project = ? AND path = ?", key.id(), path.toString())
+                .mapTo(String.class)
+                .findOne();
+    }
+
     RunLog runs() {
         return new RunLog(handle, key);
     }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** Where a project's current files are: in the store, or in a real folder. The history is in the store either way. */
@@ -27,13 +28,16 @@ sealed interface Home permits StoredHome, FolderHome {
     /** Until it is closed, nobody sees a commit half carried out. */
     Visit visit();
 
+    /** A file as it was when it was opened, which in a real folder may be later than the walk that found it. */
+    record Opened(Tree.File file, SeekableByteChannel content, BooleanSupplier isUnchanged) {}
+
     interface Visit extends AutoCloseable {
         Page<FileEntry> list(ProjectPath under, ProjectPath after, boolean includeDeleted);
 
         /** Shows the files as they are at one moment. */
         void look(Consumer<Tree> viewer);
 
-        SeekableByteChannel open(Tree.File file, Blobs.Reading reading) throws IOException;
+        Opened open(Tree.File file, Blobs.Reading reading) throws IOException;
 
         /** Empty if it cannot be read. */
         Optional<String> sha256(Tree.File file);

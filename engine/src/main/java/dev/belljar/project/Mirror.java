@@ -17,10 +17,14 @@ final class Mirror {
 
     private static final int LARGEST_NAMED = 5;
 
+    /** Paths are held in memory, so a count alone would not bound them. */
+    private static final int PATH_LENGTH_PER_FILE = 128;
+
     private final ProjectLimits limits;
     private final Warnings warnings;
     private final Map<ProjectPath, Tree.File> files = new LinkedHashMap<>();
     private long bytes;
+    private long weight;
 
     Mirror(ProjectLimits limits, Warnings warnings) {
         this.limits = limits;
@@ -104,8 +108,10 @@ final class Mirror {
             Obstacle.tooLarge(limits).warn(warnings, file.path(), LEFT_OUT);
         } else if (files.putIfAbsent(file.path(), file) == null) {
             bytes += file.size();
-            if (files.size() > limits.mirrorFiles()) {
-                throw tooLarge("are more than " + limits.mirrorFiles() + ", which is the limit");
+            weight += 1 + file.path().toString().length() / PATH_LENGTH_PER_FILE;
+            if (weight > limits.mirrorFiles()) {
+                throw tooLarge("are more than " + limits.mirrorFiles()
+                        + ", which is the limit, where a very long path counts as several");
             }
         }
     }

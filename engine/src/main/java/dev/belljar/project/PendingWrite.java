@@ -8,24 +8,38 @@ import java.util.Optional;
  *
  * @param oldSha256 of the file that it may replace; empty if there must be none
  * @param oldModifiedNanos that file's time, which tells it from one that the user has since changed back
+ * @param prepared whether it is a new file that was once whole under its temporary name
  */
-record PendingWrite(Version version, Optional<String> oldSha256, long oldModifiedNanos) {
+record PendingWrite(Version version, Optional<String> oldSha256, long oldModifiedNanos, boolean prepared) {
     static PendingWrite over(Found found, Version version) {
         return new PendingWrite(
                 version,
                 found.file().map(file -> file.content().sha256()),
-                found.file().map(Found.File::modifiedNanos).orElse(0L));
+                found.file().map(Found.File::modifiedNanos).orElse(0L),
+                false);
     }
 
     static List<PendingWrite> all(History history) {
         return history.handle()
                 .select(
-                        "SELECT " + Version.COLUMNS + ", old_sha256, old_modified_ns"
+                        "SELECT " + Version.COLUMNS + ", old_sha256, old_modified_ns, prepared"
                                 + " FROM pending_writes JOIN files USING (project, path) WHERE project = ? ORDER BY path",
                         history.key().id())
                 .map((row, context) -> new PendingWrite(
-                        Version.read(row, context), Optional.ofNullable(row.getString(6)), row.getLong(7)))
+                        Version.read(row, context),
+                        Optional.ofNullable(row.getString(7)),
+                        row.getLong(8),
+                        row.getBoolean(9)))
                 .list();
+    }
+
+    static int notePrepared(History history, List<ProjectPath> paths) {
+        Batches.run(
+                history.handle(),
+                "UPDATE pending_writes SET prepared = TRUE WHERE project = ? AND path = ?",
+                paths,
+                (row, path) -> row.bind(0, history.key().id()).bind(1, path.toString()));
+        return paths.size();
     }
 
     /** Puts these in the place of the project's earlier ones, which have had their turn. */

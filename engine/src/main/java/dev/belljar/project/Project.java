@@ -44,7 +44,13 @@ public final class Project {
     public Page<FileEntry> list(ProjectPath under, Optional<String> cursor, boolean includeDeleted) {
         var after = cursor.map(given -> Page.position(given, ProjectPath::of)).orElse(ProjectPath.ROOT);
         try (var visit = home.visit()) {
-            return visit.list(under, after, includeDeleted);
+            var page = visit.list(under, after, includeDeleted);
+            if (page.items().isEmpty() && cursor.isEmpty() && under.toString().contains("*")) {
+                throw new BelljarException(
+                        ErrorCode.INVALID_ARGUMENT,
+                        "The path " + under.quoted() + " must be a folder or a file, not a glob.");
+            }
+            return page;
         }
     }
 

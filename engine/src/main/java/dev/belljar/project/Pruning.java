@@ -52,6 +52,7 @@ record Pruning(Store store) {
             erased = erase("id = :id", Map.of("id", home.key().id()));
         }
         sweep();
+        store.scrub();
         return erased;
     }
 
@@ -61,6 +62,7 @@ record Pruning(Store store) {
         }
         var erased = erase("account = :account AND user_id = :user", Map.of("account", account, "user", user));
         sweep();
+        store.scrub();
         return erased;
     }
 
@@ -82,13 +84,13 @@ record Pruning(Store store) {
         });
     }
 
-    /** Only an account's own versions count as others that have the content, so it learns nothing of a stranger's. */
+    /** Each project is counted by itself, or the figure would tell whether someone else has the same content. */
     private static Pruned measure(Handle handle, String versions, Map<String, Object> values) {
         return handle.createQuery("""
                     SELECT COALESCE(SUM(doomed.count), 0), COALESCE(SUM(CASE WHEN doomed.count = (
-                        SELECT COUNT(*) FROM versions WHERE sha256 = doomed.sha256 AND account = doomed.account
+                        SELECT COUNT(*) FROM versions WHERE sha256 = doomed.sha256 AND project = doomed.project
                     ) THEN doomed.size END), 0)
-                    FROM (SELECT sha256, account, MAX(size) AS size, COUNT(*) AS count FROM versions WHERE\s""" + versions + " GROUP BY sha256, account) AS doomed")
+                    FROM (SELECT sha256, project, MAX(size) AS size, COUNT(*) AS count FROM versions WHERE\s""" + versions + " GROUP BY sha256, project) AS doomed")
                 .bindMap(values)
                 .map((row, _) -> new Pruned(row.getLong(1), row.getLong(2)))
                 .one();

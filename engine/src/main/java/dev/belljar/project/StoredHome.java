@@ -3,7 +3,6 @@ package dev.belljar.project;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
-import java.nio.channels.SeekableByteChannel;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +46,8 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
     }
 
     @Override
-    public SeekableByteChannel open(Tree.File file, Blobs.Reading reading) {
-        return reading.open(file.sha256().orElseThrow());
+    public Opened open(Tree.File file, Blobs.Reading reading) {
+        return new Opened(file, reading.open(file.sha256().orElseThrow()), () -> true);
     }
 
     @Override
@@ -84,8 +83,8 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
         for (var after = ProjectPath.ROOT; ; ) {
             var page = history.files(start, after, false, History.PAGE);
             for (var version : page) {
-                if (!visitor.file(
-                        new Tree.File(version.path(), version.size(), version.executable(), version.sha256()))) {
+                if (!visitor.file(new Tree.File(
+                        version.path(), version.size(), version.executable(), version.createdAt(), version.sha256()))) {
                     return;
                 }
             }

@@ -54,6 +54,10 @@ final class Undo {
     }
 
     List<ChangedFile> changes() {
+        if (made.isEmpty() && run.changed() > 0) {
+            throw new BelljarException(
+                    ErrorCode.NOT_FOUND, "The versions that " + run.id() + " made have been pruned.");
+        }
         return made.stream().map(version -> version.asChange(existed(version))).toList();
     }
 
@@ -62,7 +66,11 @@ final class Undo {
         if (made.size() < run.changed()) {
             throw conflict("some of its files have changed since, and their old versions have been pruned.");
         }
-        var changedSince = made.stream()
+        // A real folder may never have got a file of the run, and that must not hold up the others.
+        var due = commit.isInFolder() && !isUndone(commit)
+                ? made.stream().filter(version -> !isAsBefore(commit, version)).toList()
+                : made;
+        var changedSince = due.stream()
                 .filter(version ->
                         !commit.current(version.path()).map(Content::sha256).equals(version.sha256()))
                 .toList();
@@ -75,7 +83,7 @@ final class Undo {
         commit.willRemove(created());
         var pruned = new ArrayList<Version>();
         var files = new ArrayList<ChangedFile>();
-        for (var version : made) {
+        for (var version : due) {
             commit.requireWritable(version.path());
             var before = before(version);
             if (before.isEmpty() && version.number() > 1) {
@@ -90,10 +98,14 @@ final class Undo {
     }
 
     private boolean isUndone(Commit commit) {
-        return made.stream()
-                .allMatch(version -> commit.current(version.path())
+        return made.stream().allMatch(version -> isAsBefore(commit, version));
+    }
+
+    private boolean isAsBefore(Commit commit, Version version) {
+        return (version.number() == 1 || before(version).isPresent())
+                && commit.current(version.path())
                         .map(Content::sha256)
-                        .equals(before(version).flatMap(Version::sha256)));
+                        .equals(before(version).flatMap(Version::sha256));
     }
 
     private String alreadyUndone(History history) {

@@ -4,13 +4,14 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.Optional;
 import org.jdbi.v3.core.statement.PreparedBatch;
 import org.jdbi.v3.core.statement.StatementContext;
 
 /** @param content empty where the version marks a deletion */
-record Version(ProjectPath path, int number, Optional<Content> content) {
-    static final String COLUMNS = "path, version, sha256, size, executable";
+record Version(ProjectPath path, int number, Optional<Content> content, Instant createdAt) {
+    static final String COLUMNS = "path, version, sha256, size, executable, created_at";
 
     /** From a row that begins with {@link #COLUMNS}. */
     static Version read(ResultSet row, StatementContext context) throws SQLException {
@@ -18,9 +19,8 @@ record Version(ProjectPath path, int number, Optional<Content> content) {
         return new Version(
                 ProjectPath.of(row.getString(1)),
                 row.getInt(2),
-                sha256 == null
-                        ? Optional.empty()
-                        : Optional.of(new Content(sha256, row.getLong(4), row.getBoolean(5))));
+                sha256 == null ? Optional.empty() : Optional.of(new Content(sha256, row.getLong(4), row.getBoolean(5))),
+                Instant.ofEpochMilli(row.getLong(6)));
     }
 
     /** To a statement that begins with the project and {@link #COLUMNS}. */
@@ -30,7 +30,8 @@ record Version(ProjectPath path, int number, Optional<Content> content) {
                 .bind(2, number)
                 .bind(3, sha256().orElse(null))
                 .bind(4, size())
-                .bind(5, executable());
+                .bind(5, executable())
+                .bind(6, createdAt.toEpochMilli());
     }
 
     Optional<String> sha256() {

@@ -1,21 +1,30 @@
 package dev.belljar.project;
 
-import dev.belljar.core.BelljarException;
-import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.SeekableByteChannel;
 
-/** A file of a known size on its way into a sandbox. Its failures are refusals, so that none passes for the sandbox's. */
+/** A file of a known size on its way into a sandbox. Its failures are unchecked, so that none passes for the sandbox's. */
 final class WholeContent extends InputStream {
-    private final ProjectPath path;
+    static final class Broken extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Broken(IOException cause) {
+            super(Text.reason(cause) + ".", cause);
+        }
+
+        @Override
+        public String getMessage() {
+            return String.valueOf(super.getMessage());
+        }
+    }
+
     private final SeekableByteChannel channel;
     private long missing;
 
-    WholeContent(ProjectPath path, SeekableByteChannel channel, long size) {
-        this.path = path;
+    WholeContent(SeekableByteChannel channel, long size) {
         this.channel = channel;
         this.missing = size;
     }
@@ -34,16 +43,12 @@ final class WholeContent extends InputStream {
         try {
             int count = channel.read(ByteBuffer.wrap(into, offset, (int) Math.min(length, missing)));
             if (count < 0) {
-                throw new IOException("it became shorter meanwhile");
+                throw new IOException("It became shorter meanwhile");
             }
             missing -= count;
             return count;
         } catch (IOException e) {
-            throw new BelljarException(
-                    ErrorCode.UNAVAILABLE,
-                    path.quoted() + " could not be read to its end: " + Text.reason(e)
-                            + ". Nothing was run. Try again.",
-                    e);
+            throw new Broken(e);
         }
     }
 

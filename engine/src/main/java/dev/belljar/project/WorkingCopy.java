@@ -3,7 +3,7 @@ package dev.belljar.project;
 import dev.belljar.store.Blobs;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.SeekableByteChannel;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,7 +17,13 @@ public final class WorkingCopy {
     /** Puts files in a sandbox. */
     public interface Stager {
         /** Replaces whatever is at the path. Returns the content's SHA-256. */
-        String stage(String path, long size, boolean executable, Optional<String> sha256, InputStream content)
+        String stage(
+                String path,
+                long size,
+                boolean executable,
+                Instant modified,
+                Optional<String> sha256,
+                InputStream content)
                 throws IOException;
 
         void unstage(String path) throws IOException;
@@ -25,6 +31,8 @@ public final class WorkingCopy {
 
     /** @param stamp that of a real folder's file when it had this content */
     private record Entry(Content content, Optional<String> stamp) {}
+
+    private static final int SEND_ATTEMPTS = 3;
 
     private final boolean lasting;
     private final Map<ProjectPath, Entry> files = new HashMap<>();
@@ -109,25 +117,52 @@ public final class WorkingCopy {
                 continue;
             }
             reject(file.path());
-            SeekableByteChannel channel;
-            try {
-                channel = visit.open(file, reading);
-            } catch (IOException e) {
-                Obstacle.of(e).warn(warnings, file.path(), Mirror.LEFT_OUT);
-                continue;
-            }
-            try (var content = new WholeContent(file.path(), channel, file.size())) {
-                String sha256 =
-                        stager.stage(file.path().toString(), file.size(), file.executable(), file.sha256(), content);
-                files.put(file.path(), new Entry(new Content(sha256, file.size(), file.executable()), stamp));
+            send(file, visit, reading, stager, warnings).ifPresent(content -> {
+                files.put(file.path(), new Entry(content, stamp));
                 stale.remove(file.path());
-            }
+            });
         }
         var told = Set.copyOf(lastWarnings);
         lastWarnings = warnings.sentences();
         return lastWarnings.stream()
                 .filter(sentence -> !told.contains(sentence))
                 .toList();
+    }
+
+    /** The user may be saving the file just now, and a run must not take a mix of two contents for it unawares. */
+    private static Optional<Content> send(
+            Tree.File file, Home.Visit visit, Blobs.Reading reading, Stager stager, Warnings warnings)
+            throws IOException {
+        var path = file.path();
+        for (int attempt = 1; ; attempt++) {
+            boolean last = attempt == SEND_ATTEMPTS;
+            Home.Opened opened;
+            try {
+                opened = visit.open(file, reading);
+            } catch (IOException e) {
+                Obstacle.of(e).warn(warnings, path, Mirror.LEFT_OUT);
+                stager.unstage(path.toString());
+                return Optional.empty();
+            }
+            var now = opened.file();
+            try (var content = new WholeContent(opened.content(), now.size())) {
+                String sha256 = stager.stage(
+                        path.toString(), now.size(), now.executable(), now.modified(), now.sha256(), content);
+                boolean steady = opened.isUnchanged().getAsBoolean();
+                if (!steady && last) {
+                    warnings.about(
+                            path, "kept changing while it was mirrored, so the run may have got a mix of old and new.");
+                }
+                if (steady || last) {
+                    return Optional.of(new Content(sha256, now.size(), now.executable()));
+                }
+            } catch (WholeContent.Broken e) {
+                if (last) {
+                    warnings.about(path, Mirror.LEFT_OUT + ": it could not be read to its end.", e.getMessage());
+                    return Optional.empty();
+                }
+            }
+        }
     }
 
     /** A file that is sent again is a new one to a program that has it open, so content has the last word. */

@@ -15,6 +15,7 @@ import dev.belljar.sandbox.StagedFile;
 import dev.belljar.sandbox.StagingException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,13 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     private record Stager(Sandbox sandbox) implements WorkingCopy.Stager {
         @Override
-        public String stage(String path, long size, boolean executable, Optional<String> sha256, InputStream content)
+        public String stage(
+                String path,
+                long size,
+                boolean executable,
+                Instant modified,
+                Optional<String> sha256,
+                InputStream content)
                 throws IOException {
             return sandbox.stage(new StagedFile(path, size, executable, sha256), content);
         }

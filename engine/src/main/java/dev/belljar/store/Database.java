@@ -38,6 +38,7 @@ final class Database implements AutoCloseable {
         config.enableFullSync(true);
         config.setTempStore(SQLiteConfig.TempStore.MEMORY);
         config.enforceForeignKeys(true);
+        config.setPragma(SQLiteConfig.Pragma.SECURE_DELETE, "true");
         // As a URI, since the driver would take a "?" in a plain path for the start of options.
         this.jdbi = Jdbi.create(() -> config.createConnection("jdbc:sqlite:" + file.toUri()));
     }
@@ -69,6 +70,16 @@ final class Database implements AutoCloseable {
 
     <T> T hastyTransaction(Function<Handle, T> work) {
         return writer.between(List.of("PRAGMA synchronous = NORMAL", "BEGIN IMMEDIATE"), work);
+    }
+
+    /** Moves the log into the database and empties it, since it still has the pages of removed rows. */
+    boolean emptyLog() {
+        try (var handle = jdbi.open()) {
+            return handle.createQuery("PRAGMA wal_checkpoint(TRUNCATE)")
+                            .mapTo(Integer.class)
+                            .one()
+                    == 0;
+        }
     }
 
     /** Whether the cause is a full or failing disk, or another process's long write. */

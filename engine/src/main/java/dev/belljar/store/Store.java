@@ -59,6 +59,14 @@ public final class Store implements AutoCloseable {
         return using(open -> open.hastyTransaction(work));
     }
 
+    /** Leaves nothing of removed rows in the database's files. */
+    public void scrub() {
+        if (!using(Database::emptyLog)) {
+            throw new BelljarException(
+                    ErrorCode.BUSY, "It is erased, but the database's log was in use and still has traces. Try again.");
+        }
+    }
+
     public synchronized Blobs blobs() {
         if (blobs == null) {
             blobs = new Blobs(this, directory, locks());

@@ -17,6 +17,7 @@ import java.io.InputStream;
 import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -175,7 +176,13 @@ final class Desk implements AutoCloseable {
         }
 
         @Override
-        public String stage(String path, long size, boolean isExecutable, Optional<String> sha256, InputStream content)
+        public String stage(
+                String path,
+                long size,
+                boolean isExecutable,
+                Instant modified,
+                Optional<String> sha256,
+                InputStream content)
                 throws IOException {
             String text = new String(content.readAllBytes(), UTF_8);
             given.put(path, text);

@@ -119,6 +119,15 @@ class FolderGuardsTest {
     }
 
     @Test
+    void aProtectedNameMayBeginAboveTheFolderButNotEndThere() throws IOException {
+        var config = Files.createDirectories(folder.resolve(".claude/worktree/.config"));
+        try (var desk = new Desk(Desk.folder(outside, config))) {
+            assertUnwritable(desk, "autostart/a.desktop");
+            assertThat(desk.write("other/autostart", "x").warnings()).isEmpty();
+        }
+    }
+
+    @Test
     void theManualListsEveryProtectedName() throws IOException {
         String manual = Files.readString(Path.of("../docs/projects.md")).toLowerCase(Locale.ROOT);
         assertThat(ProtectedNames.in(settings())).isNotEmpty().allMatch(name -> manual.contains("`" + name + "`"));

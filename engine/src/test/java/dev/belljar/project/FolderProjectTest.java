@@ -13,10 +13,12 @@ import dev.belljar.core.Sha256;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Await;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -81,6 +83,61 @@ class FolderProjectTest {
             assertThat(desk.begin(copy, Removals.IGNORED, Selection.ALL).commit().given)
                     .containsEntry("a", "new");
         }
+    }
+
+    @Test
+    void aFileThatIsSavedDuringTheMirrorArrivesWhole() throws IOException {
+        for (String name : List.of("a", "grows", "shrinks", "torn")) {
+            Files.writeString(folder.resolve(name), "middling");
+        }
+        try (var desk = new Desk(settings());
+                var checkout = desk.project.checkout(WorkingCopy.forOneRun(), Removals.IGNORED)) {
+            var run = new Desk.Run(checkout) {
+                @Override
+                public String stage(
+                        String path,
+                        long size,
+                        boolean executable,
+                        Instant modified,
+                        Optional<String> sha256,
+                        InputStream content)
+                        throws IOException {
+                    if (path.equals("a")) {
+                        Files.writeString(folder.resolve("grows"), "a much longer text");
+                        Files.writeString(folder.resolve("shrinks"), "short");
+                    } else if (path.equals("torn") && !given.containsKey(path)) {
+                        Files.writeString(folder.resolve(path), "rewritten in place");
+                    }
+                    return super.stage(path, size, executable, modified, sha256, content);
+                }
+            };
+            checkout.mirror(Selection.ALL, run);
+            assertThat(run.given.values())
+                    .containsExactly("middling", "a much longer text", "short", "rewritten in place");
+            assertThat(run.warnings()).isEmpty();
+        }
+    }
+
+    @Test
+    void aPrivateFileIsPrivateAgainWhenItIsRestored() throws IOException {
+        var mode = PosixFilePermissions.fromString("rw-------");
+        var key = Files.setPosixFilePermissions(Files.writeString(folder.resolve("key"), "secret"), mode);
+        try (var desk = new Desk(settings())) {
+            desk.project.delete(at("key"));
+            desk.project.restore(at("key"), 1);
+            assertThat(Files.getPosixFilePermissions(key)).isEqualTo(mode);
+        }
+    }
+
+    @Test
+    void aRepairDoesNotBringBackANewFileThatHadArrivedAndWasRemoved() throws IOException {
+        commitAndDie("arrived", "waiting");
+        Files.writeString(folder.resolve(FolderRules.temporaryName(at("waiting"))), "new");
+        try (var store = new Store(data)) {
+            store.transaction(handle -> handle.execute("UPDATE pending_writes SET prepared = TRUE"));
+        }
+        new Desk(settings()).close();
+        assertThat(folder.toFile().list()).containsExactly("waiting");
     }
 
     @Test
@@ -158,6 +215,7 @@ class FolderProjectTest {
                         var run = desk.begin()
                                 .write("fixed/a", "new")
                                 .write("secret", "lost")
+                                .write("made", "x")
                                 .commit();
                         assertThat(run.given).containsOnlyKeys("fixed/a");
                         assertThat(run.warnings())
@@ -171,6 +229,9 @@ class FolderProjectTest {
                         assertThat(fixed).hasContent("old");
                         assertThat(Files.size(folder.resolve("secret"))).isEqualTo(4);
                         assertThat(desk.read("fixed/a", Optional.of(2))).isEqualTo("new");
+                        assertThat(desk.project.undo(Optional.empty()).files())
+                                .extracting(ChangedFile::path)
+                                .containsExactly("made");
                     }
                 },
                 data,

@@ -18,6 +18,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -45,9 +46,9 @@ class PruningTest {
             other.write(at("b"), Desk.stream("newer"));
 
             assertThat(desk.project.prune(new Retention(2, Duration.ZERO, true)))
-                    .isEqualTo(new Pruned(1, 0));
+                    .isEqualTo(new Pruned(1, 6));
             assertThat(desk.history("a")).hasSize(3);
-            assertThat(desk.project.prune(ALL_OLD)).isEqualTo(new Pruned(3, 15));
+            assertThat(desk.project.prune(ALL_OLD)).isEqualTo(new Pruned(3, 21));
 
             assertThat(Desk.blobs(data))
                     .containsExactlyInAnyOrder(Sha256.of("shared"), Sha256.of("current"), Sha256.of("newer"));
@@ -81,7 +82,12 @@ class PruningTest {
             checkout.mirror(Selection.ALL, new Desk.Run(checkout) {
                 @Override
                 public String stage(
-                        String path, long size, boolean executable, Optional<String> sha256, InputStream content)
+                        String path,
+                        long size,
+                        boolean executable,
+                        Instant modified,
+                        Optional<String> sha256,
+                        InputStream content)
                         throws IOException {
                     if (path.equals("a")) {
                         other.write("b", "newer");
@@ -124,18 +130,23 @@ class PruningTest {
     }
 
     @Test
-    void erasingAUserLeavesEveryoneElse() throws IOException {
+    void erasingAUserLeavesEveryoneElse() throws Exception {
         try (var desk = new Desk(Desk.stored(data).with(Options.QUOTA, "12"))) {
             var projects = desk.engine.projects();
             var ann = new Caller("local", Optional.of("u1"));
             var namesake = projects.open(new Caller("second", Optional.of("u1")), "p");
-            projects.open(ann, "p").write(at("a"), Desk.stream("secret"));
+            projects.open(ann, "p").write(at("a-telling-name"), Desk.stream("secret"));
             namesake.write(at("a"), Desk.stream("other"));
             desk.write("a", "mine");
             assertThat(projects.names(ann)).containsExactly("default", "p");
 
             assertThat(projects.eraseUser("local", "u1")).isEqualTo(new Pruned(1, 6));
             assertThat(projects.names(ann)).containsExactly("default");
+            // By another process: closing a file drops this one's locks on it.
+            assertThat(new ProcessBuilder("grep", "-rq", "a-telling-name", data.toString())
+                            .start()
+                            .waitFor())
+                    .isEqualTo(1);
             assertThat(Desk.blobs(data)).containsExactlyInAnyOrder(Sha256.of("other"), Sha256.of("mine"));
             assertThat(namesake.list(ProjectPath.ROOT, Optional.empty(), false).items())
                     .hasSize(1);
