@@ -79,6 +79,9 @@ record Parameter<T>(
         if (value.isContainerNode()) {
             throw invalid(given, "must be a string, not " + (value.isArray() ? "a list" : "an object"));
         }
+        if (value.isFloatingPointNumber()) {
+            throw invalid(given, "must be a string, in quotation marks: as a number, 1.10 cannot be told from 1.1");
+        }
         String text = value.asText();
         if (text.codePoints().anyMatch(each -> Character.getType(each) == Character.SURROGATE)) {
             throw invalid(given, "is not valid Unicode: it has half of a surrogate pair");

@@ -67,6 +67,7 @@ class ArgumentsTest {
                 {'language': 'py', 'code': '語語語語語語語'}                     | TOO_LARGE        | code is 21 bytes
                 {'language': 'py', 'code': '', 'stdin': '語語語語語語語'}        | TOO_LARGE        | stdin is 21 bytes
                 {'language': 'py', 'code': 'a', 'code': 'b'}                     | INVALID_ARGUMENT | Duplicate
+                {'language': 'py', 'code': '', 'stdin': 1.10}                    | INVALID_ARGUMENT | stdin must be a string
                 ['py']                                                           | INVALID_ARGUMENT | JSON object
                 """)
     void aBadArgumentIsRefusedByName(String json, ErrorCode code, String named) {
