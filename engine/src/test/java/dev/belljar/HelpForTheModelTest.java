@@ -29,6 +29,8 @@ class HelpForTheModelTest {
                 .contains("Python packages: numpy, pandas, matplotlib", "python-docx", "wordcloud", "ffmpeg", "soffice")
                 .doesNotContain("Not installed", "kiwisolver")
                 .hasSizeLessThan(2048);
+        assertThat(TOOLBOX.engine().tools().specs())
+                .allSatisfy(tool -> assertThat(tool.description()).hasSizeLessThan(2048));
     }
 
     @ParameterizedTest

@@ -69,6 +69,7 @@ final class ApprovalCommands {
         }
 
         /** The id usually comes from a model, with its own account of the code. This is the first sight of the real one. */
+        @SuppressWarnings("SystemConsoleNull") // Since Java 25 it is null again without a terminal.
         private static boolean agrees(boolean forSession) {
             var console = System.console();
             if (console == null || !console.isTerminal()) {

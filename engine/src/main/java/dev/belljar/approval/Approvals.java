@@ -14,7 +14,11 @@ import java.util.function.Function;
 
 /** Everyone's approvals. Safe for use by many threads, and by many processes on one data directory. */
 public final class Approvals {
-    /** @param lifetime how long a person has to answer, and then the caller to use the answer */
+    /**
+     * The operator's bounds.
+     *
+     * @param lifetime how long a person has to answer, and then the caller to use the answer
+     */
     public record Limits(Duration lifetime, int perAccount) {}
 
     /** What came of showing an approval's id with a call. */
@@ -24,7 +28,7 @@ public final class Approvals {
 
         record Denied() implements Attempt {}
 
-        /** @param why a sentence for the caller */
+        /** Says why, in a sentence for the caller. */
         record Useless(String why) implements Attempt {}
     }
 
@@ -91,7 +95,7 @@ public final class Approvals {
                 ledger -> ledger.pendingIds(approver).stream().map(ledger::read).toList());
     }
 
-    /** @throws BelljarException unless it is there to be answered */
+    /** Throws unless it is there to be answered. */
     public Approval pending(Approver approver, String id) {
         return read(ledger -> requirePending(ledger, find(ledger, approver, id)));
     }

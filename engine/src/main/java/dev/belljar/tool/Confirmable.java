@@ -15,6 +15,8 @@ interface Confirmable extends Tool {
     }
 
     /**
+     * A call that is ready to be put to a person.
+     *
      * @param trusted whether an earlier answer covers it
      * @param run refuses if the consent no longer covers the call when its turn comes
      */
