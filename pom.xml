@@ -96,7 +96,9 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+          <!-- Tests mostly wait for processes, and are over before the optimising compiler would pay. -->
+          <forkCount>2</forkCount>
+          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <belljar.root>${maven.multiModuleProjectDirectory}</belljar.root>
             <junit.jupiter.execution.timeout.default>3 m</junit.jupiter.execution.timeout.default>
