@@ -35,6 +35,7 @@ class Api:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600, blocksize=1 << 18)
         self.headers = {"Authorization": f"Bearer {key}"}
         self.last_used = time.monotonic()
+        self.server_pid = 0
 
     def request(self, method: str, path: str, body: bytes | IO[bytes] | None, kind: str) -> http.client.HTTPResponse:
         if time.monotonic() - self.last_used > IDLE_SECONDS:
@@ -113,6 +114,7 @@ def server(*own_flags: str, java_options: str = "") -> Iterator[Api]:
         defaults["JAVA_OPTS"] = f"{defaults.get('JAVA_OPTS', '')} {java_options}"
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, env=defaults) as process:
             try:
+                api.server_pid = process.pid
                 connect(api, process)
                 yield api
             finally:

@@ -75,7 +75,12 @@ public final class Pool implements AutoCloseable {
             }
             retire(ready);
         }
-        return new Lease(profile, Sandbox.start(backend, profile));
+        var lease = new Lease(profile, Sandbox.start(backend, profile));
+        if (profile.session()) {
+            // Its lease may last for hours, and the next session should not wait for that.
+            var _ = Threads.TIMER.schedule(() -> fill(profile), AFTER_SHORT_RUN.toNanos(), TimeUnit.NANOSECONDS);
+        }
+        return lease;
     }
 
     /** Begins to fill the profile's shelf. After a failure it stays as it is until the next call. */
