@@ -120,6 +120,7 @@ class Descriptors:
         if not (path.startswith("/") and (S_ISREG(mode) or S_ISDIR(mode))):
             return Open(number, CONNECTION, inheritable)
         kind = READ if flags & os.O_ACCMODE == os.O_RDONLY else WRITTEN
+        path = path if status.st_nlink else path.removesuffix(" (deleted)")
         position = lseek(number, 0, os.SEEK_CUR)
         return Open(number, kind, inheritable, path, flags, position, status.st_ino, status.st_nlink > 0)
 

@@ -62,11 +62,12 @@ class Interpreter:
         self._announce()
         while True:
             (kind, *details), enclosed = channel.next_order(self.stream)
+            # After a rollback the host puts the files back only once it has had the names, and before the next snapshot.
+            if kind == (channel.SNAPSHOT if self.rolled_back else channel.CELL):
+                self._follow_the_files()
             if kind == channel.CELL:
                 self._answer(*details)
-                continue
-            self._follow_the_files()
-            if enclosed is not None:
+            elif enclosed is not None:
                 self._take_snapshot(enclosed, *details)
 
     def _adopt(self, descriptor: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
+import select
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,6 +27,9 @@ PATIENCE_SECONDS = 4.0
 RESUME_SECONDS = 10.0
 # How long past the cell's end an interpreter may still take for its snapshot.
 LATE_SNAPSHOT_SECONDS = 3.0
+# In full mode the host first comes for the files, and should not be kept waiting.
+COLLECTION_SECONDS = 0.002
+SPARE_SECONDS = 1.0
 _KILLED = _signal.SIGKILL  # As a wait status.
 NAMES = {"action": "names", "code": "", "restricted": True}
 
@@ -47,6 +51,9 @@ class Keeper:
         # The snapshot from before the last call of any kind, and the one that an undo goes back to.
         self.latest: Peer | None = None
         self.undoable: Peer | None = None
+        # One that was taken ahead of the next call; and how long the host must be silent before that is done.
+        self.spare: Peer | None = None
+        self.spare_after: float | None = 0.0
         # The code's own processes, as they were last stopped.
         self.children: set[int] = set()
         self.idle: Idle | None = None
@@ -62,11 +69,15 @@ class Keeper:
     def wait_for_the_host(self) -> None:
         if self.idle is None:
             self.interpreter.offer_to_the_memory_killer(False)
+        if self.spare_after is not None and not select.select([self.link.source], [], [], self.spare_after)[0]:
+            self._take_spare()
+        if self.idle is None:
             self.idle = Idle(self.family, self._own(), self.children)
         self.idle.wait_for(self.link.source)
 
     def run(self, code: bytes, start: Message) -> Message:
         self.call, self.warnings = self._new_call(start["output_limit"]), []
+        self.spare_after = None
         self.names = {**NAMES, "restricted": start["restricted"]}
         killed, self.idle = self.idle.killed if self.idle else set(), None
         self.family.reap()
@@ -91,7 +102,7 @@ class Keeper:
 
     def reject(self) -> Message:
         """The host could not read the answer to the last cell."""
-        self.idle = None
+        self.idle = self.spare_after = None
         return self._after_confusion()
 
     def room(self) -> Callable[[int], bool]:
@@ -127,35 +138,58 @@ class Keeper:
             if self.call.is_stopped():
                 return self._roll_back(self.latest)
             self.interpreter.offer_to_the_memory_killer(True)
-            if self.children:
-                processes.signal(-1, _signal.SIGCONT)
+            processes.signal(-1 if self.children else self.interpreter.pid, _signal.SIGCONT)
             answer = self.call.ask(self.interpreter, request, self.call.is_stopped)
             if answer is None or not self._stop():
                 return self._roll_back(self.latest)
         except Confused:
             return self._after_confusion()
+        self.spare_after = 0.0 if request["restricted"] else COLLECTION_SECONDS
         return self._conclude("kept", answer, None)
+
+    def _take_spare(self) -> None:
+        """A fork takes longer than a short cell. So it is made between calls, where none of the code would run too."""
+        self.spare_after = None
+        if self.children or not processes.has_one_thread(self.interpreter.pid):
+            return
+        self.spare, self.idle = self._order_snapshot(crowded=False), None
+        if not self.spare.announces_within(SPARE_SECONDS):
+            self.spare.discard()
+            self.spare = None
+        self.children = (self.family.stop_all(PATIENCE_SECONDS, self._own()) or set()) - self._own()
 
     def _take_snapshot(self, undoable: bool) -> bool:
         """False if the interpreter is beyond reach. The code's other processes stay stopped, and take no room."""
-        for crowded in (False, True):
-            snapshot = Peer(self.family)
-            snapshot.had_children = bool(self.children)
-            self.interpreter.send(channel.order(channel.SNAPSHOT, crowded), snapshot)
-            processes.signal(self.interpreter.pid, _signal.SIGCONT)
-            taken = self.call.await_pid(snapshot, self._is_beyond_reach)
-            if undoable:
-                self._discard(self.undoable)
-                self.undoable = snapshot if taken else None
-            if taken:
-                self.latest = snapshot
-                return True
-            snapshot.discard()
-            if self._is_beyond_reach():
-                return False
+        snapshot, self.spare = self.spare, None
+        if undoable:
+            self._discard(self.undoable)
+            self.undoable = None
+        if snapshot is None or not snapshot.is_there():
+            self._discard(snapshot)
+            snapshot = self._fork(crowded=False)
+        if snapshot is None and not self._is_beyond_reach():
             self.family.await_the_dying(PATIENCE_SECONDS)
-        self.warnings.append(NO_SNAPSHOT)
-        return True
+            snapshot = self._fork(crowded=True)
+        self.latest = snapshot
+        if undoable:
+            self.undoable = snapshot
+        if snapshot is None:
+            self.warnings.append(NO_SNAPSHOT)
+        return snapshot is not None or not self._is_beyond_reach()
+
+    def _fork(self, crowded: bool) -> Peer | None:
+        snapshot = self._order_snapshot(crowded)
+        if self.call.await_pid(snapshot, self._is_beyond_reach):
+            return snapshot
+        snapshot.discard()
+        return None
+
+    def _order_snapshot(self, crowded: bool) -> Peer:
+        snapshot = Peer(self.family)
+        snapshot.had_children = bool(self.children)
+        self.interpreter.send(channel.order(channel.SNAPSHOT, crowded), snapshot)
+        processes.signal(self.interpreter.pid, _signal.SIGCONT)
+        return snapshot
 
     def _is_beyond_reach(self) -> bool:
         return self.interpreter.status is not None or self.call.is_stopped(LATE_SNAPSHOT_SECONDS)
@@ -181,7 +215,8 @@ class Keeper:
             return self._lose("there is no snapshot to go back to")
         if self.undoable is snapshot:
             self.undoable = None
-        self.latest = None
+        self._discard(self.spare)
+        self.latest = self.spare = None
         spared = {each.pid for each in (snapshot, self.undoable) if each}
         if not self.family.kill_all_but(spared, PATIENCE_SECONDS):
             return self._lose("its processes could not be killed")
@@ -222,7 +257,7 @@ class Keeper:
         return {"state": state, "exit": None if status is None else describe_exit(status), "warnings": self.warnings}
 
     def _own(self) -> set[int]:
-        return {each.pid for each in (self.interpreter, self.latest, self.undoable) if each}
+        return {each.pid for each in (self.interpreter, self.latest, self.undoable, self.spare) if each}
 
     def _discard(self, snapshot: Peer | None) -> None:
         if snapshot:

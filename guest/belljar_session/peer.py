@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _socket
 import os
+import select
 from contextlib import suppress
 
 from belljar_guest import kernel, wire
@@ -85,6 +86,13 @@ class Peer:
         self.pid, self.family.statuses[pid] = pid, None
         self.received.clear()
         return True
+
+    def announces_within(self, seconds: float) -> bool:
+        if select.select([self.stream], [], [], seconds)[0]:
+            self.read()
+        with suppress(Confused):
+            return self.take_pid()
+        return False
 
     def take_answer(self, token: bytes) -> bytes | None:
         if not token.startswith(self.received[: channel.TOKEN_BYTES]):

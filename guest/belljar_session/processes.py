@@ -28,6 +28,13 @@ def signal(pid: int, number: int) -> None:
         os.kill(pid, number)
 
 
+def has_one_thread(pid: int) -> bool:
+    try:
+        return len(os.listdir(f"/proc/{pid}/task")) == 1
+    except OSError:
+        return False
+
+
 def cpu_seconds(pid: int) -> float:
     try:
         return time.clock_gettime(~pid << 3 | _SCHEDULER_CLOCK)

@@ -95,8 +95,8 @@ class LiveSessionTest extends SessionRig {
 
     @Test
     void manyCellsAndRollbacksLeakNoProcessOrDescriptor() throws IOException {
-        String count = "time.sleep(0.1); len(os.listdir('/proc/self/fd')), " + PROCESSES;
-        eval("import os, time; reader = open('/proc/self/exe', 'rb'); n = 0");
+        String count = "len(os.listdir('/proc/self/fd')), " + PROCESSES;
+        eval("import os; reader = open('/proc/self/exe', 'rb'); n = 0");
         String before = eval(count);
         for (int round = 0; round < 10; round++) {
             for (int cell = 0; cell < 10; cell++) {

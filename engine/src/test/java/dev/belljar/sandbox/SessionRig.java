@@ -13,7 +13,10 @@ import org.jspecify.annotations.Nullable;
 /** A {@link Rig} whose sandbox is a session in full mode. {@link #printed} holds the output of the last cell. */
 abstract class SessionRig extends Rig {
     static final Duration AMPLE = Duration.ofSeconds(60);
-    static final String PROCESSES = "sum(name.isdigit() for name in __import__('os').listdir('/proc'))";
+
+    /** Counts them, once the snapshot from before the last cell has had time to go. */
+    static final String PROCESSES =
+            "__import__('time').sleep(0.3) or sum(name.isdigit() for name in __import__('os').listdir('/proc'))";
 
     @Override
     Profile adapt(Profile profile) {
