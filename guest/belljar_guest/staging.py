@@ -34,6 +34,7 @@ class Staging:
         self.folder_path = b""
         self.path = b""
         self.executable = False
+        self.modified = 0
         self.target = -1
         # The paths that the host may take for known, and that are not.
         self.dropped: set[bytes] = set()
@@ -63,6 +64,7 @@ class Staging:
 
     def _create(self, file: Message) -> None:
         self.path, self.executable = file["path"].encode(), file["executable"]
+        self.modified = file["modified_seconds"] * 10**9 + file["modified_nanos"]
         self._drop(self.path)
         folder_path, _, name = self.path.rpartition(b"/")
         self._enter(folder_path, make=True)
@@ -78,6 +80,7 @@ class Staging:
             self.target = os.open(name, flags, mode, dir_fd=self.folder)
 
     def _keep(self, digest: str) -> None:
+        os.utime(self.target, ns=(self.modified, self.modified))
         status = os.fstat(self.target)
         os.close(self.target)
         self.target = -1

@@ -6,7 +6,6 @@ Paths are bytes, so no locale has a say in them.
 
 from __future__ import annotations
 
-import itertools
 import os
 import stat
 
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 
 CHUNK = 1 << 17
 MAX_PATH_BYTES = 4096
+BYTES_PER_ENTRY = 128
 RESERVE_BYTES = 4 << 20
 
 
@@ -84,6 +84,7 @@ class _Walk:
         self.known = known
         self.caps = caps
         self.entries_left: int = caps["entries"]
+        self.reports_left: int = caps["reports"]
         self.bytes_left: int = caps["total_bytes"]
         self.unseen = set(known)
         self.folders: set[bytes] = set()
@@ -95,7 +96,9 @@ class _Walk:
         folder = os.open(name, FOLDER, dir_fd=parent)
         # A mount is the operator's interpreter, shown at its own path. The code can make none.
         if parent is None or os.fstat(folder).st_dev == os.fstat(parent).st_dev:
-            for each in self._names(folder):
+            for each in self._names(folder, len(prefix)):
+                if self.reports_left < 0:
+                    break
                 self._entry(each, folder, prefix + each, depth + 1)
         os.close(folder)
 
@@ -108,13 +111,18 @@ class _Walk:
         self.batch.send_message(wire.COLLECTED, {"complete": self.complete})
         self.batch.flush()
 
-    def _names(self, folder: int) -> list[bytes]:
+    def _names(self, folder: int, prefix_bytes: int) -> list[bytes]:
         """Names count against the cap as they are listed, so it bounds memory as well as time."""
+        names = []
         with os.scandir(folder) as entries:
-            names = sorted(os.fsencode(each.name) for each in itertools.islice(entries, self.entries_left))
-            self.complete &= next(entries, None) is None
-        self.entries_left -= len(names)
-        return names
+            for entry in entries:
+                name = os.fsencode(entry.name)
+                self.entries_left -= 1 + (prefix_bytes + len(name)) // BYTES_PER_ENTRY
+                if self.entries_left < 0:
+                    self.complete = False
+                    break
+                names.append(name)
+        return sorted(names)
 
     def _entry(self, name: bytes, folder: int, path: bytes, depth: int) -> None:
         status = os.stat(name, dir_fd=folder, follow_symlinks=False)
@@ -152,7 +160,7 @@ class _Walk:
             self._skip(path, "too_large")
         elif size > self.bytes_left:
             self._skip(path, "over_total")
-        else:
+        elif self._may_report(path):
             self.bytes_left -= size
             self.batch.send_message(wire.CHANGED, {"path": path.decode(), "size": size, "executable": executable})
             digest = read_hashing(source, size, lambda chunk: self.batch.send(wire.CONTENT, chunk))
@@ -162,7 +170,14 @@ class _Walk:
         return False
 
     def _skip(self, path: bytes, reason: str) -> None:
-        self.batch.send_message(wire.SKIPPED, {"path": path.decode(errors="replace"), "reason": reason})
+        text = path.decode(errors="replace")
+        if self._may_report(text.encode()):
+            self.batch.send_message(wire.SKIPPED, {"path": text, "reason": reason})
+
+    def _may_report(self, path: bytes) -> bool:
+        self.reports_left -= 1 + len(path) // BYTES_PER_ENTRY
+        self.complete &= self.reports_left >= 0
+        return self.reports_left >= 0
 
 
 def open_file(name: bytes, folder: int, status: os.stat_result) -> int:

@@ -10,7 +10,6 @@ import gc
 import os
 import posix  # The code may patch os, but hardly what os is made from.
 from collections.abc import Iterator
-from contextlib import suppress
 from fcntl import F_DUPFD_CLOEXEC, F_GETFL, fcntl
 from functools import partial
 from io import FileIO
@@ -18,6 +17,7 @@ from posix import close, dup2, fstat, get_inheritable, listdir, lseek, readlink,
 from stat import S_ISCHR, S_ISDIR, S_ISREG
 from typing import NamedTuple
 
+from belljar_session import suppress
 from belljar_session.steps import Step, libc, system_call
 
 # Out of the way of a program that counts on getting the low numbers.

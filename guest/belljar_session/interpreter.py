@@ -7,9 +7,8 @@ import _socket
 import ctypes
 import gc
 import sys
+from _json import encode_basestring, make_encoder
 from _signal import setitimer, sigtimedwait
-from contextlib import suppress
-from json import JSONEncoder
 from os import _exit, chdir, close, getcwd, getpid, write  # By name, since the code may patch os.
 from sys import _current_frames
 from typing import Any, NoReturn
@@ -17,7 +16,7 @@ from typing import Any, NoReturn
 from belljar_cells.notebook import Notebook, after_rollback
 from belljar_guest import libraries, sitecustomize
 
-from belljar_session import channel, descriptors, snapshot
+from belljar_session import channel, descriptors, snapshot, suppress
 from belljar_session.descriptors import CONNECTION, READ, WRITTEN, Descriptors, Open
 from belljar_session.steps import libc
 
@@ -27,7 +26,8 @@ BROKEN = 70
 
 _TIMERS = (_signal.ITIMER_REAL, _signal.ITIMER_VIRTUAL, _signal.ITIMER_PROF)
 _EVERY_SIGNAL = b"\xff" * 128
-_encode = JSONEncoder(ensure_ascii=False).encode
+# All in C, so it works whatever the code has done to json or to the builtins.
+_encode = make_encoder(None, str, encode_basestring, None, ":", ",", False, False, False)
 
 
 def serve(gate: int, workdir: str) -> NoReturn:
@@ -94,7 +94,7 @@ class Interpreter:
         reply["warnings"] = [*self.warnings, *reply["warnings"]]
         reply["closed_files"] = self.closed_files
         self.warnings, self.closed_files = [], []
-        self.stream.sendall(channel.answer(token, _encode(reply).encode(errors="replace")))
+        self.stream.sendall(channel.answer(token, "".join(_encode(reply, 0)).encode(errors="replace")))
 
     def _pause(self) -> None:
         """Between cells no timer runs, and no signal handler or finalizer of the code's interrupts this thread."""

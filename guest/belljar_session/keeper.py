@@ -217,8 +217,7 @@ class Keeper:
             self.undoable = None
         self._discard(self.spare)
         self.latest = self.spare = None
-        spared = {each.pid for each in (snapshot, self.undoable) if each}
-        if not self.family.kill_all_but(spared, PATIENCE_SECONDS):
+        if not self.family.kill_all_but(_living(snapshot, self.undoable), PATIENCE_SECONDS):
             return self._lose("its processes could not be killed")
         status = _KILLED if self.interpreter.status is None else self.interpreter.status
         self.interpreter.discard()
@@ -257,8 +256,12 @@ class Keeper:
         return {"state": state, "exit": None if status is None else describe_exit(status), "warnings": self.warnings}
 
     def _own(self) -> set[int]:
-        return {each.pid for each in (self.interpreter, self.latest, self.undoable, self.spare) if each}
+        return _living(self.interpreter, self.latest, self.undoable, self.spare)
 
     def _discard(self, snapshot: Peer | None) -> None:
         if snapshot:
             snapshot.discard()
+
+
+def _living(*peers: Peer | None) -> set[int]:
+    return {each.pid for each in peers if each and each.status is None}

@@ -66,17 +66,22 @@ class Processes:
                 if self.statuses.get(ended[0], 0) is None:
                     self.statuses[ended[0]] = ended[1]
 
-    def stop_all(self, patience: float, trusted_alone: Collection[int]) -> set[int] | None:
+    def stop_all(self, patience: float, own: Collection[int]) -> set[int] | None:
         """Returns the processes once every thread of each is stopped, or None if they keep waking."""
         start = time.monotonic()
         confirmed = None
         signal(-1, _signal.SIGSTOP)
         while (waited := time.monotonic() - start) < patience:
             self.reap()
+            late = waited > BLOCKED_SECONDS
+            # It is cheaper to wait for our own children than to list all again and again.
+            if not late and any(self.statuses.get(pid, 0) is None and not _is_stopped(pid, late) for pid in own):
+                self._pause()
+                continue
             present = others() - self.dying
-            if all(_is_stopped(pid, waited > BLOCKED_SECONDS) for pid in present):
+            if all(_is_stopped(pid, late) for pid in present if late or pid not in own):
                 # As its last act, one of them may have woken another that had been looked at already.
-                if present == confirmed or present.issubset(trusted_alone):
+                if present == confirmed or present.issubset(own):
                     return present
                 confirmed = present
             else:

@@ -8,17 +8,15 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from itertools import chain
 from os import _exit, fork, getpid, listdir  # By name, since the code may patch os.
 
-from belljar_session import channel
+from belljar_session import channel, suppress
 from belljar_session.steps import Step, branch, libc, run, system_call
 
 _SYS_CLONE = {"x86_64": 56, "aarch64": 220}[os.uname().machine]
 _CLONE_PARENT = 0x8000
-_SIGACTION_BYTES = 256
 
 _python = ctypes.PyDLL(None)
 _before, _in_parent, _in_child = _python.PyOS_BeforeFork, _python.PyOS_AfterFork_Parent, _python.PyOS_AfterFork_Child
@@ -26,6 +24,8 @@ _before.restype = _in_parent.restype = _in_child.restype = None
 _leave = partial(libc._exit, 0)
 _fork_a_sibling = system_call(_SYS_CLONE, _CLONE_PARENT | _signal.SIGCHLD)
 _byte = ctypes.create_string_buffer(1)
+# Each has room for a struct sigaction. All zeros is the default action.
+_default, _usual = bytes(256), ctypes.create_string_buffer(256)
 
 
 def _find_hooks(moment: str) -> list[Callable[[], object]]:
@@ -74,10 +74,9 @@ def _fork_among_threads(in_snapshot: Iterable[Step], forks: list[int]) -> Iterab
     mute: list[Step] = []
     unmute: list[Step] = []
     if _signal.SIGCHLD not in _signal.sigpending():
-        default, usual = bytes(_SIGACTION_BYTES), ctypes.create_string_buffer(_SIGACTION_BYTES)
-        mute = [partial(libc.sigaction, _signal.SIGCHLD, default, usual)]
+        mute = [partial(libc.sigaction, _signal.SIGCHLD, _default, _usual)]
         # To set the default once more drops the signal that the child has sent.
-        unmute = [partial(libc.sigaction, _signal.SIGCHLD, action, None) for action in (default, usual)]
+        unmute = [partial(libc.sigaction, _signal.SIGCHLD, action, None) for action in (_default, _usual)]
     reap = partial(list, map(libc.waitpid, filter((0).__lt__, forks), [None], [0]))
     in_child = branch(libc.fork, chain(unmute, in_snapshot), [_leave], [])
     return chain(mute, branch(libc.fork, in_child, [reap, *unmute, _in_parent], forks))

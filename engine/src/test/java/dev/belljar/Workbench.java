@@ -24,6 +24,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -83,7 +84,7 @@ final class Workbench implements AutoCloseable {
             for (var file : files.entrySet()) {
                 byte[] content = file.getValue().getBytes(UTF_8);
                 var _ = sandbox.stage(
-                        new StagedFile(file.getKey(), content.length, false, Optional.empty()),
+                        new StagedFile(file.getKey(), content.length, false, Instant.EPOCH, Optional.empty()),
                         new ByteArrayInputStream(content));
             }
             var stdout = new ByteArrayOutputStream();

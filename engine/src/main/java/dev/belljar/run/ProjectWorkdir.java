@@ -37,7 +37,7 @@ final class ProjectWorkdir implements Workdir, Collector {
                 Optional<String> sha256,
                 InputStream content)
                 throws IOException {
-            return sandbox.stage(new StagedFile(path, size, executable, sha256), content);
+            return sandbox.stage(new StagedFile(path, size, executable, modified, sha256), content);
         }
 
         @Override
@@ -53,7 +53,6 @@ final class ProjectWorkdir implements Workdir, Collector {
     private final Collector.Caps caps;
     private boolean overTotal;
     private boolean discarded;
-    private int changed;
     private @Nullable BelljarException failure;
 
     ProjectWorkdir(ProjectWork work, WorkingCopy copy, Profile profile) {
@@ -66,7 +65,8 @@ final class ProjectWorkdir implements Workdir, Collector {
                 ProjectPath.MAX_DEPTH,
                 Math.max(LEAST_ENTRIES, ENTRIES_PER_FILE * limits.mirrorFiles()),
                 limits.fileSize().bytes(),
-                room().size().bytes());
+                room().size().bytes(),
+                limits.mirrorFiles());
     }
 
     @Override
@@ -83,9 +83,8 @@ final class ProjectWorkdir implements Workdir, Collector {
     @Override
     public ProjectResult commit(Sandbox sandbox, RunResult run) throws IOException {
         if (!sandbox.collect(caps, this)) {
-            discard("The run left more than " + caps.entries() + " files and folders");
-        } else if (changed > checkout.limits().mirrorFiles()) {
-            discard("The run changed more than " + checkout.limits().mirrorFiles() + " files");
+            discard("The run changed more than " + caps.reports() + " files, or left more than " + caps.entries()
+                    + " files and folders (a long path counts as several)");
         } else if (overTotal) {
             discard("Read in full, the run's files are more than " + room().size());
         }
@@ -108,7 +107,7 @@ final class ProjectWorkdir implements Workdir, Collector {
     @Override
     public void changed(String path, boolean executable, InputStream content) throws IOException {
         try {
-            if (++changed <= checkout.limits().mirrorFiles() && failure == null) {
+            if (failure == null) {
                 checkout.changed(path, executable, content);
                 return;
             }

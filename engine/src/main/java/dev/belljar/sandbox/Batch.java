@@ -25,7 +25,7 @@ final class Batch {
         }
     }
 
-    private record Stage(String path, boolean executable) {}
+    private record Stage(String path, boolean executable, long modifiedSeconds, int modifiedNanos) {}
 
     private final Wire wire;
     private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER);
@@ -37,7 +37,12 @@ final class Batch {
 
     /** Returns the file's SHA-256. If its source fails, the file is withdrawn and the batch can go on. */
     String add(StagedFile file, InputStream content) throws IOException {
-        put(Frame.Kind.STAGE, Json.bytes(new Stage(file.path(), file.executable())));
+        var stage = new Stage(
+                file.path(),
+                file.executable(),
+                file.modified().getEpochSecond(),
+                file.modified().getNano());
+        put(Frame.Kind.STAGE, Json.bytes(stage));
         String sha256 = "";
         try {
             digest.reset();

@@ -3,23 +3,32 @@ package dev.belljar.sandbox;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 
 /** Takes what a run did to its working directory. Each path has been checked to be relative and to stay inside. */
 public interface Collector {
     /**
      * How much of a working directory is looked at.
      *
-     * @param entries files, folders and all else
+     * @param entries files, folders and all else, each by its {@link #weight}
      * @param totalBytes of all new and changed files
+     * @param reports the files that are changed or skipped, each by its {@link #weight}
      */
-    record Caps(int depth, int entries, long fileBytes, long totalBytes) {
+    record Caps(int depth, int entries, long fileBytes, long totalBytes, int reports) {
         /** The guest walks by recursion, with a descriptor for each level. */
         private static final int MAX_DEPTH = 256;
+
+        private static final int BYTES_PER_ENTRY = 128;
 
         public Caps {
             if (depth > MAX_DEPTH) {
                 throw new IllegalArgumentException("The depth can be at most " + MAX_DEPTH);
             }
+        }
+
+        /** A long path counts as several, so that the caps bound the host's memory too. */
+        static int weight(String path) {
+            return 1 + path.getBytes(StandardCharsets.UTF_8).length / BYTES_PER_ENTRY;
         }
     }
 

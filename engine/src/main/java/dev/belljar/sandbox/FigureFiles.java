@@ -13,8 +13,12 @@ import java.util.Map;
 /** Reads the folder in which a run leaves its figures: N.png and N.json for each, and "more" if there were others. */
 final class FigureFiles implements Collector {
     static final String FOLDER = "/tmp/.figures";
-    static final Caps CAPS =
-            new Caps(1, 4 * Figures.MAX_COUNT, Figures.MAX_BYTES, Figures.MAX_BYTES + Figures.MAX_NOTE_BYTES);
+    static final Caps CAPS = new Caps(
+            1,
+            4 * Figures.MAX_COUNT,
+            Figures.MAX_BYTES,
+            Figures.MAX_BYTES + Figures.MAX_NOTE_BYTES,
+            4 * Figures.MAX_COUNT);
 
     private static final byte[] PNG_SIGNATURE = {(byte) 0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'};
 

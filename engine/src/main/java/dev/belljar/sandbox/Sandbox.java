@@ -129,7 +129,7 @@ public final class Sandbox implements AutoCloseable {
     /**
      * After a run, reports how the working directory differs from what was last staged or collected.
      *
-     * @return false if there were more entries than the cap; then no file is reported as removed
+     * @return false if there were more entries or reports than their caps; then no file is reported as removed
      */
     public boolean collect(Collector.Caps caps, Collector collector) throws IOException {
         settle();

@@ -92,6 +92,7 @@ final class Transfer {
     private boolean receive(Collector.Caps caps, Set<String> known, Collector collector) throws IOException {
         var reported = new HashSet<String>();
         long bytesLeft = caps.totalBytes();
+        long reportsLeft = caps.reports();
         long mostFrames = (long) caps.entries() + known.size();
         for (long frames = 0; frames <= mostFrames; frames++) {
             var frame = wire.receive();
@@ -104,6 +105,8 @@ final class Transfer {
                             file.size() >= 0 && file.size() <= Math.min(caps.fileBytes(), bytesLeft),
                             "too large a file");
                     bytesLeft -= file.size();
+                    reportsLeft -= Collector.Caps.weight(file.path());
+                    require(reportsLeft >= 0, "too many files");
                     known.add(file.path());
                     var content = new Content(file.size());
                     collector.changed(file.path(), file.executable(), content);
@@ -124,6 +127,8 @@ final class Transfer {
                 case SKIPPED -> {
                     var skipped = frame.as(Messages.Skipped.class);
                     require(skipped.path().length() <= MAX_PATH_BYTES, "too long a path");
+                    reportsLeft -= Collector.Caps.weight(skipped.path());
+                    require(reportsLeft >= 0, "too many files");
                     collector.skipped(skipped.path(), skipped.reason());
                 }
                 default -> {

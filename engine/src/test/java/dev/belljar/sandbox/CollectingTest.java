@@ -200,7 +200,8 @@ class CollectingTest extends Rig {
                     os.mkdir(name); os.chdir(name)
                 open('file', 'w').close()
             """);
-        assertThat(sandbox.collect(new Collector.Caps(256, 1000, 1, 1), notes)).isTrue();
+        assertThat(sandbox.collect(new Collector.Caps(256, 2000, 1, 1, 100), notes))
+                .isTrue();
         assertThat(notes.lines)
                 .containsExactly(
                         "changed " + "a/".repeat(255) + "file: ", "TOO_DEEP " + ("b".repeat(255) + "/").repeat(16));
@@ -212,6 +213,16 @@ class CollectingTest extends Rig {
         run("import os\nfor n in range(100): os.makedirs(f'b/{n}')");
         assertThat(sandbox.collect(CAPS, notes)).isFalse();
         assertThat(notes.lines).isEmpty();
+    }
+
+    @Test
+    void aLongPathCountsAsSeveralEntriesAndSeveralReports() throws IOException {
+        run("import os\nfor n in 'abc': open(n * 128, 'w')\nos.symlink('a', 'd' * 128)");
+        assertThat(sandbox.collect(new Collector.Caps(4, 7, 1, 1, 0), notes)).isFalse();
+        assertThat(sandbox.collect(new Collector.Caps(4, 8, 1, 1, 7), notes)).isFalse();
+        assertThat(notes.lines).hasSize(3);
+        assertThat(sandbox.collect(new Collector.Caps(4, 7, 1, 1, 2), notes)).isFalse();
+        assertThat(sandbox.collect(new Collector.Caps(4, 8, 1, 1, 2), notes)).isTrue();
     }
 
     @Test

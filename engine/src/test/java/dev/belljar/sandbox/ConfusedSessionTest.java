@@ -59,6 +59,7 @@ class ConfusedSessionTest extends SessionRig {
         assertThat(eval("os.waitpid(child, 0)[1]")).isEqualTo("0");
 
         eval("leave = os._exit\nos.write = os.read = os.close = os.fork = os.open = os.listdir = json.dumps = None");
+        eval("import builtins; builtins.len = builtins.isinstance = builtins.issubclass = builtins.setattr = None");
         assertRolledBack(call("x = 2; leave(3)"), EndedBy.EXIT, 3);
         assertThat(eval("x")).isEqualTo("1");
     }

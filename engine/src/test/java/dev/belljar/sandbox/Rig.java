@@ -12,6 +12,7 @@ import dev.belljar.testing.Jar;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
@@ -27,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ValueSource(strings = {"native", "docker"})
 abstract class Rig {
     static final ByteSize ROOM = ByteSize.mebibytes(16);
-    static final Collector.Caps CAPS = new Collector.Caps(4, 50, 1 << 20, 3 << 20);
+    static final Collector.Caps CAPS = new Collector.Caps(4, 50, 1 << 20, 3 << 20, 50);
 
     /** Its /dev/shm is larger than its memory, so files alone can fill that. */
     private static final Limits LIMITS = limits(ROOM);
@@ -84,7 +85,8 @@ abstract class Rig {
     String stage(String path, String text) throws IOException {
         byte[] bytes = text.getBytes(UTF_8);
         return sandbox.stage(
-                new StagedFile(path, bytes.length, false, Optional.empty()), new ByteArrayInputStream(bytes));
+                new StagedFile(path, bytes.length, false, Instant.EPOCH, Optional.empty()),
+                new ByteArrayInputStream(bytes));
     }
 
     void run(String code) throws IOException {

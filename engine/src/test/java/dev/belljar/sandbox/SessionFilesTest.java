@@ -33,7 +33,7 @@ class SessionFilesTest extends SessionRig {
 
     @Test
     void aLargeFileIsSeenToChangeThroughAMappingFromAnEarlierCell() throws IOException {
-        var caps = new Collector.Caps(4, 50, 4 << 20, 16 << 20);
+        var caps = new Collector.Caps(4, 50, 4 << 20, 16 << 20, 50);
         stage("mapped", "x".repeat(2 << 20));
         stage("read", "x".repeat(2 << 20));
         eval(

@@ -7,6 +7,7 @@ import dev.belljar.core.ByteSize;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -31,12 +32,15 @@ class StagingTest extends Rig {
     @Test
     void aSourceIsReadUpToItsSizeAndAKnownHashServesAsWell() throws IOException {
         var source = new ByteArrayInputStream(new byte[] {'a', 'b', 'c', 'a', 'b', 'c', 'd'});
-        assertThat(sandbox.stage(new StagedFile("data", 3, false, Optional.empty()), source))
+        assertThat(sandbox.stage(new StagedFile("data", 3, false, Instant.EPOCH, Optional.empty()), source))
                 .isEqualTo(SHA256_OF_ABC);
-        assertThat(sandbox.stage(new StagedFile("tool", 3, true, Optional.of(SHA256_OF_ABC)), source))
+        assertThat(sandbox.stage(
+                        new StagedFile("tool", 3, true, Instant.ofEpochSecond(1234, 5), Optional.of(SHA256_OF_ABC)),
+                        source))
                 .isEqualTo(SHA256_OF_ABC);
-        run("import os; print([(open(name).read(), os.access(name, os.X_OK)) for name in ('data', 'tool')])");
-        assertThat(printed).hasToString("[('abc', False), ('abc', True)]\n");
+        run("import os; print([(open(name).read(), os.access(name, os.X_OK)) for name in ('data', 'tool')])\n"
+                + "print(os.stat('tool').st_mtime_ns)");
+        assertThat(printed).hasToString("[('abc', False), ('abc', True)]\n1234000000005\n");
         assertThat(collect()).isEmpty();
     }
 
@@ -45,7 +49,7 @@ class StagingTest extends Rig {
         for (String path : new String[] {"again", "never"}) {
             assertThatExceptionOfType(EOFException.class)
                     .isThrownBy(() -> sandbox.stage(
-                            new StagedFile(path, 500_000, false, Optional.empty()),
+                            new StagedFile(path, 500_000, false, Instant.EPOCH, Optional.empty()),
                             new ByteArrayInputStream(new byte[400_000])))
                     .withMessageContaining(path);
         }

@@ -35,6 +35,7 @@ class TransferTest {
         assertRefused(
                 "too large", List.of(changed("a", 8), new Frame(Frame.Kind.CONTENT, new byte[8]), changed("b", 8)));
         assertRefused("not of its size", List.of(changed("a", 1), new Frame(Frame.Kind.CONTENT, new byte[2])));
+        assertRefused("too many", List.of(changed("a".repeat(3 * 128), 0)));
         assertRefused("twice", List.of(changed("a", 0), changed("a", 0)));
         assertRefused("did not have", List.of(Frame.json(Frame.Kind.REMOVED, new Messages.Removed("a"))));
         assertRefused(
@@ -59,7 +60,7 @@ class TransferTest {
         Frame.json(Frame.Kind.COLLECTED, new Messages.Collected(true)).writeTo(said);
         var notes = new Notes();
         new Transfer(new Wire(new ByteArrayInputStream(said.toByteArray()), OutputStream.nullOutputStream()))
-                .collect(new Collector.Caps(2, 3, 10, 15), notes);
+                .collect(new Collector.Caps(2, 3, 10, 15, 3), notes);
         return notes.lines;
     }
 }
