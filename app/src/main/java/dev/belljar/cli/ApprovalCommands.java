@@ -69,14 +69,12 @@ final class ApprovalCommands {
         }
 
         /** The id usually comes from a model, with its own account of the code. This is the first sight of the real one. */
-        @SuppressWarnings("SystemConsoleNull") // Since Java 25 it is null again without a terminal.
         private static boolean agrees(boolean forSession) {
-            var console = System.console();
-            if (console == null || !console.isTerminal()) {
+            if (!Terminal.isInteractive()) {
                 return true;
             }
-            String answer = console.readLine(
-                    forSession ? "Approve this and the session's later calls? [y/N] " : "Approve? [y/N] ");
+            String answer = System.console()
+                    .readLine(forSession ? "Approve this and the session's later calls? [y/N] " : "Approve? [y/N] ");
             return Objects.requireNonNullElse(answer, "").strip().matches("(?i)y|yes");
         }
     }
