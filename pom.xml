@@ -96,8 +96,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <!-- Tests mostly wait for processes, and are over before the optimising compiler would pay. -->
-          <forkCount>2</forkCount>
+          <!-- The tests are over before the optimising compiler would pay. -->
           <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <belljar.root>${maven.multiModuleProjectDirectory}</belljar.root>
@@ -121,6 +120,28 @@
   </build>
 
   <profiles>
+    <!-- Tests mostly wait for processes, so two JVMs run them where each can have a Docker engine to itself. -->
+    <profile>
+      <id>two-engines</id>
+      <activation>
+        <property>
+          <name>env.TEST_DOCKER_HOSTS</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <forkCount>2</forkCount>
+              <environmentVariables>
+                <TEST_DOCKER_HOST>${env.TEST_DOCKER_HOSTS}/${surefire.forkNumber}.sock</TEST_DOCKER_HOST>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Error Prone on all code, NullAway on source alone. It needs the exports in .mvn/jvm.config. -->
     <profile>
       <id>lint</id>

@@ -47,6 +47,7 @@ class LeftoversTest {
 
                 try (var _ = startStubborn(server)) {
                     cgroups = parentCgroups(marked().getFirst());
+                    assertThat(existing(cgroups).isEmpty()).isEqualTo(kind.equals("docker"));
                     var family = server.process().descendants().toList();
                     server.process().destroyForcibly().waitFor();
                     await(
@@ -57,7 +58,6 @@ class LeftoversTest {
                             () -> Commands.docker(List.of("ps", "-q")).isEmpty());
                 }
             }
-            assertThat(existing(cgroups).isEmpty()).isEqualTo(kind.equals("docker"));
 
             assertThat(cli.run("setup").exitCode()).isZero();
             assertThat(existing(cgroups)).isEmpty();

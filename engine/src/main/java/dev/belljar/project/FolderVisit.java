@@ -130,8 +130,9 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
             return;
         }
         try (var reading = store.blobs().reading()) {
-            if (new FolderWriter(folder, reading, this, warnings).carryOut(writes)) {
-                forgetPending();
+            var missed = new ArrayList<Version>();
+            if (new FolderWriter(folder, reading, this, warnings, missed).carryOut(writes)) {
+                forgetPending(missed);
             }
         } catch (BelljarException e) {
             warnings.add("The versions are stored, but the folder's update was cut short; the next call finishes it.");
@@ -178,9 +179,9 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
         }
     }
 
-    private void forgetPending() {
+    private void forgetPending(List<Version> missed) {
         try {
-            var _ = store.transaction(handle -> PendingWrite.record(new History(handle, key), List.of()));
+            var _ = store.transaction(handle -> PendingWrite.finish(new History(handle, key), missed));
         } catch (BelljarException e) {
             LOG.debug("The next visit will find that these writes are done", e);
         }

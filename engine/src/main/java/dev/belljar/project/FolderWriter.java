@@ -34,8 +34,12 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Brings committed versions into a real folder. It may be cut short anywhere, and run again. */
-record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warnings warnings) {
+/**
+ * Brings committed versions into a real folder. It may be cut short anywhere, and run again.
+ *
+ * @param missed takes those that the folder did not get
+ */
+record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warnings warnings, List<Version> missed) {
     private static final Logger LOG = LoggerFactory.getLogger(FolderWriter.class);
     private static final Obstacle EDITED = Obstacle.forbidden("it was edited meanwhile, and the edit stays");
 
@@ -166,6 +170,7 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
 
     private void giveUp(PendingWrite write, IOException failure) {
         var version = write.version();
+        missed.add(version);
         var obstacle = Obstacle.of(failure);
         String retry = version.content().isPresent() ? ", which file_version_restore can bring in." : ".";
         warnings.about(

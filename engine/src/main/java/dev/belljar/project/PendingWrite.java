@@ -42,6 +42,17 @@ record PendingWrite(Version version, Optional<String> oldSha256, long oldModifie
         return paths.size();
     }
 
+    static int finish(History history, List<Version> missed) {
+        Batches.run(
+                history.handle(),
+                "UPDATE versions SET missed_folder = TRUE WHERE project = ? AND path = ? AND version = ?",
+                missed,
+                (row, version) -> row.bind(0, history.key().id())
+                        .bind(1, version.path().toString())
+                        .bind(2, version.number()));
+        return record(history, List.of());
+    }
+
     /** Puts these in the place of the project's earlier ones, which have had their turn. */
     static int record(History history, List<PendingWrite> writes) {
         String project = history.key().id();

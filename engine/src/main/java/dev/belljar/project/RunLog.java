@@ -4,6 +4,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.result.ResultIterable;
@@ -38,6 +39,14 @@ record RunLog(Handle handle, ProjectKey key) {
                         limit)
                 .map(Version::read)
                 .list();
+    }
+
+    /** The paths whose versions a real folder never got. */
+    Set<ProjectPath> missed(Run run) {
+        return handle.select("SELECT path FROM versions WHERE run_id = ? AND missed_folder", run.id())
+                .mapTo(String.class)
+                .map(ProjectPath::of)
+                .set();
     }
 
     Page<RunRecord> page(int before) {

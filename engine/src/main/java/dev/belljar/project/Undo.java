@@ -66,10 +66,11 @@ final class Undo {
         if (made.size() < run.changed()) {
             throw conflict("some of its files have changed since, and their old versions have been pruned.");
         }
-        // A real folder may never have got a file of the run, and that must not hold up the others.
-        var due = commit.isInFolder() && !isUndone(commit)
-                ? made.stream().filter(version -> !isAsBefore(commit, version)).toList()
-                : made;
+        // A file that a real folder never got needs no undoing, and must not hold up the others.
+        var missed = commit.history().runs().missed(run);
+        var due = made.stream()
+                .filter(version -> !missed.contains(version.path()))
+                .toList();
         var changedSince = due.stream()
                 .filter(version ->
                         !commit.current(version.path()).map(Content::sha256).equals(version.sha256()))
@@ -98,14 +99,10 @@ final class Undo {
     }
 
     private boolean isUndone(Commit commit) {
-        return made.stream().allMatch(version -> isAsBefore(commit, version));
-    }
-
-    private boolean isAsBefore(Commit commit, Version version) {
-        return (version.number() == 1 || before(version).isPresent())
-                && commit.current(version.path())
+        return made.stream()
+                .allMatch(version -> commit.current(version.path())
                         .map(Content::sha256)
-                        .equals(before(version).flatMap(Version::sha256));
+                        .equals(before(version).flatMap(Version::sha256)));
     }
 
     private String alreadyUndone(History history) {
