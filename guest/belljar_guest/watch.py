@@ -36,7 +36,7 @@ class Watch:
         self.inodes: dict[bytes, int] = {}
 
     def add(self, path: bytes, status: os.stat_result) -> None:
-        """Call it while no process of the code runs or has it open for writing. The first mebibyte is not worth an instance."""
+        """Call it while the code is stopped and cannot write to it. The first mebibyte is not worth an instance."""
         self.forget(path)
         self.bytes_offered += status.st_size
         if status.st_size < LEAST_BYTES or self.bytes_offered <= FREE_BYTES or len(self.paths) >= MOST_WATCHES:

@@ -35,6 +35,7 @@ class Worker:
         if self.pid == 0:
             try:
                 leave_the_supervisor((stdin, stdout, stderr, gate), setup)
+                os.setsid()
                 _start(language, interpreter, setup["workdir"])
             except Exception as error:
                 os.write(2, str(error).encode())
@@ -74,7 +75,6 @@ def leave_the_supervisor(descriptors: tuple[int, ...], setup: Message) -> None:
     os.set_inheritable(GATE, True)
     # The stream above all: only the supervisor may speak to the host.
     kernel.close_all_but(GATE)
-    os.setsid()
     os.chdir(setup["workdir"])
     os.environ["PWD"] = setup["workdir"]
     # Else /proc/self, and with it /dev/stdin, would be closed to the program.

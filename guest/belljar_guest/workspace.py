@@ -42,7 +42,7 @@ class Workspace:
         self.reserve = b"\xff" * RESERVE_BYTES
 
     def stage(self, kind: int, payload: bytes, fits: Callable[[int], bool]) -> Message | None:
-        """Takes a batch, from its first frame to its SETTLE frame. Returns why a file did not arrive, if one did not."""
+        """Takes a batch, from its first frame to its SETTLE frame. Returns the reason if a file did not arrive."""
         batch = wire.Batch(self.link)
         staging = Staging(self.root, self.known, self.watch, fits)
         while kind != wire.SETTLE:

@@ -21,7 +21,7 @@ WAKE = b"!"
 _ONE_DESCRIPTOR = _socket.CMSG_SPACE(NUMBER.size)
 
 
-def order(*parts: object) -> bytes:
+def order(*parts: Any) -> bytes:
     body = dumps(parts)
     return NUMBER.pack(len(body)) + body
 

@@ -146,7 +146,7 @@ def has_lost_its_name(file: Open) -> bool:
 
 
 def _close_objects(numbers: set[int]) -> None:
-    """A buffered file would go on taking writes. Once the raw file beneath it is closed it refuses, and never flushes."""
+    """A buffered file would go on taking writes. With the raw file beneath it closed it refuses, and never flushes."""
     if numbers:
         for each in gc.get_objects():
             if issubclass(type(each), FileIO) and not each.closed and FileIO.fileno(each) in numbers:

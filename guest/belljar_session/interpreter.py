@@ -62,7 +62,7 @@ class Interpreter:
         self._announce()
         while True:
             (kind, *details), enclosed = channel.next_order(self.stream)
-            # After a rollback the host puts the files back only once it has had the names, and before the next snapshot.
+            # After a rollback the host puts the files back between the answer and the next snapshot.
             if kind == (channel.SNAPSHOT if self.rolled_back else channel.CELL):
                 self._follow_the_files()
             if kind == channel.CELL:
@@ -150,11 +150,11 @@ class Interpreter:
             with suppress(OSError):
                 chdir(self.workdir)
 
-    def _take_snapshot(self, own_channel: int, crowded: bool) -> None:
+    def _take_snapshot(self, own_channel: int, crowded: bool, siblings: bool) -> None:
         threads = len(_current_frames()) - 1
         try:
             files = self.descriptors.survey(self.channel, own_channel)
-            resumed = snapshot.take(own_channel, self.descriptors.release(files, own_channel), crowded)
+            resumed = snapshot.take(own_channel, self.descriptors.release(files, own_channel), crowded, siblings)
         except OSError:
             if getpid() != self.pid:
                 raise

@@ -17,6 +17,7 @@ from belljar_session.call import Call
 from belljar_session.idle import Idle
 from belljar_session.peer import Confused, Peer
 from belljar_session.processes import Processes
+from belljar_session.snapshot import can_fork_siblings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ class Keeper:
         self.idle: Idle | None = None
         self.warnings: list[str] = []
         self.names = NAMES
+        self.is_linux = can_fork_siblings()
         self.stdout, self.stderr = self._start(setup)
         self.call = self._new_call(0)
         # Its last words, if it has any, are for us and not for the host.
@@ -118,6 +120,8 @@ class Keeper:
         if os.fork() == 0:
             try:
                 worker.leave_the_supervisor(far, setup)
+                # Not a session of its own: stopped processes in an orphaned group are sent SIGHUP.
+                os.setpgid(0, 0)
                 interpreter.serve(worker.GATE, setup["workdir"])
             finally:
                 os._exit(interpreter.BROKEN)
@@ -159,7 +163,7 @@ class Keeper:
         self.children = (self.family.stop_all(PATIENCE_SECONDS, self._own()) or set()) - self._own()
 
     def _take_snapshot(self, undoable: bool) -> bool:
-        """False if the interpreter is beyond reach. The code's other processes stay stopped, and take no room."""
+        """False if the interpreter is beyond reach. Stopped, the code's other processes cannot take its room."""
         snapshot, self.spare = self.spare, None
         if undoable:
             self._discard(self.undoable)
@@ -187,8 +191,9 @@ class Keeper:
     def _order_snapshot(self, crowded: bool) -> Peer:
         snapshot = Peer(self.family)
         snapshot.had_children = bool(self.children)
-        self.interpreter.send(channel.order(channel.SNAPSHOT, crowded), snapshot)
-        processes.signal(self.interpreter.pid, _signal.SIGCONT)
+        self.interpreter.send(channel.order(channel.SNAPSHOT, crowded, self.is_linux), snapshot)
+        # gVisor miscounts which groups are orphans, and hangs up on one with stopped members when a snapshot leaves it.
+        processes.signal(self.interpreter.pid if self.is_linux else -1, _signal.SIGCONT)
         return snapshot
 
     def _is_beyond_reach(self) -> bool:

@@ -123,7 +123,14 @@ def _is_stopped(pid: int, or_blocked: bool) -> bool:
             return False
     states = b"TZXD" if or_blocked else b"TZX"
     try:
-        tasks = [kernel.read_file(f"/proc/{pid}/task/{task}/stat") for task in os.listdir(f"/proc/{pid}/task")]
+        tasks = os.listdir(f"/proc/{pid}/task")
     except OSError:
-        return False  # It or a thread has just ended. The next look will tell.
-    return all(stat.rpartition(b") ")[2][:1] in states for stat in tasks)
+        return True  # It has ended.
+    return all(_state(f"/proc/{pid}/task/{task}/stat") in states for task in tasks)
+
+
+def _state(stat: str) -> bytes:
+    try:
+        return kernel.read_file(stat).rpartition(b") ")[2][:1]
+    except OSError:
+        return b"X"

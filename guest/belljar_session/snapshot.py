@@ -40,20 +40,29 @@ def _find_hooks(moment: str) -> list[Callable[[], object]]:
 _HOOKS = [_find_hooks(moment) for moment in ("before", "after_in_parent", "after_in_child")]
 
 
-def take(own_channel: int, release: Iterable[Step], crowded: bool) -> bool:
+def can_fork_siblings() -> bool:
+    """To be asked in PID 1, to which Linux refuses a sibling. gVisor ignores the flag, and makes a child."""
+    forks: list[int] = []
+    run(branch(_fork_a_sibling, [_leave], [], forks))
+    if forks[0] > 0:
+        os.waitpid(forks[0], 0)
+    return forks[0] < 0
+
+
+def take(own_channel: int, release: Iterable[Step], crowded: bool, siblings: bool) -> bool:
     """Returns False at once, whether or not the fork worked; and True in the snapshot, if that is ever woken.
 
     Signals must be blocked and the collector off. Where it is `crowded`, there is room for one more process at most.
     """
     announce = map(libc.write, [own_channel], map(channel.NUMBER.pack, iter(getpid, 0)), [channel.NUMBER.size])
     sleep = branch(partial(libc.read, own_channel, _byte, 1), [_leave], [_in_child], [])
-    # A session of its own keeps it from signals to the code's process group.
-    in_snapshot = chain([libc.setsid], list(release), [announce.__next__], sleep)
+    # A process group of its own keeps it from signals to the code's.
+    in_snapshot: Iterable[Step] = chain([partial(libc.setpgid, 0, 0)], list(release), [announce.__next__], sleep)
     forks: list[int] = []
-    if crowded or len(listdir("/proc/self/task")) == 1:
+    if siblings and (crowded or len(listdir("/proc/self/task")) == 1):
         steps = branch(_fork_a_sibling, in_snapshot, [_in_parent], forks)
     else:
-        steps = _fork_among_threads(in_snapshot, forks)
+        steps = _fork_twice(in_snapshot, forks)
     hidden = [hooks[:] for hooks in _HOOKS]
     try:
         run(chain([hooks.clear for hooks in _HOOKS], [_before], steps))
@@ -66,8 +75,8 @@ def take(own_channel: int, release: Iterable[Step], crowded: bool) -> bool:
     return forks == [0]
 
 
-def _fork_among_threads(in_snapshot: Iterable[Step], forks: list[int]) -> Iterable[Step]:
-    """Only the C library's fork leaves its locks and the thread pools of numeric libraries in order.
+def _fork_twice(in_snapshot: Iterable[Step], forks: list[int]) -> Iterable[Step]:
+    """Among threads, only the C library's fork leaves its locks and the thread pools of numeric libraries in order.
 
     That makes a child, so the child forks again and leaves the snapshot to the supervisor.
     """
@@ -77,7 +86,7 @@ def _fork_among_threads(in_snapshot: Iterable[Step], forks: list[int]) -> Iterab
         mute = [partial(libc.sigaction, _signal.SIGCHLD, _default, _usual)]
         # To set the default once more drops the signal that the child has sent.
         unmute = [partial(libc.sigaction, _signal.SIGCHLD, action, None) for action in (_default, _usual)]
-    reap = partial(list, map(libc.waitpid, filter((0).__lt__, forks), [None], [0]))
+    reap: Step = partial(list, map(libc.waitpid, filter((0).__lt__, forks), [None], [0]))
     in_child = branch(libc.fork, chain(unmute, in_snapshot), [_leave], [])
     return chain(mute, branch(libc.fork, in_child, [reap, *unmute, _in_parent], forks))
 

@@ -19,7 +19,7 @@ Step = Callable[[], Any]
 
 libc = ctypes.PyDLL(None)
 # Looked up once, for that is Python code, which uses builtins that a cell can rebind.
-for _name in "_exit dup3 fork open pthread_sigmask setsid sigaction waitpid".split():
+for _name in "_exit dup3 fork open pthread_sigmask setpgid sigaction waitpid".split():
     getattr(libc, _name)
 libc.syscall.argtypes = [ctypes.c_long] * 6
 libc.read.argtypes = libc.write.argtypes = [ctypes.c_int, ctypes.c_char_p, ctypes.c_size_t]

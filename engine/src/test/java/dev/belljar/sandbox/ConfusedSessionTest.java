@@ -83,15 +83,15 @@ class ConfusedSessionTest extends SessionRig {
     void aProcessThatWakesItselfBetweenCellsIsKilled() throws Exception {
         eval("""
             import ctypes, os, signal, struct, threading, time
-            def spin_and_keep_waking():
+            def keep_waking(work):
                 libc, timer = ctypes.CDLL('librt.so.1'), ctypes.c_void_p()
                 event = struct.pack('Pii', 0, signal.SIGCONT, 0).ljust(64, b'\\0')
                 assert libc.timer_create(1, event, ctypes.byref(timer)) == 0
                 assert libc.timer_settime(timer, 0, struct.pack('4l', 0, 200_000_000, 0, 200_000_000), None) == 0
                 os.write(armed, b'!')
-                while True: pass
+                while True: work()
             wait, armed = os.pipe()
-            child = os.fork() or spin_and_keep_waking()
+            child = os.fork() or keep_waking(int)
             os.read(wait, 1)
             """);
         Thread.sleep(1500);
@@ -100,10 +100,13 @@ class ConfusedSessionTest extends SessionRig {
         assertThat(warnings(next)).singleElement().asString().contains("kept waking itself");
 
         // The interpreter's own waking is noticed at once, so it is only stopped again.
-        eval("threading.Thread(target=spin_and_keep_waking).start(); os.read(wait, 1); cpu = time.process_time()");
+        eval("""
+            ticks = []
+            threading.Thread(target=keep_waking, args=[lambda: time.sleep(0.005) or ticks.append(time.monotonic())]).start()
+            os.read(wait, 1); start = time.monotonic()
+            """);
         Thread.sleep(700);
-        var last = call("time.process_time() - cpu < 0.3");
-        assertThat(last.reply().map(CellReply::result).orElseGet(printed::toString))
-                .containsAnyOf("True", "kept waking itself");
+        assertThat(eval("sum(start + 0.25 < tick < start + 0.7 for tick in ticks) < 30"))
+                .isEqualTo("True");
     }
 }

@@ -31,20 +31,24 @@ class LiveSessionTest extends SessionRig {
     void threadsChildrenAndTimersStandStillBetweenCells() throws Exception {
         eval("""
             import os, signal, subprocess, threading, time
-            def spin():
-                while True: pass
-            threading.Thread(target=spin).start()
+            ticks = [time.monotonic()]
+            def tick():
+                while True: time.sleep(0.01); ticks.append(time.monotonic())
+            threading.Thread(target=tick).start()
             subprocess.Popen(['sh', '-c', 'setsid sh -c "while :; do echo >> log; done" &']).wait()
             while not os.path.exists('log'): pass
             signal.setitimer(signal.ITIMER_REAL, 100)
-            cpu = time.process_time()
+            set_at = time.monotonic()
             """);
         collect();
         notes.lines.clear();
         Thread.sleep(700);
         assertThat(collect()).isEmpty();
-        assertThat(eval("time.process_time() - cpu < 0.35, signal.setitimer(signal.ITIMER_REAL, 0)[0] > 99.35"))
-                .isEqualTo("(True, True)");
+        assertThat(eval("""
+            used = 100 - signal.setitimer(signal.ITIMER_REAL, 0)[0]
+            while ticks[-1] < set_at + 0.7: time.sleep(0.01)
+            max(b - a for a, b in zip(ticks, ticks[1:])) >= 0.7, time.monotonic() - set_at - used >= 0.7
+            """)).isEqualTo("(True, True)");
         eval("size = os.path.getsize('log')\nwhile os.path.getsize('log') == size: pass");
     }
 
