@@ -145,12 +145,7 @@ def write_file(path: str, data: bytes, flags: int = 0) -> None:
         os.close(descriptor)
 
 
-def close_all_but(*kept: int, highest: int = 63) -> None:
-    """Closes every descriptor above stderr that is not named. The guest's own are all below the default."""
-    start = 3
-    for descriptor in sorted(kept):
-        if descriptor >= start:
-            if descriptor > start:
-                os.closerange(start, descriptor)
-            start = descriptor + 1
-    os.closerange(start, max(start, highest) + 1)
+def close_all_but(*kept: int) -> None:
+    """Closes every descriptor above stderr that is not named, whatever numbers the launcher has left us."""
+    for descriptor in set(map(int, os.listdir("/proc/self/fd"))).difference((0, 1, 2), kept):
+        os.closerange(descriptor, descriptor + 1)  # Not close: the listing's own is among them.

@@ -22,7 +22,7 @@ def main(files: dict[str, str]) -> NoReturn:
     link = wire.Link.from_stdio()
     try:
         _forget_stdio(0, 1)
-        kernel.close_all_but(link.source, link.sink, highest=max(map(int, os.listdir("/proc/self/fd"))))
+        kernel.close_all_but(link.source, link.sink)
         kind, payload = link.receive()
         if kind == wire.IDENTIFY:
             _hand_over_kill_switch(link)
