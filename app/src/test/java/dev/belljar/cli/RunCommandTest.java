@@ -50,6 +50,20 @@ class RunCommandTest {
     }
 
     @Test
+    void howeverManyDescriptorsBelljarInheritsTheCodeGetsNone() throws Exception {
+        for (String fork : List.of("on", "off")) {
+            // Python, since its worker is a fork with no exec.
+            String code = "import os; print([n for n in range(1000) if os.path.lexists(f'/dev/fd/{n}')])";
+            var command = cli.with("BELLJAR_FORK", fork).command("run", "-l", "py", "-c", code);
+            String crowd = "for n in {10..199}; do eval \"exec $n</dev/null\"; done; exec \"$@\"";
+            command.command().addAll(0, List.of("bash", "-c", crowd, "bash"));
+            try (var said = command.start().inputReader()) {
+                assertThat(said.lines()).as("fork " + fork).containsExactly("[0, 1, 2]");
+            }
+        }
+    }
+
+    @Test
     void anMjsFileIsAModuleWhateverItHolds() throws Exception {
         Files.writeString(cli.scratch().resolve("a.mjs"), "console.log(this) // top level");
         assertThat(cli.run("run", "a.mjs").stdout()).isEqualTo("undefined\n");
