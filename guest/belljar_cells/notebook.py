@@ -92,7 +92,7 @@ class Notebook:
             reply["text"] = listings.of_modules(self._restricted)
         elif action == "clear":
             reply["rebound"] = bool(bindings.variables(self._namespace))
-            reply["text"] = "Cleared all variables and imports."
+            reply["text"] = "Cleared all names. Modules stay loaded: importlib.reload reads one anew."
             self._reset()
             gc.collect()
         elif action != "names":

@@ -145,7 +145,21 @@ def write_file(path: str, data: bytes, flags: int = 0) -> None:
         os.close(descriptor)
 
 
+def open_descriptors() -> set[int]:
+    """Those above stderr."""
+    listed = set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2}
+    return set(filter(_is_open, listed))  # The listing had one of its own.
+
+
 def close_all_but(*kept: int) -> None:
-    """Closes every descriptor above stderr that is not named, whatever numbers the launcher has left us."""
-    for descriptor in set(map(int, os.listdir("/proc/self/fd"))).difference((0, 1, 2), kept):
-        os.closerange(descriptor, descriptor + 1)  # Not close: the listing's own is among them.
+    """Closes every descriptor above stderr that is not named, however high its number."""
+    for descriptor in open_descriptors().difference(kept):
+        os.close(descriptor)
+
+
+def _is_open(descriptor: int) -> bool:
+    try:
+        os.get_inheritable(descriptor)
+    except OSError:
+        return False
+    return True

@@ -45,7 +45,7 @@ def main(files: dict[str, str]) -> NoReturn:
             raise wire.GuestError(f"the host began with frame {kind}")
         setup = wire.parse(payload)
         confine.confine(setup, forked)
-        selfcheck.check(setup)
+        selfcheck.check(setup, link)
         project.furnish(setup["workdir"], files)
         Supervisor(link, setup, files["node_start.js"]).serve()
     except script.Unwind:

@@ -11,6 +11,7 @@ from belljar_guest import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from belljar_guest.lockstep import Lockstep
     from belljar_guest.wire import Link, Message
     from belljar_guest.worker import Worker
 
@@ -35,7 +36,7 @@ class Output:
         self.frames = 0
 
     def pass_on(self, descriptor: int) -> None:
-        size = self._forward(descriptor)
+        size = self.forward(descriptor)
         if size == 0:
             self.open.discard(descriptor)
         elif size and size < CHUNK // 4 and self.frames > PROMPT_FRAMES:
@@ -44,13 +45,13 @@ class Output:
     def drain(self) -> None:
         """Call it once nothing can write any more."""
         for descriptor in self.kinds:
-            while self._forward(descriptor):
+            while self.forward(descriptor):
                 pass
 
     def say(self, sentence: str) -> None:
         self._send(self.stderr, f"{sentence}\n".encode())
 
-    def _forward(self, descriptor: int) -> int | None:
+    def forward(self, descriptor: int) -> int | None:
         """Returns how much it read: 0 at the end, None if nothing is there yet."""
         try:
             data = os.read(descriptor, CHUNK)
@@ -82,7 +83,9 @@ class Relay:
         self.stdin_open = True
         self.status: int | None = None
         self.poll = select.poll()
-        for descriptor in (link.source, child_signals, worker.stdout, worker.stderr):
+        self.lockstep = worker.lockstep
+        streams = [self.lockstep.order.fileno()] if self.lockstep else [worker.stdout, worker.stderr]
+        for descriptor in (link.source, child_signals, *streams):
             self.poll.register(descriptor, select.POLLIN)
 
     def run(self, code: bytes, stdin: bytes, start: Message) -> Message:
@@ -93,6 +96,8 @@ class Relay:
             for descriptor, _ in self.poll.poll():
                 self._handle(descriptor, output)
         self._kill_the_rest()
+        if self.lockstep:
+            self._pass_in_order(self.lockstep, output, last=True)
         output.drain()
         return describe_exit(self.status)
 
@@ -109,10 +114,22 @@ class Relay:
             self._obey(*self.link.receive())
         elif descriptor == self.worker.stdin:
             self._feed()
+        elif self.lockstep:
+            self._pass_in_order(self.lockstep, output, last=False)
         else:
             output.pass_on(descriptor)
             if descriptor not in output.open:
                 self.poll.unregister(descriptor)
+
+    def _pass_in_order(self, lockstep: Lockstep, output: Output, last: bool) -> None:
+        for descriptor in lockstep.written():
+            output.forward(descriptor)
+        if last or lockstep.writes_left <= 0:
+            self.poll.unregister(lockstep.order.fileno())
+            lockstep.end()
+            self.lockstep = None
+            for descriptor in (self.worker.stdout, self.worker.stderr):
+                self.poll.register(descriptor, select.POLLIN)
 
     def _obey(self, kind: int, payload: bytes) -> None:
         if kind == wire.STDIN:

@@ -10,11 +10,13 @@ from belljar_guest.wire import GuestError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from belljar_guest.wire import Message
+    from belljar_guest.wire import Link, Message
 
 
-def check(setup: Message) -> None:
+def check(setup: Message, link: Link) -> None:
     _check_identity()
+    strays = kernel.open_descriptors() - {link.source, link.sink}
+    _require(not strays, f"it has inherited the descriptors {sorted(strays)}")
     _check_namespaces(setup["host_namespaces"])
     _check_privileges()
     _check_filter()

@@ -8,6 +8,7 @@ import os
 import resource
 
 from belljar_guest import confine, kernel, libraries, project, script, sitecustomize
+from belljar_guest.lockstep import Lockstep
 from belljar_guest.wire import GuestError
 
 TYPE_CHECKING = False
@@ -30,6 +31,9 @@ class Worker:
         stdin, self.stdin = os.pipe()
         self.stdout, stdout = os.pipe()
         self.stderr, stderr = os.pipe()
+        self.lockstep: Lockstep | None = None
+        if language == "bash" and setup["workdir"] == project.WORK:
+            self.lockstep = _in_lockstep({self.stdout: stdout, self.stderr: stderr})
         self.gate, gate = (end.detach() for end in _socket.socketpair())
         self.pid = os.fork()
         if self.pid == 0:
@@ -58,6 +62,13 @@ class Worker:
 
     def _write_script(self, code: bytes) -> None:
         kernel.write_file(self.script, code, os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def _in_lockstep(pipes: dict[int, int]) -> Lockstep | None:
+    try:
+        return Lockstep(pipes)
+    except OSError:  # As on gVisor. The streams are then joined as they happen to be read.
+        return None
 
 
 def _find(name: str) -> str:

@@ -145,6 +145,16 @@ def has_lost_its_name(file: Open) -> bool:
     return file.linked and status.st_ino == file.inode and status.st_nlink == 0
 
 
+def mapped_for_writing(folder: str) -> list[str]:
+    paths = set()
+    with suppress(OSError), FileIO("/proc/self/maps") as maps:
+        for line in maps.readall().decode(errors="replace").splitlines():
+            _, access, *_, path = line.split(None, 5)
+            if access.startswith("rw") and access.endswith("s") and path.startswith(folder):
+                paths.add(path.removeprefix(folder).removesuffix(" (deleted)"))
+    return sorted(paths)
+
+
 def _close_objects(numbers: set[int]) -> None:
     """A buffered file would go on taking writes. With the raw file beneath it closed it refuses, and never flushes."""
     if numbers:

@@ -180,6 +180,11 @@ class Interpreter:
         dead = descriptors.identity(self.descriptors.placeholder)
         if any(file.kind == CONNECTION and descriptors.identity(file.number) == dead for file in files):
             self.warnings.append("A rollback cannot bring back pipes and sockets: those that were open no longer work.")
+        if mapped := descriptors.mapped_for_writing(self.workdir + "/"):
+            self.warnings.append(
+                "A rollback cannot take back writes to a memory map, and later ones may not reach the file."
+                f" Map these again: {', '.join(mapped[:MAX_NAMED_FILES])[:MAX_NAME_CHARACTERS]}"
+            )
         self._announce()
 
     def _names(self, files: list[Open]) -> list[str]:

@@ -147,6 +147,20 @@ class DoctorTest {
                 .doesNotContain("ran\n");
     }
 
+    /** They push the template's own socket to a high number, where a fork must still close it. */
+    @Test
+    void noDescriptorReachesTheCodeHoweverManyWereInherited() throws IOException {
+        var crowded =
+                faultyBubblewrap("[os.set_inheritable(os.open('/dev/null', os.O_RDONLY), True) for _ in range(300)]");
+        String code =
+                "import os; print([n for n in os.listdir('/proc/self/fd') if os.path.exists('/proc/self/fd/' + n)])";
+        var printed = run(crowded, "run", "--backend", "native", "-l", "python", "-c", code);
+        assertThat(printed).startsWith("['0', '1', '2']\n");
+        assertThat(run(crowded, "doctor", "--backend", "native"))
+                .contains("native: usable")
+                .doesNotContain("started separately");
+    }
+
     @Test
     void whereAForkCannotConfineItselfEachSandboxIsStartedSeparately() throws IOException {
         assertThat(run(faultyBubblewrap("options += ['--cap-drop', 'CAP_NET_ADMIN']"), "doctor", "--backend", "native"))

@@ -9,10 +9,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What a run did to its working copy, and the rules by which that becomes versions. */
 final class Changes {
+    private static final Pattern JOURNAL = Pattern.compile("(-journal|-wal|-shm|\\.wal)\\z");
+
     private final WorkingCopy copy;
     private final Removals removals;
     private final Warnings warnings;
@@ -38,7 +41,7 @@ final class Changes {
     void remove(ProjectPath path) {
         if (copy.content(path).isEmpty()) {
             copy.forget(path);
-        } else if (removals == Removals.COMMITTED) {
+        } else if (removals == Removals.COMMITTED || copy.wasCreatedHere(path) || isSpentJournal(path)) {
             removed.add(path);
         } else {
             copy.forget(path);
@@ -106,6 +109,16 @@ final class Changes {
         removed.clear();
     }
 
+    /** SQLite and DuckDB remove a journal once the database has it all. Put back, it would be replayed over newer data. */
+    private boolean isSpentJournal(ProjectPath path) {
+        var database = databaseOf(path);
+        return !database.equals(path) && copy.content(database).isPresent();
+    }
+
+    private static ProjectPath databaseOf(ProjectPath journal) {
+        return ProjectPath.of(JOURNAL.matcher(journal.toString()).replaceFirst(""));
+    }
+
     /** A removed file may have been moved into one that is left out, and so would be the only copy. */
     private List<ChangedFile> applyRemovals(Commit commit, RunFacts run) {
         var allowed = new TreeSet<ProjectPath>();
@@ -118,10 +131,14 @@ final class Changes {
                 && (anyLeftOut
                         || written.keySet().stream()
                                 .anyMatch(path -> commit.obstacle(path).isPresent()))) {
-            commit.willRemove(Set.of());
-            allowed.forEach(path -> warnings.about(
+            var held = allowed.stream()
+                    .filter(path -> !isSpentJournal(path)
+                            || commit.obstacle(databaseOf(path)).isPresent())
+                    .toList();
+            held.forEach(path -> warnings.about(
                     path, "was not removed from the project, because some file of the run was left out."));
-            return List.of();
+            held.forEach(allowed::remove);
+            commit.willRemove(allowed);
         }
         return allowed.stream()
                 .filter(path -> commit.current(path).isPresent())

@@ -107,6 +107,9 @@ public final class Checkout implements AutoCloseable {
                 changes.paths(), changes.removed(), intake, warnings, commit -> changes.apply(commit, run));
         makeExecutable(changes.madeExecutable());
         changes.settle(true);
+        files.stream()
+                .filter(file -> file.change() == ChangedFile.Change.CREATED)
+                .forEach(file -> copy.noteCreated(ProjectPath.of(file.path())));
         return files;
     }
 

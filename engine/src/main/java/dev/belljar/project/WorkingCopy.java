@@ -43,6 +43,9 @@ public final class WorkingCopy {
     /** By the sandbox's own runs. They stay, whatever is selected. */
     private final Set<ProjectPath> made = new HashSet<>();
 
+    /** By its own runs, where the project had no file, and changed by nobody else since. Such a one is theirs to remove. */
+    private final Set<ProjectPath> created = new HashSet<>();
+
     private List<String> lastWarnings = List.of();
 
     private WorkingCopy(boolean lasting) {
@@ -63,6 +66,7 @@ public final class WorkingCopy {
     }
 
     void forget(ProjectPath path) {
+        created.remove(path);
         files.remove(path);
         stale.remove(path);
     }
@@ -84,7 +88,18 @@ public final class WorkingCopy {
         }
     }
 
+    void noteCreated(ProjectPath path) {
+        if (lasting) {
+            created.add(path);
+        }
+    }
+
+    boolean wasCreatedHere(ProjectPath path) {
+        return created.contains(path);
+    }
+
     void reject(ProjectPath path) {
+        created.remove(path);
         files.remove(path);
         if (lasting) {
             stale.add(path);

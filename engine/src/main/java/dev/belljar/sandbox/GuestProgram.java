@@ -33,6 +33,7 @@ public final class GuestProgram {
             "belljar_guest/sitecustomize.py",
             "belljar_guest/project.py",
             "belljar_guest/script.py",
+            "belljar_guest/lockstep.py",
             "belljar_guest/worker.py",
             "belljar_guest/relay.py",
             "belljar_guest/watch.py",

@@ -29,6 +29,7 @@ public record Answer(
     static final int RESTRICTED_OUTPUT = 10_000;
 
     private static final int KILLED = 128 + 9;
+    private static final String ROLLED_BACK = " The session is rolled back to just before this call.";
 
     static Answer of(CellResult cell, Mode mode, boolean persistent) {
         var run = mode == Mode.RESTRICTED
@@ -107,14 +108,18 @@ public record Answer(
 
     /** For the first call after the session's earlier state has gone. */
     Answer afterLoss(String why) {
-        return new Answer(work, mode, State.LOST, result, variables, error, html, closing)
+        var told = state == State.ROLLED_BACK
+                ? error.map(death ->
+                        error(death.type(), death.message().replace(ROLLED_BACK, " The session has no variables.")))
+                : error;
+        return new Answer(work, mode, State.LOST, result, variables, told, html, closing)
                 .warnedOf("The session's old state is gone: " + why + ". This call began with no variables.");
     }
 
     private static CellError death(RunResult run, State state) {
         String then = switch (state) {
             case KEPT -> "";
-            case ROLLED_BACK -> " The session is rolled back to just before this call.";
+            case ROLLED_BACK -> ROLLED_BACK;
             case LOST -> " The session's state is lost: the next call begins with no variables.";
         };
         return switch (run.endedBy()) {

@@ -276,6 +276,17 @@ class VersionsTest {
     }
 
     @Test
+    void aSpentJournalGoesWithItsDatabasesNewContentAndOnlyThen() throws IOException {
+        for (String path : List.of("a.db", "a.db-wal", "big.db", "big.db-wal", "travel-journal")) {
+            desk.write(path, "old");
+        }
+        var run = desk.begin().write("a.db", "new");
+        run.checkout.leftOut("big.db", "it is too large");
+        run.remove("a.db-wal", "big.db-wal", "travel-journal").commit();
+        assertThat(desk.paths()).containsExactly("a.db", "big.db", "big.db-wal", "travel-journal");
+    }
+
+    @Test
     void aLastingCopyIsSentOnlyWhatDiffers() throws IOException {
         for (String path : List.of("in/same", "in/edited", "in/deleted", "in/removed", "unasked")) {
             desk.write(path, "old");

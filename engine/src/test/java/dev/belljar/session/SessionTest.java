@@ -181,6 +181,39 @@ class SessionTest {
     }
 
     @Test
+    void aDatabaseKeepsWhatWasCommittedAcrossCalls() {
+        book.full("import sqlite3\nc = sqlite3.connect('a.db'); c.execute('create table t(x)'); c.commit()");
+        book.run(
+                "c.execute('pragma cache_size = 5'); c.executemany('insert into t values (?)', [('x' * 100,)] * 2000)");
+        assertThat(book.run("c.commit()").work().files())
+                .extracting(ChangedFile::path)
+                .contains("a.db-journal");
+        assertThat(book.eval("c.execute('select count(*) from t').fetchone()")).isEqualTo("(2000,)");
+    }
+
+    @Test
+    void aSessionMayRemoveWhatItCreated() {
+        book.full("import os, shutil\nos.mkdir('d'); open('d/a', 'w').close()");
+        assertThat(book.run("shutil.rmtree('d')").work().files())
+                .extracting(ChangedFile::change)
+                .containsExactly(ChangedFile.Change.DELETED);
+        assertThat(book.eval("os.listdir()")).isEqualTo("[]");
+    }
+
+    @Test
+    void aRollbackWarnsOfAMemoryMapAndOfNothingThatWasNotThere() {
+        book.full("import mmap, os");
+        assertThat(book.run("os.abort()").work().run().warnings())
+                .singleElement()
+                .asString()
+                .contains("none of its files");
+        book.run("with open('m', 'w+b') as f: f.truncate(4); m = mmap.mmap(f.fileno(), 4)");
+        for (int time = 0; time < 2; time++) {
+            assertThat(warnings(book.run("m[0] = 5; os.abort()"))).contains("Map these again: m");
+        }
+    }
+
+    @Test
     void anUpgradeKeepsVariablesAndARefusedOneChangesNothing() throws IOException {
         book.write("a", "1");
         assertThat(warnings(book.run("def many(): return len(range(200000))", "project", book.id())))

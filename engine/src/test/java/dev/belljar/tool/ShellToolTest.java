@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -46,6 +47,22 @@ class ShellToolTest {
         assertThat(reply.output()).isEqualTo("ab\n東");
         assertThat(reply.work().run().stdout()).isEqualTo("a東");
         assertThat(reply.modelText()).startsWith("Exit code: 4\noutput:\nab\n東");
+    }
+
+    @Test
+    void quickWritesKeepTheirOrderAndAFloodLosesNone() {
+        var reply = shell(Map.of(
+                "command",
+                "for n in {1..500}; do echo $n >&$((n % 3 % 2 + 1)); done; for n in {501..20000}; do echo $n; done"));
+        assertThat(reply.output().lines())
+                .containsExactlyElementsOf(IntStream.rangeClosed(1, 20_000)
+                        .mapToObj(String::valueOf)
+                        .toList());
+        assertThat(shell(Map.of(
+                                "command",
+                                "echo a > /dev/stderr; head -c 900000 /dev/zero | cat; node -p '\"b\".repeat(99999)'"))
+                        .output())
+                .hasSize(1_000_002);
     }
 
     @Test

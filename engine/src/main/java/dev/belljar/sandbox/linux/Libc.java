@@ -88,6 +88,10 @@ final class Libc {
     }
 
     /** The words that the JDK too puts in its exceptions. */
+    static boolean has(String function) {
+        return LINKER.defaultLookup().find(function).isPresent();
+    }
+
     static String describe(int number) {
         return MemorySegment.ofAddress(raw("strerror", number))
                 .reinterpret(1024)

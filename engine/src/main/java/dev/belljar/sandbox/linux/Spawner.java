@@ -25,6 +25,7 @@ final class Spawner implements AutoCloseable {
     /** Covered in this thread's private view only. No image lies under it, and bubblewrap reads nothing there. */
     private static final Path STAGE = Path.of("/sys");
 
+    private static final String CLOSE_FROM = "posix_spawn_file_actions_addclosefrom_np";
     private static final int CLONE_NEWNS = 0x20000;
     private static final int MS_BIND = 0x1000;
     private static final int MS_REC = 0x4000;
@@ -104,6 +105,11 @@ final class Spawner implements AutoCloseable {
                             actions,
                             copies.getLast().number(),
                             copies.size() - 1);
+                }
+                // The JVM opens its files without close-on-exec. The guest closes them too, as it must on an older
+                // libc.
+                if (Libc.has(CLOSE_FROM)) {
+                    Libc.expectZero(CLOSE_FROM, actions, descriptors.size());
                 }
                 var arguments = arena.allocate(JAVA_LONG, command.size() + 1L);
                 for (int index = 0; index < command.size(); index++) {
