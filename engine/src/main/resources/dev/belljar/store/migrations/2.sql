@@ -9,7 +9,8 @@ CREATE TABLE projects (
 
 CREATE INDEX projects_by_owner ON projects (account, user_id, name);
 
--- Rows are never changed. A version with no sha256 marks a deletion. The account is the one whose quota it uses.
+-- A version with no sha256 marks a deletion. The account is the one whose quota it uses. Only missed_folder ever
+-- changes: it is set where a real folder could not be given the version.
 CREATE TABLE versions (
     project    TEXT    NOT NULL REFERENCES projects (id),
     path       TEXT    NOT NULL,
@@ -20,6 +21,7 @@ CREATE TABLE versions (
     created_at BIGINT  NOT NULL,
     run_id     TEXT,
     account    TEXT    NOT NULL,
+    missed_folder BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (project, path, version)
 );
 
@@ -27,7 +29,7 @@ CREATE INDEX versions_by_content ON versions (sha256, account);
 
 CREATE INDEX versions_by_run ON versions (run_id, path) WHERE run_id IS NOT NULL;
 
--- The newest version of each path, with its executable bit as it is now.
+-- The newest version of each path, with its executable bit as it is now, and the permissions last seen in a real folder.
 CREATE TABLE files (
     project    TEXT    NOT NULL REFERENCES projects (id),
     path       TEXT    NOT NULL,
@@ -35,6 +37,8 @@ CREATE TABLE files (
     sha256     TEXT,
     size       BIGINT  NOT NULL,
     executable BOOLEAN NOT NULL,
+    created_at BIGINT  NOT NULL,
+    folder_mode TEXT,
     PRIMARY KEY (project, path)
 );
 
@@ -57,6 +61,7 @@ CREATE TABLE pending_writes (
     path            TEXT   NOT NULL,
     old_sha256      TEXT,
     old_modified_ns BIGINT NOT NULL,
+    prepared        BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (project, path)
 );
 
