@@ -1,7 +1,7 @@
 """Reads a program's stdout and stderr in the order in which it wrote them.
 
-Two pipes tell nothing of that order. But a pipe that holds one packet makes a second write wait until the first is read,
-and epoll lists pipes in the order in which they were written to. That slows a program down, so it ends after a while.
+Two pipes tell nothing of that order. But a pipe that holds one packet makes a second write wait until the first is
+read, and epoll lists pipes in the order in which they were written to. That slows a program, so it ends after a while.
 """
 
 from __future__ import annotations

@@ -73,7 +73,7 @@ final class ApprovalCommands {
             if (!Terminal.isInteractive()) {
                 return true;
             }
-            String answer = System.console()
+            String answer = Objects.requireNonNull(System.console())
                     .readLine(forSession ? "Approve this and the session's later calls? [y/N] " : "Approve? [y/N] ");
             return Objects.requireNonNullElse(answer, "").strip().matches("(?i)y|yes");
         }

@@ -37,11 +37,8 @@ final class Batch {
 
     /** Returns the file's SHA-256. If its source fails, the file is withdrawn and the batch can go on. */
     String add(StagedFile file, InputStream content) throws IOException {
-        var stage = new Stage(
-                file.path(),
-                file.executable(),
-                file.modified().getEpochSecond(),
-                file.modified().getNano());
+        var modified = file.modified();
+        var stage = new Stage(file.path(), file.executable(), modified.getEpochSecond(), modified.getNano());
         put(Frame.Kind.STAGE, Json.bytes(stage));
         String sha256 = "";
         try {
