@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # How long it may take to stop or to kill all processes.
 PATIENCE_SECONDS = 4.0
 RESUME_SECONDS = 10.0
+TIDY_SECONDS = 0.003
 # How long past the cell's end an interpreter may still take for its snapshot.
 LATE_SNAPSHOT_SECONDS = 3.0
 # In full mode the host first comes for the files, and should not be kept waiting.
@@ -160,6 +161,8 @@ class Keeper:
         if not self.spare.announces_within(SPARE_SECONDS):
             self.spare.discard()
             self.spare = None
+        # The interpreter has yet to tidy up after the fork. Stopped now, it would do that in the next call's time.
+        select.select([self.link.source], [], [], TIDY_SECONDS)
         self.children = (self.family.stop_all(PATIENCE_SECONDS, self._own()) or set()) - self._own()
 
     def _take_snapshot(self, undoable: bool) -> bool:
