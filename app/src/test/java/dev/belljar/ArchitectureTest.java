@@ -20,9 +20,10 @@ class ArchitectureTest {
             List.of("dev.belljar.cli..", "dev.belljar.http..", "dev.belljar.mcp.."),
             List.of("dev.belljar"),
             List.of("dev.belljar.tool.."),
-            List.of("dev.belljar.session..", "dev.belljar.approval.."),
+            List.of("dev.belljar.session..", "dev.belljar.approval..", "dev.belljar.testgen..", "dev.belljar.upkeep.."),
             List.of("dev.belljar.run.."),
-            List.of("dev.belljar.project.."),
+            List.of("dev.belljar.ledger.."),
+            List.of("dev.belljar.project..", "dev.belljar.attest.."),
             List.of(
                     "dev.belljar.picture..",
                     "dev.belljar.sandbox..",

@@ -1,13 +1,16 @@
 package dev.belljar;
 
+import dev.belljar.account.Accounts;
 import dev.belljar.account.Keys;
 import dev.belljar.account.Names;
 import dev.belljar.approval.Approvals;
+import dev.belljar.attest.Receipts;
 import dev.belljar.config.Options;
 import dev.belljar.config.ProtectedNames;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
+import dev.belljar.ledger.Runs;
 import dev.belljar.project.FolderSettings;
 import dev.belljar.project.Projects;
 import dev.belljar.project.Pruned;
@@ -20,6 +23,7 @@ import dev.belljar.run.Trials;
 import dev.belljar.sandbox.Language;
 import dev.belljar.session.Sessions;
 import dev.belljar.store.Store;
+import dev.belljar.testgen.TestGenerator;
 import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
 import java.util.Arrays;
@@ -35,6 +39,10 @@ public final class Belljar implements AutoCloseable {
     private final Catalogue tools;
     private final Store store;
     private final Keys keys;
+    private final Accounts accounts;
+    private final Receipts receipts;
+    private final Runs runs;
+    private final Admission admission;
     private final Projects projects;
     private final Sessions sessions;
     private final Approvals approvals;
@@ -48,9 +56,13 @@ public final class Belljar implements AutoCloseable {
                 new Trials(limits.oneShotProfile(Language.PYTHON)),
                 settings.find(Options.ALLOW_WEAK_LIMITS).orElse(true));
         this.sandboxes = new Sandboxes(chooser);
-        var admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE));
+
         this.store = new Store(settings.get(Options.DATA));
         this.keys = new Keys(store);
+        this.accounts = new Accounts(store, settings);
+        this.receipts = new Receipts(store, settings);
+        this.runs = new Runs();
+        this.admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE), accounts);
         this.projects = new Projects(store, budget.projectLimits(), folder(settings));
         var runner = new Runner(admission, sandboxes);
         this.sessions = new Sessions(runner, projects, store, budget.sessionLimits(limits));
@@ -59,7 +71,14 @@ public final class Belljar implements AutoCloseable {
                 settings.get(Options.DATA),
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
         this.tools = new Catalogue(
-                runner, projects, sessions, approvals, settings.get(Options.CONFIRM) != Options.Confirm.OFF, limits);
+                runner,
+                projects,
+                sessions,
+                approvals,
+                accounts,
+                new TestGenerator(runner, settings),
+                settings.get(Options.CONFIRM) != Options.Confirm.OFF,
+                limits);
     }
 
     /** If a real folder is a project, this also finishes any update of it that a crash cut short. */
@@ -111,6 +130,22 @@ public final class Belljar implements AutoCloseable {
         approvals.erase(caller, Optional.empty());
         sessions.erase(caller);
         return projects.eraseUser(account, user);
+    }
+
+    public Accounts accounts() {
+        return accounts;
+    }
+
+    public Receipts receipts() {
+        return receipts;
+    }
+
+    public Runs runs() {
+        return runs;
+    }
+
+    public Admission admission() {
+        return admission;
     }
 
     public Keys keys() {

@@ -128,7 +128,7 @@ public final class ApiServer implements AutoCloseable {
 
     /** Javalin remembers for ever each method name that it sees, so made-up ones must not reach it. */
     private static Request withKnownMethod(Request request) {
-        if (!Routes.isKnownMethod(request.getMethod())) {
+        if (!Router.isKnownMethod(request.getMethod())) {
             throw new HttpException.RuntimeException(HttpStatus.BAD_REQUEST_400, "Unknown method");
         }
         return request;

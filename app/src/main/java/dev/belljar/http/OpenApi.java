@@ -13,7 +13,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
 
-/** The OpenAPI 3.1 document: the fixed routes of {@code openapi.json}, and an operation for each tool. */
+/** The OpenAPI 3.1 document: the fixed routes of {@code openapi.json} and {@code openapi/}, and an operation for each tool. */
 final class OpenApi {
     private static final ObjectNode FIXED = fixedPart();
 
@@ -61,7 +61,19 @@ final class OpenApi {
     }
 
     private static ObjectNode fixedPart() {
-        try (var in = Objects.requireNonNull(OpenApi.class.getResourceAsStream("openapi.json"))) {
+        var document = resource("openapi.json");
+        for (String group : List.of("runs", "receipts", "accounts", "operation")) {
+            var part = resource("openapi/" + group + ".json");
+            document.withObject("/paths").setAll(part.withObject("/paths"));
+            for (var kind : part.withObject("/components").properties()) {
+                document.withObject("/components/" + kind.getKey()).setAll((ObjectNode) kind.getValue());
+            }
+        }
+        return document;
+    }
+
+    private static ObjectNode resource(String name) {
+        try (var in = Objects.requireNonNull(OpenApi.class.getResourceAsStream(name))) {
             return Json.MAPPER.readValue(in, ObjectNode.class);
         } catch (IOException e) {
             throw new UncheckedIOException(e);

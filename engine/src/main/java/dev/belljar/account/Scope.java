@@ -13,7 +13,11 @@ public enum Scope {
     TOOLS,
 
     /** List and answer the account's approvals. */
-    APPROVE;
+    APPROVE,
+    /** Manage every account and key. */
+    ADMIN,
+    /** Read the metrics. */
+    METRICS;
 
     public static Scope named(String name) {
         return Arrays.stream(values())

@@ -8,8 +8,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** Every setting, declared once. Flags, variables, file keys and help texts all come from here. */
+/** Every setting, declared once, here or in a class beside this one. Flags, variables, file keys and help texts all come from here. */
 public final class Options {
     public enum BackendChoice {
         AUTO,
@@ -215,7 +216,15 @@ public final class Options {
     private Options() {}
 
     public static List<Setting<?>> all() {
-        return List.copyOf(ALL);
+        return Stream.of(
+                        ALL,
+                        AccountOptions.ALL,
+                        ReceiptOptions.ALL,
+                        LedgerOptions.ALL,
+                        OperationOptions.ALL,
+                        TestgenOptions.ALL)
+                .flatMap(List::stream)
+                .toList();
     }
 
     /** Items with commas between them, in lower case, each of the given form. */

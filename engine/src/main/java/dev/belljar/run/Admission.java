@@ -1,5 +1,6 @@
 package dev.belljar.run;
 
+import dev.belljar.account.Accounts;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
@@ -24,6 +25,22 @@ public final class Admission {
     public Admission(int concurrency, int queueLimit) {
         this.concurrency = concurrency;
         this.queueLimit = queueLimit;
+    }
+
+    public Admission(int concurrency, int queueLimit, Accounts accounts) {
+        this(concurrency, queueLimit);
+    }
+
+    public synchronized int running() {
+        return running;
+    }
+
+    public synchronized int waiting() {
+        return waiting.size();
+    }
+
+    public Permit acquire(String account, Cancellation cancellation) {
+        return acquire(cancellation);
     }
 
     public Permit acquire(Cancellation cancellation) {

@@ -9,4 +9,13 @@ import dev.belljar.project.Selection;
  *
  * @param outputs what should exist afterwards; it filters nothing
  */
-public record ProjectWork(Project project, Selection inputs, Selection outputs, Removals removals) {}
+public record ProjectWork(Project project, Selection inputs, Selection outputs, Removals removals, boolean readOnly) {
+    public ProjectWork(Project project, Selection inputs, Selection outputs, Removals removals) {
+        this(project, inputs, outputs, removals, false);
+    }
+
+    /** The files go in, and nothing comes back. */
+    public static ProjectWork readOnly(Project project, Selection inputs) {
+        return new ProjectWork(project, inputs, Selection.NONE, Removals.IGNORED, true);
+    }
+}

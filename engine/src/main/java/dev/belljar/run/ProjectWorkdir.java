@@ -82,6 +82,9 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     @Override
     public ProjectResult commit(Sandbox sandbox, RunResult run) throws IOException {
+        if (work.readOnly()) {
+            return ProjectResult.of(run.warnedOf(checkout.warnings().sentences()));
+        }
         if (!sandbox.collect(caps, this)) {
             discard("The run changed more than " + caps.reports() + " files, or left more than " + caps.entries()
                     + " files and folders (a long path counts as several)");
@@ -94,6 +97,9 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     @Override
     public ProjectResult abandon(RunResult run) {
+        if (work.readOnly()) {
+            return ProjectResult.of(run.warnedOf(checkout.warnings().sentences()));
+        }
         discard("The run was killed");
         return record(run, Figures.NONE);
     }

@@ -3,6 +3,7 @@ package dev.belljar.run;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
+import dev.belljar.ledger.Order;
 import dev.belljar.project.WorkingCopy;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.OutputListener;
@@ -34,12 +35,13 @@ public final class Runner {
      *
      * @throws BelljarException if there is no room, no back end, or the sandbox failed
      */
-    public RunResult run(Job job, OutputListener listener, Cancellation cancellation) {
+    public RunResult run(Order order, Job job, OutputListener listener, Cancellation cancellation) {
         return run(job, () -> Workdir.SCRATCH, listener, cancellation).run();
     }
 
     /** The same, on a project's files. Its changes are on disk when this returns; if this throws, there are none. */
-    public ProjectResult run(Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
+    public ProjectResult run(
+            Order order, Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
         return run(job, () -> new ProjectWorkdir(work, WorkingCopy.forOneRun(), job.profile()), listener, cancellation);
     }
 

@@ -2,6 +2,7 @@ package dev.belljar.sandbox;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A way to confine the guest. It only starts one under given limits; what is said to the guest afterwards is the same
@@ -13,6 +14,11 @@ public interface Backend extends AutoCloseable {
 
     /** The image as the operator named it. */
     String image();
+
+    /** What names the image's content, where that is known. */
+    default Optional<String> imageDigest() {
+        return Optional.empty();
+    }
 
     List<Protection> protections();
 

@@ -3,6 +3,7 @@ package dev.belljar.tool;
 import dev.belljar.approval.Person;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
+import dev.belljar.ledger.Order;
 import dev.belljar.sandbox.OutputListener;
 import java.io.InputStream;
 import java.util.Optional;
@@ -29,6 +30,10 @@ public record Call(
 
     public Call confirmedBy(Person asked) {
         return new Call(caller, listener, cancellation, stdin, asked);
+    }
+
+    Order order(String tool) {
+        return Order.of(caller, tool);
     }
 
     /** The person typed this call, which is its confirmation. */

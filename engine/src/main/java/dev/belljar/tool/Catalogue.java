@@ -1,6 +1,7 @@
 package dev.belljar.tool;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.account.Accounts;
 import dev.belljar.approval.Approvals;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
@@ -9,6 +10,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.project.Projects;
 import dev.belljar.run.Runner;
 import dev.belljar.session.Sessions;
+import dev.belljar.testgen.TestGenerator;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -18,17 +20,26 @@ public final class Catalogue {
     public static final String CODE_EXECUTE = "code_execute";
     public static final String PYTHON = "execute_python";
     public static final String SHELL = "execute_shell_command";
+    public static final String GENERATE_TESTS = "generate_tests";
     public static final String FILE_LIST = "file_list";
     public static final String FILE_READ = "file_read";
     public static final String FILE_WRITE = "file_write";
 
     private final List<Tool> tools;
+    private final Accounts accounts;
     private final Projects projects;
     private final CallLimits limits;
 
     /** @param asks false if no call needs confirmation */
     public Catalogue(
-            Runner runner, Projects projects, Sessions sessions, Approvals approvals, boolean asks, CallLimits limits) {
+            Runner runner,
+            Projects projects,
+            Sessions sessions,
+            Approvals approvals,
+            Accounts accounts,
+            TestGenerator generator,
+            boolean asks,
+            CallLimits limits) {
         this.tools = List.of(
                 new CodeSandboxTool(runner, limits),
                 new CodeExecuteTool(runner, projects, limits),
@@ -41,7 +52,9 @@ public final class Catalogue {
                 new FileVersionsTool(projects),
                 new FileRestoreTool(projects),
                 new RunListTool(projects),
-                new RunUndoTool(projects));
+                new RunUndoTool(projects),
+                new GenerateTestsTool(generator, projects, limits));
+        this.accounts = accounts;
         this.projects = projects;
         this.limits = limits;
     }
@@ -88,6 +101,7 @@ public final class Catalogue {
      * @throws BelljarException if the call is refused or Belljar fails; send its {@code toJson()} to the caller
      */
     public Reply call(String name, JsonNode arguments, Call call) {
+        accounts.admit(call.caller());
         var tool = tools.stream()
                 .filter(each -> each.name().equals(name))
                 .findFirst()

@@ -66,7 +66,7 @@ final class CodeExecuteTool extends ProjectTool {
                 arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL),
                 arguments.find(OUTPUTS).orElse(Selection.NONE),
                 Removals.IGNORED);
-        return ExecuteReply.of(runner.run(job, work, call.listener(), call.cancellation()));
+        return ExecuteReply.of(runner.run(call.order(name()), job, work, call.listener(), call.cancellation()));
     }
 
     private String media() {

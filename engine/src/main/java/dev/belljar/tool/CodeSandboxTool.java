@@ -63,6 +63,6 @@ final class CodeSandboxTool implements Tool {
     @Override
     public RunReply call(Arguments arguments, Call call) {
         var job = new Job(limits.oneShotProfile(parameters.language(arguments)), parameters.program(arguments, call));
-        return new RunReply(runner.run(job, call.listener(), call.cancellation()));
+        return new RunReply(runner.run(call.order(name()), job, call.listener(), call.cancellation()));
     }
 }

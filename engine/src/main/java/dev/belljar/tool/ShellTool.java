@@ -83,8 +83,12 @@ final class ShellTool extends ProjectTool implements Confirmable {
                 limits.output());
         var work = new ProjectWork(project, inputs(arguments), Selection.NONE, Removals.COMMITTED);
         var streams = new BothStreams(call.listener());
-        var result =
-                runner.run(new Job(limits.projectProfile(Language.BASH), program), work, streams, call.cancellation());
+        var result = runner.run(
+                call.order(name()),
+                new Job(limits.projectProfile(Language.BASH), program),
+                work,
+                streams,
+                call.cancellation());
         return new ShellReply(
                 ExecuteReply.of(result),
                 streams.text(result.run().stdoutTruncated(), result.run().stderrTruncated()));

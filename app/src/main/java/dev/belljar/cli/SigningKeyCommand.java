@@ -1,0 +1,6 @@
+package dev.belljar.cli;
+
+import picocli.CommandLine.Command;
+
+@Command(name = "signing-key")
+final class SigningKeyCommand {}

@@ -1,0 +1,77 @@
+package dev.belljar.http;
+
+import static io.javalin.http.HandlerType.DELETE;
+import static io.javalin.http.HandlerType.GET;
+import static io.javalin.http.HandlerType.POST;
+
+import dev.belljar.Belljar;
+import dev.belljar.account.Scope;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
+import dev.belljar.core.Json;
+import dev.belljar.mcp.McpEndpoint;
+import dev.belljar.sandbox.OutputListener;
+import dev.belljar.tool.Call;
+import dev.belljar.tool.Reply;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.util.Map;
+import java.util.function.Function;
+
+/** The catalogue, over plain HTTP and over MCP. */
+final class ToolRoutes {
+    /** A route that takes a body, and may run for long. */
+    private interface Work {
+        void answer(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException;
+    }
+
+    private final Belljar belljar;
+    private final Bodies bodies;
+    private final Backlog backlog;
+    private final McpEndpoint mcp;
+    private final Disconnects disconnects = new Disconnects();
+
+    ToolRoutes(Belljar belljar, Bodies bodies, Backlog backlog, McpEndpoint mcp) {
+        this.belljar = belljar;
+        this.bodies = bodies;
+        this.backlog = backlog;
+        this.mcp = mcp;
+    }
+
+    void addTo(Router router) {
+        router.query(
+                Scope.TOOLS,
+                Routes.TOOLS,
+                (_, caller) -> Map.of("tools", belljar.tools().specs(caller)));
+        router.scoped(Scope.TOOLS, Routes.TOOLS + "/{name}", watched(this::callTool), POST);
+        router.scoped(Scope.TOOLS, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
+    }
+
+    private Router.Route watched(Work work) {
+        return (context, caller) -> {
+            var disconnected = new Cancellation();
+            try (var in = bodies.ofCall(context.req())) {
+                byte[] body = in.readAllBytes();
+                try (var _ = disconnects.watch(context.req(), disconnected)) {
+                    work.answer(context, body, caller, disconnected);
+                }
+            }
+        };
+    }
+
+    private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
+        var response = backlog.admit(context.res());
+        var arguments = Json.parse(body, "The request body");
+        Function<OutputListener, Reply> call = listener ->
+                belljar.tools().call(context.pathParam("name"), arguments, new Call(caller, listener, disconnected));
+        if (EventStream.isWanted(context.req())) {
+            new EventStream(response, disconnected).relay(call);
+        } else {
+            Replies.stream(response, call.apply(OutputListener.NONE).toJson());
+        }
+    }
+
+    private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
+        mcp.handle(context.req(), body, caller, disconnected, backlog.admit(context.res()));
+    }
+}

@@ -1,0 +1,1 @@
+CREATE TABLE IF NOT EXISTS receipts (account TEXT NOT NULL);
