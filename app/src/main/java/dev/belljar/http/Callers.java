@@ -26,8 +26,9 @@ final class Callers {
                 .filter(value -> value.regionMatches(true, 0, SCHEME, 0, SCHEME.length()))
                 .map(value -> value.substring(SCHEME.length()).strip())
                 .orElseThrow(() -> unauthorized("Send a key in the header `Authorization: Bearer KEY`."));
-        var grant = keys.find(key).orElseThrow(() -> unauthorized("This server does not know that key."));
-        if (grant.scope() != needed) {
+        var grant = keys.find(key)
+                .orElseThrow(() -> unauthorized("This server does not know that key, or it has been revoked."));
+        if (!grant.scope().covers(needed)) {
             throw new BelljarException(
                     ErrorCode.FORBIDDEN,
                     "This route needs a key with the scope " + needed.wireName() + ", and this key's is "

@@ -23,7 +23,6 @@ import org.slf4j.LoggerFactory;
 /** Puts every refusal and failure in the one envelope, whether Belljar, Javalin or Jetty raised it. */
 final class Errors {
     private static final Logger LOG = LoggerFactory.getLogger(Errors.class);
-    private static final String RETRY_AFTER_SECONDS = "1";
 
     private final Bodies bodies;
 
@@ -85,7 +84,7 @@ final class Errors {
             response.setHeader("WWW-Authenticate", "Bearer realm=\"belljar\"");
         }
         if (refusal.code().retryable()) {
-            response.setHeader("Retry-After", RETRY_AFTER_SECONDS);
+            response.setHeader("Retry-After", Long.toString(refusal.retryAfterSeconds()));
         }
         int status = refusal.code().httpStatus();
         if (refusal instanceof WrongMethod wrong) {

@@ -3,11 +3,115 @@ package dev.belljar.account;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.store.Store;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jdbi.v3.core.Handle;
 
-/** The accounts and their limits. Making this touches nothing. */
+/** The accounts and their limits. Making this touches nothing. Nothing is cached, so a change holds for the next call. */
 public final class Accounts {
-    public Accounts(Store store, Settings settings) {}
+    /** An account that has only stored files, as {@code local} does, has no row of its own yet. */
+    private static final String SELECT = """
+        SELECT known.name, concurrency, rate, storage, COALESCE(bytes, 0) AS stored_bytes,
+            (SELECT COUNT(*) FROM api_keys WHERE account = known.name AND revoked_at IS NULL) AS live_keys
+        FROM (SELECT name FROM accounts UNION SELECT account FROM storage_use) AS known
+        LEFT JOIN accounts ON accounts.name = known.name
+        LEFT JOIN storage_use ON storage_use.account = known.name
+        """;
 
-    /** Counts one call against the account's rate, or refuses it. */
-    public void admit(Caller caller) {}
+    private final Store store;
+    private final Map<Limit, Long> defaults = new EnumMap<>(Limit.class);
+    private final Rates rates = new Rates(System::nanoTime);
+
+    public Accounts(Store store, Settings settings) {
+        this.store = store;
+        for (var limit : Limit.values()) {
+            limit.in(settings).ifPresent(value -> defaults.put(limit, value));
+        }
+    }
+
+    /** Counts one call against the account's rate, or refuses it. Its users all draw on the one allowance. */
+    public void admit(Caller caller) {
+        rates.count(
+                caller.account(),
+                () -> Optional.ofNullable(limits(caller.account()).get(Limit.RATE)));
+    }
+
+    /** Those in force. One that is missing does not limit. */
+    public Map<Limit, Long> limits(String account) {
+        return withDefaults(store.read(handle -> overrides(handle, account)));
+    }
+
+    /** The account's own limits, as a transaction sees them. */
+    public static Map<Limit, Long> overrides(Handle handle, String account) {
+        return Lookup.one(
+                        handle,
+                        "SELECT concurrency, rate, storage FROM accounts WHERE name = ?",
+                        account,
+                        Accounts::overrides)
+                .orElse(Map.of());
+    }
+
+    /** Changes the limits that are named, and makes the account if it is new. An empty value returns to the default. */
+    public AccountInfo set(String account, Map<Limit, Optional<Long>> changes) {
+        String name = Names.account(account);
+        return store.transaction(handle -> {
+            ensure(handle, name);
+            changes.forEach((limit, value) -> handle.createUpdate(
+                            "UPDATE accounts SET " + limit.wireName() + " = :value WHERE name = :name")
+                    .bind("value", value.orElse(null))
+                    .bind("name", name)
+                    .execute());
+            return handle.select(SELECT + "WHERE known.name = ?", name)
+                    .map((row, _) -> read(row))
+                    .one();
+        });
+    }
+
+    /**
+     * Lists accounts by name.
+     *
+     * @param after the name to go on from
+     */
+    public List<AccountInfo> list(Optional<String> after, int most) {
+        return store.read(handle -> handle.select(
+                        SELECT + "WHERE known.name > ? ORDER BY known.name LIMIT ?", after.orElse(""), most)
+                .map((row, _) -> read(row))
+                .list());
+    }
+
+    static void ensure(Handle handle, String name) {
+        handle.execute(
+                "INSERT INTO accounts (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                name,
+                System.currentTimeMillis());
+    }
+
+    private AccountInfo read(ResultSet row) throws SQLException {
+        var overrides = overrides(row);
+        return new AccountInfo(
+                row.getString("name"),
+                row.getInt("live_keys"),
+                row.getLong("stored_bytes"),
+                withDefaults(overrides),
+                overrides);
+    }
+
+    private static Map<Limit, Long> overrides(ResultSet row) throws SQLException {
+        var overrides = new EnumMap<Limit, Long>(Limit.class);
+        for (var limit : Limit.values()) {
+            Lookup.number(row, limit.wireName()).ifPresent(value -> overrides.put(limit, value));
+        }
+        return overrides;
+    }
+
+    private Map<Limit, Long> withDefaults(Map<Limit, Long> overrides) {
+        var limits = new EnumMap<Limit, Long>(Limit.class);
+        limits.putAll(defaults);
+        limits.putAll(overrides);
+        return limits;
+    }
 }

@@ -1,33 +1,42 @@
 package dev.belljar.account;
 
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Sha256;
 import dev.belljar.store.Store;
 import java.security.SecureRandom;
-import java.time.Duration;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
 import java.util.HexFormat;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import org.jdbi.v3.core.Handle;
 
-/** Bearer keys. Only their SHA-256 is kept: a key has 256 random bits, so a slow hash would add nothing. */
+/**
+ * Bearer keys. Only their SHA-256 is kept: a key has 256 random bits, so a slow hash would add nothing. Nothing is
+ * cached, so a key that any process has revoked fails from then on.
+ */
 public final class Keys {
+    /** The account of the keys that serve the whole server, unless another is named. */
+    public static final String OPERATOR = "admin";
+
     /** Lets secret scanners, and people, tell what a stray key is for. */
     private static final String PREFIX = "belljar_";
 
     private static final int RANDOM_BYTES = 32;
+    private static final int ID_DIGITS = 16;
+    private static final String SELECT = "SELECT id, account, scope, label, created_at, revoked_at FROM api_keys ";
 
-    /** How long a key that was found is believed without asking the database again. */
-    private static final Duration FRESH = Duration.ofSeconds(1);
-
-    /** Whose a key is, and what it may do. */
-    public record Grant(String account, Scope scope) {}
-
-    private record Found(Grant grant, long at) {}
+    /** A new key, which cannot be shown again. */
+    public record Issued(String key, KeyInfo info) {
+        @Override
+        public String toString() {
+            return info.toString();
+        }
+    }
 
     private final Store store;
-
-    /** By hash. It holds real keys only, so callers cannot grow it, and a new key is never remembered as unknown. */
-    private final Map<String, Found> recent = new ConcurrentHashMap<>();
 
     public Keys(Store store) {
         this.store = store;
@@ -35,35 +44,108 @@ public final class Keys {
 
     /** Makes a key, and the account if it is new. The key cannot be shown again. */
     public String create(String account, Scope scope) {
-        String name = Names.account(account);
-        byte[] secret = new byte[RANDOM_BYTES];
-        new SecureRandom().nextBytes(secret);
-        String key = PREFIX + HexFormat.of().formatHex(secret);
-        long now = System.currentTimeMillis();
-        return store.transaction(handle -> {
-            handle.execute("INSERT INTO accounts (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING", name, now);
-            handle.execute(
-                    "INSERT INTO api_keys (sha256, account, scope, created_at) VALUES (?, ?, ?, ?)",
-                    Sha256.of(key),
-                    name,
-                    scope.wireName(),
-                    now);
-            return key;
+        return issue(account, scope, "").key();
+    }
+
+    /** The same, with a label that tells people what the key is for. */
+    public Issued issue(String account, Scope scope, String label) {
+        var issued = generate(Names.account(account), scope, Names.label(label));
+        return store.transaction(handle -> insert(handle, issued));
+    }
+
+    /** Gives one caller in the store's whole life a new admin key, and all others nothing. */
+    public Optional<String> firstAdminKey() {
+        return store.transaction(handle ->
+                handle.execute("INSERT INTO done_once (name) VALUES ('first admin key') ON CONFLICT DO NOTHING") == 0
+                        ? Optional.empty()
+                        : Optional.of(insert(handle, generate(OPERATOR, Scope.ADMIN, "made by the first serve"))
+                                .key()));
+    }
+
+    /** Empty if it is no key, or has been revoked. */
+    public Optional<KeyInfo> find(String key) {
+        String hash = Sha256.of(key);
+        return store.read(
+                handle -> Lookup.one(handle, SELECT + "WHERE sha256 = ? AND revoked_at IS NULL", hash, Keys::read));
+    }
+
+    public boolean isRevoked(String id) {
+        return store.read(handle -> get(handle, id)).revokedAt().isPresent();
+    }
+
+    /**
+     * Lists keys by account and then by age, revoked ones too.
+     *
+     * @param after the id of the key to go on from
+     */
+    public List<KeyInfo> list(Optional<String> account, Optional<String> after, int most) {
+        return store.read(handle -> {
+            var last = after.map(id -> get(handle, id));
+            return handle.createQuery(SELECT + """
+                        WHERE (:only = '' OR account = :only) AND (account, created_at, id) > (:account, :created, :id)
+                        ORDER BY account, created_at, id LIMIT :most""")
+                    .bind("only", account.map(Names::account).orElse(""))
+                    .bind("account", last.map(KeyInfo::account).orElse(""))
+                    .bind(
+                            "created",
+                            last.map(key -> key.createdAt().toEpochMilli()).orElse(0L))
+                    .bind("id", after.orElse(""))
+                    .bind("most", most)
+                    .map((row, _) -> read(row))
+                    .list();
         });
     }
 
-    /** Empty if it is no key. */
-    public Optional<Grant> find(String key) {
-        String hash = Sha256.of(key);
-        long now = System.nanoTime();
-        var found = recent.get(hash);
-        if (found != null && now - found.at() < FRESH.toNanos()) {
-            return Optional.of(found.grant());
-        }
-        var grant = store.read(handle -> handle.select("SELECT account, scope FROM api_keys WHERE sha256 = ?", hash)
-                .map((row, _) -> new Grant(row.getString("account"), Scope.named(row.getString("scope"))))
-                .findOne());
-        grant.ifPresentOrElse(known -> recent.put(hash, new Found(known, now)), () -> recent.remove(hash));
-        return grant;
+    /** Takes the key's id, or the key itself for one that was found lying about. A second time changes nothing. */
+    public KeyInfo revoke(String idOrKey) {
+        String id = idOrKey.startsWith(PREFIX) ? idOf(idOrKey) : idOrKey;
+        long now = System.currentTimeMillis();
+        return store.transaction(handle -> {
+            handle.execute("UPDATE api_keys SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", now, id);
+            return get(handle, id);
+        });
+    }
+
+    private static Issued generate(String account, Scope scope, String label) {
+        byte[] secret = new byte[RANDOM_BYTES];
+        new SecureRandom().nextBytes(secret);
+        String key = PREFIX + HexFormat.of().formatHex(secret);
+        var now = Instant.ofEpochMilli(System.currentTimeMillis());
+        return new Issued(key, new KeyInfo(idOf(key), account, scope, label, now, Optional.empty()));
+    }
+
+    private static Issued insert(Handle handle, Issued issued) {
+        var info = issued.info();
+        Accounts.ensure(handle, info.account());
+        handle.execute(
+                "INSERT INTO api_keys (sha256, id, account, scope, label, created_at) VALUES (?, ?, ?, ?, ?, ?)",
+                Sha256.of(issued.key()),
+                info.id(),
+                info.account(),
+                info.scope().wireName(),
+                info.label(),
+                info.createdAt().toEpochMilli());
+        return issued;
+    }
+
+    private static String idOf(String key) {
+        return "key_" + Sha256.of(key).substring(0, ID_DIGITS);
+    }
+
+    /** The refusal does not quote the id, which may be a mistyped key. */
+    private static KeyInfo get(Handle handle, String id) {
+        return Lookup.one(handle, SELECT + "WHERE id = ?", id, Keys::read)
+                .orElseThrow(() -> new BelljarException(
+                        ErrorCode.NOT_FOUND, "There is no such key. `belljar keys ls` lists their ids."));
+    }
+
+    private static KeyInfo read(ResultSet row) throws SQLException {
+        return new KeyInfo(
+                row.getString("id"),
+                row.getString("account"),
+                Scope.named(row.getString("scope")),
+                row.getString("label"),
+                Instant.ofEpochMilli(row.getLong("created_at")),
+                Lookup.number(row, "revoked_at").map(Instant::ofEpochMilli));
     }
 }

@@ -14,8 +14,10 @@ public enum Scope {
 
     /** List and answer the account's approvals. */
     APPROVE,
-    /** Manage every account and key. */
+
+    /** Manage every account and key, and read the metrics. */
     ADMIN,
+
     /** Read the metrics. */
     METRICS;
 
@@ -28,6 +30,16 @@ public enum Scope {
                         "There is no scope " + Text.quote(name) + ". The scopes are: "
                                 + Arrays.stream(values()).map(Scope::wireName).collect(Collectors.joining(", "))
                                 + "."));
+    }
+
+    /** Whether a key of this scope opens a route that needs the other. */
+    public boolean covers(Scope needed) {
+        return this == needed || (this == ADMIN && needed == METRICS);
+    }
+
+    /** Whether it is a power over the whole server, whichever account the key is filed under. */
+    public boolean isServerWide() {
+        return this == ADMIN || this == METRICS;
     }
 
     public String wireName() {

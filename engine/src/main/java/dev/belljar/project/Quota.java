@@ -1,6 +1,9 @@
 package dev.belljar.project;
 
+import dev.belljar.account.Accounts;
+import dev.belljar.account.Limit;
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
 import java.util.HashMap;
 import java.util.List;
@@ -31,11 +34,13 @@ final class Quota {
                         .forEach(fresh::remove));
         long bytes = fresh.values().stream().mapToLong(Long::longValue).sum();
         var use = add(handle, account, bytes, records);
-        if (bytes > 0 && use.bytes() > limits.quota().bytes()) {
+        long quota = Accounts.overrides(handle, account)
+                .getOrDefault(Limit.STORAGE, limits.quota().bytes());
+        if (bytes > 0 && use.bytes() > quota) {
             throw new BelljarException(
                     ErrorCode.QUOTA_EXCEEDED,
                     "The account stores " + (use.bytes() - bytes) + " bytes, and " + bytes
-                            + " more would pass its quota of " + limits.quota() + "." + REMEDY);
+                            + " more would pass its quota of " + new ByteSize(quota) + "." + REMEDY);
         }
         if (records > 0 && use.records() > limits.quotaRecords()) {
             throw new BelljarException(

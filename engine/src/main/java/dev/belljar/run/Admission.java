@@ -1,34 +1,89 @@
 package dev.belljar.run;
 
 import dev.belljar.account.Accounts;
+import dev.belljar.account.Limit;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.function.ToLongFunction;
 
-/** Lets a fixed number of runs go at once, and a bounded queue wait behind them, first come first served. */
+/**
+ * Lets a fixed number of runs go at once, and a bounded queue wait behind them. One account's calls go in their order.
+ * Between accounts, a free place goes to the one that has the fewest, and a full queue sheds from the one that has the
+ * most.
+ */
 public final class Admission {
-    /** The right to one run. Closing it lets the next one in. */
+    /** Something held back from other calls, until it is closed. */
     public interface Permit extends AutoCloseable {
         @Override
         void close();
     }
 
+    private enum Verdict {
+        GO,
+        WITHDRAWN,
+        SHED
+    }
+
+    /** One account's calls. It exists only while there are some. */
+    private static final class Lane {
+        final String account;
+        final Deque<CompletableFuture<Verdict>> waiting = new ArrayDeque<>();
+        long limit = Long.MAX_VALUE;
+        int running;
+        int pauses;
+
+        /** Rises whenever a lane appears, or one of its runs starts or ends. The lowest has waited longest. */
+        long lastServed;
+
+        Lane(String account, long lastServed) {
+            this.account = account;
+            this.lastServed = lastServed;
+        }
+
+        int load() {
+            return running + waiting.size();
+        }
+
+        boolean canStart() {
+            return !waiting.isEmpty() && running < limit && pauses == 0;
+        }
+    }
+
+    private static final Comparator<Lane> MOST_DESERVING =
+            Comparator.<Lane>comparingInt(lane -> lane.running).thenComparingLong(lane -> lane.lastServed);
+
     private final int concurrency;
     private final int queueLimit;
-    private final Deque<CompletableFuture<Boolean>> waiting = new ArrayDeque<>();
+    private final ToLongFunction<String> limits;
+    private final Map<String, Lane> lanes = new HashMap<>();
     private int running;
+    private int waiting;
+    private long clock;
 
+    /** For calls that all have one owner. */
     public Admission(int concurrency, int queueLimit) {
-        this.concurrency = concurrency;
-        this.queueLimit = queueLimit;
+        this(concurrency, queueLimit, _ -> concurrency);
     }
 
     public Admission(int concurrency, int queueLimit, Accounts accounts) {
-        this(concurrency, queueLimit);
+        this(
+                concurrency,
+                queueLimit,
+                account -> accounts.limits(account).getOrDefault(Limit.CONCURRENCY, Long.MAX_VALUE));
+    }
+
+    Admission(int concurrency, int queueLimit, ToLongFunction<String> limits) {
+        this.concurrency = concurrency;
+        this.queueLimit = queueLimit;
+        this.limits = limits;
     }
 
     public synchronized int running() {
@@ -36,57 +91,120 @@ public final class Admission {
     }
 
     public synchronized int waiting() {
-        return waiting.size();
-    }
-
-    public Permit acquire(String account, Cancellation cancellation) {
-        return acquire(cancellation);
+        return waiting;
     }
 
     public Permit acquire(Cancellation cancellation) {
-        var turn = enqueue();
-        try (var _ = cancellation.onCancel(() -> withdraw(turn))) {
+        return acquire("", cancellation);
+    }
+
+    /** Waits for the right to one run. */
+    public Permit acquire(String account, Cancellation cancellation) {
+        var turn = new CompletableFuture<Verdict>();
+        var lane = join(account, turn);
+        try (var _ = cancellation.onCancel(() -> withdraw(lane, turn))) {
             turn.get();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            withdraw(turn);
+            withdraw(lane, turn);
         } catch (ExecutionException e) {
             throw new IllegalStateException(e);
         }
-        if (!turn.join()) {
-            throw Refusals.cancelled();
-        }
-        return this::release;
+        return switch (turn.join()) {
+            case GO -> () -> release(lane);
+            case WITHDRAWN -> throw Refusals.cancelled();
+            case SHED -> throw busy();
+        };
     }
 
-    private synchronized CompletableFuture<Boolean> enqueue() {
-        if (running < concurrency) {
+    /** Starts none of the account's calls until the permit is closed. They keep their places in the queue. */
+    public synchronized Permit pause(String account) {
+        var lane = lane(account);
+        lane.pauses++;
+        return () -> resume(lane);
+    }
+
+    /** Every limit allows one run, so only a further call has to look it up. That may block, so it holds no lock. */
+    private Lane join(String account, CompletableFuture<Verdict> turn) {
+        synchronized (this) {
+            if (!lanes.containsKey(account)) {
+                return enqueue(lane(account), turn);
+            }
+        }
+        long limit = limits.applyAsLong(account);
+        synchronized (this) {
+            var lane = lane(account);
+            lane.limit = limit;
+            return enqueue(lane, turn);
+        }
+    }
+
+    private Lane lane(String account) {
+        return lanes.computeIfAbsent(account, _ -> new Lane(account, clock++));
+    }
+
+    private Lane enqueue(Lane lane, CompletableFuture<Verdict> turn) {
+        lane.waiting.add(turn);
+        waiting++;
+        dispatch();
+        if (waiting > queueLimit) {
+            var longest = lanes.values().stream()
+                    .filter(other -> !other.waiting.isEmpty() && other.load() > lane.load())
+                    .max(Comparator.comparingInt(Lane::load))
+                    .orElse(lane);
+            longest.waiting.removeLast().complete(Verdict.SHED);
+            waiting--;
+            forgetIfIdle(longest);
+        }
+        return lane;
+    }
+
+    private void dispatch() {
+        while (running < concurrency) {
+            var next = lanes.values().stream().filter(Lane::canStart).min(MOST_DESERVING);
+            if (next.isEmpty()) {
+                return;
+            }
+            var lane = next.get();
+            waiting--;
             running++;
-            return CompletableFuture.completedFuture(true);
-        }
-        if (waiting.size() >= queueLimit) {
-            throw new BelljarException(
-                    ErrorCode.BUSY,
-                    "Belljar is busy: " + (running == 1 ? "a run is" : running + " runs are")
-                            + " going and the queue of " + queueLimit + " is full. Try again shortly.");
-        }
-        var turn = new CompletableFuture<Boolean>();
-        waiting.add(turn);
-        return turn;
-    }
-
-    private synchronized void withdraw(CompletableFuture<Boolean> turn) {
-        if (turn.complete(false)) {
-            waiting.removeIf(CompletableFuture::isDone);
+            lane.running++;
+            lane.lastServed = clock++;
+            lane.waiting.remove().complete(Verdict.GO);
         }
     }
 
-    private synchronized void release() {
-        var next = waiting.poll();
-        if (next == null) {
-            running--;
-        } else {
-            next.complete(true);
+    private synchronized void withdraw(Lane lane, CompletableFuture<Verdict> turn) {
+        if (turn.complete(Verdict.WITHDRAWN)) {
+            lane.waiting.remove(turn);
+            waiting--;
+            forgetIfIdle(lane);
         }
+    }
+
+    private synchronized void release(Lane lane) {
+        running--;
+        lane.running--;
+        lane.lastServed = clock++;
+        dispatch();
+        forgetIfIdle(lane);
+    }
+
+    private synchronized void resume(Lane lane) {
+        lane.pauses--;
+        dispatch();
+        forgetIfIdle(lane);
+    }
+
+    private void forgetIfIdle(Lane lane) {
+        if (lane.load() == 0 && lane.pauses == 0) {
+            lanes.remove(lane.account);
+        }
+    }
+
+    private BelljarException busy() {
+        return new BelljarException(
+                ErrorCode.BUSY,
+                "Belljar is busy: the queue of " + queueLimit + " is full. Nothing was run. Try again shortly.");
     }
 }
