@@ -61,9 +61,9 @@
       <version>4.16</version>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-simple</artifactId>
-      <version>${slf4j.version}</version>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.18.0</version>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>

@@ -2,6 +2,7 @@ package dev.belljar.cli;
 
 import dev.belljar.Belljar;
 import dev.belljar.config.Settings;
+import dev.belljar.core.BelljarException;
 import dev.belljar.mcp.StdioServer;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -15,8 +16,18 @@ final class McpCommand extends EngineCommand {
         // A stray print, from any library, would corrupt the protocol.
         System.setOut(System.err);
         belljar.keepWarm();
+        Thread.ofPlatform().daemon().start(() -> holdStore(belljar));
         new StdioServer(belljar.tools(), belljar.approvals(), new FileOutputStream(FileDescriptor.out))
                 .serve(System.in);
         return 0;
+    }
+
+    /** An open store is what keeps {@code belljar restore} from replacing it. */
+    private static void holdStore(Belljar belljar) {
+        try {
+            belljar.openStore();
+        } catch (BelljarException e) {
+            // The first call that needs the store is told the cause.
+        }
     }
 }

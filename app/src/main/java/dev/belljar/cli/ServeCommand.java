@@ -1,22 +1,35 @@
 package dev.belljar.cli;
 
 import dev.belljar.Belljar;
+import dev.belljar.config.OperationOptions;
+import dev.belljar.config.OperationOptions.LogFormat;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Progress;
+import dev.belljar.core.Version;
 import dev.belljar.http.ApiServer;
 import dev.belljar.http.Listener;
+import dev.belljar.operation.Log;
+import dev.belljar.operation.Monitor;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import org.slf4j.event.Level;
 import picocli.CommandLine.Command;
 
 @Command(
         name = "serve",
         description = {
             "Serves the tools over HTTP, and over MCP at /mcp, on --host and --port.",
-            "Callers need a key: `belljar keys create --account NAME` makes one."
+            "Callers need a key: `belljar keys create --account NAME` makes one.",
+            "SIGTERM or Ctrl-C lets the calls under way finish, and a second one stops at once."
         })
 final class ServeCommand extends EngineCommand {
+    @SuppressWarnings("NullAway.Init") // Set by notices, which comes before run.
+    private Log log;
+
     @Override
     Settings adjust(Settings settings) {
         if (Listener.address(settings).isLoopbackAddress()) {
@@ -34,19 +47,51 @@ final class ServeCommand extends EngineCommand {
     }
 
     @Override
+    Progress notices(Settings settings) {
+        var format = settings.get(OperationOptions.LOG_FORMAT);
+        log = Log.open(
+                // Not System.err, whose lock a stalled write would keep.
+                new FileOutputStream(FileDescriptor.err),
+                Level.valueOf(settings.get(OperationOptions.LOG_LEVEL).name()),
+                format == LogFormat.JSON || (format == LogFormat.AUTO && !StandardStream.ERR.isTerminal()));
+        log.takeOver();
+        return notice -> log.entry(Level.INFO, "note", notice).writeAtAnyLevel();
+    }
+
+    @Override
     int run(Belljar belljar, Settings settings) throws IOException, InterruptedException {
         try (var listener = Listener.bind(settings)) {
+            var signals = StopSignals.listen();
             belljar.keepWarm();
             belljar.openStore();
-            var server = ApiServer.start(belljar, settings, listener);
-            Runtime.getRuntime().addShutdownHook(new Thread(server::close));
-            Main.say("listening on " + listener.url());
-            if (!listener.isLoopback()) {
-                Main.say(
-                        "This address is beyond loopback, and plain HTTP shows keys to the network. Put TLS in front.");
-            }
-            server.join();
+            var server = ApiServer.start(belljar, settings, listener, new Monitor(belljar, log));
+            log.entry(Level.INFO, "started", "Belljar has started")
+                    .with("version", Version.CURRENT)
+                    .with("pid", ProcessHandle.current().pid())
+                    .write();
+            FirstAdminKey.show(belljar.keys(), settings.get(Options.DATA), log);
+            announce(listener);
+            signals.first().join();
+            int cancelled = server.stop(settings.get(OperationOptions.DRAIN_TIMEOUT), signals.second());
+            belljar.close();
+            log.entry(cancelled == 0 ? Level.INFO : Level.WARN, "stopped", "Belljar has stopped")
+                    .with("cancelled", cancelled)
+                    .write();
             return 0;
+        } finally {
+            log.flush();
+        }
+    }
+
+    private void announce(Listener listener) {
+        // Scripts wait for this line, and read the port from it.
+        log.entry(Level.INFO, "listening", "listening on " + listener.url()).writeAtAnyLevel();
+        if (!listener.isLoopback()) {
+            log.entry(
+                            Level.WARN,
+                            "note",
+                            "This address is beyond loopback, and plain HTTP shows keys to the network. Put TLS in front.")
+                    .write();
         }
     }
 }

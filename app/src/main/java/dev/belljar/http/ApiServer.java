@@ -4,13 +4,16 @@ import dev.belljar.Belljar;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.mcp.McpEndpoint;
+import dev.belljar.operation.Monitor;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.http.UriCompliance;
@@ -25,8 +28,8 @@ import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.slf4j.LoggerFactory;
 
 /** Javalin and Jetty, set up, started and stopped. */
-public final class ApiServer implements AutoCloseable {
-    /** How long calls that the engine's closing has ended may take to send their answers. */
+public final class ApiServer {
+    /** How long cancelled calls may take to end and send their answers. */
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(2);
 
     private static final Duration STOP_IDLE = Duration.ofMillis(100);
@@ -47,15 +50,29 @@ public final class ApiServer implements AutoCloseable {
 
     private final Server jetty;
 
-    private ApiServer(Server jetty) {
+    private final Drain drain;
+    private final Monitor monitor;
+
+    private ApiServer(Server jetty, Drain drain, Monitor monitor) {
         this.jetty = jetty;
+
+        this.drain = drain;
+        this.monitor = monitor;
     }
 
-    public static ApiServer start(Belljar belljar, Settings settings, Listener listener) {
+    public static ApiServer start(Belljar belljar, Settings settings, Listener listener, Monitor monitor) {
+        var drain = new Drain();
+        monitor.watchDrain(drain::hasBegun);
         var mcp = new McpEndpoint(belljar.tools(), belljar.approvals());
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
         var routes = new Routes(
-                belljar, new Sites(settings, listener), bodies, new Backlog(settings.get(Options.MAX_OUTPUT)), mcp);
+                belljar,
+                new Sites(settings, listener),
+                bodies,
+                new Backlog(settings.get(Options.MAX_OUTPUT)),
+                mcp,
+                drain,
+                monitor);
         var javalin = Javalin.start(config -> {
             config.startup.showJavalinBanner = false;
             config.startup.showOldJavalinVersionWarning = false;
@@ -64,7 +81,8 @@ public final class ApiServer implements AutoCloseable {
             config.jetty.threadPool = threads();
             config.jetty.modifyServer(server -> {
                 server.setErrorHandler(Errors::fromJetty);
-                server.setStopTimeout(STOP_PATIENCE.toMillis());
+                server.setStopTimeout(STOP_IDLE.toMillis());
+                server.setRequestLog((request, response) -> Exchange.report(request, response.getStatus(), monitor));
             });
             config.jetty.modifyServletContextHandler(context -> {
                 context.setErrorHandler(Errors::fromJetty);
@@ -74,21 +92,33 @@ public final class ApiServer implements AutoCloseable {
             routes.addTo(config.routes);
             new Errors(bodies).addTo(config);
         });
-        return new ApiServer(javalin.jettyServer().server());
+        return new ApiServer(javalin.jettyServer().server(), drain, monitor);
     }
 
-    /** Returns when the server has stopped. */
-    public void join() throws InterruptedException {
-        jetty.join();
-    }
+    /**
+     * Refuses new calls, lets those under way finish, and stops listening.
+     *
+     * @param hurry ends the wait before the time is up
+     * @return how many requests had to be cancelled
+     */
+    public int stop(Duration patience, CompletableFuture<?> hurry) {
+        monitor.draining(drain.begin(), patience);
+        await(CompletableFuture.anyOf(drain.emptied(), hurry), patience);
 
-    @Override
-    public void close() {
+        int cancelled = drain.cancelTheRest();
+        await(drain.emptied(), STOP_PATIENCE);
         try {
             jetty.stop();
         } catch (Exception e) {
-            LoggerFactory.getLogger(ApiServer.class).warn("Some requests were cut off at shutdown: {}", e.toString());
+            LoggerFactory.getLogger(ApiServer.class).debug("Some connections were still open at the stop", e);
         }
+        return cancelled;
+    }
+
+    private static void await(CompletableFuture<?> event, Duration patience) {
+        event.thenApply(_ -> true)
+                .completeOnTimeout(false, patience.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
     }
 
     /** Jetty's selectors stay on platform threads, and each request gets a virtual one. */

@@ -13,12 +13,12 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.slf4j.LoggerFactory;
 
 /**
- * Cancels the calls of clients that have gone. Jetty does not look at a socket while its request is being handled, so
- * this does, at intervals, which costs a quick call nothing. It reads no byte, so the connection can be used again.
+ * Cancels the calls of clients that have gone, and those that a stop cannot wait for. Jetty does not look at a socket
+ * while its request is being handled, so this does, at intervals, which costs a quick call nothing. It reads no byte, so
+ * the connection can be used again.
  */
 final class Disconnects {
     private static final Duration INTERVAL = Duration.ofMillis(100);
@@ -28,12 +28,14 @@ final class Disconnects {
 
     /** Watches until the registration is closed. The request's body must have been read. */
     Cancellation.Registration watch(HttpServletRequest request, Cancellation cancellation) {
-        var connection = ServletContextRequest.getServletContextRequest(request)
-                .getConnectionMetaData()
-                .getConnection();
-        watched.put(cancellation, (SocketChannel) connection.getEndPoint().getTransport());
+        var exchange = Exchange.of(request);
+        watched.put(cancellation, exchange.socket());
         schedule();
-        return () -> watched.remove(cancellation);
+        var stop = exchange.onStop(() -> cancel(cancellation));
+        return () -> {
+            stop.close();
+            watched.remove(cancellation);
+        };
     }
 
     private void schedule() {
@@ -57,7 +59,7 @@ final class Disconnects {
                 }
             });
         } catch (IOException e) {
-            LoggerFactory.getLogger(Disconnects.class).warn("Cannot look for clients that have gone: {}", e.toString());
+            LoggerFactory.getLogger(Disconnects.class).warn("Cannot look for clients that have gone", e);
         } finally {
             scheduled.set(false);
             schedule();

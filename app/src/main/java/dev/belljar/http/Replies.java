@@ -4,7 +4,7 @@ import dev.belljar.core.Json;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 
-/** Whole JSON responses. */
+/** Whole responses. */
 final class Replies {
     static final String JSON = "application/json";
 
@@ -12,8 +12,11 @@ final class Replies {
 
     /** With its length known, it leaves at once, even while the request is still being read. */
     static void send(HttpServletResponse response, int status, Object value) throws IOException {
-        byte[] body = Json.bytes(value);
-        begin(response, status, JSON);
+        send(response, status, JSON, Json.bytes(value));
+    }
+
+    static void send(HttpServletResponse response, int status, String type, byte[] body) throws IOException {
+        begin(response, status, type);
         response.setContentLength(body.length);
         response.getOutputStream().write(body);
     }

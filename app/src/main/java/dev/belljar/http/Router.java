@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Adds routes. Each says which key it needs, so none is left open by mistake, however its path is spelled. */
-record Router(RoutesConfig routes, Callers callers) {
+record Router(RoutesConfig routes, Callers callers, Sites sites, Drain drain) {
     private static final List<HandlerType> METHODS =
             HandlerType.values().stream().filter(HandlerType::isHttpMethod).toList();
 
@@ -32,14 +32,38 @@ record Router(RoutesConfig routes, Callers callers) {
     }
 
     void open(String path, Handler handler, HandlerType... methods) {
-        add(path, handler, _ -> {}, methods);
+        add(
+                path,
+                context -> {
+                    drain.requireNotBegun();
+                    handler.handle(context);
+                },
+                _ -> {},
+                methods);
     }
 
     void scoped(Scope scope, String path, Route route, HandlerType... methods) {
+        scopedWhileDraining(
+                scope,
+                path,
+                (context, caller) -> {
+                    Exchange.of(context.req()).requireAdmitted();
+                    route.answer(context, caller);
+                },
+                methods);
+    }
+
+    /** For a route that a stopping server still answers. It calls {@link Exchange#requireAdmitted} before new work. */
+    void scopedWhileDraining(Scope scope, String path, Route route, HandlerType... methods) {
         add(
                 path,
-                context -> route.answer(context, callers.identify(context.req(), scope)),
-                context -> callers.identify(context.req(), scope),
+                context -> {
+                    var caller = identify(context, scope);
+                    // Only now, so that nobody without a key can delay a stop.
+                    Exchange.of(context.req()).enter(drain);
+                    route.answer(context, caller);
+                },
+                context -> identify(context, scope),
                 methods);
     }
 
@@ -55,11 +79,36 @@ record Router(RoutesConfig routes, Callers callers) {
 
     /** Call it last, since the first route that matches is taken. */
     void refuseTheRest() {
-        METHODS.forEach(method -> routes.addHttpHandler(method, "*", context -> {
-            var _ = callers.identify(context.req(), Scope.TOOLS);
+        var unknown = observed(Exchange.NO_ROUTE, context -> {
+            var _ = identify(context, Scope.TOOLS);
             throw new BelljarException(
                     ErrorCode.NOT_FOUND, "There is no such route. " + Routes.OPENAPI + " lists them.");
-        }));
+        });
+        METHODS.forEach(method -> routes.addHttpHandler(method, "*", unknown));
+    }
+
+    private Caller identify(Context context, Scope scope) {
+        var caller = callers.identify(context.req(), scope);
+        Exchange.of(context.req()).belongsTo(caller);
+        return caller;
+    }
+
+    /** What every request goes through. */
+    private Handler observed(String pattern, Handler handler) {
+        String shown = pattern.replace('<', '{').replace('>', '}');
+        return context -> {
+            var exchange = Exchange.begin(context.req(), shown);
+            try {
+                sites.check(context.req());
+                handler.handle(context);
+            } catch (BelljarException e) {
+                if (drain.hasBegun()) {
+                    // So that a client's next try can reach another server.
+                    context.header("Connection", "close");
+                }
+                throw exchange.refuse(e);
+            }
+        };
     }
 
     private void add(String path, Handler handler, Handler guard, HandlerType... methods) {
@@ -69,6 +118,7 @@ record Router(RoutesConfig routes, Callers callers) {
             guard.handle(context);
             throw new Errors.WrongMethod(allowed);
         };
-        METHODS.forEach(method -> routes.addHttpHandler(method, path, taken.contains(method) ? handler : wrong));
+        METHODS.forEach(method ->
+                routes.addHttpHandler(method, path, observed(path, taken.contains(method) ? handler : wrong)));
     }
 }

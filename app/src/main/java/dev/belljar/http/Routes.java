@@ -10,21 +10,22 @@ import dev.belljar.Belljar;
 import dev.belljar.account.Scope;
 import dev.belljar.core.Json;
 import dev.belljar.mcp.McpEndpoint;
+import dev.belljar.operation.Monitor;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.Map;
 
 /** What the server answers. */
-record Routes(Belljar belljar, Sites sites, Bodies bodies, Backlog backlog, McpEndpoint mcp) {
+record Routes(
+        Belljar belljar, Sites sites, Bodies bodies, Backlog backlog, McpEndpoint mcp, Drain drain, Monitor monitor) {
     static final String HEALTH = "/healthz";
     static final String OPENAPI = "/openapi.json";
     static final String TOOLS = "/v1/tools";
     static final String SESSIONS = "/v1/sessions";
 
     void addTo(RoutesConfig routes) {
-        routes.before(context -> sites.check(context.req()));
-        var router = new Router(routes, new Callers(belljar.keys()));
+        var router = new Router(routes, new Callers(belljar.keys()), sites, drain);
         router.open(HEALTH, context -> Replies.send(context.res(), 200, health()), GET, HEAD);
         router.open(
                 OPENAPI,
@@ -64,7 +65,7 @@ record Routes(Belljar belljar, Sites sites, Bodies bodies, Backlog backlog, McpE
         new RunRoutes(belljar).addTo(router);
         new ReceiptRoutes(belljar).addTo(router);
         new AccountRoutes(belljar, bodies).addTo(router);
-        new OperationRoutes(belljar).addTo(router);
+        new OperationRoutes(monitor).addTo(router);
         router.refuseTheRest();
     }
 

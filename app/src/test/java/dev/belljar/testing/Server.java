@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 
 /** {@code belljar serve} on a free loopback port, with a key of the account {@code test}. */
 public final class Server implements AutoCloseable {
-    private static final Pattern LISTENING = Pattern.compile("listening on http://\\S+:(\\d+)\n");
+    private static final Pattern LISTENING = Pattern.compile("listening on http://[^\\s\"]+:(\\d+)[\"\n]");
 
     private final Cli cli;
     private final boolean ownsCli;
@@ -150,6 +150,8 @@ public final class Server implements AutoCloseable {
     public void close() throws IOException {
         client.shutdownNow();
         process.destroy();
+        // The second signal cancels whatever a test has left running.
+        process.onExit().completeOnTimeout(process, 1, TimeUnit.SECONDS).join().destroy();
         process.onExit().completeOnTimeout(process, 20, TimeUnit.SECONDS).join();
         process.destroyForcibly().onExit().join();
         if (ownsCli) {

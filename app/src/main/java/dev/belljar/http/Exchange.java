@@ -1,0 +1,114 @@
+package dev.belljar.http;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.operation.Monitor;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.Objects;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.server.Request;
+import org.jspecify.annotations.Nullable;
+
+/** One request and its answer, as the log, the metrics and a stop know them. */
+final class Exchange {
+    static final String NO_ROUTE = "none";
+
+    private static final String ATTRIBUTE = Exchange.class.getName();
+
+    private final Request request;
+    private final String route;
+    private final SocketChannel socket;
+    private final Cancellation stopped = new Cancellation();
+    private volatile @Nullable String account;
+    private volatile @Nullable BelljarException refusal;
+    private boolean admitted;
+
+    private Exchange(Request request, String route) {
+        this.request = request;
+        this.route = route;
+        this.socket = (SocketChannel)
+                request.getConnectionMetaData().getConnection().getEndPoint().getTransport();
+    }
+
+    static Exchange begin(HttpServletRequest request, String route) {
+        var exchange = new Exchange(ServletContextRequest.getServletContextRequest(request), route);
+        request.setAttribute(ATTRIBUTE, exchange);
+        return exchange;
+    }
+
+    static Exchange of(HttpServletRequest request) {
+        return (Exchange) Objects.requireNonNull(request.getAttribute(ATTRIBUTE));
+    }
+
+    /** Call it when a response is complete, whether or not its request reached a route. */
+    static void report(Request request, int status, Monitor monitor) {
+        var exchange = (Exchange) request.getAttribute(ATTRIBUTE);
+        String method = Router.isKnownMethod(request.getMethod()) ? request.getMethod() : "other";
+        var origin = exchange == null
+                ? new Monitor.Origin(method, NO_ROUTE, null)
+                : new Monitor.Origin(method, exchange.route, exchange.account);
+        var refusal = exchange == null ? null : exchange.refusal;
+        if (refusal != null || status >= 400) {
+            monitor.refused(origin, refusal != null ? refusal : new BelljarException(codeOf(status), ""));
+        }
+        monitor.answered(origin, status, Duration.ofNanos(System.nanoTime() - request.getBeginNanoTime()));
+    }
+
+    private static ErrorCode codeOf(int status) {
+        return switch (status) {
+            case 404 -> ErrorCode.NOT_FOUND;
+            case 413, 414, 431 -> ErrorCode.TOO_LARGE;
+            case 500 -> ErrorCode.INTERNAL;
+            case 503 -> ErrorCode.UNAVAILABLE;
+            default -> ErrorCode.INVALID_ARGUMENT;
+        };
+    }
+
+    void belongsTo(Caller caller) {
+        account = caller.account();
+    }
+
+    /** A stop waits for this request from now on, unless it has begun. */
+    void enter(Drain drain) {
+        admitted = drain.enter(this);
+        if (admitted) {
+            Request.addCompletionListener(request, _ -> drain.leave(this));
+        }
+    }
+
+    void requireAdmitted() {
+        if (!admitted) {
+            throw Drain.refusal();
+        }
+    }
+
+    /** Notes a refusal, and returns the one to send: a body that the stop cut short is not the caller's fault. */
+    BelljarException refuse(BelljarException cause) {
+        var sent = stopped.isCancelled() && cause.code() == ErrorCode.INVALID_ARGUMENT ? Drain.refusal() : cause;
+        refusal = sent;
+        return sent;
+    }
+
+    SocketChannel socket() {
+        return socket;
+    }
+
+    Cancellation.Registration onStop(Runnable action) {
+        return stopped.onCancel(action);
+    }
+
+    /** Cancels the call, and ends a body that is still arriving. The answer can still be sent. */
+    void stop() {
+        stopped.cancel();
+        try {
+            socket.shutdownInput();
+        } catch (IOException e) {
+            // The client has gone.
+        }
+    }
+}
