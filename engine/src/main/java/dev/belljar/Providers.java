@@ -1,6 +1,7 @@
 package dev.belljar;
 
 import dev.belljar.config.Options;
+import dev.belljar.config.ReceiptOptions;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
@@ -49,6 +50,7 @@ final class Providers {
                     settings.find(Options.NODE),
                     Stream.concat(settings.find(Options.DATA).stream(), settings.find(Options.CONFIG).stream())
                             .toList(),
+                    settings.find(ReceiptOptions.SIGNING_KEY),
                     settings.get(Options.FORK),
                     settings.find(Options.SANDBOX_UID),
                     budget.totalMemory()));

@@ -5,8 +5,21 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** What the host saw of one run. A receipt says this. */
-public record Evidence(String runId, Request request, Setting setting, Ending ending, List<Output> files) {
+/**
+ * What the host saw of one run. A receipt says this.
+ *
+ * @param outputSha256 of the result's {@code output}, which only a shell command has
+ */
+public record Evidence(
+        String runId, Request request, Setting setting, Ending ending, List<Output> files, Optional<String> outputSha256) {
+    public Evidence(String runId, Request request, Setting setting, Ending ending, List<Output> files) {
+        this(runId, request, setting, ending, files, Optional.empty());
+    }
+
+    public Evidence withOutput(String sha256) {
+        return new Evidence(runId, request, setting, ending, files, Optional.of(sha256));
+    }
+
     /**
      * What was asked for.
      *

@@ -68,6 +68,23 @@ public final class Shelf implements ImageStore {
         }
     }
 
+    /** The digest that a root folder was given when it was built. A folder that Belljar did not build has none. */
+    public static Optional<String> digest(Path realRoot) {
+        if (!realRoot.endsWith(ROOT) || !Files.exists(realRoot.resolveSibling(IN_USE))) {
+            return Optional.empty();
+        }
+        try {
+            return Optional.ofNullable(manifest(realRoot).digest());
+        } catch (IOException e) {
+            LOG.warn("The image's manifest cannot be read, so receipts name no digest", e);
+            return Optional.empty();
+        }
+    }
+
+    private static Manifest manifest(Path root) throws IOException {
+        return Json.MAPPER.readValue(Files.readAllBytes(root.resolveSibling(MANIFEST)), Manifest.class);
+    }
+
     public boolean has(String name) {
         return ImageName.isBuiltName(name) && Files.isDirectory(root(name));
     }
@@ -91,7 +108,7 @@ public final class Shelf implements ImageStore {
         if (!has(name)) {
             return Optional.empty();
         }
-        var manifest = Json.MAPPER.readValue(Files.readAllBytes(root(name).resolveSibling(MANIFEST)), Manifest.class);
+        var manifest = manifest(root(name));
         return Optional.of(new BuiltImage(
                 name,
                 "native",

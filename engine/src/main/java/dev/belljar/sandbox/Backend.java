@@ -15,7 +15,7 @@ public interface Backend extends AutoCloseable {
     /** The image as the operator named it. */
     String image();
 
-    /** What names the image's content, where that is known. */
+    /** A built image's digest, or Docker's image id. Empty for the host image and for a root folder made elsewhere. */
     default Optional<String> imageDigest() {
         return Optional.empty();
     }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,7 @@ final class Image {
     private final String reference;
     private final Progress progress;
     private @Nullable Local local;
+    private volatile Optional<String> id = Optional.empty();
 
     Image(Engine engine, String reference, Progress progress) {
         this.engine = engine;
@@ -37,9 +39,15 @@ final class Image {
         return DockerImages.nameIn(reference).orElse(reference);
     }
 
+    /** The id of the image that containers were last made from. It never waits for a pull. */
+    Optional<String> id() {
+        return id;
+    }
+
     synchronized Local local() {
         if (local == null) {
             local = obtain();
+            id = Optional.of(local.id());
         }
         return local;
     }

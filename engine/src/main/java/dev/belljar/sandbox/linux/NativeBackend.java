@@ -1,5 +1,6 @@
 package dev.belljar.sandbox.linux;
 
+import dev.belljar.image.Shelf;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Guest;
 import dev.belljar.sandbox.Limits;
@@ -32,6 +33,9 @@ final class NativeBackend implements Backend {
     private final Set<NativeGuest> live = new HashSet<>();
     private boolean closed;
 
+    /** Read at first need, since most runs have no receipt. */
+    private volatile Optional<String> digest = Optional.empty();
+
     /** Takes over the cgroups and bubblewrap's spawner. */
     NativeBackend(Bubblewrap bubblewrap, Cgroups cgroups, Start start, List<Protection> protections) {
         this.bubblewrap = bubblewrap;
@@ -54,6 +58,14 @@ final class NativeBackend implements Backend {
     @Override
     public String image() {
         return bubblewrap.view().name();
+    }
+
+    @Override
+    public Optional<String> imageDigest() {
+        if (digest.isEmpty()) {
+            digest = bubblewrap.view().root().flatMap(Shelf::digest);
+        }
+        return digest;
     }
 
     @Override

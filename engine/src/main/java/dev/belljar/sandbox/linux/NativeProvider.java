@@ -19,12 +19,14 @@ import java.util.function.Supplier;
  *
  * @param image asked at each attempt. The host image if empty, and only that one takes {@code python} and {@code node}
  * @param secrets Belljar's own state and settings, which no sandbox may see
+ * @param signingKey the operator's, if any. An image that would show it is refused
  */
 public record NativeProvider(
         Supplier<Optional<RootFolder>> image,
         Optional<Path> python,
         Optional<Path> node,
         List<Path> secrets,
+        Optional<Path> signingKey,
         boolean fork,
         Optional<Integer> sandboxUid,
         ByteSize totalMemory)
@@ -42,6 +44,7 @@ public record NativeProvider(
                 python,
                 node,
                 secrets,
+                Optional.empty(),
                 fork,
                 sandboxUid,
                 totalMemory);
@@ -97,8 +100,11 @@ public record NativeProvider(
     private View view() {
         var rootFolder = image.get();
         try {
-            return Views.hiding(
-                    rootFolder.isPresent() ? Views.folder(rootFolder.get()) : Views.host(python, node), secrets);
+            var view = rootFolder.isPresent() ? Views.folder(rootFolder.get()) : Views.host(python, node);
+            if (signingKey.isPresent()) {
+                Views.requireUnseen(view, signingKey.get());
+            }
+            return Views.hiding(view, secrets);
         } catch (IOException e) {
             throw new NotConfiguredException(
                     Reason.IMAGE_UNAVAILABLE,

@@ -2,14 +2,16 @@ package dev.belljar.sandbox.linux;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * An image as bubblewrap shows it: an empty root, and what is added to it. All of it is read-only.
  *
+ * @param root the real path of its root folder; empty for the host image
  * @param python the command that starts the supervisor, inside
  * @param searchPath PATH, inside
  */
-record View(String name, List<Entry> entries, String python, String searchPath) {
+record View(String name, Optional<Path> root, List<Entry> entries, String python, String searchPath) {
     static final String SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
     sealed interface Entry {}
@@ -26,6 +28,6 @@ record View(String name, List<Entry> entries, String python, String searchPath) 
     record Cover(String target) implements Entry {}
 
     View withEntries(List<Entry> others) {
-        return new View(name, List.copyOf(others), python, searchPath);
+        return new View(name, root, List.copyOf(others), python, searchPath);
     }
 }

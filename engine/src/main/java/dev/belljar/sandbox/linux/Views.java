@@ -76,7 +76,7 @@ final class Views {
             entries.add(new View.Link(
                     LINKS + "/node", Interpreters.showNode(node.get(), entries).toString()));
         }
-        return new View("host", entries, command, LINKS + ":" + searchPath);
+        return new View("host", Optional.empty(), entries, command, LINKS + ":" + searchPath);
     }
 
     static View folder(RootFolder image) throws IOException {
@@ -103,7 +103,7 @@ final class Views {
                     .forEach(name -> entries.add(new View.Link("/etc/" + name, "/.etc/" + name)));
         }
         entries.add(new View.Text("/etc/hosts", HOSTS, hasHosts));
-        return new View(image.name(), entries, "python3", View.SYSTEM_PATH);
+        return new View(image.name(), Optional.of(real), entries, "python3", View.SYSTEM_PATH);
     }
 
     /** Hides Belljar's own state wherever it lies inside something that is shown. */
@@ -123,6 +123,19 @@ final class Views {
             }
         }
         return view.withEntries(entries);
+    }
+
+    /** A cover would not do for this file: it falls off when the file is replaced, which is how keys are rotated. */
+    static void requireUnseen(View view, Path signingKey) throws IOException {
+        var real = realPath(signingKey);
+        for (var entry : view.entries()) {
+            if (entry instanceof View.Bind bind && real.startsWith(bind.source())) {
+                throw new NotConfiguredException(
+                        Reason.IMAGE_UNAVAILABLE,
+                        "The signing key " + signingKey + " lies in " + bind.source() + ", which sandboxes can see.",
+                        "Move it to a folder that is no part of the image, such as /etc/belljar.");
+            }
+        }
     }
 
     /** The real path of something that may not exist yet. */
