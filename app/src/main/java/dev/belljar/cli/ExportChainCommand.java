@@ -30,7 +30,8 @@ final class ExportChainCommand extends EngineCommand {
         var owner = new Caller(Names.account(account), Optional.empty());
         var page = belljar.receipts().page(owner, from, Receipts.MAX_PAGE_ENTRIES);
         if (page.attestations().isEmpty()) {
-            Main.say("The account " + owner.account() + " has no receipt" + (from == 0 ? "." : " from index " + from + " on."));
+            Main.say("The account " + owner.account() + " has no receipt"
+                    + (from == 0 ? "." : " from index " + from + " on."));
         }
         var out = new BufferedOutputStream(System.out);
         while (true) {

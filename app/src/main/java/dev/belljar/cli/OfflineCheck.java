@@ -25,7 +25,8 @@ abstract class OfflineCheck implements Callable<Integer> {
             names = "--key",
             required = true,
             paramLabel = "JWKS",
-            description = "The keys to trust: a saved /.well-known/jwks.json, or what `belljar signing-key jwks` prints.")
+            description =
+                    "The keys to trust: a saved /.well-known/jwks.json, or what `belljar signing-key jwks` prints.")
     private Path keyFile = STDIN;
 
     @Option(names = "--data", hidden = true, description = "Ignored. Scripts pass it to every command alike.")

@@ -13,7 +13,8 @@ import picocli.CommandLine.Command;
 final class SigningKeyCommand {
     @Command(
             name = "jwks",
-            description = "Prints every public key, as /.well-known/jwks.json does. Makes the key if there is none yet.")
+            description =
+                    "Prints every public key, as /.well-known/jwks.json does. Makes the key if there is none yet.")
     static final class Jwks extends EngineCommand {
         @Override
         int run(Belljar belljar, Settings settings) {

@@ -24,13 +24,15 @@ final class VerifyChainCommand extends OfflineCheck {
     @Parameters(
             arity = "1..*",
             paramLabel = "FILE",
-            description = "Saved pages of /v1/attestations, or what `belljar export-chain` prints, in order; - for stdin.")
+            description =
+                    "Saved pages of /v1/attestations, or what `belljar export-chain` prints, in order; - for stdin.")
     private List<Path> files = List.of();
 
     @Option(
             names = "--latest",
             paramLabel = "FILE",
-            description = "The newest result or receipt that you hold. The chain must have it, which shows a cut-off end or a fork.")
+            description =
+                    "The newest result or receipt that you hold. The chain must have it, which shows a cut-off end or a fork.")
     private @Nullable Path latest;
 
     @Option(

@@ -34,7 +34,9 @@ final class VerifyCommand extends OfflineCheck {
     /** The most that --max-code can be set to. */
     private static final ByteSize MAX_CODE = ByteSize.mebibytes(16);
 
-    @Parameters(paramLabel = "RESULT", description = "The result as JSON, from HTTP, MCP or the command line; - for stdin.")
+    @Parameters(
+            paramLabel = "RESULT",
+            description = "The result as JSON, from HTTP, MCP or the command line; - for stdin.")
     private Path resultFile = STDIN;
 
     @Option(names = "--code", paramLabel = "FILE", description = "The code or command that must have been run.")
@@ -67,7 +69,10 @@ final class VerifyCommand extends OfflineCheck {
             compareCode(code, statement.field("code_sha256").asText());
         }
         if (stdin != null) {
-            compare("stdin", read(stdin, Format::sha256), statement.field("stdin_sha256").textValue());
+            compare(
+                    "stdin",
+                    read(stdin, Format::sha256),
+                    statement.field("stdin_sha256").textValue());
         }
         if (nonce != null) {
             compare("nonce", nonce, statement.field("nonce").textValue());
@@ -95,7 +100,8 @@ final class VerifyCommand extends OfflineCheck {
     private void compareCode(Path file, String signed) throws Rejection {
         byte[] bytes = read(file, in -> in.readNBytes((int) MAX_CODE.bytes() + 1));
         String actual = Format.sha256(bytes);
-        if (actual.equals(signed) || asRunSendsIt(file).filter(text -> hashes(text, signed)).isPresent()) {
+        if (actual.equals(signed)
+                || asRunSendsIt(file).filter(text -> hashes(text, signed)).isPresent()) {
             return;
         }
         String text = new String(bytes, UTF_8);
@@ -131,9 +137,11 @@ final class VerifyCommand extends OfflineCheck {
     private List<String> verdict(ResultCheck check) {
         var statement = check.statement();
         var lines = new ArrayList<String>();
-        lines.add("Verified: " + statement.runId() + ", index " + statement.link().index() + " of the account "
-                + statement.link().account() + ", signed by " + statement.keyId() + ".");
-        lines.add("It ran " + statement.field("language").asText() + " on " + statement.field("image").asText()
+        lines.add(
+                "Verified: " + statement.runId() + ", index " + statement.link().index() + " of the account "
+                        + statement.link().account() + ", signed by " + statement.keyId() + ".");
+        lines.add("It ran " + statement.field("language").asText() + " on "
+                + statement.field("image").asText()
                 + " at " + statement.field("started_at").asText() + ", and ended by "
                 + statement.field("ended_by").asText() + " with exit code " + statement.field("exit_code") + ".");
         var unasked = unasked(statement);

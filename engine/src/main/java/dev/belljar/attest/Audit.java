@@ -52,7 +52,8 @@ record Audit(Chains chains, Keyring keyring, Consumer<String> problems) {
                 check.add(Json.MAPPER.valueToTree(receipt.envelope()))
                         .filter(signed -> signed.link().index() != row.index()
                                 || !signed.runId().equals(row.runId()))
-                        .ifPresent(_ -> faults.accept("Index " + row.index() + " is filed under the wrong run or place."));
+                        .ifPresent(
+                                _ -> faults.accept("Index " + row.index() + " is filed under the wrong run or place."));
                 bytes += row.bytes();
                 next = row.index() + 1;
             }
@@ -64,11 +65,13 @@ record Audit(Chains chains, Keyring keyring, Consumer<String> problems) {
     private void checkEnd(ChainCheck check, Chains.End end, long bytes, long beyond, Consumer<String> faults) {
         var recorded = end.next();
         if (check.nextIndex() != recorded.index()) {
-            faults.accept("The chain should have " + recorded.index() + " entries, and ends after " + check.nextIndex() + ".");
+            faults.accept("The chain should have " + recorded.index() + " entries, and ends after " + check.nextIndex()
+                    + ".");
         } else if (!check.head().equals(recorded.previous())) {
             faults.accept("The chain's last entry is not the one that was recorded as its end.");
         } else if (bytes != end.bytes()) {
-            faults.accept("The entries have " + bytes + " bytes, and " + end.bytes() + " are counted against the quota.");
+            faults.accept(
+                    "The entries have " + bytes + " bytes, and " + end.bytes() + " are counted against the quota.");
         }
         var now = chains.store().read(handle -> Chains.end(handle, recorded.account()));
         if (beyond >= now.next().index()) {

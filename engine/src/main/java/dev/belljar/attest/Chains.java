@@ -71,7 +71,8 @@ record Chains(Store store) {
     }
 
     static void forgetUser(Handle transaction, String account, String user) {
-        transaction.execute("UPDATE receipts SET user_id = ? WHERE account = ? AND user_id = ?", NO_USER, account, user);
+        transaction.execute(
+                "UPDATE receipts SET user_id = ? WHERE account = ? AND user_id = ?", NO_USER, account, user);
     }
 
     List<String> accounts() {
@@ -91,8 +92,8 @@ record Chains(Store store) {
 
     Optional<StoredReceipt> ofRun(Caller caller, String runId) {
         return store
-                .read(handle ->
-                        receipts(caller, visible(handle, caller, "run_id = :run").bind("run", runId)))
+                .read(handle -> receipts(
+                        caller, visible(handle, caller, "run_id = :run").bind("run", runId)))
                 .stream()
                 .findFirst();
     }

@@ -9,7 +9,9 @@ import java.util.List;
 /** A DSSE envelope. Its fields are named as that format names them. */
 @JsonPropertyOrder({"payloadType", "payload", "signatures"})
 public record Envelope(
-        @JsonProperty("payloadType") @Doc("The payload's media type.") String payloadType,
+        @JsonProperty("payloadType") @Doc("The payload's media type.")
+        String payloadType,
+
         @Doc("An in-toto Statement, in base64.") String payload,
         @Doc("Ed25519 signatures.") List<Signature> signatures) {
     /** One key's signature. */

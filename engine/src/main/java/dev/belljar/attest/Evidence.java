@@ -11,7 +11,12 @@ import java.util.Optional;
  * @param outputSha256 of the result's {@code output}, which only a shell command has
  */
 public record Evidence(
-        String runId, Request request, Setting setting, Ending ending, List<Output> files, Optional<String> outputSha256) {
+        String runId,
+        Request request,
+        Setting setting,
+        Ending ending,
+        List<Output> files,
+        Optional<String> outputSha256) {
     public Evidence(String runId, Request request, Setting setting, Ending ending, List<Output> files) {
         this(runId, request, setting, ending, files, Optional.empty());
     }

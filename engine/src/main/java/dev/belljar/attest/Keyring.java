@@ -61,10 +61,11 @@ record Keyring(Store store, KeyFile file) {
     }
 
     boolean newestWasSupplied() {
-        return store.read(handle -> handle.createQuery("SELECT supplied FROM signing_keys ORDER BY created_at DESC LIMIT 1")
-                .mapTo(Boolean.class)
-                .findOne()
-                .orElse(false));
+        return store.read(
+                handle -> handle.createQuery("SELECT supplied FROM signing_keys ORDER BY created_at DESC LIMIT 1")
+                        .mapTo(Boolean.class)
+                        .findOne()
+                        .orElse(false));
     }
 
     private static boolean isPublished(Handle handle, Jwk jwk) {

@@ -38,7 +38,8 @@ public final class Receipts {
      *
      * @param nextCursor the index at which the next page starts; null on the last page
      */
-    public record Page(List<StoredReceipt> attestations, @Nullable String nextCursor) {}
+    public record Page(
+            List<StoredReceipt> attestations, @Nullable String nextCursor) {}
 
     private final Store store;
     private final Settings settings;

@@ -101,7 +101,11 @@ public final class Settings {
 
     /** The data and the settings file, and their usual places, which another start of Belljar would read. */
     public List<Path> ownFiles() {
-        return Stream.of(find(Options.DATA).stream(), find(Options.CONFIG).stream(), usualPlaces.stream())
+        return Stream.of(
+                        find(Options.DATA).stream(),
+                        find(Options.CONFIG).stream(),
+                        find(ReceiptOptions.SIGNING_KEY).stream(),
+                        usualPlaces.stream())
                 .flatMap(paths -> paths)
                 .distinct()
                 .toList();

@@ -60,7 +60,8 @@ public final class ChainCheck {
             }
             return Optional.of(statement);
         } catch (Rejection e) {
-            faults.accept("Entry " + entries + ", in the place of index " + next + ", was changed or is foreign. " + e.getMessage());
+            faults.accept("Entry " + entries + ", in the place of index " + next + ", was changed or is foreign. "
+                    + e.getMessage());
             next++;
             head = Optional.empty();
             return Optional.empty();
@@ -119,7 +120,8 @@ public final class ChainCheck {
         if (later != null && later.link().index() == index) {
             metLater = true;
             if (!later.sha256().equals(hash)) {
-                faults.accept("The chain forks: the later receipt has index " + index + " too, and is not entry " + entries + ".");
+                faults.accept("The chain forks: the later receipt has index " + index + " too, and is not entry "
+                        + entries + ".");
             }
         }
         if (index < next) {
@@ -130,7 +132,8 @@ public final class ChainCheck {
             return;
         }
         if (index > next) {
-            String missing = index == next + 1 ? "index " + next + " was" : "indexes " + next + " to " + (index - 1) + " were";
+            String missing =
+                    index == next + 1 ? "index " + next + " was" : "indexes " + next + " to " + (index - 1) + " were";
             faults.accept((entries == 1 ? "The chain's start is cut off. " : "") + entry + ", so " + missing
                     + " removed or reordered.");
         } else if (head.isPresent() && !head.equals(statement.link().previous())) {

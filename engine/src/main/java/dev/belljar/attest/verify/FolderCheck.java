@@ -31,7 +31,8 @@ public record FolderCheck(Statement statement, Consumer<String> differences) {
     }
 
     private void compare(String kind, Path folder, String path, Optional<String> signed) {
-        fault(folder.toAbsolutePath(), path, signed).ifPresent(fault -> differences.accept(kind + show(path) + " " + fault + "."));
+        fault(folder.toAbsolutePath(), path, signed)
+                .ifPresent(fault -> differences.accept(kind + show(path) + " " + fault + "."));
     }
 
     private static Optional<String> fault(Path folder, String path, Optional<String> signed) {

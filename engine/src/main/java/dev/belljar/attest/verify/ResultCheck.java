@@ -98,7 +98,8 @@ public final class ResultCheck {
         } else {
             String actual = Format.sha256(value.textValue().getBytes(UTF_8));
             if (!actual.equals(signed)) {
-                differences.accept(name + " differs: its SHA-256 is " + actual + ", and the receipt has " + signed + ".");
+                differences.accept(
+                        name + " differs: its SHA-256 is " + actual + ", and the receipt has " + signed + ".");
             }
         }
     }
@@ -132,7 +133,11 @@ public final class ResultCheck {
             file.fieldNames().forEachRemaining(names::add);
             for (String name : names) {
                 if (!same(file.path(name), signed.path(name))) {
-                    compareValue("files: " + show(name) + " of " + show(path), file.path(name), signed.path(name), differences);
+                    compareValue(
+                            "files: " + show(name) + " of " + show(path),
+                            file.path(name),
+                            signed.path(name),
+                            differences);
                 }
             }
         });

@@ -26,7 +26,9 @@ public record SavedResult(JsonNode fields, List<String> around) {
         var fields = document;
         while (!fields.has(ATTESTATION)) {
             var outer = fields;
-            var wrapper = WRAPPERS.stream().filter(name -> outer.path(name).isObject()).findFirst();
+            var wrapper = WRAPPERS.stream()
+                    .filter(name -> outer.path(name).isObject())
+                    .findFirst();
             if (wrapper.isEmpty()) {
                 break;
             }
