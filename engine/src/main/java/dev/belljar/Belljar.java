@@ -1,5 +1,6 @@
 package dev.belljar;
 
+import dev.belljar.ledger.Retries;
 import dev.belljar.account.Accounts;
 import dev.belljar.account.Keys;
 import dev.belljar.account.Names;
@@ -42,6 +43,7 @@ public final class Belljar implements AutoCloseable {
     private final Accounts accounts;
     private final Receipts receipts;
     private final Runs runs;
+private final Retries retries;
     private final Admission admission;
     private final Projects projects;
     private final Sessions sessions;
@@ -61,10 +63,11 @@ public final class Belljar implements AutoCloseable {
         this.keys = new Keys(store);
         this.accounts = new Accounts(store, settings);
         this.receipts = new Receipts(store, settings);
-        this.runs = new Runs();
+        this.runs = new Runs(store, settings, receipts, progress);
+this.retries = new Retries(store, settings);
         this.admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE), accounts);
         this.projects = new Projects(store, budget.projectLimits(), folder(settings));
-        var runner = new Runner(admission, sandboxes);
+        var runner = new Runner(admission, sandboxes, runs);
         this.sessions = new Sessions(runner, projects, store, budget.sessionLimits(limits));
         this.approvals = new Approvals(
                 store,
@@ -75,8 +78,7 @@ public final class Belljar implements AutoCloseable {
                 projects,
                 sessions,
                 approvals,
-                accounts,
-                new TestGenerator(runner, settings),
+                accounts, retries, new TestGenerator(runner, settings),
                 settings.get(Options.CONFIRM) != Options.Confirm.OFF,
                 limits);
     }
@@ -98,6 +100,7 @@ public final class Belljar implements AutoCloseable {
         var profiles =
                 Arrays.stream(Language.values()).map(limits::oneShotProfile).toList();
         sandboxes.keepWarm(profiles, settings.get(Options.POOL));
+runs.keepTidy();
     }
 
     public Catalogue tools() {
@@ -121,14 +124,16 @@ public final class Belljar implements AutoCloseable {
         var project = projects.open(caller, name);
         approvals.erase(caller, Optional.of(name));
         sessions.closeOn(caller, name);
+runs.erase(project);
         return project.erase();
     }
 
     /** Removes all that one of an account's users has, for good. */
     public Pruned eraseUser(String account, String user) {
-        var caller = new Caller(account, Optional.of(user));
+        var caller = new Caller(account, Optional.of(Names.user(user)));
         approvals.erase(caller, Optional.empty());
         sessions.erase(caller);
+runs.eraseUser(account, user);
         return projects.eraseUser(account, user);
     }
 
@@ -144,7 +149,11 @@ public final class Belljar implements AutoCloseable {
         return runs;
     }
 
-    public Admission admission() {
+    public Retries retries() {
+return retries;
+}
+
+public Admission admission() {
         return admission;
     }
 
@@ -173,7 +182,7 @@ public final class Belljar implements AutoCloseable {
 
     @Override
     public void close() {
-        try (store) {
+        try (store; runs) {
             sessions.close();
             sandboxes.close();
         }

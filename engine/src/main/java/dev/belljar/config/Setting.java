@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
  */
 public record Setting<T>(
         String name, String label, Optional<String> fallback, String description, Function<String, T> parser) {
-    private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d+)?) *(ms|s|m|h|)");
+    private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d+)?) *(ms|s|m|h|d|)");
 
     public String flag() {
         return "--" + name;
@@ -84,19 +84,33 @@ public record Setting<T>(
     }
 
     static Setting<Duration> duration(String name, String description) {
+return duration(name, Duration.ofDays(365), "a year", description);
+}
+
+/** How long something is kept. A bare number is refused: one meant as days would be read as seconds. */
+static Setting<Duration> retention(String name, String description) {
+var plain = duration(name, Duration.ofDays(36_500), "36500d", description);
+return new Setting<>(name, plain.label(), Optional.empty(), description, value -> {
+require(!value.strip().matches("[\\d.]+"), "a time with its unit, such as 12h or 30d");
+return plain.parser().apply(value);
+});
+}
+
+private static Setting<Duration> duration(String name, Duration most, String mostInWords, String description) {
         return new Setting<>(name, "TIME", Optional.empty(), description, value -> {
             var parts = DURATION.matcher(value.strip());
-            require(parts.matches(), "a time such as 30s, 10m or 2h");
+            require(parts.matches(), "a time such as 30s, 10m, 2h or 7d");
             long unit = switch (parts.group(2)) {
                 case "ms" -> 1;
                 case "m" -> 60_000;
                 case "h" -> 3_600_000;
+case "d" -> 86_400_000;
                 default -> 1000;
             };
             long millis = new BigDecimal(parts.group(1))
                     .multiply(BigDecimal.valueOf(unit))
                     .longValue();
-            require(millis >= 1000 && millis <= Duration.ofDays(365).toMillis(), "a time from a second to a year");
+            require(millis >= 1000 && millis <= most.toMillis(), "a time from a second to " + mostInWords);
             return Duration.ofMillis(millis);
         });
     }

@@ -1,10 +1,36 @@
 package dev.belljar.ledger;
 
+import java.util.Optional;
 import dev.belljar.core.Caller;
+/**
+ * Whose run this is, and how it is to be recorded.
+ *
+ * @param code as the caller sent it, which may differ from what the sandbox is given; empty if the caller sent none
+ * @param folder where the code begins, where that is not the sandbox's working directory
+ * @param claim the call's hold on its idempotency key
+ */
+public record Order(
+        Caller caller, String tool, String code, Optional<String> folder, Optional<Receipt> receipt, Optional<Claim> claim) {
+    /** The wish for a receipt. */
+    public record Receipt(Optional<String> nonce) {}
 
-/** Whose run this is, and how it is to be recorded. */
-public record Order(Caller caller, String tool) {
     public static Order of(Caller caller, String tool) {
-        return new Order(caller, tool);
+        return new Order(caller, tool, "", Optional.empty(), Optional.empty(), Optional.empty());
+    }
+
+    public Order withCode(String sent) {
+        return new Order(caller, tool, sent, folder, receipt, claim);
+    }
+
+    public Order in(String start) {
+        return new Order(caller, tool, code, Optional.of(start), receipt, claim);
+    }
+
+    public Order withReceipt(Optional<Receipt> wanted) {
+        return new Order(caller, tool, code, folder, wanted, claim);
+    }
+
+    public Order under(Optional<Claim> held) {
+        return new Order(caller, tool, code, folder, receipt, held);
     }
 }

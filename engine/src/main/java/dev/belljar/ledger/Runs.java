@@ -1,15 +1,201 @@
 package dev.belljar.ledger;
 
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import dev.belljar.attest.Receipts;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.time.Duration;
+import dev.belljar.attest.Evidence;
+import dev.belljar.project.Project;
+import java.time.Instant;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Progress;
+import org.jdbi.v3.core.Handle;
+import dev.belljar.core.BelljarException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import dev.belljar.config.Settings;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.sandbox.Threads;
+import dev.belljar.core.Text;
+import dev.belljar.config.LedgerOptions;
+import org.jspecify.annotations.Nullable;
+import dev.belljar.project.Page;
+import dev.belljar.attest.Envelope;
+import dev.belljar.store.Store;
+/** The record of every account's runs, and their usage. Safe for use by many threads and processes. */
+public final class Runs implements AutoCloseable {
+    public static final int MAX_PAGE = 1000;
 
-/** The record of every account's runs. */
-public final class Runs {
+    private static final Duration TIDY_EVERY = Duration.ofMinutes(10);
+
+    private final Store store;
+    private final Settings settings;
+    private final Receipts receipts;
+    private final Progress progress;
+    private final Outbox outbox;
     private final List<Consumer<RunSummary>> observers = new CopyOnWriteArrayList<>();
+    private final AtomicBoolean opening = new AtomicBoolean();
+    private volatile @Nullable Future<?> tidying;
+
+    public Runs(Store store, Settings settings, Receipts receipts, Progress progress) {
+        this.store = store;
+        this.settings = settings;
+        this.receipts = receipts;
+        this.progress = progress;
+        this.outbox = new Outbox(entries -> store.hastyTransaction(handle -> add(handle, entries)));
+    }
 
     /** The observer is called on the run's own thread, before its caller is answered, so it must be quick. */
     public void onEach(Consumer<RunSummary> observer) {
         observers.add(observer);
+    }
+
+    /** Call it before a run starts. It refuses one whose receipt could not be made. */
+    public void expect(Order order) {
+        if (order.receipt().isPresent()) {
+            receipts.requireReady(order.caller().account());
+        } else if (opening.compareAndSet(false, true)) {
+            // A command that makes one run opens the database meanwhile. A failure shows when the run is written.
+            var _ = CompletableFuture.runAsync(store::open, Threads.BLOCKING);
+        }
+    }
+
+    /** For a run whose record must be on disk before its reply, and that has no commit of files to go with. */
+    public <T> T transaction(Function<Handle, T> work) {
+        return store.transaction(work);
+    }
+
+    /** Records the run, and its receipt if there is evidence, within a transaction. Call {@link #tell} after that. */
+    public Optional<Envelope> write(Handle handle, Entry entry, Optional<Evidence> evidence) {
+        var _ = add(handle, List.of(abridge(entry)));
+        return evidence.map(seen -> receipts.append(handle, caller(entry.summary()), seen));
+    }
+
+    /** Records the run within a moment. Returns a warning for its caller if that is failing. */
+    public Optional<String> writeSoon(Entry entry) {
+        return outbox.add(abridge(entry));
+    }
+
+    /** Tells the observers of a run that has ended. */
+    public void tell(RunSummary run) {
+        observers.forEach(observer -> observer.accept(run));
+    }
+
+    /** Newest first. */
+    public Page<RunSummary> list(RunFilter filter, Optional<String> cursor, int size) {
+        if (size < 1 || size > MAX_PAGE) {
+            throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "The limit must be from 1 to " + MAX_PAGE + ".");
+        }
+        return read(handle -> new RunTable(handle).page(filter, cursor, size));
+    }
+
+    public RunDetail show(RunFilter filter, String runId) {
+        var entry = read(handle -> new RunTable(handle).find(filter, runId))
+                .orElseThrow(() -> new BelljarException(
+                        ErrorCode.NOT_FOUND,
+                        "There is no record of a run " + Text.quote(runId) + ". It may have expired or been erased; a receipt remains."));
+        var run = entry.summary();
+        return new RunDetail(run, entry.content(), run.attested() ? receipts.find(caller(run), runId).orElse(null) : null);
+    }
+
+    /** Of one account, or of all. */
+    public UsageReport usage(Optional<String> account, Period period) {
+        return read(handle -> new UsageTable(handle).report(account, period, settings.find(LedgerOptions.ATTESTED_PRICE)));
+    }
+
+    /** Removes the records of runs that ended longer ago, and returns how many. Receipts, versions and usage stay. */
+    public long prune(RunFilter filter, Duration olderThan) {
+        var upTo = Instant.now().minus(olderThan);
+        long removed = remove(filter, upTo);
+        store.scrub();
+        return removed;
+    }
+
+    /** Removes the code and output of the project's runs, whoever made them, and the replies kept for its calls. */
+    public void erase(Project project) {
+        erase(RunFilter.ALL.on(project));
+    }
+
+    /** The same for one of an account's users, whose receipts then no longer say whose they were. */
+    public void eraseUser(String account, String user) {
+        erase(RunFilter.of(new Caller(account, Optional.of(user))));
+        var _ = store.transaction(handle -> {
+            new KeyTable(handle).removeAll(account, user);
+            receipts.forgetUser(handle, account, user);
+            return user;
+        });
+    }
+
+    /** For a long-lived process: what expires is removed even while nothing runs. */
+    public void keepTidy() {
+        tidying = Threads.TIMER.scheduleWithFixedDelay(
+                () -> Threads.BLOCKING.execute(this::tidy), TIDY_EVERY.toSeconds(), TIDY_EVERY.toSeconds(), TimeUnit.SECONDS);
+    }
+
+    @Override
+    public void close() {
+        Optional.ofNullable(tidying).ifPresent(timer -> timer.cancel(false));
+        try {
+            outbox.close();
+        } catch (BelljarException e) {
+            progress.say("The last runs are missing from the record of runs and from usage. " + e.getMessage());
+        }
+    }
+
+    private void erase(RunFilter filter) {
+        // With room for another process's clock.
+        var _ = remove(filter, Instant.now().plus(Duration.ofDays(365)));
+        while (store.transaction(handle -> new KeyTable(handle).dropReplies(filter)) > 0) {
+            // A batch at a time, so that other writers get their turns.
+        }
+    }
+
+    private long remove(RunFilter filter, Instant upTo) {
+        outbox.flush();
+        long removed = 0;
+        for (int batch = RunTable.BATCH; batch == RunTable.BATCH; removed += batch) {
+            batch = store.transaction(handle -> new RunTable(handle).remove(filter, upTo));
+        }
+        return removed;
+    }
+
+    private void tidy() {
+        try {
+            while (store.hastyTransaction(handle -> new RunTable(handle).removeExpired() + new KeyTable(handle).removeExpired()) > 0) {
+                // A batch at a time, so that other writers get their turns.
+            }
+        } catch (BelljarException e) {
+            progress.say("Expired records of runs could not be removed. " + e.getMessage());
+        }
+    }
+
+    private int add(Handle handle, List<Entry> entries) {
+        var table = new RunTable(handle);
+        table.add(entries, settings.get(LedgerOptions.RUN_RETENTION), settings.get(LedgerOptions.RUN_RECORD_SIZE));
+        new UsageTable(handle).add(entries);
+        return table.removeExpired();
+    }
+
+    private Entry abridge(Entry entry) {
+        var content = settings.get(LedgerOptions.RECORD_CONTENT) ? entry.content() : entry.content().withoutText();
+        return entry.with(content.within(settings.get(LedgerOptions.RECORDED_OUTPUT)));
+    }
+
+    private <T> T read(Function<Handle, T> queries) {
+        try {
+            outbox.flush();
+        } catch (BelljarException e) {
+            // A full disk must not keep anyone from reading, and each run's result has warned of it.
+        }
+        return store.read(queries);
+    }
+
+    private static Caller caller(RunSummary run) {
+        return new Caller(run.account(), Optional.ofNullable(run.user()));
     }
 }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.SeekableByteChannel;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One run's use of a project: what goes in, what comes out, and the commit of the difference. For one thread. */
@@ -92,8 +93,19 @@ public final class Checkout implements AutoCloseable {
         changes.settle(false);
     }
 
-    /** Records the run and makes its changes versions, together. */
+    /** The SHA-256 of each file that the sandbox has of the project, in the order of their paths. */
+    public <T> List<T> inputs(BiFunction<String, String, T> ofPathAndHash) {
+        return copy.paths().stream().sorted()
+                .map(path -> ofPathAndHash.apply(path.toString(), copy.content(path).orElseThrow().sha256()))
+                .toList();
+    }
+
     public List<ChangedFile> commit(RunFacts run) {
+        return commit(run, Rider.none());
+    }
+
+    /** Records the run and makes its changes versions, together. With no change to commit, the rider is not called. */
+    public List<ChangedFile> commit(RunFacts run, Rider<List<ChangedFile>> rider) {
         if (changes.isEmpty()) {
             try {
                 committer.record(run, intake);
@@ -104,7 +116,11 @@ public final class Checkout implements AutoCloseable {
         }
         committed = blobs.reading();
         var files = committer.commit(
-                changes.paths(), changes.removed(), intake, warnings, commit -> changes.apply(commit, run));
+                changes.paths(), changes.removed(), intake, warnings, commit -> {
+var made = changes.apply(commit, run);
+commit.afterWriting(handle -> rider.write(handle, made));
+return made;
+});
         makeExecutable(changes.madeExecutable());
         changes.settle(true);
         files.stream()

@@ -1,5 +1,7 @@
 package dev.belljar.project;
 
+import java.util.function.Consumer;
+import org.jdbi.v3.core.Handle;
 import dev.belljar.store.Intake;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,6 +26,7 @@ final class Commit {
     private final Instant now = Instant.now();
     private Set<ProjectPath> removing = Set.of();
     private Optional<RunFacts> run = Optional.empty();
+private Consumer<Handle> rider = _ -> {};
 
     /** @param found what a real folder has at each of the paths; else nothing */
     Commit(History history, Home home, Collection<ProjectPath> paths, Map<ProjectPath, Found> found) {
@@ -108,13 +111,19 @@ final class Commit {
         run = Optional.of(facts);
     }
 
-    List<PendingWrite> pending() {
+    /** It comes after the quota's check, and before any content is moved. */
+void afterWriting(Consumer<Handle> more) {
+rider = more;
+}
+
+List<PendingWrite> pending() {
         return pending;
     }
 
     /** Writes all that was decided. */
     void write(String account, ProjectLimits limits, Intake intake) {
         if (rows.isEmpty() && run.isEmpty()) {
+rider.accept(history.handle());
             return;
         }
         var handle = history.handle();
@@ -166,7 +175,8 @@ final class Commit {
                             .bind(1, key.id())
                             .bind(2, each.getKey().toString()));
         }
-        intake.publish(
+        rider.accept(handle);
+intake.publish(
                 versions.stream().flatMap(version -> version.sha256().stream()).toList());
     }
 

@@ -24,8 +24,8 @@ public final class Page<T> {
         this.last = last;
     }
 
-    /** @param fetched up to one more than a page holds, which shows that more follow */
-    static <T> Page<T> of(List<T> fetched, int size, Function<T, Object> position) {
+    /** Of up to one more item than a page holds, which shows that more follow. */
+    public static <T> Page<T> of(List<T> fetched, int size, Function<T, Object> position) {
         return new Page<>(fetched, position, Optional.empty()).first(size);
     }
 
@@ -46,7 +46,7 @@ public final class Page<T> {
                 : new Page<>(items.subList(0, kept), position, Optional.of(position.apply(items.get(kept - 1))));
     }
 
-    static <P> P position(String cursor, Function<String, P> parser) {
+    public static <P> P position(String cursor, Function<String, P> parser) {
         try {
             String text = new String(Base64.getUrlDecoder().decode(cursor), UTF_8);
             if (!text.startsWith(MARK)) {

@@ -17,18 +17,37 @@ import java.util.function.Function;
  * {@link BelljarException}, nothing was changed.
  */
 public final class Project {
-    private final Store store;
+    private final String name;
+private final Rider<Made> rider;
+private final Store store;
     private final Home home;
     private final ProjectLimits limits;
     private final Pruning pruning;
     private final Committer committer;
 
-    Project(Store store, Home home, String account, ProjectLimits limits, Pruning pruning) {
-        this.store = store;
-        this.home = home;
-        this.limits = limits;
+    Project(String name, Committer committer, Pruning pruning, Rider<Made> rider) {
+        this.name = name;
+        this.store = committer.store();
+        this.home = committer.home();
+        this.limits = committer.limits();
         this.pruning = pruning;
-        this.committer = new Committer(store, home, account, limits);
+        this.committer = committer;
+        this.rider = rider;
+    }
+
+    /** The same project, with rows to write beside each change that is no run's. */
+    public Project with(Rider<Made> beside) {
+        return new Project(name, committer, pruning, beside);
+    }
+
+    /** What its caller calls it. */
+    public String name() {
+        return name;
+    }
+
+    /** Tells it from every other project, of any account. */
+    public String id() {
+        return home.key().id();
     }
 
     public boolean isFolder() {
@@ -147,7 +166,11 @@ public final class Project {
                     intake,
                     warnings,
                     // Planned again, for a version may have been pruned since.
-                    commit -> new Undo(commit.history(), Optional.of(planned.runId())).apply(commit));
+                    commit -> {
+var made = new Undo(commit.history(), Optional.of(planned.runId())).apply(commit);
+commit.afterWriting(handle -> rider.write(handle, new Undone(planned.runId(), made, List.of())));
+return made;
+});
             return new Undone(planned.runId(), files, warnings.sentences());
         }
     }
@@ -177,7 +200,9 @@ public final class Project {
         var warnings = new Warnings();
         var file = committer.commit(List.of(path), Set.of(), intake, warnings, commit -> {
             commit.requireWritable(path);
-            return commit.putKeepingMode(path, decide.apply(commit));
+            var made = commit.putKeepingMode(path, decide.apply(commit));
+commit.afterWriting(handle -> rider.write(handle, new Written(made, List.of())));
+return made;
         });
         return new Written(file, warnings.sentences());
     }

@@ -49,7 +49,7 @@ public final class Projects {
         Home home = name.equals(DEFAULT) && folder.isPresent() && folder.get().belongsTo(caller)
                 ? folder.get()
                 : new StoredHome(store, ProjectKey.of(caller, name));
-        return new Project(store, home, caller.account(), limits, pruning);
+        return new Project(name, new Committer(store, home, caller.account(), limits), pruning, Rider.none());
     }
 
     /** The names of the caller's projects, in order: the first 1,000, and always {@code default}. */

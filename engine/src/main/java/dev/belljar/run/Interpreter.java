@@ -1,5 +1,7 @@
 package dev.belljar.run;
 
+import dev.belljar.ledger.Order;
+import dev.belljar.project.Project;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
@@ -67,11 +69,11 @@ public final class Interpreter implements AutoCloseable {
      * @param work the project that /work follows before the cell, and that its changes go back to
      * @throws BelljarException if the cell did not run, or the sandbox failed; {@link #isLive} tells which
      */
-    public CellResult run(Cell cell, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
-        return runner.admit(cell.outputLimit(), listener, cancellation, transcript -> {
+    public CellResult run(Order order, Cell cell, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
+        return runner.admit(order, cell.outputLimit(), listener, cancellation, transcript -> {
             var current = live == null ? start(cell, cancellation) : live;
             try {
-                return call(current, cell, work, transcript, cancellation);
+                return call(order, current, cell, work, transcript, cancellation);
             } catch (IOException e) {
                 if (!(e instanceof StagingException && isLive())) {
                     close();
@@ -81,7 +83,16 @@ public final class Interpreter implements AutoCloseable {
         });
     }
 
-    /** The result of a call that needs no sandbox. */
+    /**
+ * Puts a call in the record of runs. The result may gain a warning.
+ *
+ * @param closing what its reply has after the output
+ */
+public ProjectResult record(Order order, Optional<Project> project, ProjectResult result, String closing) {
+return runner.record(order, project, result, closing);
+}
+
+/** The result of a call that needs no sandbox. */
     public RunResult nothing(Cancellation cancellation) {
         var outcome = new Outcome(0, EndedBy.EXIT, Duration.ZERO, Usage.UNKNOWN);
         return Results.of(profile, sandboxes.supply(cancellation).backend(), outcome, Transcript.empty());
@@ -104,7 +115,7 @@ public final class Interpreter implements AutoCloseable {
     }
 
     private CellResult call(
-            Live current, Cell cell, Optional<ProjectWork> work, Transcript transcript, Cancellation cancellation)
+            Order order, Live current, Cell cell, Optional<ProjectWork> work, Transcript transcript, Cancellation cancellation)
             throws IOException {
         var sandbox = current.lease.sandbox();
         boolean undo = cell.action() == Cell.Action.UNDO;
@@ -123,7 +134,7 @@ public final class Interpreter implements AutoCloseable {
             var run = Results.of(profile, current.backend, ended.outcome(), transcript)
                     .warnedOf(closedFiles(ended))
                     .warnedOf(hints(ended, current.backend));
-            var result = ended.state() == CellOutcome.State.KEPT ? commit(workdir, sandbox, run) : workdir.abandon(run);
+            var result = ended.state() == CellOutcome.State.KEPT ? commit(order, workdir, sandbox, run) : workdir.abandon(run);
             if (ended.state() == CellOutcome.State.LOST) {
                 close();
             } else if (!undo && (ended.state() == CellOutcome.State.ROLLED_BACK || workdir.wasDiscarded())) {
@@ -134,9 +145,9 @@ public final class Interpreter implements AutoCloseable {
     }
 
     /** The cell has changed the session's state by now, so its caller must get a result. */
-    private static ProjectResult commit(Workdir workdir, Sandbox sandbox, RunResult run) throws IOException {
+    private static ProjectResult commit(Order order, Workdir workdir, Sandbox sandbox, RunResult run) throws IOException {
         try {
-            return workdir.commit(sandbox, run);
+            return workdir.commit(sandbox, run, (handle, _) -> order.claim().ifPresent(claim -> claim.commit(handle, Optional.empty())));
         } catch (BelljarException e) {
             return ProjectResult.of(run.warnedOf(List.of(e.getMessage())));
         }

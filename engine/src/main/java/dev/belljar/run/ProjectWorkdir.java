@@ -1,5 +1,7 @@
 package dev.belljar.run;
 
+import dev.belljar.attest.Evidence;
+import dev.belljar.project.Rider;
 import dev.belljar.core.BelljarException;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Checkout;
@@ -81,7 +83,12 @@ final class ProjectWorkdir implements Workdir, Collector {
     }
 
     @Override
-    public ProjectResult commit(Sandbox sandbox, RunResult run) throws IOException {
+    public List<Evidence.Input> inputs() {
+return checkout.inputs(Evidence.Input::new);
+}
+
+@Override
+public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
         if (work.readOnly()) {
             return ProjectResult.of(run.warnedOf(checkout.warnings().sentences()));
         }
@@ -92,7 +99,7 @@ final class ProjectWorkdir implements Workdir, Collector {
             discard("Read in full, the run's files are more than " + room().size());
         }
         // Before the commit, so that a sandbox's failure always means that nothing was changed.
-        return record(run, sandbox.figures());
+        return record(run, sandbox.figures(), rider);
     }
 
     @Override
@@ -101,7 +108,7 @@ final class ProjectWorkdir implements Workdir, Collector {
             return ProjectResult.of(run.warnedOf(checkout.warnings().sentences()));
         }
         discard("The run was killed");
-        return record(run, Figures.NONE);
+        return record(run, Figures.NONE, Rider.none());
     }
 
     @Override
@@ -151,7 +158,7 @@ final class ProjectWorkdir implements Workdir, Collector {
         checkout.close();
     }
 
-    private ProjectResult record(RunResult run, Figures figures) {
+    private ProjectResult record(RunResult run, Figures figures, Rider<ProjectResult> rider) {
         List<ChangedFile> files;
         try {
             if (failure != null) {
@@ -161,7 +168,8 @@ final class ProjectWorkdir implements Workdir, Collector {
                     run.runId(),
                     profile.language().wireName(),
                     run.exitCode(),
-                    run.endedBy().wireName()));
+                    run.endedBy().wireName()),
+(handle, made) -> rider.write(handle, new ProjectResult(run.warnedOf(checkout.warnings().sentences()), made, List.of())));
         } catch (BelljarException e) {
             checkout.discard();
             discarded = true;

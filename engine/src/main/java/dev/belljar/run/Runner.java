@@ -1,5 +1,9 @@
 package dev.belljar.run;
 
+import dev.belljar.sandbox.Language;
+import dev.belljar.ledger.Runs;
+import dev.belljar.project.Project;
+import dev.belljar.sandbox.Sandbox;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
@@ -13,7 +17,6 @@ import dev.belljar.sandbox.Threads;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 
 /** The one lifecycle of a run. */
 public final class Runner {
@@ -23,8 +26,10 @@ public final class Runner {
 
     private final Admission admission;
     private final Sandboxes sandboxes;
+private final Runs runs;
 
-    public Runner(Admission admission, Sandboxes sandboxes) {
+    public Runner(Admission admission, Sandboxes sandboxes, Runs runs) {
+this.runs = runs;
         this.admission = admission;
         this.sandboxes = sandboxes;
     }
@@ -35,14 +40,14 @@ public final class Runner {
      *
      * @throws BelljarException if there is no room, no back end, or the sandbox failed
      */
-    public RunResult run(Order order, Job job, OutputListener listener, Cancellation cancellation) {
-        return run(job, () -> Workdir.SCRATCH, listener, cancellation).run();
+    public ProjectResult run(Order order, Job job, OutputListener listener, Cancellation cancellation) {
+        return run(order, job, Optional.empty(), listener, cancellation);
     }
 
     /** The same, on a project's files. Its changes are on disk when this returns; if this throws, there are none. */
     public ProjectResult run(
             Order order, Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
-        return run(job, () -> new ProjectWorkdir(work, WorkingCopy.forOneRun(), job.profile()), listener, cancellation);
+        return run(order, job, Optional.of(work), listener, cancellation);
     }
 
     /** Nothing starts before its first call. The caller closes it. */
@@ -56,9 +61,9 @@ public final class Runner {
     }
 
     /** Does the work on a thread that may block, once it has its turn, and replays its output on this one. */
-    <T> T admit(ByteSize outputLimit, OutputListener listener, Cancellation cancellation, Work<T> work) {
+    <T> T admit(Order order, ByteSize outputLimit, OutputListener listener, Cancellation cancellation, Work<T> work) {
         var transcript = new Transcript(outputLimit, !listener.equals(OutputListener.NONE));
-        var permit = admission.acquire(cancellation);
+        var permit = admission.acquire(order.caller().account(), cancellation);
         var result = CompletableFuture.supplyAsync(() -> attempt(work, permit, transcript), Threads.BLOCKING);
         try {
             transcript.replay(listener);
@@ -74,24 +79,42 @@ public final class Runner {
         return Attempt.join(result);
     }
 
-    private ProjectResult run(Job job, Supplier<Workdir> files, OutputListener listener, Cancellation cancellation) {
-        return admit(job.program().outputLimit(), listener, cancellation, transcript -> {
+    /** Records a call to a session, whose reply only the session can put together. */
+    ProjectResult record(Order order, Optional<Project> project, ProjectResult result, String closing) {
+        var recording = new Recording(runs, order, Language.PYTHON, project);
+        recording.close(closing);
+        return recording.finish(result);
+    }
+
+    private ProjectResult run(Order order, Job job, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
+        runs.expect(order);
+        return admit(order, job.program().outputLimit(), listener, cancellation, transcript -> {
             var supply = sandboxes.supply(cancellation);
-            try (var workdir = files.get();
-                    var lease = sandboxes.take(
-                            supply, job.profile().suiting(job.program().code()))) {
+            try (var workdir = work.isEmpty() ? Workdir.SCRATCH : new ProjectWorkdir(work.get(), WorkingCopy.forOneRun(), job.profile());
+                    var lease = sandboxes.take(supply, job.profile().suiting(job.program().code()))) {
                 workdir.stage(lease.sandbox());
                 if (!cancellation.tryBegin()) {
                     throw Refusals.cancelled();
                 }
-                var outcome = lease.sandbox().run(job.program(), transcript, cancellation);
+                var witness = order.receipt().map(_ -> new Witness(order, job, supply.backend(), workdir.inputs()));
+                var outcome = lease.sandbox().run(witness.map(Witness::program).orElse(job.program()), transcript, cancellation);
                 sandboxes.passed();
                 var run = Results.of(job.profile(), supply.backend(), outcome, transcript);
-                return outcome.endedBy() == EndedBy.EXIT || outcome.endedBy() == EndedBy.SIGNAL
-                        ? workdir.commit(lease.sandbox(), run)
-                        : workdir.abandon(run);
+                var recording = new Recording(runs, order, job.profile().language(), work.map(ProjectWork::project));
+                witness.ifPresent(present -> recording.attest(present, run));
+                return recording.finish(commit(workdir, lease.sandbox(), run, recording));
             }
         });
+    }
+
+    private static ProjectResult commit(Workdir workdir, Sandbox sandbox, RunResult run, Recording recording) throws IOException {
+        try {
+            return run.endedBy() == EndedBy.EXIT || run.endedBy() == EndedBy.SIGNAL
+                    ? workdir.commit(sandbox, run, recording::write)
+                    : workdir.abandon(run);
+        } catch (BelljarException e) {
+            throw recording.refuse(run, e);
+        }
     }
 
     private <T> T attempt(Work<T> work, Admission.Permit permit, Transcript transcript) {

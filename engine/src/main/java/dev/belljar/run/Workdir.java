@@ -1,5 +1,8 @@
 package dev.belljar.run;
 
+import java.util.List;
+import dev.belljar.attest.Evidence;
+import dev.belljar.project.Rider;
 import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
 
@@ -11,7 +14,12 @@ interface Workdir extends AutoCloseable {
         public void stage(Sandbox sandbox) {}
 
         @Override
-        public ProjectResult commit(Sandbox sandbox, RunResult run) {
+        public List<Evidence.Input> inputs() {
+return List.of();
+}
+
+@Override
+public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
             return ProjectResult.of(run);
         }
 
@@ -31,7 +39,11 @@ interface Workdir extends AutoCloseable {
 
     void stage(Sandbox sandbox) throws IOException;
 
-    ProjectResult commit(Sandbox sandbox, RunResult run) throws IOException;
+    /** What was staged. */
+List<Evidence.Input> inputs();
+
+/** The rider is called only if there are changes to commit. */
+ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException;
 
     /** For a run that was cut short, whose files may be half written. */
     ProjectResult abandon(RunResult run);

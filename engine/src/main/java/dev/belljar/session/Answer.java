@@ -99,11 +99,18 @@ public record Answer(
     public String text() {
         var run = work.run();
         return lines(run.stdout(), run.stderr(), error.map(CellError::traceback).orElse(""), closing);
-    }
+}
+
+String afterOutput() {
+return lines(error.map(CellError::traceback).orElse(""), closing);
+}
+
+Answer with(ProjectResult other) {
+return new Answer(other, mode, state, result, variables, error, html, closing);
+}
 
     Answer warnedOf(String warning) {
-        return new Answer(
-                work.with(work.run().warnedOf(List.of(warning))), mode, state, result, variables, error, html, closing);
+        return with(work.with(work.run().warnedOf(List.of(warning))));
     }
 
     /** For the first call after the session's earlier state has gone. */

@@ -1,5 +1,6 @@
 package dev.belljar.session;
 
+import dev.belljar.ledger.Order;
 import dev.belljar.project.Selection;
 import java.time.Duration;
 import java.util.Optional;
@@ -10,7 +11,8 @@ import java.util.Optional;
  * @param trust whether a person has confirmed the session's later calls too
  */
 public record Request(
-        String sessionId,
+        Order order,
+String sessionId,
         String code,
         Duration timeout,
         boolean persistent,

@@ -1,5 +1,6 @@
 package dev.belljar.session;
 
+import dev.belljar.ledger.Order;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
@@ -91,7 +92,7 @@ final class Session implements AutoCloseable {
                             ? "The session is in full mode from now on. Its variables survived."
                             : "The session is in full mode from now on. Its variables did not survive.");
         }
-        return loss.isPresent() ? answer.afterLoss(loss.get()) : answer;
+        return record(request.order(), next, loss.isPresent() ? answer.afterLoss(loss.get()) : answer);
     }
 
     @Override
@@ -99,7 +100,13 @@ final class Session implements AutoCloseable {
         interpreter.close();
     }
 
-    private Answer attempt(
+    private Answer record(Order order, Binding used, Answer answer) {
+var project = used.project().map(projects);
+project.ifPresent(its -> order.claim().ifPresent(claim -> claim.concerns(its)));
+return answer.with(interpreter.record(order, project, answer.work(), answer.afterOutput()));
+}
+
+private Answer attempt(
             Command command, Request request, Binding next, OutputListener listener, Cancellation cancellation) {
         try {
             return switch (command) {
@@ -184,7 +191,7 @@ final class Session implements AutoCloseable {
                 : limits.output();
         var work = next.project()
                 .map(name -> new ProjectWork(projects.apply(name), next.inputs(), Selection.NONE, Removals.IGNORED));
-        return interpreter.run(
+        return interpreter.run(request.order(), 
                 new Cell(action, request.code(), restricted, request.timeout(), output), work, listener, cancellation);
     }
 

@@ -1,23 +1,25 @@
 package dev.belljar.tool;
 
-import dev.belljar.approval.Person;
-import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
-import dev.belljar.ledger.Order;
-import dev.belljar.sandbox.OutputListener;
 import java.io.InputStream;
+import dev.belljar.ledger.Claim;
+import dev.belljar.core.Caller;
+import dev.belljar.sandbox.OutputListener;
 import java.util.Optional;
-
+import dev.belljar.approval.Person;
+import dev.belljar.ledger.Order;
 /**
  * What a way in knows about a call, apart from its arguments.
  *
  * @param stdin a stream that stands in for an absent {@code stdin} argument, and is read only as the program reads
  * @param person who can confirm it, if it needs that
+ * @param attest whether a run is to have a receipt, whatever the arguments say
+ * @param claim its hold on an idempotency key; {@link Catalogue#callOnce} sets it
  */
 public record Call(
-        Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin, Person person) {
+        Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin, Person person, boolean attest, Optional<Claim> claim) {
     public Call(Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin) {
-        this(caller, listener, cancellation, stdin, Person.NOBODY);
+        this(caller, listener, cancellation, stdin, Person.NOBODY, false, Optional.empty());
     }
 
     public Call(Caller caller, OutputListener listener, Cancellation cancellation) {
@@ -29,15 +31,23 @@ public record Call(
     }
 
     public Call confirmedBy(Person asked) {
-        return new Call(caller, listener, cancellation, stdin, asked);
-    }
-
-    Order order(String tool) {
-        return Order.of(caller, tool);
+        return new Call(caller, listener, cancellation, stdin, asked, attest, claim);
     }
 
     /** The person typed this call, which is its confirmation. */
     public Call typed() {
         return confirmedBy(Person.AUTHOR);
+    }
+
+    public Call attested(boolean wanted) {
+        return new Call(caller, listener, cancellation, stdin, person, wanted, claim);
+    }
+
+    Call under(Claim held) {
+        return new Call(caller, listener, cancellation, stdin, person, attest, Optional.of(held));
+    }
+
+    Order order(String tool) {
+        return Order.of(caller, tool).under(claim);
     }
 }

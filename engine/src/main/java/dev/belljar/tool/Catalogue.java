@@ -1,5 +1,8 @@
 package dev.belljar.tool;
 
+import dev.belljar.core.Json;
+import dev.belljar.ledger.Retries;
+import dev.belljar.core.Cancellation;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.account.Accounts;
 import dev.belljar.approval.Approvals;
@@ -27,6 +30,7 @@ public final class Catalogue {
 
     private final List<Tool> tools;
     private final Accounts accounts;
+private final Retries retries;
     private final Projects projects;
     private final CallLimits limits;
 
@@ -36,8 +40,7 @@ public final class Catalogue {
             Projects projects,
             Sessions sessions,
             Approvals approvals,
-            Accounts accounts,
-            TestGenerator generator,
+            Accounts accounts, Retries retries, TestGenerator generator,
             boolean asks,
             CallLimits limits) {
         this.tools = List.of(
@@ -55,6 +58,7 @@ public final class Catalogue {
                 new RunUndoTool(projects),
                 new GenerateTestsTool(generator, projects, limits));
         this.accounts = accounts;
+this.retries = retries;
         this.projects = projects;
         this.limits = limits;
     }
@@ -102,13 +106,31 @@ public final class Catalogue {
      */
     public Reply call(String name, JsonNode arguments, Call call) {
         accounts.admit(call.caller());
-        var tool = tools.stream()
+        var tool = named(name);
+        return tool.call(Arguments.check(tool.parameters(), arguments), call);
+    }
+
+    /**
+     * The same, unless the caller has made this call with this key before: then it gives that call's reply.
+     *
+     * @param impatience ends the wait for that call, if it is still running
+     */
+    public Retries.Outcome callOnce(String name, JsonNode arguments, Call call, String key, Cancellation impatience) {
+        accounts.admit(call.caller());
+        var tool = named(name);
+        var checked = Arguments.check(tool.parameters(), arguments);
+        var request = Json.object().put("tool", name).put("attest", call.attest()).set("arguments", arguments);
+        var outcome = retries.once(call.caller(), key, request, impatience, claim -> tool.call(checked, call.under(claim)).toJson());
+        return new Retries.Outcome(Drafts.complete(name, outcome.reply()), outcome.replayed());
+    }
+
+    private Tool named(String name) {
+        return tools.stream()
                 .filter(each -> each.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new BelljarException(
                         ErrorCode.NOT_FOUND,
                         "There is no tool " + Arguments.quote(name) + ". The tools are: " + String.join(", ", names())
                                 + "."));
-        return tool.call(Arguments.check(tool.parameters(), arguments), call);
     }
 }

@@ -52,7 +52,7 @@ final class CodeSandboxTool implements Tool {
 
     @Override
     public List<Parameter<?>> parameters() {
-        return parameters.all();
+        return Attesting.after(parameters.all());
     }
 
     @Override
@@ -63,6 +63,7 @@ final class CodeSandboxTool implements Tool {
     @Override
     public RunReply call(Arguments arguments, Call call) {
         var job = new Job(limits.oneShotProfile(parameters.language(arguments)), parameters.program(arguments, call));
-        return new RunReply(runner.run(call.order(name()), job, call.listener(), call.cancellation()));
+        var result = Attesting.run(name(), parameters.code(arguments), arguments, call, order -> runner.run(order, job, call.listener(), call.cancellation()));
+return new RunReply(result.run(), result.receipt().orElse(null));
     }
 }

@@ -1,5 +1,7 @@
 package dev.belljar.tool;
 
+import dev.belljar.attest.Envelope;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Doc;
@@ -19,7 +21,9 @@ public record ExecuteReply(
         List<ChangedFile> files,
 
         @Doc("The pictures that it saved or showed: at most 8.")
-        List<Shown> images)
+        List<Shown> images,
+
+@JsonInclude(JsonInclude.Include.NON_NULL) @Doc("The signed receipt, a DSSE envelope. Only when it was asked for.") @Nullable Envelope attestation)
         implements Reply {
 
     /** A picture that a run saved or showed. */
@@ -37,8 +41,7 @@ public record ExecuteReply(
                 result.run(),
                 result.files(),
                 result.images().stream()
-                        .map(image -> new Shown(image.mimeType(), image.data(), image.path()))
-                        .toList());
+                        .map(image -> new Shown(image.mimeType(), image.data(), image.path())).toList(), result.receipt().orElse(null));
     }
 
     @Override
@@ -53,7 +56,7 @@ public record ExecuteReply(
         String pictures = images.stream()
                 .map(image -> image.path() == null ? "a figure that was shown" : Text.quote(image.path()))
                 .collect(Collectors.joining(", "));
-        return changes + (images.isEmpty() ? "" : "\nPictures, in order: " + pictures);
+        return changes + (images.isEmpty() ? "" : "\nPictures, in order: " + pictures) + (attestation == null ? "" : "\n" + Attesting.text(attestation));
     }
 
     @Override

@@ -82,7 +82,8 @@ abstract class ProjectTool implements Tool {
     }
 
     final Project project(Arguments arguments, Call call) {
-        return projects.open(call.caller(), projectName(arguments));
+        var project = projects.open(call.caller(), projectName(arguments));
+return call.claim().map(claim -> Drafts.keptFor(claim, project)).orElse(project);
     }
 
     final boolean hasFolder(Caller caller) {

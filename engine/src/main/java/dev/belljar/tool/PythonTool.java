@@ -115,12 +115,12 @@ final class PythonTool implements Confirmable {
 
     @Override
     public PythonReply call(Arguments arguments, Call call) {
-        return run(request(arguments, false), _ -> {}, call);
+        return run(request(arguments, call, false), _ -> {}, call);
     }
 
     @Override
     public Prepared prepare(Arguments arguments, Call call) {
-        var request = request(arguments, false);
+        var request = request(arguments, call, false);
         var plan = sessions.plan(call.caller(), request);
         var proposal = propose(call.caller(), request, plan);
         return new Prepared(proposal, plan.trusted(), consent -> {
@@ -134,7 +134,7 @@ final class PythonTool implements Confirmable {
                                     + " Nothing was run. Send the call again.");
                 }
             };
-            return run(request(arguments, consent == Consent.THIS_AND_LATER_CALLS), lastCheck, call);
+            return run(request(arguments, call, consent == Consent.THIS_AND_LATER_CALLS), lastCheck, call);
         });
     }
 
@@ -160,8 +160,8 @@ final class PythonTool implements Confirmable {
         return new Proposal(caller, name(), request.code(), details, request.persistent());
     }
 
-    private Request request(Arguments arguments, boolean trust) {
-        return new Request(
+    private Request request(Arguments arguments, Call call, boolean trust) {
+return new Request(call.order(name()).withCode(arguments.get(code)),
                 arguments.find(SESSION).orElse(Sessions.DEFAULT),
                 CodeParameters.tidy(Language.PYTHON, arguments.get(code)),
                 arguments.find(timeout).orElse(usualTimeout),

@@ -1,5 +1,7 @@
 package dev.belljar.tool;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
@@ -44,7 +46,8 @@ public final class Schemas {
                 continue;
             }
             var field = of(component.getGenericType());
-            if (component.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
+            boolean leftOutIfNull = component.getAccessor().isAnnotationPresent(JsonInclude.class);
+if (component.getAnnotatedType().isAnnotationPresent(Nullable.class) && !leftOutIfNull) {
                 String type = field.path("type").asText();
                 field.putArray("type").add(type).add("null");
             }
@@ -52,9 +55,10 @@ public final class Schemas {
             if (doc != null) {
                 field.put("description", doc.value());
             }
-            String name = PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(component.getName());
+            var renamed = component.getAccessor().getAnnotation(JsonProperty.class);
+String name = renamed != null ? renamed.value() : PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(component.getName());
             schema.withObjectProperty("properties").set(name, field);
-            if (!component.isAnnotationPresent(Attached.class)) {
+            if (!component.isAnnotationPresent(Attached.class) && !leftOutIfNull) {
                 schema.withArrayProperty("required").add(name);
             }
         }
@@ -78,7 +82,8 @@ public final class Schemas {
                 "type",
                 switch (plain.getSimpleName()) {
                     case "String" -> "string";
-                    case "boolean", "Boolean" -> "boolean";
+                    case "double", "BigDecimal" -> "number";
+case "boolean", "Boolean" -> "boolean";
                     case "int", "long", "Integer", "Long" -> "integer";
                     default -> throw new IllegalArgumentException("No schema for " + type);
                 });

@@ -57,7 +57,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
 
     @Override
     List<Parameter<?>> ownParameters() {
-        return List.of(command, DIRECTORY, timeout, CodeParameters.INPUTS);
+        return Attesting.after(List.of(command, DIRECTORY, timeout, CodeParameters.INPUTS));
     }
 
     @Override
@@ -65,7 +65,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
         var project = project(arguments, call);
         var folder = directory(project, arguments);
         var details = Details.files(projectName(arguments), project, inputs(arguments));
-        details.put("working_directory", folder.equals(ProjectPath.ROOT) ? "/work" : "/work/" + folder);
+        details.put("working_directory", inSandbox(folder));
         details.setAll(Details.timeout(timeout(arguments)));
         return new Prepared(
                 new Proposal(call.caller(), name(), command(arguments), details, false),
@@ -75,20 +75,16 @@ final class ShellTool extends ProjectTool implements Confirmable {
 
     @Override
     ShellReply call(Project project, Arguments arguments, Call call) {
-        var program = new Program(
-                enter(directory(project, arguments)) + command(arguments),
+        var folder = directory(project, arguments);
+var program = new Program(enter(folder) + command(arguments),
                 "",
                 Optional.empty(),
                 timeout(arguments),
                 limits.output());
         var work = new ProjectWork(project, inputs(arguments), Selection.NONE, Removals.COMMITTED);
         var streams = new BothStreams(call.listener());
-        var result = runner.run(
-                call.order(name()),
-                new Job(limits.projectProfile(Language.BASH), program),
-                work,
-                streams,
-                call.cancellation());
+        var job = new Job(limits.projectProfile(Language.BASH), program);
+var result = Attesting.run(name(), arguments.get(command), arguments, call, order -> runner.run(order.in(inSandbox(folder)), job, work, streams, call.cancellation()));
         return new ShellReply(
                 ExecuteReply.of(result),
                 streams.text(result.run().stdoutTruncated(), result.run().stderrTruncated()));
@@ -102,7 +98,11 @@ final class ShellTool extends ProjectTool implements Confirmable {
         return arguments.find(timeout).orElse(limits.defaultTimeout());
     }
 
-    private static Selection inputs(Arguments arguments) {
+    private static String inSandbox(ProjectPath folder) {
+return folder.equals(ProjectPath.ROOT) ? "/work" : "/work/" + folder;
+}
+
+private static Selection inputs(Arguments arguments) {
         return arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL);
     }
 

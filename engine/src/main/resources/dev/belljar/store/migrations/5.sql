@@ -1,24 +1,57 @@
--- Every run, until retention or an erasure removes it. What does not apply is empty. The size is that of its text.
+-- Every run, until it expires, makes way or is erased. ended_us is in microseconds. What does not apply is empty.
 CREATE TABLE runs (
-    id         TEXT    NOT NULL PRIMARY KEY,
-    account    TEXT    NOT NULL,
-    user_id    TEXT    NOT NULL,
-    number     BIGINT  NOT NULL,
-    project    TEXT    NOT NULL,
-    created_at BIGINT  NOT NULL,
-    size       BIGINT  NOT NULL,
-    summary    TEXT    NOT NULL,
-    content    TEXT,
-    UNIQUE (account, number)
+    id         TEXT   NOT NULL PRIMARY KEY,
+    account    TEXT   NOT NULL,
+    user_id    TEXT   NOT NULL,
+    project_id TEXT   NOT NULL,
+    ended_us   BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    size       BIGINT NOT NULL,
+    summary    TEXT   NOT NULL,
+    content    TEXT   NOT NULL
 );
 
-CREATE INDEX runs_by_user ON runs (account, user_id, number);
+CREATE INDEX runs_by_time ON runs (ended_us);
 
--- Running totals of the table above. Numbers rise in an account, and none is used twice.
-CREATE TABLE run_totals (
-    account     TEXT   NOT NULL PRIMARY KEY,
-    last_number BIGINT NOT NULL,
-    bytes       BIGINT NOT NULL
+CREATE INDEX runs_by_account ON runs (account, ended_us);
+
+CREATE INDEX runs_by_user ON runs (account, user_id, ended_us);
+
+CREATE INDEX runs_by_project ON runs (project_id, ended_us) WHERE project_id <> '';
+
+CREATE INDEX runs_by_expiry ON runs (expires_at);
+
+-- A call with an Idempotency-Key. The id is a hash of the account, the user and the key. The state is running,
+-- committed (its changes are made, and the reply is a first draft) or answered. Until it is answered, its owner keeps
+-- moving held_until on.
+CREATE TABLE idempotency_keys (
+    id          TEXT   NOT NULL PRIMARY KEY,
+    account     TEXT   NOT NULL,
+    user_id     TEXT   NOT NULL,
+    project_id  TEXT   NOT NULL,
+    fingerprint TEXT   NOT NULL,
+    state       TEXT   NOT NULL,
+    owner       TEXT   NOT NULL,
+    held_until  BIGINT NOT NULL,
+    expires_at  BIGINT NOT NULL,
+    size        BIGINT NOT NULL,
+    reply       TEXT
+);
+
+CREATE INDEX idempotency_keys_by_user ON idempotency_keys (account, user_id);
+
+CREATE INDEX idempotency_keys_by_project ON idempotency_keys (project_id) WHERE project_id <> '';
+
+CREATE INDEX idempotency_keys_by_expiry ON idempotency_keys (expires_at);
+
+CREATE INDEX idempotency_replies ON idempotency_keys (account, expires_at) WHERE size > 0;
+
+-- Running totals of the two tables above. The kind is runs or replies, which count bytes, or keys, which counts rows.
+CREATE TABLE ledger_totals (
+    account TEXT   NOT NULL,
+    kind    TEXT   NOT NULL,
+    total   BIGINT NOT NULL,
+    PRIMARY KEY (account, kind)
 );
 
 -- Totals for each day in UTC, counted from 1970. Nothing lowers them.

@@ -1,0 +1,92 @@
+package dev.belljar.ledger;
+
+import java.util.concurrent.Future;
+import dev.belljar.core.ErrorCode;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.concurrent.TimeUnit;
+import dev.belljar.sandbox.Threads;
+import java.util.Optional;
+import java.time.Duration;
+import dev.belljar.project.Project;
+import dev.belljar.core.ByteSize;
+import java.util.UUID;
+import dev.belljar.core.Json;
+import org.jdbi.v3.core.Handle;
+import dev.belljar.store.Store;
+import dev.belljar.core.BelljarException;
+import java.util.concurrent.atomic.AtomicBoolean;
+/** One call's hold on its idempotency key. It lapses unless it is renewed, so a dead process frees its keys. */
+public final class Claim {
+    static final Duration HOLD = Duration.ofSeconds(6);
+
+    private static final Duration RENEW_EVERY = HOLD.dividedBy(4);
+
+    private final Store store;
+    private final String id;
+    private final ByteSize room;
+    private final String owner = UUID.randomUUID().toString();
+    private final AtomicBoolean renewing = new AtomicBoolean();
+    private volatile String projectId = "";
+
+    Claim(Store store, String id, ByteSize room) {
+        this.store = store;
+        this.id = id;
+        this.room = room;
+    }
+
+    /** The reply will go when this project is erased. */
+    public void concerns(Project project) {
+        projectId = project.id();
+    }
+
+    /**
+     * Call it within the transaction that makes the call's changes. If the hold has lapsed and another call has the key,
+     * it throws, so that only one of them changes anything.
+     *
+     * @param draft what a retry gets if this process dies before it has the whole reply
+     */
+    public void commit(Handle handle, Optional<JsonNode> draft) {
+        if (!new KeyTable(handle).settle(id, owner, KeyTable.State.COMMITTED, projectId, draft.map(Json::bytes), room)) {
+            throw new BelljarException(
+                    ErrorCode.UNAVAILABLE, "This call lost its Idempotency-Key to a retry or an erasure, so it changed nothing. Send it again.");
+        }
+    }
+
+    String owner() {
+        return owner;
+    }
+
+    /** Until the result is cancelled. */
+    Future<?> keepHeld() {
+        return Threads.TIMER.scheduleWithFixedDelay(
+                () -> {
+                    if (renewing.compareAndSet(false, true)) {
+                        Thread.startVirtualThread(this::renew);
+                    }
+                },
+                RENEW_EVERY.toMillis(), RENEW_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    void answer(JsonNode reply) {
+        var _ = store.hastyTransaction(handle ->
+                new KeyTable(handle).settle(id, owner, KeyTable.State.ANSWERED, projectId, Optional.of(Json.bytes(reply)), room));
+    }
+
+    void release() {
+        try {
+            var _ = store.hastyTransaction(handle -> new KeyTable(handle).release(id, owner));
+        } catch (BelljarException e) {
+            // The hold lapses by itself.
+        }
+    }
+
+    private void renew() {
+        try {
+            var _ = store.hastyTransaction(handle -> new KeyTable(handle).hold(id, owner, System.currentTimeMillis() + HOLD.toMillis()));
+        } catch (BelljarException e) {
+            // The next try may pass. If the hold lapses, commit notices.
+        } finally {
+            renewing.set(false);
+        }
+    }
+}

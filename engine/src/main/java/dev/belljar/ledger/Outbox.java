@@ -1,0 +1,118 @@
+package dev.belljar.ledger;
+
+import dev.belljar.sandbox.Threads;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.ArrayList;
+import java.util.Optional;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import dev.belljar.core.BelljarException;
+import java.util.List;
+/** Entries that need not delay their callers. They are written together a moment later, and kept until that works. */
+final class Outbox {
+    private static final Duration DELAY = Duration.ofMillis(50);
+    private static final Duration RETRY = Duration.ofSeconds(5);
+    private static final long MAX_WEIGHT = 4 << 20;
+    private static final long ENTRY_WEIGHT = 1 << 10;
+
+    private final Consumer<List<Entry>> writer;
+
+    /** Held while writing, so that {@link #flush} returns only when all earlier entries are in the store. */
+    private final ReentrantLock writing = new ReentrantLock();
+
+    private final List<Entry> waiting = new ArrayList<>();
+    private long weight;
+    private boolean due;
+    private boolean closed;
+    private volatile @Nullable BelljarException failure;
+
+    Outbox(Consumer<List<Entry>> writer) {
+        this.writer = writer;
+    }
+
+    /** Waits for the store only when the box is full. Returns a warning if the store is failing. */
+    Optional<String> add(Entry entry) {
+        while (!offer(entry)) {
+            try {
+                flush();
+            } catch (BelljarException e) {
+                return Optional.of("This run is missing from the record of runs and from usage. " + e.getMessage());
+            }
+        }
+        return Optional.ofNullable(failure).map(cause -> "The record of runs cannot be written just now. " + cause.getMessage());
+    }
+
+    void flush() {
+        writing.lock();
+        try {
+            var batch = peek();
+            if (!batch.isEmpty()) {
+                writer.accept(batch);
+                forget(batch);
+                failure = null;
+            }
+        } catch (BelljarException e) {
+            failure = e;
+            throw e;
+        } finally {
+            writing.unlock();
+        }
+    }
+
+    /** Throws if what waits cannot be written; a second call does not try again. */
+    void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        writing.lock();
+        try {
+            flush();
+        } finally {
+            forget(peek());
+            writing.unlock();
+        }
+    }
+
+    private synchronized boolean offer(Entry entry) {
+        if (weight >= MAX_WEIGHT) {
+            return false;
+        }
+        waiting.add(entry);
+        weight += weight(entry);
+        schedule(DELAY);
+        return true;
+    }
+
+    private synchronized void schedule(Duration delay) {
+        if (!due && !closed) {
+            due = true;
+            var _ = Threads.TIMER.schedule(() -> Threads.BLOCKING.execute(this::flushWhenDue), delay.toMillis(), TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private void flushWhenDue() {
+        synchronized (this) {
+            due = false;
+        }
+        try {
+            flush();
+        } catch (BelljarException e) {
+            schedule(RETRY);
+        }
+    }
+
+    private synchronized List<Entry> peek() {
+        return List.copyOf(waiting);
+    }
+
+    private synchronized void forget(List<Entry> first) {
+        waiting.subList(0, first.size()).clear();
+        weight -= first.stream().mapToLong(Outbox::weight).sum();
+    }
+
+    private static long weight(Entry entry) {
+        return ENTRY_WEIGHT + entry.content().weight();
+    }
+}

@@ -1,0 +1,167 @@
+package dev.belljar.ledger;
+
+import java.util.concurrent.TimeUnit;
+import java.io.UncheckedIOException;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import java.util.Optional;
+import java.time.Duration;
+import dev.belljar.core.Json;
+import dev.belljar.core.Caller;
+import java.util.Map;
+import dev.belljar.core.BelljarException;
+import java.util.concurrent.CountDownLatch;
+import dev.belljar.config.Settings;
+import dev.belljar.core.Sha256;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.function.Function;
+import dev.belljar.core.ErrorCode;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.belljar.config.LedgerOptions;
+import dev.belljar.core.Cancellation;
+import dev.belljar.store.Store;
+import dev.belljar.sandbox.EndedBy;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.regex.Pattern;
+import java.security.DigestOutputStream;
+
+/** Makes a call that is sent again with the same Idempotency-Key take effect once, across threads and processes. */
+public final class Retries {
+    private static final Pattern KEY = Pattern.compile("[ -~]{1,255}");
+    private static final Duration POLL = Duration.ofMillis(50);
+    private static final int MAX_WAITING = 64;
+
+    /** A call's reply, and whether it is that of an earlier call. */
+    public record Outcome(JsonNode reply, boolean replayed) {}
+
+    private final Store store;
+    private final Settings settings;
+
+    /** Of each account that has any: the calls that wait for an earlier one with their key. */
+    private final Map<String, Integer> waiting = new ConcurrentHashMap<>();
+
+    public Retries(Store store, Settings settings) {
+        this.store = store;
+        this.settings = settings;
+    }
+
+    /**
+     * Makes the call, or gives the reply of the one that had the key, waiting for that if need be. A call that is refused
+     * or cancelled has changed nothing, and leaves the key free.
+     *
+     * @param request all that tells one call from another; the order of its fields does not count
+     * @param impatience ends the wait for an earlier call
+     */
+    public Outcome once(Caller caller, String key, JsonNode request, Cancellation impatience, Function<Claim, JsonNode> call) {
+        if (!KEY.matcher(key).matches()) {
+            throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "An Idempotency-Key has 1 to 255 printable ASCII characters. Nothing was run.");
+        }
+        String id = Sha256.of(String.join("\0", caller.account(), caller.user().orElse(""), key));
+        String fingerprint = fingerprint(request);
+        var claim = new Claim(store, id, settings.get(LedgerOptions.IDEMPOTENCY_SIZE));
+        while (true) {
+            var earlier = store.hastyTransaction(handle -> take(new KeyTable(handle), id, caller, claim, fingerprint));
+            if (earlier.isEmpty()) {
+                return new Outcome(make(claim, call), false);
+            }
+            if (!earlier.get().fingerprint().equals(fingerprint)) {
+                throw reused();
+            }
+            if (!earlier.get().isHeld(System.currentTimeMillis()) && !earlier.get().isFree(System.currentTimeMillis())) {
+                return new Outcome(replay(id), true);
+            }
+            awaitEnd(caller.account(), id, impatience);
+        }
+    }
+
+    public static BelljarException reused() {
+        return new BelljarException(
+                ErrorCode.CONFLICT, "This Idempotency-Key belongs to a different request. Nothing was run or changed. Give each new call a new key.");
+    }
+
+    /** Returns the row that stands in the way, if one does. */
+    private Optional<KeyTable.Row> take(KeyTable table, String id, Caller caller, Claim claim, String fingerprint) {
+        long now = System.currentTimeMillis();
+        var earlier = table.find(id).filter(row -> !row.isFree(now));
+        if (earlier.isEmpty()) {
+            var _ = table.removeExpired();
+            long expiresAt = now + settings.get(LedgerOptions.IDEMPOTENCY_RETENTION).toMillis();
+            var row = new KeyTable.Row(fingerprint, KeyTable.State.RUNNING, now + Claim.HOLD.toMillis(), expiresAt);
+            int most = settings.get(LedgerOptions.IDEMPOTENCY_KEYS);
+            if (table.insert(id, caller, claim.owner(), row) > most) {
+                throw new BelljarException(
+                        ErrorCode.BUSY,
+                        "The account has " + most + " idempotency keys, the limit of idempotency-keys. Nothing was run. Try again when some have expired.");
+            }
+        }
+        return earlier;
+    }
+
+    private static JsonNode make(Claim claim, Function<Claim, JsonNode> call) {
+        var renewal = claim.keepHeld();
+        boolean answered = false;
+        try {
+            var reply = call.apply(claim);
+            answered = !reply.path("ended_by").asText().equals(EndedBy.CANCEL.wireName()) && keep(claim, reply);
+            return reply;
+        } finally {
+            renewal.cancel(false);
+            if (!answered) {
+                claim.release();
+            }
+        }
+    }
+
+    /** The call has been made, so its caller gets the reply even if that cannot be kept. */
+    private static boolean keep(Claim claim, JsonNode reply) {
+        try {
+            claim.answer(reply);
+            return true;
+        } catch (BelljarException e) {
+            reply.withArrayProperty("warnings").add("This reply could not be kept for its Idempotency-Key. " + e.getMessage());
+            return false;
+        }
+    }
+
+    private JsonNode replay(String id) {
+        // Read inside, so that the database's few readers bound how many stored replies are being parsed.
+        return store.read(handle -> new KeyTable(handle).reply(id).map(json -> Stored.read(json, JsonNode.class)))
+                .orElseThrow(() -> new BelljarException(
+                        ErrorCode.CONFLICT,
+                        "The call with this Idempotency-Key was carried out, and was not repeated, but its reply is no longer kept."
+                                + " /v1/runs and file_versions show what it did."));
+    }
+
+    private void awaitEnd(String account, String id, Cancellation impatience) {
+        var gone = new CountDownLatch(1);
+        try (var _ = impatience.onCancel(gone::countDown)) {
+            if (waiting.merge(account, 1, Integer::sum) > MAX_WAITING) {
+                throw stillRunning();
+            }
+            while (store.read(handle -> new KeyTable(handle).find(id)).filter(row -> row.isHeld(System.currentTimeMillis())).isPresent()) {
+                if (gone.await(POLL.toMillis(), TimeUnit.MILLISECONDS)) {
+                    throw stillRunning();
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw stillRunning();
+        } finally {
+            waiting.computeIfPresent(account, (_, count) -> count == 1 ? null : count - 1);
+        }
+    }
+
+    private static BelljarException stillRunning() {
+        return new BelljarException(ErrorCode.BUSY, "The call with this Idempotency-Key is still running. Try again shortly for its reply.");
+    }
+
+    private static String fingerprint(JsonNode request) {
+        var digest = Sha256.start();
+        try (var out = new DigestOutputStream(OutputStream.nullOutputStream(), digest)) {
+            Json.MAPPER.writer().with(JsonNodeFeature.WRITE_PROPERTIES_SORTED).without(JsonNodeFeature.WRITE_NULL_PROPERTIES).writeValue(out, request);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return Sha256.finish(digest);
+    }
+}

@@ -1,0 +1,58 @@
+package dev.belljar.ledger;
+
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.List;
+import dev.belljar.core.Doc;
+import dev.belljar.project.ChangedFile;
+import java.util.stream.Stream;
+import dev.belljar.core.ByteSize;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+
+/** What the record has of a run, besides its summary. */
+public record RunContent(
+        @Doc("As the caller sent it; null where the operator keeps no code.") @Nullable String code,
+        @Doc("Null where the operator keeps no output.") @Nullable String stdout,
+        @Doc("Null where the operator keeps no output.") @Nullable String stderr,
+        @Doc("Whether the run's own result lacked some of stdout.") boolean stdoutTruncated,
+        @Doc("Whether the run's own result lacked some of stderr.") boolean stderrTruncated,
+        @Doc("Whether the wall-clock limit ended the run.") boolean timedOut,
+        @Doc("Of a call to a Python session: its traceback, result and variables.") @Nullable String closing,
+        @Doc("The files that it changed: the first 10,000.") List<ChangedFile> files,
+        @Doc("Those that were known when the run was recorded.") List<String> warnings,
+        @Doc("Whether this record has less of the output or of the files than the run's result had.") boolean abridged) {
+    private static final int MAX_FILES = 10_000;
+    private static final int FILE_OVERHEAD = 150;
+
+    RunContent within(ByteSize output) {
+        String out = cut(stdout, output);
+        String err = cut(stderr, output);
+        String end = cut(closing, output);
+        boolean whole = Objects.equals(out, stdout) && Objects.equals(err, stderr) && Objects.equals(end, closing) && files.size() <= MAX_FILES;
+        return new RunContent(code, out, err, stdoutTruncated, stderrTruncated, timedOut, end,
+                files.stream().limit(MAX_FILES).toList(), warnings, abridged || !whole);
+    }
+
+    RunContent withoutText() {
+        return new RunContent(null, null, null, stdoutTruncated, stderrTruncated, timedOut, null, files, List.of(), true);
+    }
+
+    /** About how many characters it holds. */
+    long weight() {
+        return Stream.concat(Stream.of(code, stdout, stderr, closing), warnings.stream())
+                        .filter(Objects::nonNull).mapToLong(String::length).sum()
+                + files.stream().mapToLong(file -> FILE_OVERHEAD + file.path().length()).sum();
+    }
+
+    private static @Nullable String cut(@Nullable String text, ByteSize limit) {
+        int longestInUtf8 = 3;
+        if (text == null || (long) text.length() * longestInUtf8 <= limit.bytes()) {
+            return text;
+        }
+        var characters = CharBuffer.wrap(text);
+        var _ = UTF_8.newEncoder().encode(characters, ByteBuffer.allocate((int) limit.bytes()), true);
+        return text.substring(0, characters.position());
+    }
+}

@@ -1,0 +1,125 @@
+package dev.belljar.ledger;
+
+import java.util.Optional;
+import java.util.ArrayList;
+import java.time.Duration;
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.Json;
+import java.time.Instant;
+import org.jdbi.v3.core.Handle;
+import java.util.List;
+import java.time.temporal.ChronoUnit;
+import dev.belljar.project.Page;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.TreeMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/** The rows of runs, within a transaction. */
+record RunTable(Handle handle) {
+    /** How many rows go at a time, so that no transaction is long. */
+    static final int BATCH = 200;
+
+    /** Its share of the indexes. */
+    private static final int ROW_OVERHEAD = 512;
+
+    private static final String OLDEST_FIRST = " ORDER BY ended_us, id LIMIT " + BATCH;
+
+    private record Sized(String id, String account, long size) {}
+
+    /** Each keeps the retention of the process that wrote it, so a command with other settings cannot cut that short. */
+    void add(List<Entry> entries, Duration retention, ByteSize room) {
+        var added = new TreeMap<String, Long>();
+        for (var entry : entries) {
+            var run = entry.summary();
+            byte[] summary = Json.bytes(run);
+            byte[] content = Json.bytes(entry.content());
+            long size = (long) ROW_OVERHEAD + summary.length + content.length;
+            var ended = entry.endedAt();
+            handle.execute(
+                    "INSERT INTO runs (id, account, user_id, project_id, ended_us, expires_at, size, summary, content)"
+                            + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    run.runId(), run.account(), Objects.toString(run.user(), ""), entry.projectId(), micros(ended),
+                    ended.plus(retention).toEpochMilli(), size, new String(summary, UTF_8), new String(content, UTF_8));
+            added.merge(run.account(), size, Long::sum);
+        }
+        added.forEach((account, size) -> makeWay(account, Total.RUNS.add(handle, account, size) - room.bytes()));
+    }
+
+    /** Newest first. */
+    Page<RunSummary> page(RunFilter filter, Optional<String> cursor, int size) {
+        var after = cursor.map(given -> Page.position(given, Position::parse)).orElse(Position.FIRST);
+        var fetched = handle.select(
+                        "SELECT summary FROM runs WHERE " + filter.condition()
+                                + " AND expires_at > ? AND ended_us <= ? AND (ended_us < ? OR id < ?)"
+                                + " ORDER BY ended_us DESC, id DESC LIMIT ?",
+                        filter.values(System.currentTimeMillis(), after.micros(), after.micros(), after.id(), size + 1))
+                .map((row, _) -> Stored.read(row.getString(1), RunSummary.class))
+                .list();
+        return Page.of(fetched, size, run -> micros(Instant.parse(run.createdAt())) + " " + run.runId());
+    }
+
+    Optional<Entry> find(RunFilter filter, String id) {
+        return handle.select(
+                        "SELECT summary, content, project_id FROM runs WHERE " + filter.condition() + " AND id = ? AND expires_at > ?",
+                        filter.values(id, System.currentTimeMillis()))
+                .map((row, _) -> new Entry(
+                        Stored.read(row.getString(1), RunSummary.class), Stored.read(row.getString(2), RunContent.class), row.getString(3)))
+                .findOne();
+    }
+
+    /** Removes up to a batch, and returns how many. */
+    int removeExpired() {
+        return remove(select("expires_at <= ? LIMIT " + BATCH, System.currentTimeMillis()));
+    }
+
+    /** Removes up to a batch, and returns how many. */
+    int remove(RunFilter filter, Instant upTo) {
+        return remove(select(filter.condition() + " AND ended_us <= ?" + OLDEST_FIRST, filter.values(micros(upTo))));
+    }
+
+    private void makeWay(String account, long excess) {
+        for (long left = excess; left > 0; ) {
+            var doomed = new ArrayList<Sized>();
+            for (var row : select("account = ?" + OLDEST_FIRST, account)) {
+                if (left > 0) {
+                    doomed.add(row);
+                    left -= row.size();
+                }
+            }
+            if (remove(doomed) == 0) {
+                return;
+            }
+        }
+    }
+
+    private List<Sized> select(String condition, Object... values) {
+        return handle.select("SELECT id, account, size FROM runs WHERE " + condition, values)
+                .map((row, _) -> new Sized(row.getString(1), row.getString(2), row.getLong(3)))
+                .list();
+    }
+
+    private int remove(List<Sized> rows) {
+        if (!rows.isEmpty()) {
+            handle.createUpdate("DELETE FROM runs WHERE id IN (<ids>)")
+                    .bindList("ids", rows.stream().map(Sized::id).toList())
+                    .execute();
+            rows.stream()
+                    .collect(Collectors.groupingBy(Sized::account, Collectors.summingLong(Sized::size)))
+                    .forEach((account, size) -> Total.RUNS.add(handle, account, -size));
+        }
+        return rows.size();
+    }
+
+    private static long micros(Instant time) {
+        return ChronoUnit.MICROS.between(Instant.EPOCH, time);
+    }
+
+    private record Position(long micros, String id) {
+        static final Position FIRST = new Position(Long.MAX_VALUE, "");
+
+        static Position parse(String text) {
+            int space = Math.max(0, text.indexOf(' '));
+            return new Position(Long.parseLong(text.substring(0, space)), text.substring(space + 1));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package dev.belljar.run;
+
+import dev.belljar.sandbox.Language;
+import java.util.function.Function;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.ledger.Entry;
+import java.util.Optional;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.ledger.Order;
+import dev.belljar.ledger.Runs;
+import java.time.temporal.ChronoUnit;
+import dev.belljar.ledger.RunContent;
+import dev.belljar.project.Project;
+import dev.belljar.core.Json;
+import java.time.Instant;
+import org.jdbi.v3.core.Handle;
+import dev.belljar.attest.Envelope;
+import dev.belljar.core.BelljarException;
+import java.util.List;
+import dev.belljar.sandbox.EndedBy;
+import dev.belljar.project.ChangedFile;
+import dev.belljar.attest.Evidence;
+import dev.belljar.ledger.RunSummary;
+/** Puts one finished run in the ledger: with its files' commit, in a transaction of its own, or a moment later. */
+final class Recording {
+    private final Runs runs;
+    private final Order order;
+    private final Language language;
+    private final Optional<Project> project;
+    private final Instant endedAt = Instant.now().truncatedTo(ChronoUnit.MICROS);
+    private Optional<Function<List<ChangedFile>, Evidence>> evidence = Optional.empty();
+    private Optional<String> closing = Optional.empty();
+    private Optional<Entry> written = Optional.empty();
+    private Optional<Envelope> receipt = Optional.empty();
+
+    Recording(Runs runs, Order order, Language language, Optional<Project> project) {
+        this.runs = runs;
+        this.order = order;
+        this.language = language;
+        this.project = project;
+    }
+
+    void attest(Witness witness, RunResult run) {
+        evidence = Optional.of(witness.testify(run, endedAt));
+    }
+
+    /** What a session's reply has after the output. */
+    void close(String text) {
+        closing = Optional.of(text);
+    }
+
+    /** Writes the record, the receipt and the idempotency key's draft reply, in the caller's transaction. */
+    void write(Handle handle, ProjectResult result) {
+        var entry = entry(result, evidence.isPresent());
+        receipt = runs.write(handle, entry, evidence.map(seen -> seen.apply(result.files())));
+        written = Optional.of(entry);
+        if (result.run().endedBy() != EndedBy.CANCEL) {
+            order.claim().ifPresent(claim -> claim.commit(handle, Optional.of(draft(result))));
+        }
+    }
+
+    /** Records the run unless its commit did, and returns the result with its receipt. */
+    ProjectResult finish(ProjectResult result) {
+        if (written.isEmpty() && evidence.isPresent()) {
+            sign(result);
+        }
+        var entry = written.orElseGet(() -> entry(result, false));
+        var warning = written.isPresent() ? Optional.<String>empty() : runs.writeSoon(entry);
+        runs.tell(entry.summary());
+        return warning.map(text -> result.with(result.run().warnedOf(List.of(text)))).orElse(result).signed(receipt);
+    }
+
+    /** For code that ran, though its caller gets a refusal. It used the machine all the same. */
+    BelljarException refuse(RunResult run, BelljarException why) {
+        var entry = entry(ProjectResult.of(run.warnedOf(List.of(why.getMessage()))), false);
+        var _ = runs.writeSoon(entry);
+        runs.tell(entry.summary());
+        return why;
+    }
+
+    /** The fields that only a tool knows are added when the draft is used. */
+    private JsonNode draft(ProjectResult result) {
+        ObjectNode draft = Json.MAPPER.valueToTree(result.run());
+        project.ifPresent(_ -> draft.putPOJO("files", result.files()));
+        receipt.ifPresent(envelope -> draft.putPOJO("attestation", envelope));
+        return draft;
+    }
+
+    private void sign(ProjectResult result) {
+        try {
+            var _ = runs.transaction(handle -> {
+                write(handle, result);
+                return result;
+            });
+        } catch (BelljarException e) {
+            throw refuse(result.run(), new BelljarException(
+                    e.code(), "The code ran and changed no file, but its receipt could not be made. " + e.getMessage(), e));
+        }
+    }
+
+    private Entry entry(ProjectResult result, boolean attested) {
+        var run = result.run();
+        var summary = new RunSummary(
+                run.runId(), endedAt.toString(), order.caller().account(), order.caller().user().orElse(null), order.tool(),
+                language.wireName(), project.map(Project::name).orElse(null), run.exitCode(), run.endedBy().wireName(),
+                run.durationMs(), run.cpuMs(), run.peakMemoryBytes(), run.image(), run.backend(), result.files().size(), attested);
+        var content = new RunContent(
+                order.code(), run.stdout(), run.stderr(), run.stdoutTruncated(), run.stderrTruncated(), run.timedOut(),
+                closing.orElse(null), result.files(), run.warnings(), false);
+        return new Entry(summary, content, project.map(Project::id).orElse(""));
+    }
+}

@@ -1,0 +1,41 @@
+package dev.belljar.tool;
+
+import dev.belljar.ledger.Claim;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.project.Made;
+import java.util.Optional;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.project.Written;
+import dev.belljar.project.Undone;
+import dev.belljar.project.Project;
+/** The replies that are stored with a call's changes, for a retry that comes after the process died before answering. */
+public final class Drafts {
+    private Drafts() {}
+
+    /** The project, with each change that is made through it noted under the claim's key. */
+    public static Project keptFor(Claim claim, Project project) {
+        claim.concerns(project);
+        return project.with((handle, made) -> claim.commit(handle, Optional.of(reply(made).toJson())));
+    }
+
+    /** A run's draft lacks what is worked out after the commit. Any other reply passes unchanged. */
+    static JsonNode complete(String tool, JsonNode reply) {
+        boolean onProject = tool.equals(Catalogue.CODE_EXECUTE) || tool.equals(Catalogue.SHELL);
+        if (onProject && reply instanceof ObjectNode draft && !draft.has("images")) {
+            draft.putArray("images");
+            if (tool.equals(Catalogue.SHELL)) {
+                draft.put("output", draft.path("stdout").asText() + draft.path("stderr").asText());
+            }
+            draft.withArrayProperty("warnings")
+                    .add("Belljar stopped after it had committed this run, so this reply may lack pictures and some warnings.");
+        }
+        return reply;
+    }
+
+    private static Reply reply(Made made) {
+        return switch (made) {
+            case Written written -> WrittenReply.of(written);
+            case Undone undone -> RunUndoTool.reply(undone);
+        };
+    }
+}
