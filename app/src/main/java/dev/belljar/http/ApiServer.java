@@ -63,7 +63,10 @@ public final class ApiServer {
     public static ApiServer start(Belljar belljar, Settings settings, Listener listener, Monitor monitor) {
         var drain = new Drain();
         monitor.watchDrain(drain::hasBegun);
-        var mcp = new McpEndpoint(belljar.tools(), belljar.approvals());
+        var mcp = new McpEndpoint(
+                belljar.tools(),
+                belljar.approvals(),
+                (caller, refusal) -> monitor.refused(new Monitor.Origin("POST", "/mcp", caller.account()), refusal));
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
         var routes = new Routes(
                 belljar,

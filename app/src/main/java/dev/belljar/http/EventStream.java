@@ -27,6 +27,7 @@ final class EventStream {
 
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
 
+    private final Exchange exchange;
     private final HttpServletResponse response;
     private final Cancellation cancellation;
     private final Utf8Chunks stdout = new Utf8Chunks();
@@ -35,7 +36,8 @@ final class EventStream {
     private boolean begun;
     private boolean broken;
 
-    EventStream(HttpServletResponse response, Cancellation cancellation) {
+    EventStream(Exchange exchange, HttpServletResponse response, Cancellation cancellation) {
+        this.exchange = exchange;
         this.response = response;
         this.cancellation = cancellation;
     }
@@ -80,7 +82,7 @@ final class EventStream {
         if (!begun) {
             throw problem;
         }
-        event("error", Errors.shown(problem).toJson());
+        event("error", exchange.refuse(Errors.shown(problem)).toJson());
     }
 
     private synchronized void end(String name, JsonNode data) {

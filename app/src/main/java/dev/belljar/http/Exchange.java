@@ -81,10 +81,8 @@ final class Exchange {
         }
     }
 
-    void requireAdmitted() {
-        if (!admitted) {
-            throw Drain.refusal();
-        }
+    boolean isAdmitted() {
+        return admitted;
     }
 
     /** Notes a refusal, and returns the one to send: a body that the stop cut short is not the caller's fault. */

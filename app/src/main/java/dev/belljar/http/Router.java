@@ -47,13 +47,15 @@ record Router(RoutesConfig routes, Callers callers, Sites sites, Drain drain) {
                 scope,
                 path,
                 (context, caller) -> {
-                    Exchange.of(context.req()).requireAdmitted();
+                    if (!Exchange.of(context.req()).isAdmitted()) {
+                        throw Drain.refusal();
+                    }
                     route.answer(context, caller);
                 },
                 methods);
     }
 
-    /** For a route that a stopping server still answers. It calls {@link Exchange#requireAdmitted} before new work. */
+    /** For a route that a stopping server still answers. It asks {@link Exchange#isAdmitted} before new work. */
     void scopedWhileDraining(Scope scope, String path, Route route, HandlerType... methods) {
         add(
                 path,

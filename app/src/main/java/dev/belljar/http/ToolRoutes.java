@@ -44,7 +44,7 @@ final class ToolRoutes {
                 Routes.TOOLS,
                 (_, caller) -> Map.of("tools", belljar.tools().specs(caller)));
         router.scoped(Scope.TOOLS, Routes.TOOLS + "/{name}", watched(this::callTool), POST);
-        router.scoped(Scope.TOOLS, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
+        router.scopedWhileDraining(Scope.TOOLS, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
     }
 
     private Router.Route watched(Work work) {
@@ -65,13 +65,16 @@ final class ToolRoutes {
         Function<OutputListener, Reply> call = listener ->
                 belljar.tools().call(context.pathParam("name"), arguments, new Call(caller, listener, disconnected));
         if (EventStream.isWanted(context.req())) {
-            new EventStream(response, disconnected).relay(call);
+            new EventStream(Exchange.of(context.req()), response, disconnected).relay(call);
         } else {
             Replies.stream(response, call.apply(OutputListener.NONE).toJson());
         }
     }
 
     private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
+        if (!Exchange.of(context.req()).isAdmitted() && McpEndpoint.beginsWork(body)) {
+            throw Drain.refusal();
+        }
         mcp.handle(context.req(), body, caller, disconnected, backlog.admit(context.res()));
     }
 }

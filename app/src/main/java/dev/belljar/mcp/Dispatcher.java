@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.belljar.approval.Approvals;
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.tool.Catalogue;
@@ -13,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,10 +38,12 @@ final class Dispatcher {
     private final InFlight inFlight = new InFlight();
     private final Questions questions;
     private final Eras eras;
+    private final BiConsumer<Caller, BelljarException> refused;
 
-    Dispatcher(Catalogue tools, Approvals approvals) {
+    Dispatcher(Catalogue tools, Approvals approvals, BiConsumer<Caller, BelljarException> refused) {
+        this.refused = refused;
         this.questions = new Questions(approvals);
-        var handlers = new HashMap<>(new ToolMethods(tools, approvals, questions).handlers());
+        var handlers = new HashMap<>(new ToolMethods(tools, approvals, questions, refused).handlers());
         handlers.putAll(new ResourceMethods(tools).handlers());
         this.eras = new Eras(handlers);
     }
@@ -104,6 +108,7 @@ final class Dispatcher {
         try {
             ticket = inFlight.admit(peer, id);
         } catch (BelljarException e) {
+            refused.accept(peer.caller(), e);
             return Work.done(e.code() == ErrorCode.BUSY ? busy(id, method, e) : Answer.invalid(id, e.getMessage()));
         }
         var request = new Request(id, method, params, peer, ticket.cancellation());

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 
 /**
  * MCP over streamable HTTP. No session is stored: a session id only keeps one client's request ids apart from
@@ -26,8 +27,15 @@ public final class McpEndpoint {
 
     private final Dispatcher dispatcher;
 
-    public McpEndpoint(Catalogue tools, Approvals approvals) {
-        this.dispatcher = new Dispatcher(tools, approvals);
+    /** {@code refused} hears of each refused tool call, which HTTP knows only as a 200. */
+    public McpEndpoint(Catalogue tools, Approvals approvals, BiConsumer<Caller, BelljarException> refused) {
+        this.dispatcher = new Dispatcher(tools, approvals, refused);
+    }
+
+    /** False for a response or a notification, which a call under way may need in order to end. */
+    public static boolean beginsWork(byte[] body) {
+        var message = Json.parse(body, "The request body");
+        return !message.isObject() || (message.has("method") && message.has("id"));
     }
 
     /**

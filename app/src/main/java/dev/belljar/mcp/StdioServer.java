@@ -33,7 +33,7 @@ public final class StdioServer {
     private boolean takesForms;
 
     public StdioServer(Catalogue tools, Approvals approvals, OutputStream output) {
-        this.dispatcher = new Dispatcher(tools, approvals);
+        this.dispatcher = new Dispatcher(tools, approvals, (_, _) -> {});
         this.maxLine = tools.maxRequestSize();
         this.output = new BufferedOutputStream(output);
     }

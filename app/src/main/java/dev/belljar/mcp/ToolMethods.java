@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.approval.Approvals;
 import dev.belljar.approval.Person;
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.sandbox.OutputListener;
@@ -14,6 +15,7 @@ import dev.belljar.tool.Reply;
 import dev.belljar.tool.ToolSpec;
 import io.modelcontextprotocol.modern.McpException;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,8 +31,11 @@ final class ToolMethods {
     private final Catalogue tools;
     private final Approvals approvals;
     private final Questions questions;
+    private final BiConsumer<Caller, BelljarException> refused;
 
-    ToolMethods(Catalogue tools, Approvals approvals, Questions questions) {
+    ToolMethods(
+            Catalogue tools, Approvals approvals, Questions questions, BiConsumer<Caller, BelljarException> refused) {
+        this.refused = refused;
         this.tools = tools;
         this.approvals = approvals;
         this.questions = questions;
@@ -69,13 +74,16 @@ final class ToolMethods {
         } catch (McpException e) {
             throw e;
         } catch (BelljarException e) {
+            refused.accept(call.caller(), e);
             if (!tools.names().contains(name.asText())) {
                 throw McpException.invalidParams(e.getMessage());
             }
             return refusal(e);
         } catch (RuntimeException e) {
             LOG.error("A tool call failed", e);
-            return refusal(new BelljarException(ErrorCode.INTERNAL, FAILED));
+            var failure = new BelljarException(ErrorCode.INTERNAL, FAILED);
+            refused.accept(call.caller(), failure);
+            return refusal(failure);
         }
     }
 

@@ -57,6 +57,7 @@ final class Metrics {
         }
         gauge("belljar.queue.running", "Runs that have their turn.", belljar.admission()::running);
         gauge("belljar.queue.waiting", "Calls that wait for their turn.", belljar.admission()::waiting);
+        gauge("belljar.sessions.open", "Open Python sessions.", belljar.sessions()::count);
         FunctionCounter.builder("belljar.log.dropped.lines", log, Log::dropped)
                 .description("Lines of the log that were not read in time.")
                 .register(registry);

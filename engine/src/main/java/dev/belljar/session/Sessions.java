@@ -109,6 +109,11 @@ public final class Sessions implements AutoCloseable {
                 .toList();
     }
 
+    /** Of all accounts. */
+    public synchronized int count() {
+        return seats.size();
+    }
+
     public synchronized Optional<SessionInfo> find(Caller caller, String id) {
         return Optional.ofNullable(seats.get(new SessionKey(caller, id))).flatMap(Sessions::info);
     }
