@@ -38,7 +38,7 @@ final class Callers {
     }
 
     /** With two, a proxy and this server might each believe a different one. */
-    private static Optional<String> single(HttpServletRequest request, String header) {
+    static Optional<String> single(HttpServletRequest request, String header) {
         var values = Collections.list(request.getHeaders(header));
         if (values.size() > 1) {
             throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "Send the header " + header + " only once.");

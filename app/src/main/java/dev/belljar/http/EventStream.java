@@ -8,7 +8,6 @@ import dev.belljar.core.Json;
 import dev.belljar.core.Utf8Chunks;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.OutputListener.Channel;
-import dev.belljar.tool.Reply;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -57,12 +56,11 @@ final class EventStream {
     }
 
     /** Makes the call, and sends its output and then its result. Throws its refusal if nothing has been sent yet. */
-    void relay(Function<OutputListener, Reply> call) {
+    void relay(Function<OutputListener, JsonNode> call) {
         Thread.startVirtualThread(this::keepAlive);
         try {
             var result = call.apply(
-                            (channel, bytes) -> output(channel, text(channel).decode(bytes)))
-                    .toJson();
+                            (channel, bytes) -> output(channel, text(channel).decode(bytes)));
             for (var channel : Channel.values()) {
                 // A character that the output limit cut is dropped, as it is in the result.
                 if (!result.path(name(channel) + "_truncated").asBoolean()) {

@@ -1,5 +1,7 @@
 package dev.belljar.http;
 
+import dev.belljar.ledger.UsageReport;
+import dev.belljar.ledger.RunDetail;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
@@ -26,7 +28,11 @@ final class OpenApi {
         for (var code : ErrorCode.values()) {
             codes.add(code.wireName());
         }
-        document.withObject("/components/schemas").set("Session", Schemas.output(SessionInfo.class));
+        document.withObject("/components/schemas")
+.<ObjectNode>set("Session", Schemas.output(SessionInfo.class))
+.<ObjectNode>set("RunPage", Schemas.output(RunRoutes.RunPage.class))
+.<ObjectNode>set("Run", Schemas.output(RunDetail.class))
+.set("Usage", Schemas.output(UsageReport.class));
         for (var tool : tools) {
             if (tool.name().equals(Catalogue.FILE_WRITE)) {
                 document.withObject("/components/schemas").set("Written", tool.outputSchema());
@@ -43,7 +49,12 @@ final class OpenApi {
                 .put("operationId", tool.name())
                 .put("summary", tool.title())
                 .put("description", tool.description());
-        operation.putArray("parameters").addObject().put("$ref", "#/components/parameters/User");
+        var headers = operation.putArray("parameters");
+headers.addObject().put("$ref", "#/components/parameters/User");
+headers.addObject().put("$ref", "#/components/parameters/IdempotencyKey");
+if (tool.inputSchema().path("properties").has("attest")) {
+headers.addObject().put("$ref", "#/components/parameters/AgentMode");
+}
         var request = operation.putObject("requestBody").put("required", true);
         request.putObject("content").putObject(Replies.JSON).set("schema", tool.inputSchema());
 

@@ -1,5 +1,8 @@
 package dev.belljar.http;
 
+import dev.belljar.core.BelljarException;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.core.ErrorCode;
 import static io.javalin.http.HandlerType.DELETE;
 import static io.javalin.http.HandlerType.GET;
 import static io.javalin.http.HandlerType.POST;
@@ -12,11 +15,9 @@ import dev.belljar.core.Json;
 import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Reply;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.Map;
-import java.util.function.Function;
 
 /** The catalogue, over plain HTTP and over MCP. */
 final class ToolRoutes {
@@ -62,19 +63,35 @@ final class ToolRoutes {
     private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
         var response = backlog.admit(context.res());
         var arguments = Json.parse(body, "The request body");
-        Function<OutputListener, Reply> call = listener ->
-                belljar.tools().call(context.pathParam("name"), arguments, new Call(caller, listener, disconnected));
-        if (EventStream.isWanted(context.req())) {
-            new EventStream(Exchange.of(context.req()), response, disconnected).relay(call);
-        } else {
-            Replies.stream(response, call.apply(OutputListener.NONE).toJson());
-        }
-    }
+        var exchange = Exchange.of(context.req());
+if (EventStream.isWanted(context.req())) {
+new EventStream(exchange, response, disconnected).relay(listener -> call(context, arguments, new Call(caller, listener, disconnected), disconnected));
+} else if (CallHeaders.idempotencyKey(context.req()).isEmpty()) {
+Replies.stream(response, call(context, arguments, new Call(caller, OutputListener.NONE, disconnected), disconnected));
+} else {
+// The run goes on without its client, whose retry will then get its reply.
+var stopped = new Cancellation();
+try (var _ = exchange.onStop(() -> Thread.startVirtualThread(stopped::cancel))) {
+Replies.stream(response, call(context, arguments, new Call(caller, OutputListener.NONE, stopped), disconnected));
+}
+}
+}
+
+private JsonNode call(Context context, JsonNode arguments, Call plain, Cancellation disconnected) {
+String tool = context.pathParam("name");
+var call = plain.attested(CallHeaders.attests(context.req()));
+return CallHeaders.idempotencyKey(context.req())
+.map(key -> CallHeaders.mark(context.res(), belljar.tools().callOnce(tool, arguments, call, key, disconnected)))
+.orElseGet(() -> belljar.tools().call(tool, arguments, call).toJson());
+}
 
     private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
         if (!Exchange.of(context.req()).isAdmitted() && McpEndpoint.beginsWork(body)) {
             throw Drain.refusal();
         }
-        mcp.handle(context.req(), body, caller, disconnected, backlog.admit(context.res()));
+        if (CallHeaders.idempotencyKey(context.req()).isPresent()) {
+throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "MCP takes no " + CallHeaders.KEY + ", so nothing was run. Leave it out, or call " + Routes.TOOLS + "/NAME.");
+}
+mcp.handle(context.req(), body, caller, CallHeaders.attests(context.req()), disconnected, backlog.admit(context.res()));
     }
 }

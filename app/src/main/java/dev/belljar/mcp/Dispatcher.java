@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,7 +56,7 @@ final class Dispatcher {
      * @return completes when {@code reply} has returned
      */
     CompletableFuture<Void> accept(JsonNode message, Peer peer, Consumer<Answer> reply) {
-        var work = message.isArray() ? batch(message, peer) : single(message, peer);
+        var work = message.isArray() ? batch(message, peer) : single(message, peer, UnaryOperator.identity());
         return work.answer()
                 .thenAccept(answer -> answer.ifPresent(reply))
                 .whenComplete((_, _) -> work.tickets().forEach(InFlight.Ticket::close));
@@ -66,7 +67,8 @@ final class Dispatcher {
         if (messages.isEmpty() || messages.size() > MAX_BATCH) {
             return Work.done(Answer.invalid(NullNode.instance, "A batch holds 1 to " + MAX_BATCH + " messages."));
         }
-        var parts = messages.valueStream().map(each -> single(each, peer)).toList();
+        var room = new BatchRoom();
+var parts = messages.valueStream().map(each -> single(each, peer, room::fit)).toList();
         var all = CompletableFuture.allOf(parts.stream().map(Work::answer).toArray(CompletableFuture<?>[]::new));
         return new Work(
                 all.thenApply(_ -> gather(parts)),
@@ -79,7 +81,7 @@ final class Dispatcher {
         return answers.isEmpty() ? Optional.empty() : Optional.of(Answer.of(answers));
     }
 
-    private Work single(JsonNode message, Peer peer) {
+    private Work single(JsonNode message, Peer peer, UnaryOperator<Answer> keep) {
         var id = Request.isId(message.path("id")) ? message.path("id") : NullNode.instance;
         var method = message.path("method");
         var params = message.hasNonNull("params") ? message.path("params") : Json.object();
@@ -100,10 +102,10 @@ final class Dispatcher {
         if (id.isNull() || !params.isObject()) {
             return Work.done(Answer.invalid(id, "A request's id is a string or an integer, and its params an object."));
         }
-        return start(id, method.asText(), params, peer);
-    }
+        return start(id, method.asText(), params, peer, keep);
+}
 
-    private Work start(JsonNode id, String method, JsonNode params, Peer peer) {
+    private Work start(JsonNode id, String method, JsonNode params, Peer peer, UnaryOperator<Answer> keep) {
         InFlight.Ticket ticket;
         try {
             ticket = inFlight.admit(peer, id);
@@ -115,7 +117,7 @@ final class Dispatcher {
         // The handshake is answered in line, so that its answer comes before those to requests piped in behind it.
         var answer = method.equals(HandshakeEra.INITIALIZE)
                 ? CompletableFuture.completedFuture(eras.answer(request))
-                : CompletableFuture.supplyAsync(() -> eras.answer(request), Thread::startVirtualThread);
+                : CompletableFuture.supplyAsync(() -> keep.apply(eras.answer(request)), Thread::startVirtualThread);
         return new Work(
                 answer.exceptionally(failure -> failed(id, failure))
                         .thenApply(given -> ticket.finish() ? Optional.of(given) : Optional.empty()),

@@ -1,5 +1,6 @@
 package dev.belljar.mcp;
 
+import dev.belljar.account.Shares;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
@@ -7,7 +8,6 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 
 /** The requests that have been read and whose answers have not been written. Safe for use by many threads. */
 final class InFlight {
@@ -46,18 +46,18 @@ final class InFlight {
         public void close() {
             tickets.remove(key, this);
             link.close();
-            places.release();
+            places.giveBack(key.caller().account(), 1);
         }
     }
 
     private final Map<Key, Ticket> tickets = new ConcurrentHashMap<>();
-    private final Semaphore places = new Semaphore(LIMIT);
+    private final Shares places = new Shares(Shares.totalFor(LIMIT));
 
     /** Throws {@code busy} at the limit, and {@code conflict} if the id is in use. */
     Ticket admit(Peer peer, JsonNode id) {
-        if (!places.tryAcquire()) {
+        if (!places.tryTake(peer.caller().account(), 1)) {
             throw new BelljarException(
-                    ErrorCode.BUSY, "Belljar is busy: " + LIMIT + " MCP requests are in flight. Try again shortly.");
+                    ErrorCode.BUSY, "Belljar is busy: this account has its share of MCP requests in flight, " + LIMIT + " at most. Try again shortly.");
         }
         var ticket = new Ticket(Key.of(peer, id), peer);
         if (tickets.putIfAbsent(ticket.key, ticket) != null) {

@@ -42,13 +42,13 @@ public final class McpEndpoint {
      * Answers one POST, GET or DELETE, and returns when the response is complete. The server has already checked the
      * key, Host and Origin, and has read the body within its bounds.
      *
+     * @param attests whether every run that can have a receipt is to have one
      * @param disconnected is cancelled when the client goes away
      */
     public void handle(
             HttpServletRequest request,
             byte[] body,
-            Caller caller,
-            Cancellation disconnected,
+            Caller caller, boolean attests, Cancellation disconnected,
             HttpServletResponse response)
             throws IOException {
         var reply = new HttpReply(response, request.getHeader("Accept"), disconnected);
@@ -76,8 +76,7 @@ public final class McpEndpoint {
                 session,
                 Optional.of(MirrorHeaders.of(request)),
                 disconnected,
-                session.filter(id -> id.endsWith(TAKES_FORMS)).isPresent(),
-                reply::sendAhead);
+                session.filter(id -> id.endsWith(TAKES_FORMS)).isPresent(), attests, reply::sendAhead);
         try (var _ = new Heartbeat(KEEP_ALIVE, reply::keepAlive)) {
             dispatcher.accept(message, peer, reply::answer).join();
         }

@@ -12,6 +12,7 @@ import java.util.Optional;
  * @param headers those of its HTTP request; absent on stdio
  * @param gone is cancelled when the transport can wait for its requests no longer
  * @param takesForms whether its {@code initialize} said that it can elicit
+ * @param attests whether every run that can have a receipt is to have one
  */
 record Peer(
         Caller caller,
@@ -19,6 +20,7 @@ record Peer(
         Optional<MirrorHeaders> headers,
         Cancellation gone,
         boolean takesForms,
+boolean attests,
         Outbox outbox) {
     interface Outbox {
         /** Sends a message ahead of the answer, unless there is no way to. May block, and never throws. */

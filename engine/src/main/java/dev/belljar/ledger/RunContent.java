@@ -1,5 +1,6 @@
 package dev.belljar.ledger;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.List;
@@ -16,7 +17,8 @@ public record RunContent(
         @Doc("As the caller sent it; null where the operator keeps no code.") @Nullable String code,
         @Doc("Null where the operator keeps no output.") @Nullable String stdout,
         @Doc("Null where the operator keeps no output.") @Nullable String stderr,
-        @Doc("Whether the run's own result lacked some of stdout.") boolean stdoutTruncated,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Doc("Of an attested shell command: both streams, in order of arrival.") @Nullable String output,
+@Doc("Whether the run's own result lacked some of stdout.") boolean stdoutTruncated,
         @Doc("Whether the run's own result lacked some of stderr.") boolean stderrTruncated,
         @Doc("Whether the wall-clock limit ended the run.") boolean timedOut,
         @Doc("Of a call to a Python session: its traceback, result and variables.") @Nullable String closing,
@@ -26,22 +28,23 @@ public record RunContent(
     private static final int MAX_FILES = 10_000;
     private static final int FILE_OVERHEAD = 150;
 
-    RunContent within(ByteSize output) {
-        String out = cut(stdout, output);
-        String err = cut(stderr, output);
-        String end = cut(closing, output);
-        boolean whole = Objects.equals(out, stdout) && Objects.equals(err, stderr) && Objects.equals(end, closing) && files.size() <= MAX_FILES;
-        return new RunContent(code, out, err, stdoutTruncated, stderrTruncated, timedOut, end,
+    RunContent within(ByteSize limit) {
+        String out = cut(stdout, limit);
+        String err = cut(stderr, limit);
+        String end = cut(closing, limit);
+String both = cut(output, limit);
+        boolean whole = Objects.equals(out, stdout) && Objects.equals(err, stderr) && Objects.equals(end, closing) && Objects.equals(both, output) && files.size() <= MAX_FILES;
+        return new RunContent(code, out, err, both, stdoutTruncated, stderrTruncated, timedOut, end,
                 files.stream().limit(MAX_FILES).toList(), warnings, abridged || !whole);
     }
 
     RunContent withoutText() {
-        return new RunContent(null, null, null, stdoutTruncated, stderrTruncated, timedOut, null, files, List.of(), true);
+        return new RunContent(null, null, null, null, stdoutTruncated, stderrTruncated, timedOut, null, files, List.of(), true);
     }
 
     /** About how many characters it holds. */
     long weight() {
-        return Stream.concat(Stream.of(code, stdout, stderr, closing), warnings.stream())
+        return Stream.concat(Stream.of(code, stdout, stderr, output, closing), warnings.stream())
                         .filter(Objects::nonNull).mapToLong(String::length).sum()
                 + files.stream().mapToLong(file -> FILE_OVERHEAD + file.path().length()).sum();
     }

@@ -65,7 +65,12 @@ public final class Runs implements AutoCloseable {
         }
     }
 
-    /** For a run whose record must be on disk before its reply, and that has no commit of files to go with. */
+    /** Refuses, before it starts, a run whose receipt could not list these. */
+public void expect(List<Evidence.Input> inputs) {
+receipts.requireFits(inputs);
+}
+
+/** For a run whose record must be on disk before its reply, and that has no commit of files to go with. */
     public <T> T transaction(Function<Handle, T> work) {
         return store.transaction(work);
     }
@@ -100,7 +105,7 @@ public final class Runs implements AutoCloseable {
                         ErrorCode.NOT_FOUND,
                         "There is no record of a run " + Text.quote(runId) + ". It may have expired or been erased; a receipt remains."));
         var run = entry.summary();
-        return new RunDetail(run, entry.content(), run.attested() ? receipts.find(caller(run), runId).orElse(null) : null);
+        return new RunDetail(run, entry.content(), run.attested() ? receipts.locate(caller(run), runId).orElse(null) : null);
     }
 
     /** Of one account, or of all. */
@@ -143,7 +148,7 @@ public final class Runs implements AutoCloseable {
         try {
             outbox.close();
         } catch (BelljarException e) {
-            progress.say("The last runs are missing from the record of runs and from usage. " + e.getMessage());
+            progress.report("The last runs are missing from the record of runs and from usage. " + e.getMessage());
         }
     }
 
@@ -170,7 +175,7 @@ public final class Runs implements AutoCloseable {
                 // A batch at a time, so that other writers get their turns.
             }
         } catch (BelljarException e) {
-            progress.say("Expired records of runs could not be removed. " + e.getMessage());
+            progress.report("Expired records of runs could not be removed. " + e.getMessage());
         }
     }
 

@@ -1,13 +1,17 @@
 package dev.belljar.run;
 
-import dev.belljar.attest.Envelope;
-import java.util.List;
 import java.util.Optional;
 import dev.belljar.project.ChangedFile;
-/** What a run returns. Its files, if it had a project, and its receipt are on disk. */
-public record ProjectResult(RunResult run, List<ChangedFile> files, List<RunImage> images, Optional<Envelope> receipt) {
+import java.util.List;
+import dev.belljar.attest.Envelope;
+/**
+ * What a run returns. Its files, if it had a project, and its receipt are on disk.
+ *
+ * @param output both streams in order of arrival, where the job asked for that
+ */
+public record ProjectResult(RunResult run, List<ChangedFile> files, List<RunImage> images, Optional<String> output, Optional<Envelope> receipt) {
     public ProjectResult(RunResult run, List<ChangedFile> files, List<RunImage> images) {
-        this(run, files, images, Optional.empty());
+        this(run, files, images, Optional.empty(), Optional.empty());
     }
 
     public static ProjectResult of(RunResult run) {
@@ -15,10 +19,6 @@ public record ProjectResult(RunResult run, List<ChangedFile> files, List<RunImag
     }
 
     public ProjectResult with(RunResult changed) {
-        return new ProjectResult(changed, files, images, receipt);
-    }
-
-    ProjectResult signed(Optional<Envelope> envelope) {
-        return new ProjectResult(run, files, images, envelope);
+        return new ProjectResult(changed, files, images, output, receipt);
     }
 }

@@ -29,7 +29,8 @@ final class Recording {
     private final Optional<Project> project;
     private final Instant endedAt = Instant.now().truncatedTo(ChronoUnit.MICROS);
     private Optional<Function<List<ChangedFile>, Evidence>> evidence = Optional.empty();
-    private Optional<String> closing = Optional.empty();
+    private Optional<String> output = Optional.empty();
+private Optional<String> closing = Optional.empty();
     private Optional<Entry> written = Optional.empty();
     private Optional<Envelope> receipt = Optional.empty();
 
@@ -40,8 +41,10 @@ final class Recording {
         this.project = project;
     }
 
-    void attest(Witness witness, RunResult run) {
-        evidence = Optional.of(witness.testify(run, endedAt));
+    /** Takes what a program's run has besides its result. */
+void note(RunResult run, Optional<String> joined, Optional<Witness> witness) {
+output = joined;
+evidence = witness.map(present -> present.testify(run, joined, endedAt));
     }
 
     /** What a session's reply has after the output. */
@@ -67,7 +70,8 @@ final class Recording {
         var entry = written.orElseGet(() -> entry(result, false));
         var warning = written.isPresent() ? Optional.<String>empty() : runs.writeSoon(entry);
         runs.tell(entry.summary());
-        return warning.map(text -> result.with(result.run().warnedOf(List.of(text)))).orElse(result).signed(receipt);
+        var run = warning.map(text -> result.run().warnedOf(List.of(text))).orElse(result.run());
+return new ProjectResult(run, result.files(), result.images(), output, receipt);
     }
 
     /** For code that ran, though its caller gets a refusal. It used the machine all the same. */
@@ -78,11 +82,12 @@ final class Recording {
         return why;
     }
 
-    /** The fields that only a tool knows are added when the draft is used. */
+    /** It has no pictures, since those are made after the commit. */
     private JsonNode draft(ProjectResult result) {
         ObjectNode draft = Json.MAPPER.valueToTree(result.run());
         project.ifPresent(_ -> draft.putPOJO("files", result.files()));
-        receipt.ifPresent(envelope -> draft.putPOJO("attestation", envelope));
+        output.ifPresent(text -> draft.put("output", text));
+receipt.ifPresent(envelope -> draft.putPOJO("attestation", envelope));
         return draft;
     }
 
@@ -105,7 +110,7 @@ final class Recording {
                 language.wireName(), project.map(Project::name).orElse(null), run.exitCode(), run.endedBy().wireName(),
                 run.durationMs(), run.cpuMs(), run.peakMemoryBytes(), run.image(), run.backend(), result.files().size(), attested);
         var content = new RunContent(
-                order.code(), run.stdout(), run.stderr(), run.stdoutTruncated(), run.stderrTruncated(), run.timedOut(),
+                order.code(), run.stdout(), run.stderr(), attested ? output.orElse(null) : null, run.stdoutTruncated(), run.stderrTruncated(), run.timedOut(),
                 closing.orElse(null), result.files(), run.warnings(), false);
         return new Entry(summary, content, project.map(Project::id).orElse(""));
     }

@@ -89,19 +89,24 @@ this.runs = runs;
     private ProjectResult run(Order order, Job job, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
         runs.expect(order);
         return admit(order, job.program().outputLimit(), listener, cancellation, transcript -> {
-            var supply = sandboxes.supply(cancellation);
+            if (job.joinsStreams()) {
+transcript.join();
+}
+var supply = sandboxes.supply(cancellation);
             try (var workdir = work.isEmpty() ? Workdir.SCRATCH : new ProjectWorkdir(work.get(), WorkingCopy.forOneRun(), job.profile());
                     var lease = sandboxes.take(supply, job.profile().suiting(job.program().code()))) {
                 workdir.stage(lease.sandbox());
-                if (!cancellation.tryBegin()) {
-                    throw Refusals.cancelled();
-                }
-                var witness = order.receipt().map(_ -> new Witness(order, job, supply.backend(), workdir.inputs()));
+                var inputs = order.receipt().map(_ -> workdir.inputs());
+inputs.ifPresent(runs::expect);
+if (!cancellation.tryBegin()) {
+throw Refusals.cancelled();
+}
+var witness = inputs.map(given -> new Witness(order, job, supply.backend(), given));
                 var outcome = lease.sandbox().run(witness.map(Witness::program).orElse(job.program()), transcript, cancellation);
                 sandboxes.passed();
                 var run = Results.of(job.profile(), supply.backend(), outcome, transcript);
                 var recording = new Recording(runs, order, job.profile().language(), work.map(ProjectWork::project));
-                witness.ifPresent(present -> recording.attest(present, run));
+                recording.note(run, transcript.joined(run), witness);
                 return recording.finish(commit(workdir, lease.sandbox(), run, recording));
             }
         });

@@ -1,5 +1,6 @@
 package dev.belljar.run;
 
+import java.util.Optional;
 import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.OutputListener;
 import java.util.ArrayDeque;
@@ -17,7 +18,8 @@ final class Transcript implements OutputListener {
     private final Capture stderr;
     private final boolean heard;
     private final Deque<Span> unheard = new ArrayDeque<>();
-    private boolean ended;
+    private Optional<BothStreams> both = Optional.empty();
+private boolean ended;
 
     Transcript(ByteSize limit, boolean heard) {
         this.stdout = new Capture(limit);
@@ -34,6 +36,7 @@ final class Transcript implements OutputListener {
         var capture = capture(channel);
         int from = capture.size();
         capture.append(bytes);
+both.ifPresent(joined -> joined.add(channel, capture.slice(from, capture.size())));
         if (heard && capture.size() > from) {
             var last = unheard.peekLast();
             int start = last != null && last.channel() == channel
@@ -44,7 +47,17 @@ final class Transcript implements OutputListener {
         }
     }
 
-    synchronized void end() {
+    /** Call it before any output. */
+synchronized void join() {
+both = Optional.of(new BothStreams());
+}
+
+/** Both streams as one, if they were joined. Call it once. */
+synchronized Optional<String> joined(RunResult run) {
+return both.map(joined -> joined.text(run.stdoutTruncated(), run.stderrTruncated()));
+}
+
+synchronized void end() {
         ended = true;
         notifyAll();
     }

@@ -37,14 +37,18 @@ final class Witness {
     }
 
     /** Hashes now, so that no transaction waits for that, and returns what makes the evidence once the files are known. */
-    Function<List<ChangedFile>, Evidence> testify(RunResult run, Instant endedAt) {
+    Function<List<ChangedFile>, Evidence> testify(RunResult run, Optional<String> joined, Instant endedAt) {
+var output = joined.map(Sha256::of);
         var request = request();
         var ending = new Evidence.Ending(
                 Sha256.of(run.stdout()), Sha256.of(run.stderr()), run.stdoutTruncated(), run.stderrTruncated(), run.exitCode(),
                 run.timedOut(), run.endedBy().wireName(), startedAt, endedAt, run.durationMs(),
                 Optional.ofNullable(run.cpuMs()), Optional.ofNullable(run.peakMemoryBytes()));
         var setting = new Evidence.Setting(run.image(), backend.imageDigest(), run.backend(), limits());
-        return files -> new Evidence(run.runId(), request, setting, ending, files.stream().map(Witness::output).toList());
+        return files -> {
+var evidence = new Evidence(run.runId(), request, setting, ending, files.stream().map(Witness::output).toList());
+return output.map(evidence::withOutput).orElse(evidence);
+};
     }
 
     private Evidence.Request request() {

@@ -37,7 +37,11 @@ final class Migrations {
         return SCRIPTS.size() - found;
     }
 
-    private static int format(Handle handle, Path file) {
+    static int newest() {
+return SCRIPTS.size();
+}
+
+static int format(Handle handle, Path file) {
         try (var tables = handle.getConnection().getMetaData().getTables(null, null, TABLE, null)) {
             if (!tables.next()) {
                 return 0;

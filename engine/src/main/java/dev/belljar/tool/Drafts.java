@@ -23,9 +23,7 @@ public final class Drafts {
         boolean onProject = tool.equals(Catalogue.CODE_EXECUTE) || tool.equals(Catalogue.SHELL);
         if (onProject && reply instanceof ObjectNode draft && !draft.has("images")) {
             draft.putArray("images");
-            if (tool.equals(Catalogue.SHELL)) {
-                draft.put("output", draft.path("stdout").asText() + draft.path("stderr").asText());
-            }
+            
             draft.withArrayProperty("warnings")
                     .add("Belljar stopped after it had committed this run, so this reply may lack pictures and some warnings.");
         }

@@ -2,7 +2,6 @@ package dev.belljar.tool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.BelljarException;
@@ -32,7 +31,8 @@ record Parameter<T>(
         ObjectNode schema,
         BiFunction<String, JsonNode, T> reader) {
     private static final ByteSize MAX_WORD = ByteSize.kibibytes(8);
-    private static final Pattern NUMBER =
+    private static final int MAX_LIST_TEXT = 256 << 10;
+private static final Pattern NUMBER =
             Pattern.compile("[-+]?(\\d{1,20}(\\.\\d{0,20})?|\\.\\d{1,20})([eE][-+]?\\d)?");
 
     Parameter<T> asRequired() {
@@ -117,13 +117,13 @@ record Parameter<T>(
         if (value.isArray()) {
             return value;
         }
-        if (value.asText().strip().startsWith("[")) {
+        if (value.asText().length() <= MAX_LIST_TEXT && value.asText().strip().startsWith("[")) {
             try {
-                var list = Json.MAPPER.readTree(value.asText());
+                var list = Json.parse(value.asText().getBytes(UTF_8), "The list");
                 if (list.valueStream().allMatch(JsonNode::isTextual)) {
                     return list;
                 }
-            } catch (JsonProcessingException e) {
+            } catch (BelljarException e) {
                 // A name or a glob, such as [ab].csv.
             }
         }

@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.belljar.core.Doc;
 import dev.belljar.session.Answer;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The reply of a call to a Python session. */
 public record PythonReply(
-        @JsonUnwrapped ExecuteReply work,
+        @JsonUnwrapped @JsonIgnoreProperties("attestation") ExecuteReply work,
 
         @Doc(
                 "The repr of a last expression that is not None, or of a number, string or boolean that the last statement assigns.")

@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import dev.belljar.project.Undone;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Doc;
 import dev.belljar.project.ChangedFile;
@@ -44,7 +45,10 @@ final class RunUndoTool extends ProjectTool {
 
     @Override
     Undo call(Project project, Arguments arguments, Call call) {
-        var undone = project.undo(arguments.find(RUN_ID));
+        return reply(project.undo(arguments.find(RUN_ID)));
+}
+
+static Undo reply(Undone undone) {
         return new Undo(undone.runId(), undone.files(), undone.warnings());
     }
 }

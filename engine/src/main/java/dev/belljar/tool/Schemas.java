@@ -1,8 +1,11 @@
 package dev.belljar.tool;
 
+import dev.belljar.attest.StoredReceipt;
+import dev.belljar.attest.Envelope;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -43,6 +46,10 @@ public final class Schemas {
             }
             if (component.getAccessor().isAnnotationPresent(JsonUnwrapped.class)) {
                 addFields(component.getType(), schema);
+var ignored = component.getAccessor().getAnnotation(JsonIgnoreProperties.class);
+if (ignored != null) {
+schema.withObjectProperty("properties").remove(List.of(ignored.value()));
+}
                 continue;
             }
             var field = of(component.getGenericType());
@@ -71,7 +78,10 @@ String name = renamed != null ? renamed.value() : PropertyNamingStrategies.Snake
             return schema;
         }
         var plain = (Class<?>) type;
-        if (plain.isRecord()) {
+        if (plain.equals(StoredReceipt.class)) {
+return output(Envelope.class);
+}
+if (plain.isRecord()) {
             return output(plain);
         }
         if (plain.isEnum()) {

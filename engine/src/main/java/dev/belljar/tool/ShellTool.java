@@ -82,12 +82,12 @@ var program = new Program(enter(folder) + command(arguments),
                 timeout(arguments),
                 limits.output());
         var work = new ProjectWork(project, inputs(arguments), Selection.NONE, Removals.COMMITTED);
-        var streams = new BothStreams(call.listener());
-        var job = new Job(limits.projectProfile(Language.BASH), program);
-var result = Attesting.run(name(), arguments.get(command), arguments, call, order -> runner.run(order.in(inSandbox(folder)), job, work, streams, call.cancellation()));
+        
+        var job = new Job(limits.projectProfile(Language.BASH), program, true);
+var result = Attesting.run(name(), arguments.get(command), arguments, call, order -> runner.run(order.in(inSandbox(folder)), job, work, call.listener(), call.cancellation()));
         return new ShellReply(
                 ExecuteReply.of(result),
-                streams.text(result.run().stdoutTruncated(), result.run().stderrTruncated()));
+                result.output().orElseThrow());
     }
 
     private String command(Arguments arguments) {

@@ -1,0 +1,37 @@
+package dev.belljar.http;
+
+import dev.belljar.ledger.Retries;
+import java.util.Optional;
+import java.util.Collections;
+import java.util.stream.Stream;
+import jakarta.servlet.http.HttpServletResponse;
+import com.fasterxml.jackson.databind.JsonNode;
+import jakarta.servlet.http.HttpServletRequest;
+/** The headers that say how a call is to be made. */
+final class CallHeaders {
+    static final String KEY = "Idempotency-Key";
+    static final String REPLAYED = "Idempotent-Replayed";
+
+    private static final String MODE = "X-Agent-Mode";
+
+    private CallHeaders() {}
+
+    /** Other modes are other programs' business. */
+    static boolean attests(HttpServletRequest request) {
+        return Collections.list(request.getHeaders(MODE)).stream()
+                .flatMap(value -> Stream.of(value.split(",")))
+                .anyMatch(mode -> mode.strip().equalsIgnoreCase("engineer"));
+    }
+
+    /** The header's specification has the key in quotation marks, and most clients send it bare. */
+    static Optional<String> idempotencyKey(HttpServletRequest request) {
+        return Callers.single(request, KEY).map(key -> key.replaceFirst("^\"(.*)\"$", "$1"));
+    }
+
+    static JsonNode mark(HttpServletResponse response, Retries.Outcome outcome) {
+        if (outcome.replayed()) {
+            response.setHeader(REPLAYED, "true");
+        }
+        return outcome.reply();
+    }
+}
