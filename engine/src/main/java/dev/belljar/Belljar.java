@@ -1,6 +1,5 @@
 package dev.belljar;
 
-import dev.belljar.ledger.Retries;
 import dev.belljar.account.Accounts;
 import dev.belljar.account.Keys;
 import dev.belljar.account.Names;
@@ -11,6 +10,7 @@ import dev.belljar.config.ProtectedNames;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
+import dev.belljar.ledger.Retries;
 import dev.belljar.ledger.Runs;
 import dev.belljar.project.FolderSettings;
 import dev.belljar.project.Projects;
@@ -43,7 +43,8 @@ public final class Belljar implements AutoCloseable {
     private final Accounts accounts;
     private final Receipts receipts;
     private final Runs runs;
-private final Retries retries;
+    private final Runner runner;
+    private final Retries retries;
     private final Admission admission;
     private final Projects projects;
     private final Sessions sessions;
@@ -64,10 +65,10 @@ private final Retries retries;
         this.accounts = new Accounts(store, settings);
         this.receipts = new Receipts(store, settings);
         this.runs = new Runs(store, settings, receipts, progress);
-this.retries = new Retries(store, settings);
+        this.retries = new Retries(store, settings);
         this.admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE), accounts);
         this.projects = new Projects(store, budget.projectLimits(), folder(settings));
-        var runner = new Runner(admission, sandboxes, runs);
+        this.runner = new Runner(admission, sandboxes, runs);
         this.sessions = new Sessions(runner, projects, store, budget.sessionLimits(limits));
         this.approvals = new Approvals(
                 store,
@@ -78,7 +79,9 @@ this.retries = new Retries(store, settings);
                 projects,
                 sessions,
                 approvals,
-                accounts, retries, new TestGenerator(runner, settings),
+                accounts,
+                retries,
+                new TestGenerator(runner, settings),
                 settings.get(Options.CONFIRM) != Options.Confirm.OFF,
                 limits);
     }
@@ -100,7 +103,7 @@ this.retries = new Retries(store, settings);
         var profiles =
                 Arrays.stream(Language.values()).map(limits::oneShotProfile).toList();
         sandboxes.keepWarm(profiles, settings.get(Options.POOL));
-runs.keepTidy();
+        runs.keepTidy();
     }
 
     public Catalogue tools() {
@@ -124,7 +127,7 @@ runs.keepTidy();
         var project = projects.open(caller, name);
         approvals.erase(caller, Optional.of(name));
         sessions.closeOn(caller, name);
-runs.erase(project);
+        runs.erase(project);
         return project.erase();
     }
 
@@ -133,7 +136,7 @@ runs.erase(project);
         var caller = new Caller(account, Optional.of(Names.user(user)));
         approvals.erase(caller, Optional.empty());
         sessions.erase(caller);
-runs.eraseUser(account, user);
+        runs.eraseUser(account, user);
         return projects.eraseUser(account, user);
     }
 
@@ -150,10 +153,10 @@ runs.eraseUser(account, user);
     }
 
     public Retries retries() {
-return retries;
-}
+        return retries;
+    }
 
-public Admission admission() {
+    public Admission admission() {
         return admission;
     }
 
@@ -180,9 +183,15 @@ public Admission admission() {
         return new Doctor(chooser).examine();
     }
 
+    /** Call it before cancelling the calls that a stop cannot wait for: they then get a retryable error, not a result. */
+    public void beginStop() {
+        runner.beginStop();
+    }
+
     @Override
     public void close() {
-        try (store; runs) {
+        try (store;
+                runs) {
             sessions.close();
             sandboxes.close();
         }

@@ -30,7 +30,7 @@ import picocli.CommandLine.ScopeType;
             RunsCommand.class,
             VerifyCommand.class,
             VerifyChainCommand.class,
-ExportChainCommand.class,
+            ExportChainCommand.class,
             McpCommand.class,
             ServeCommand.class,
             ApprovalCommands.Pending.class,

@@ -10,6 +10,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.run.RunResult;
 import dev.belljar.sandbox.EndedBy;
+import dev.belljar.sandbox.OutputListener;
 import dev.belljar.tool.Call;
 import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.ExecuteReply;
@@ -72,28 +73,53 @@ final class RunCommand extends EngineCommand {
             description = "Warn if this file does not exist afterwards; may be repeated.")
     private @Nullable List<String> outputs;
 
+    @Option(
+            names = "--attest",
+            description =
+                    "Add a signed receipt. Unless --result names a file, the whole result is printed as JSON, in place of the output.")
+    private boolean attest;
+
+    @Option(
+            names = "--nonce",
+            paramLabel = "TEXT",
+            description = "With --attest: a verifier's own text, which the receipt repeats.")
+    private @Nullable String nonce;
+
+    @Option(
+            names = "--result",
+            paramLabel = "FILE",
+            description =
+                    "Also save the whole result there as JSON, as `belljar verify` takes it. The file must be new.")
+    private @Nullable Path resultFile;
+
     @Mixin
     private final ProjectChoice choice = new ProjectChoice();
 
     @Override
     int run(Belljar belljar, Settings settings) {
         var script = script(settings);
+        if (nonce != null && !attest) {
+            throw ProjectCommand.invalid("--nonce needs --attest.");
+        }
         var arguments = Json.object()
                 .put("language", script.language())
                 .put("code", script.code())
-                .put("timeout", timeout);
+                .put("timeout", timeout)
+                .put("nonce", nonce);
+        var result = new ResultFile(Optional.ofNullable(resultFile), attest);
         var cancellation = new Cancellation();
-        var call = new Call(
-                choice.caller(settings),
-                (channel, bytes) -> Terminal.pass(channel, bytes, cancellation),
-                cancellation,
-                Optional.of(System.in));
+        OutputListener listener = result.isPrinted()
+                ? OutputListener.NONE
+                : (channel, bytes) -> Terminal.pass(channel, bytes, cancellation);
+        var call = new Call(choice.caller(settings), listener, cancellation, Optional.of(System.in)).attested(attest);
         if (!choice.isNamed() && settings.find(Options.PROJECT).isEmpty()) {
             if (inputs != null || outputs != null || noInput) {
                 throw ProjectCommand.invalid(
                         "--input, --no-input and --output need a project: --project DIR or -p NAME.");
             }
-            return finish(((RunReply) belljar.tools().call(Catalogue.CODE_SANDBOX, arguments, call)).run(), settings);
+            var reply = (RunReply) belljar.tools().call(Catalogue.CODE_SANDBOX, arguments, call);
+            result.keep(reply);
+            return finish(reply.run(), settings);
         }
         var _ = choice.open(belljar, settings, this);
         var reply = (ExecuteReply) belljar.tools().call(Catalogue.CODE_EXECUTE, withProject(arguments), call);
@@ -101,6 +127,7 @@ final class RunCommand extends EngineCommand {
         if (reply.files().isEmpty()) {
             Main.say("No file changed.");
         }
+        result.keep(reply);
         return finish(reply.run(), settings);
     }
 

@@ -1,12 +1,13 @@
 package dev.belljar.http;
 
-import dev.belljar.ledger.Retries;
-import java.util.Optional;
-import java.util.Collections;
-import java.util.stream.Stream;
-import jakarta.servlet.http.HttpServletResponse;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.ledger.Retries;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.Collections;
+import java.util.Optional;
+import java.util.stream.Stream;
+
 /** The headers that say how a call is to be made. */
 final class CallHeaders {
     static final String KEY = "Idempotency-Key";

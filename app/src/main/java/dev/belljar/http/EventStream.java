@@ -59,8 +59,8 @@ final class EventStream {
     void relay(Function<OutputListener, JsonNode> call) {
         Thread.startVirtualThread(this::keepAlive);
         try {
-            var result = call.apply(
-                            (channel, bytes) -> output(channel, text(channel).decode(bytes)));
+            var result =
+                    call.apply((channel, bytes) -> output(channel, text(channel).decode(bytes)));
             for (var channel : Channel.values()) {
                 // A character that the output limit cut is dropped, as it is in the result.
                 if (!result.path(name(channel) + "_truncated").asBoolean()) {

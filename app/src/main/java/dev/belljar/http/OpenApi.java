@@ -1,11 +1,11 @@
 package dev.belljar.http;
 
-import dev.belljar.ledger.UsageReport;
-import dev.belljar.ledger.RunDetail;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Version;
+import dev.belljar.ledger.RunDetail;
+import dev.belljar.ledger.UsageReport;
 import dev.belljar.session.SessionInfo;
 import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.Schemas;
@@ -29,10 +29,10 @@ final class OpenApi {
             codes.add(code.wireName());
         }
         document.withObject("/components/schemas")
-.<ObjectNode>set("Session", Schemas.output(SessionInfo.class))
-.<ObjectNode>set("RunPage", Schemas.output(RunRoutes.RunPage.class))
-.<ObjectNode>set("Run", Schemas.output(RunDetail.class))
-.set("Usage", Schemas.output(UsageReport.class));
+                .<ObjectNode>set("Session", Schemas.output(SessionInfo.class))
+                .<ObjectNode>set("RunPage", Schemas.output(RunRoutes.RunPage.class))
+                .<ObjectNode>set("Run", Schemas.output(RunDetail.class))
+                .set("Usage", Schemas.output(UsageReport.class));
         for (var tool : tools) {
             if (tool.name().equals(Catalogue.FILE_WRITE)) {
                 document.withObject("/components/schemas").set("Written", tool.outputSchema());
@@ -50,11 +50,11 @@ final class OpenApi {
                 .put("summary", tool.title())
                 .put("description", tool.description());
         var headers = operation.putArray("parameters");
-headers.addObject().put("$ref", "#/components/parameters/User");
-headers.addObject().put("$ref", "#/components/parameters/IdempotencyKey");
-if (tool.inputSchema().path("properties").has("attest")) {
-headers.addObject().put("$ref", "#/components/parameters/AgentMode");
-}
+        headers.addObject().put("$ref", "#/components/parameters/User");
+        headers.addObject().put("$ref", "#/components/parameters/IdempotencyKey");
+        if (tool.inputSchema().path("properties").has("attest")) {
+            headers.addObject().put("$ref", "#/components/parameters/AgentMode");
+        }
         var request = operation.putObject("requestBody").put("required", true);
         request.putObject("content").putObject(Replies.JSON).set("schema", tool.inputSchema());
 

@@ -1,11 +1,12 @@
 package dev.belljar.http;
 
-import java.util.Optional;
-import io.javalin.http.Context;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
+import io.javalin.http.Context;
 import java.util.List;
+import java.util.Optional;
+
 /** A request's query. A name that the route does not take is refused, since a mistyped filter would match too much. */
 final class QueryValues {
     private final Context context;
@@ -16,7 +17,8 @@ final class QueryValues {
             if (!List.of(names).contains(name) || values.size() != 1) {
                 throw new BelljarException(
                         ErrorCode.INVALID_ARGUMENT,
-                        "The query cannot have " + Text.quote(name) + " so. It takes " + String.join(", ", names) + ", once each.");
+                        "The query cannot have " + Text.quote(name) + " so. It takes " + String.join(", ", names)
+                                + ", once each.");
             }
         });
     }
@@ -32,7 +34,8 @@ final class QueryValues {
             if (number < least || number > most) {
                 throw new BelljarException(
                         ErrorCode.INVALID_ARGUMENT,
-                        name + " cannot be " + Text.quote(text) + ". Give a whole number from " + least + " to " + most + ".");
+                        name + " cannot be " + Text.quote(text) + ". Give a whole number from " + least + " to " + most
+                                + ".");
             }
             return number;
         });

@@ -1,23 +1,23 @@
 package dev.belljar.http;
 
-import dev.belljar.ledger.Runs;
-import dev.belljar.account.Scope;
-import dev.belljar.core.Doc;
-import java.io.IOException;
-import dev.belljar.core.BelljarException;
-import org.jspecify.annotations.Nullable;
-import dev.belljar.core.Caller;
-import java.util.Optional;
-import io.javalin.http.Context;
-import dev.belljar.account.Names;
 import dev.belljar.Belljar;
-import dev.belljar.ledger.RunSummary;
-import dev.belljar.ledger.UsageReport;
-import dev.belljar.ledger.RunFilter;
+import dev.belljar.account.Names;
+import dev.belljar.account.Scope;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Doc;
 import dev.belljar.core.ErrorCode;
-import java.util.List;
 import dev.belljar.ledger.Period;
+import dev.belljar.ledger.RunFilter;
+import dev.belljar.ledger.RunSummary;
+import dev.belljar.ledger.Runs;
+import dev.belljar.ledger.UsageReport;
+import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The record of runs, and usage. */
 record RunRoutes(Belljar belljar) {
@@ -27,7 +27,9 @@ record RunRoutes(Belljar belljar) {
     /** Some of the caller's runs. */
     record RunPage(
             @Doc("Newest first.") List<RunSummary> runs,
-            @Doc("Send it as cursor for the next page; null on the last.") @Nullable String nextCursor) {}
+
+            @Doc("Send it as cursor for the next page; null on the last.") @Nullable
+            String nextCursor) {}
 
     void addTo(Router router) {
         router.query(Scope.TOOLS, RUNS, this::list);
@@ -39,7 +41,9 @@ record RunRoutes(Belljar belljar) {
     private RunPage list(Context context, Caller caller) {
         var query = new QueryValues(context, "project", "cursor", "limit");
         var own = RunFilter.of(caller);
-        var filter = query.text("project").map(name -> own.on(belljar.projects().open(caller, name))).orElse(own);
+        var filter = query.text("project")
+                .map(name -> own.on(belljar.projects().open(caller, name)))
+                .orElse(own);
         int size = query.number("limit", 1, Runs.MAX_PAGE).map(Long::intValue).orElse(USUAL_PAGE);
         var page = belljar.runs().list(filter, query.text("cursor"), size);
         return new RunPage(page.items(), page.next().orElse(null));
@@ -52,7 +56,9 @@ record RunRoutes(Belljar belljar) {
     private UsageReport ownUsage(Context context, Caller caller) {
         if (caller.user().isPresent()) {
             throw new BelljarException(
-                    ErrorCode.FORBIDDEN, "Usage is that of the whole account, so a request for one " + Callers.USER_HEADER + " cannot have it.");
+                    ErrorCode.FORBIDDEN,
+                    "Usage is that of the whole account, so a request for one " + Callers.USER_HEADER
+                            + " cannot have it.");
         }
         return usage(Optional.of(caller.account()), new QueryValues(context, "since", "until"));
     }

@@ -1,16 +1,16 @@
 package dev.belljar.http;
 
-import dev.belljar.core.BelljarException;
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.belljar.core.ErrorCode;
 import static io.javalin.http.HandlerType.DELETE;
 import static io.javalin.http.HandlerType.GET;
 import static io.javalin.http.HandlerType.POST;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.Belljar;
 import dev.belljar.account.Scope;
+import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
+import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.sandbox.OutputListener;
@@ -64,34 +64,50 @@ final class ToolRoutes {
         var response = backlog.admit(context.res());
         var arguments = Json.parse(body, "The request body");
         var exchange = Exchange.of(context.req());
-if (EventStream.isWanted(context.req())) {
-new EventStream(exchange, response, disconnected).relay(listener -> call(context, arguments, new Call(caller, listener, disconnected), disconnected));
-} else if (CallHeaders.idempotencyKey(context.req()).isEmpty()) {
-Replies.stream(response, call(context, arguments, new Call(caller, OutputListener.NONE, disconnected), disconnected));
-} else {
-// The run goes on without its client, whose retry will then get its reply.
-var stopped = new Cancellation();
-try (var _ = exchange.onStop(() -> Thread.startVirtualThread(stopped::cancel))) {
-Replies.stream(response, call(context, arguments, new Call(caller, OutputListener.NONE, stopped), disconnected));
-}
-}
-}
+        if (EventStream.isWanted(context.req())) {
+            new EventStream(exchange, response, disconnected)
+                    .relay(listener ->
+                            call(context, arguments, new Call(caller, listener, disconnected), disconnected));
+        } else if (CallHeaders.idempotencyKey(context.req()).isEmpty()) {
+            Replies.stream(
+                    response,
+                    call(context, arguments, new Call(caller, OutputListener.NONE, disconnected), disconnected));
+        } else {
+            // The run goes on without its client, whose retry will then get its reply.
+            var stopped = new Cancellation();
+            try (var _ = exchange.onStop(() -> Thread.startVirtualThread(stopped::cancel))) {
+                Replies.stream(
+                        response,
+                        call(context, arguments, new Call(caller, OutputListener.NONE, stopped), disconnected));
+            }
+        }
+    }
 
-private JsonNode call(Context context, JsonNode arguments, Call plain, Cancellation disconnected) {
-String tool = context.pathParam("name");
-var call = plain.attested(CallHeaders.attests(context.req()));
-return CallHeaders.idempotencyKey(context.req())
-.map(key -> CallHeaders.mark(context.res(), belljar.tools().callOnce(tool, arguments, call, key, disconnected)))
-.orElseGet(() -> belljar.tools().call(tool, arguments, call).toJson());
-}
+    private JsonNode call(Context context, JsonNode arguments, Call plain, Cancellation disconnected) {
+        String tool = context.pathParam("name");
+        var call = plain.attested(CallHeaders.attests(context.req()));
+        return CallHeaders.idempotencyKey(context.req())
+                .map(key -> CallHeaders.mark(
+                        context.res(), belljar.tools().callOnce(tool, arguments, call, key, disconnected)))
+                .orElseGet(() -> belljar.tools().call(tool, arguments, call).toJson());
+    }
 
     private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
         if (!Exchange.of(context.req()).isAdmitted() && McpEndpoint.beginsWork(body)) {
             throw Drain.refusal();
         }
         if (CallHeaders.idempotencyKey(context.req()).isPresent()) {
-throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "MCP takes no " + CallHeaders.KEY + ", so nothing was run. Leave it out, or call " + Routes.TOOLS + "/NAME.");
-}
-mcp.handle(context.req(), body, caller, CallHeaders.attests(context.req()), disconnected, backlog.admit(context.res()));
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "MCP takes no " + CallHeaders.KEY + ", so nothing was run. Leave it out, or call " + Routes.TOOLS
+                            + "/NAME.");
+        }
+        mcp.handle(
+                context.req(),
+                body,
+                caller,
+                CallHeaders.attests(context.req()),
+                disconnected,
+                backlog.admit(context.res()));
     }
 }

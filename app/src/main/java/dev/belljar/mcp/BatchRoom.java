@@ -1,12 +1,11 @@
 package dev.belljar.mcp;
 
-import dev.belljar.core.BelljarException;
-import dev.belljar.core.ErrorCode;
-import dev.belljar.core.ByteSize;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.ErrorCode;
 import io.modelcontextprotocol.modern.McpException;
 import io.modelcontextprotocol.modern.McpSchema.ErrorCodes;
-
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A batch's answers all wait for its last one, so their size together has a bound. */
@@ -29,10 +28,15 @@ final class BatchRoom {
                 ErrorCode.TOO_LARGE,
                 "This request was carried out, but its answer is left out: those of its batch are over " + ROOM
                         + " together. Send such requests one by one.");
-        return Answer.error(answer.message().path("id"), new McpException(ErrorCodes.INTERNAL_ERROR, refusal.getMessage(), refusal.toJson()));
+        return Answer.error(
+                answer.message().path("id"),
+                new McpException(ErrorCodes.INTERNAL_ERROR, refusal.getMessage(), refusal.toJson()));
     }
 
     private static long size(JsonNode node) {
-        return NODE_OVERHEAD + (node.isTextual() ? node.asText().length() : node.valueStream().mapToLong(BatchRoom::size).sum());
+        return NODE_OVERHEAD
+                + (node.isTextual()
+                        ? node.asText().length()
+                        : node.valueStream().mapToLong(BatchRoom::size).sum());
     }
 }

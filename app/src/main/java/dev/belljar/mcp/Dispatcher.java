@@ -68,7 +68,9 @@ final class Dispatcher {
             return Work.done(Answer.invalid(NullNode.instance, "A batch holds 1 to " + MAX_BATCH + " messages."));
         }
         var room = new BatchRoom();
-var parts = messages.valueStream().map(each -> single(each, peer, room::fit)).toList();
+        var parts = messages.valueStream()
+                .map(each -> single(each, peer, room::fit))
+                .toList();
         var all = CompletableFuture.allOf(parts.stream().map(Work::answer).toArray(CompletableFuture<?>[]::new));
         return new Work(
                 all.thenApply(_ -> gather(parts)),
@@ -103,7 +105,7 @@ var parts = messages.valueStream().map(each -> single(each, peer, room::fit)).to
             return Work.done(Answer.invalid(id, "A request's id is a string or an integer, and its params an object."));
         }
         return start(id, method.asText(), params, peer, keep);
-}
+    }
 
     private Work start(JsonNode id, String method, JsonNode params, Peer peer, UnaryOperator<Answer> keep) {
         InFlight.Ticket ticket;

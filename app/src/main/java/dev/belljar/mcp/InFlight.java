@@ -1,7 +1,7 @@
 package dev.belljar.mcp;
 
-import dev.belljar.account.Shares;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.account.Shares;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
@@ -57,7 +57,9 @@ final class InFlight {
     Ticket admit(Peer peer, JsonNode id) {
         if (!places.tryTake(peer.caller().account(), 1)) {
             throw new BelljarException(
-                    ErrorCode.BUSY, "Belljar is busy: this account has its share of MCP requests in flight, " + LIMIT + " at most. Try again shortly.");
+                    ErrorCode.BUSY,
+                    "Belljar is busy: this account has its share of MCP requests in flight, " + LIMIT
+                            + " at most. Try again shortly.");
         }
         var ticket = new Ticket(Key.of(peer, id), peer);
         if (tickets.putIfAbsent(ticket.key, ticket) != null) {

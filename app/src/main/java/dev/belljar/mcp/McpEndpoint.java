@@ -48,7 +48,9 @@ public final class McpEndpoint {
     public void handle(
             HttpServletRequest request,
             byte[] body,
-            Caller caller, boolean attests, Cancellation disconnected,
+            Caller caller,
+            boolean attests,
+            Cancellation disconnected,
             HttpServletResponse response)
             throws IOException {
         var reply = new HttpReply(response, request.getHeader("Accept"), disconnected);
@@ -76,7 +78,9 @@ public final class McpEndpoint {
                 session,
                 Optional.of(MirrorHeaders.of(request)),
                 disconnected,
-                session.filter(id -> id.endsWith(TAKES_FORMS)).isPresent(), attests, reply::sendAhead);
+                session.filter(id -> id.endsWith(TAKES_FORMS)).isPresent(),
+                attests,
+                reply::sendAhead);
         try (var _ = new Heartbeat(KEEP_ALIVE, reply::keepAlive)) {
             dispatcher.accept(message, peer, reply::answer).join();
         }

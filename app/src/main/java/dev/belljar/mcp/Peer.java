@@ -20,7 +20,7 @@ record Peer(
         Optional<MirrorHeaders> headers,
         Cancellation gone,
         boolean takesForms,
-boolean attests,
+        boolean attests,
         Outbox outbox) {
     interface Outbox {
         /** Sends a message ahead of the answer, unless there is no way to. May block, and never throws. */

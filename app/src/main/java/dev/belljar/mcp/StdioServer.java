@@ -65,7 +65,8 @@ public final class StdioServer {
                 takesForms = HandshakeEra.takesForms(message);
             }
             if (!message.isMissingNode()) {
-                var peer = new Peer(Caller.LOCAL, Optional.of("stdio"), Optional.empty(), gone, takesForms, false, this::send);
+                var peer = new Peer(
+                        Caller.LOCAL, Optional.of("stdio"), Optional.empty(), gone, takesForms, false, this::send);
                 unanswered.register();
                 var _ = dispatcher
                         .accept(message, peer, this::reply)

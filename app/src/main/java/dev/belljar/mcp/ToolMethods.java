@@ -66,7 +66,8 @@ final class ToolMethods {
             throw McpException.invalidParams("params.name must be the name of a tool.");
         }
         var call = new Call(request.peer().caller(), OutputListener.NONE, request.cancellation())
-                .confirmedBy(person(request)).attested(request.peer().attests());
+                .confirmedBy(person(request))
+                .attested(request.peer().attests());
         try (var _ = ProgressReports.start(request)) {
             return result(tools.call(name.asText(), request.params().path("arguments"), call));
         } catch (RoundTrip.InputRequired e) {

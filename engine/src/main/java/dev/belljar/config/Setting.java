@@ -84,19 +84,19 @@ public record Setting<T>(
     }
 
     static Setting<Duration> duration(String name, String description) {
-return duration(name, Duration.ofDays(365), "a year", description);
-}
+        return duration(name, Duration.ofDays(365), "a year", description);
+    }
 
-/** How long something is kept. A bare number is refused: one meant as days would be read as seconds. */
-static Setting<Duration> retention(String name, String description) {
-var plain = duration(name, Duration.ofDays(36_500), "36500d", description);
-return new Setting<>(name, plain.label(), Optional.empty(), description, value -> {
-require(!value.strip().matches("[\\d.]+"), "a time with its unit, such as 12h or 30d");
-return plain.parser().apply(value);
-});
-}
+    /** How long something is kept. A bare number is refused: one meant as days would be read as seconds. */
+    static Setting<Duration> retention(String name, String description) {
+        var plain = duration(name, Duration.ofDays(36_500), "36500d", description);
+        return new Setting<>(name, plain.label(), Optional.empty(), description, value -> {
+            require(!value.strip().matches("[\\d.]+"), "a time with its unit, such as 12h or 30d");
+            return plain.parser().apply(value);
+        });
+    }
 
-private static Setting<Duration> duration(String name, Duration most, String mostInWords, String description) {
+    private static Setting<Duration> duration(String name, Duration most, String mostInWords, String description) {
         return new Setting<>(name, "TIME", Optional.empty(), description, value -> {
             var parts = DURATION.matcher(value.strip());
             require(parts.matches(), "a time such as 30s, 10m, 2h or 7d");
@@ -104,7 +104,7 @@ private static Setting<Duration> duration(String name, Duration most, String mos
                 case "ms" -> 1;
                 case "m" -> 60_000;
                 case "h" -> 3_600_000;
-case "d" -> 86_400_000;
+                case "d" -> 86_400_000;
                 default -> 1000;
             };
             long millis = new BigDecimal(parts.group(1))

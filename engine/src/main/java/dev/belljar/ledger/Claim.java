@@ -1,20 +1,21 @@
 package dev.belljar.ledger;
 
-import java.util.concurrent.Future;
-import dev.belljar.core.ErrorCode;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.concurrent.TimeUnit;
-import dev.belljar.sandbox.Threads;
-import java.util.Optional;
-import java.time.Duration;
-import dev.belljar.project.Project;
-import dev.belljar.core.ByteSize;
-import java.util.UUID;
-import dev.belljar.core.Json;
-import org.jdbi.v3.core.Handle;
-import dev.belljar.store.Store;
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.project.Project;
+import dev.belljar.sandbox.Threads;
+import dev.belljar.store.Store;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jdbi.v3.core.Handle;
+
 /** One call's hold on its idempotency key. It lapses unless it is renewed, so a dead process frees its keys. */
 public final class Claim {
     static final Duration HOLD = Duration.ofSeconds(6);
@@ -46,9 +47,11 @@ public final class Claim {
      * @param draft what a retry gets if this process dies before it has the whole reply
      */
     public void commit(Handle handle, Optional<JsonNode> draft) {
-        if (!new KeyTable(handle).settle(id, owner, KeyTable.State.COMMITTED, projectId, draft.map(Json::bytes), room)) {
+        if (!new KeyTable(handle)
+                .settle(id, owner, KeyTable.State.COMMITTED, projectId, draft.map(Json::bytes), room)) {
             throw new BelljarException(
-                    ErrorCode.UNAVAILABLE, "This call lost its Idempotency-Key to a retry or an erasure, so it changed nothing. Send it again.");
+                    ErrorCode.UNAVAILABLE,
+                    "This call lost its Idempotency-Key to a retry or an erasure, so it changed nothing. Send it again.");
         }
     }
 
@@ -64,12 +67,14 @@ public final class Claim {
                         Thread.startVirtualThread(this::renew);
                     }
                 },
-                RENEW_EVERY.toMillis(), RENEW_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+                RENEW_EVERY.toMillis(),
+                RENEW_EVERY.toMillis(),
+                TimeUnit.MILLISECONDS);
     }
 
     void answer(JsonNode reply) {
-        var _ = store.hastyTransaction(handle ->
-                new KeyTable(handle).settle(id, owner, KeyTable.State.ANSWERED, projectId, Optional.of(Json.bytes(reply)), room));
+        var _ = store.hastyTransaction(handle -> new KeyTable(handle)
+                .settle(id, owner, KeyTable.State.ANSWERED, projectId, Optional.of(Json.bytes(reply)), room));
     }
 
     void release() {
@@ -82,7 +87,8 @@ public final class Claim {
 
     private void renew() {
         try {
-            var _ = store.hastyTransaction(handle -> new KeyTable(handle).hold(id, owner, System.currentTimeMillis() + HOLD.toMillis()));
+            var _ = store.hastyTransaction(
+                    handle -> new KeyTable(handle).hold(id, owner, System.currentTimeMillis() + HOLD.toMillis()));
         } catch (BelljarException e) {
             // The next try may pass. If the hold lapses, commit notices.
         } finally {

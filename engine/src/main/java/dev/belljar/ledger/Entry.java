@@ -1,6 +1,7 @@
 package dev.belljar.ledger;
 
 import java.time.Instant;
+
 /**
  * A run on its way into the record.
  *

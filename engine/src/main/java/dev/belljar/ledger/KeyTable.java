@@ -1,13 +1,15 @@
 package dev.belljar.ledger;
 
-import java.util.Optional;
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
-import org.jdbi.v3.core.Handle;
-import java.util.Locale;
+import java.util.ArrayList;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Locale;
+import java.util.Optional;
+import org.jdbi.v3.core.Handle;
+
 /** The rows of idempotency keys, within a transaction. */
 record KeyTable(Handle handle) {
     enum State {
@@ -37,12 +39,17 @@ record KeyTable(Handle handle) {
     Optional<Row> find(String id) {
         return handle.select("SELECT fingerprint, state, held_until, expires_at FROM idempotency_keys WHERE id = ?", id)
                 .map((row, _) -> new Row(
-                        row.getString(1), State.valueOf(row.getString(2).toUpperCase(Locale.ROOT)), row.getLong(3), row.getLong(4)))
+                        row.getString(1),
+                        State.valueOf(row.getString(2).toUpperCase(Locale.ROOT)),
+                        row.getLong(3),
+                        row.getLong(4)))
                 .findOne();
     }
 
     Optional<String> reply(String id) {
-        return handle.select("SELECT reply FROM idempotency_keys WHERE id = ? AND size > 0", id).mapTo(String.class).findOne();
+        return handle.select("SELECT reply FROM idempotency_keys WHERE id = ? AND size > 0", id)
+                .mapTo(String.class)
+                .findOne();
     }
 
     /** Replaces any row that has the id. Returns how many keys the account then has. */
@@ -51,12 +58,20 @@ record KeyTable(Handle handle) {
         handle.execute(
                 "INSERT INTO idempotency_keys (id, account, user_id, project_id, fingerprint, state, owner, held_until, expires_at, size)"
                         + " VALUES (?, ?, ?, '', ?, ?, ?, ?, ?, 0)",
-                id, caller.account(), caller.user().orElse(""), row.fingerprint(), row.state().stored(), owner, row.heldUntil(), row.expiresAt());
+                id,
+                caller.account(),
+                caller.user().orElse(""),
+                row.fingerprint(),
+                row.state().stored(),
+                owner,
+                row.heldUntil(),
+                row.expiresAt());
         return Total.KEYS.add(handle, caller.account(), 1);
     }
 
     int hold(String id, String owner, long until) {
-        return handle.execute("UPDATE idempotency_keys SET held_until = ? WHERE id = ? AND owner = ?", until, id, owner);
+        return handle.execute(
+                "UPDATE idempotency_keys SET held_until = ? WHERE id = ? AND owner = ?", until, id, owner);
     }
 
     /** Returns false, and does nothing, if the key is no longer the owner's. */
@@ -68,10 +83,17 @@ record KeyTable(Handle handle) {
         var kept = reply.filter(bytes -> bytes.length <= room.bytes());
         long size = kept.map(bytes -> bytes.length).orElse(0);
         String account = mine.getFirst().account();
-        makeWay(account, id, Total.REPLIES.add(handle, account, size - mine.getFirst().size()) - room.bytes());
+        makeWay(
+                account,
+                id,
+                Total.REPLIES.add(handle, account, size - mine.getFirst().size()) - room.bytes());
         handle.execute(
                 "UPDATE idempotency_keys SET state = ?, project_id = ?, size = ?, reply = ? WHERE id = ?",
-                state.stored(), projectId, size, kept.map(bytes -> new String(bytes, UTF_8)).orElse(null), id);
+                state.stored(),
+                projectId,
+                size,
+                kept.map(bytes -> new String(bytes, UTF_8)).orElse(null),
+                id);
         return true;
     }
 
@@ -131,7 +153,10 @@ record KeyTable(Handle handle) {
     }
 
     private List<Sized> select(String condition, Object... values) {
-        return handle.select("SELECT id, account, size FROM idempotency_keys WHERE " + condition + " LIMIT " + RunTable.BATCH, values)
+        return handle.select(
+                        "SELECT id, account, size FROM idempotency_keys WHERE " + condition + " LIMIT "
+                                + RunTable.BATCH,
+                        values)
                 .map((row, _) -> new Sized(row.getString(1), row.getString(2), row.getLong(3)))
                 .list();
     }

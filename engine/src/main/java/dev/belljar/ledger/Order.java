@@ -1,7 +1,8 @@
 package dev.belljar.ledger;
 
-import java.util.Optional;
 import dev.belljar.core.Caller;
+import java.util.Optional;
+
 /**
  * Whose run this is, and how it is to be recorded.
  *
@@ -10,7 +11,12 @@ import dev.belljar.core.Caller;
  * @param claim the call's hold on its idempotency key
  */
 public record Order(
-        Caller caller, String tool, String code, Optional<String> folder, Optional<Receipt> receipt, Optional<Claim> claim) {
+        Caller caller,
+        String tool,
+        String code,
+        Optional<String> folder,
+        Optional<Receipt> receipt,
+        Optional<Claim> claim) {
     /** The wish for a receipt. */
     public record Receipt(Optional<String> nonce) {}
 

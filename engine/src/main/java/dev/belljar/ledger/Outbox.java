@@ -1,15 +1,16 @@
 package dev.belljar.ledger;
 
+import dev.belljar.core.BelljarException;
 import dev.belljar.sandbox.Threads;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
-import java.util.ArrayList;
-import java.util.Optional;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import dev.belljar.core.BelljarException;
-import java.util.List;
+
 /** Entries that need not delay their callers. They are written together a moment later, and kept until that works. */
 final class Outbox {
     private static final Duration DELAY = Duration.ofMillis(50);
@@ -41,7 +42,8 @@ final class Outbox {
                 return Optional.of("This run is missing from the record of runs and from usage. " + e.getMessage());
             }
         }
-        return Optional.ofNullable(failure).map(cause -> "The record of runs cannot be written just now. " + cause.getMessage());
+        return Optional.ofNullable(failure)
+                .map(cause -> "The record of runs cannot be written just now. " + cause.getMessage());
     }
 
     void flush() {
@@ -88,7 +90,8 @@ final class Outbox {
     private synchronized void schedule(Duration delay) {
         if (!due && !closed) {
             due = true;
-            var _ = Threads.TIMER.schedule(() -> Threads.BLOCKING.execute(this::flushWhenDue), delay.toMillis(), TimeUnit.MILLISECONDS);
+            var _ = Threads.TIMER.schedule(
+                    () -> Threads.BLOCKING.execute(this::flushWhenDue), delay.toMillis(), TimeUnit.MILLISECONDS);
         }
     }
 

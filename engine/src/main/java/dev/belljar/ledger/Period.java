@@ -1,13 +1,13 @@
 package dev.belljar.ledger;
 
-import java.time.LocalDate;
-import dev.belljar.core.ErrorCode;
 import dev.belljar.core.BelljarException;
-import java.util.function.Function;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import java.time.LocalDate;
+import java.time.YearMonth;
 import java.time.format.DateTimeParseException;
 import java.util.Optional;
-import dev.belljar.core.Text;
-import java.time.YearMonth;
+import java.util.function.Function;
 
 /** Days in UTC, with both ends counted. An absent end is no bound. */
 public record Period(Optional<LocalDate> since, Optional<LocalDate> until) {
@@ -30,7 +30,9 @@ public record Period(Optional<LocalDate> since, Optional<LocalDate> until) {
         } catch (DateTimeParseException e) {
             throw new BelljarException(
                     ErrorCode.INVALID_ARGUMENT,
-                    name + " cannot be " + Text.quote(text) + ": expected a day such as 2030-01-31, or a month such as 2030-01.", e);
+                    name + " cannot be " + Text.quote(text)
+                            + ": expected a day such as 2030-01-31, or a month such as 2030-01.",
+                    e);
         }
     }
 }

@@ -1,29 +1,29 @@
 package dev.belljar.ledger;
 
-import java.util.concurrent.TimeUnit;
-import java.io.UncheckedIOException;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
-import java.util.Optional;
-import java.time.Duration;
-import dev.belljar.core.Json;
-import dev.belljar.core.Caller;
-import java.util.Map;
-import dev.belljar.core.BelljarException;
-import java.util.concurrent.CountDownLatch;
-import dev.belljar.config.Settings;
-import dev.belljar.core.Sha256;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.function.Function;
-import dev.belljar.core.ErrorCode;
-import java.util.concurrent.ConcurrentHashMap;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import dev.belljar.config.LedgerOptions;
+import dev.belljar.config.Settings;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
-import dev.belljar.store.Store;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.core.Sha256;
 import dev.belljar.sandbox.EndedBy;
+import dev.belljar.store.Store;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.regex.Pattern;
+import java.io.UncheckedIOException;
 import java.security.DigestOutputStream;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 
 /** Makes a call that is sent again with the same Idempotency-Key take effect once, across threads and processes. */
 public final class Retries {
@@ -52,9 +52,12 @@ public final class Retries {
      * @param request all that tells one call from another; the order of its fields does not count
      * @param impatience ends the wait for an earlier call
      */
-    public Outcome once(Caller caller, String key, JsonNode request, Cancellation impatience, Function<Claim, JsonNode> call) {
+    public Outcome once(
+            Caller caller, String key, JsonNode request, Cancellation impatience, Function<Claim, JsonNode> call) {
         if (!KEY.matcher(key).matches()) {
-            throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "An Idempotency-Key has 1 to 255 printable ASCII characters. Nothing was run.");
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "An Idempotency-Key has 1 to 255 printable ASCII characters. Nothing was run.");
         }
         String id = Sha256.of(String.join("\0", caller.account(), caller.user().orElse(""), key));
         String fingerprint = fingerprint(request);
@@ -67,7 +70,8 @@ public final class Retries {
             if (!earlier.get().fingerprint().equals(fingerprint)) {
                 throw reused();
             }
-            if (!earlier.get().isHeld(System.currentTimeMillis()) && !earlier.get().isFree(System.currentTimeMillis())) {
+            if (!earlier.get().isHeld(System.currentTimeMillis())
+                    && !earlier.get().isFree(System.currentTimeMillis())) {
                 return new Outcome(replay(id), true);
             }
             awaitEnd(caller.account(), id, impatience);
@@ -76,7 +80,8 @@ public final class Retries {
 
     public static BelljarException reused() {
         return new BelljarException(
-                ErrorCode.CONFLICT, "This Idempotency-Key belongs to a different request. Nothing was run or changed. Give each new call a new key.");
+                ErrorCode.CONFLICT,
+                "This Idempotency-Key belongs to a different request. Nothing was run or changed. Give each new call a new key.");
     }
 
     /** Returns the row that stands in the way, if one does. */
@@ -85,13 +90,15 @@ public final class Retries {
         var earlier = table.find(id).filter(row -> !row.isFree(now));
         if (earlier.isEmpty()) {
             var _ = table.removeExpired();
-            long expiresAt = now + settings.get(LedgerOptions.IDEMPOTENCY_RETENTION).toMillis();
+            long expiresAt =
+                    now + settings.get(LedgerOptions.IDEMPOTENCY_RETENTION).toMillis();
             var row = new KeyTable.Row(fingerprint, KeyTable.State.RUNNING, now + Claim.HOLD.toMillis(), expiresAt);
             int most = settings.get(LedgerOptions.IDEMPOTENCY_KEYS);
             if (table.insert(id, caller, claim.owner(), row) > most) {
                 throw new BelljarException(
                         ErrorCode.BUSY,
-                        "The account has " + most + " idempotency keys, the limit of idempotency-keys. Nothing was run. Try again when some have expired.");
+                        "The account has " + most
+                                + " idempotency keys, the limit of idempotency-keys. Nothing was run. Try again when some have expired.");
             }
         }
         return earlier;
@@ -118,7 +125,8 @@ public final class Retries {
             claim.answer(reply);
             return true;
         } catch (BelljarException e) {
-            reply.withArrayProperty("warnings").add("This reply could not be kept for its Idempotency-Key. " + e.getMessage());
+            reply.withArrayProperty("warnings")
+                    .add("This reply could not be kept for its Idempotency-Key. " + e.getMessage());
             return false;
         }
     }
@@ -138,7 +146,9 @@ public final class Retries {
             if (waiting.merge(account, 1, Integer::sum) > MAX_WAITING) {
                 throw stillRunning();
             }
-            while (store.read(handle -> new KeyTable(handle).find(id)).filter(row -> row.isHeld(System.currentTimeMillis())).isPresent()) {
+            while (store.read(handle -> new KeyTable(handle).find(id))
+                    .filter(row -> row.isHeld(System.currentTimeMillis()))
+                    .isPresent()) {
                 if (gone.await(POLL.toMillis(), TimeUnit.MILLISECONDS)) {
                     throw stillRunning();
                 }
@@ -152,13 +162,19 @@ public final class Retries {
     }
 
     private static BelljarException stillRunning() {
-        return new BelljarException(ErrorCode.BUSY, "The call with this Idempotency-Key is still running. Try again shortly for its reply.");
+        return new BelljarException(
+                ErrorCode.BUSY,
+                "The call with this Idempotency-Key is still running. Try again shortly for its reply.");
     }
 
     private static String fingerprint(JsonNode request) {
         var digest = Sha256.start();
         try (var out = new DigestOutputStream(OutputStream.nullOutputStream(), digest)) {
-            Json.MAPPER.writer().with(JsonNodeFeature.WRITE_PROPERTIES_SORTED).without(JsonNodeFeature.WRITE_NULL_PROPERTIES).writeValue(out, request);
+            Json.MAPPER
+                    .writer()
+                    .with(JsonNodeFeature.WRITE_PROPERTIES_SORTED)
+                    .without(JsonNodeFeature.WRITE_NULL_PROPERTIES)
+                    .writeValue(out, request);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

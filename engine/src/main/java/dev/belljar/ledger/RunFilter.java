@@ -1,9 +1,10 @@
 package dev.belljar.ledger;
 
 import dev.belljar.core.Caller;
+import dev.belljar.project.Project;
 import java.util.Optional;
 import java.util.stream.Stream;
-import dev.belljar.project.Project;
+
 /**
  * Which runs are meant. What is absent narrows nothing.
  *
@@ -15,7 +16,8 @@ public record RunFilter(Optional<String> account, Optional<String> user, Optiona
 
     /** The caller's own, and no others. */
     public static RunFilter of(Caller caller) {
-        return new RunFilter(Optional.of(caller.account()), Optional.of(caller.user().orElse("")), Optional.empty());
+        return new RunFilter(
+                Optional.of(caller.account()), Optional.of(caller.user().orElse("")), Optional.empty());
     }
 
     public RunFilter on(Project project) {
@@ -24,11 +26,13 @@ public record RunFilter(Optional<String> account, Optional<String> user, Optiona
 
     /** A condition with a question mark for each of {@link #values}. */
     String condition() {
-        return "1 = 1" + account.map(_ -> " AND account = ?").orElse("") + user.map(_ -> " AND user_id = ?").orElse("")
+        return "1 = 1" + account.map(_ -> " AND account = ?").orElse("")
+                + user.map(_ -> " AND user_id = ?").orElse("")
                 + projectId.map(_ -> " AND project_id = ? AND project_id <> ''").orElse("");
     }
 
     Object[] values(Object... more) {
-        return Stream.concat(Stream.of(account, user, projectId).flatMap(Optional::stream), Stream.of(more)).toArray();
+        return Stream.concat(Stream.of(account, user, projectId).flatMap(Optional::stream), Stream.of(more))
+                .toArray();
     }
 }

@@ -1,19 +1,21 @@
 package dev.belljar.ledger;
 
-import java.util.Optional;
-import java.util.ArrayList;
-import java.time.Duration;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Json;
-import java.time.Instant;
-import org.jdbi.v3.core.Handle;
-import java.util.List;
-import java.time.temporal.ChronoUnit;
 import dev.belljar.project.Page;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.Optional;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.stream.Collectors;
+import org.jdbi.v3.core.Handle;
+
 /** The rows of runs, within a transaction. */
 record RunTable(Handle handle) {
     /** How many rows go at a time, so that no transaction is long. */
@@ -38,8 +40,15 @@ record RunTable(Handle handle) {
             handle.execute(
                     "INSERT INTO runs (id, account, user_id, project_id, ended_us, expires_at, size, summary, content)"
                             + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    run.runId(), run.account(), Objects.toString(run.user(), ""), entry.projectId(), micros(ended),
-                    ended.plus(retention).toEpochMilli(), size, new String(summary, UTF_8), new String(content, UTF_8));
+                    run.runId(),
+                    run.account(),
+                    Objects.toString(run.user(), ""),
+                    entry.projectId(),
+                    micros(ended),
+                    ended.plus(retention).toEpochMilli(),
+                    size,
+                    new String(summary, UTF_8),
+                    new String(content, UTF_8));
             added.merge(run.account(), size, Long::sum);
         }
         added.forEach((account, size) -> makeWay(account, Total.RUNS.add(handle, account, size) - room.bytes()));
@@ -60,10 +69,13 @@ record RunTable(Handle handle) {
 
     Optional<Entry> find(RunFilter filter, String id) {
         return handle.select(
-                        "SELECT summary, content, project_id FROM runs WHERE " + filter.condition() + " AND id = ? AND expires_at > ?",
+                        "SELECT summary, content, project_id FROM runs WHERE " + filter.condition()
+                                + " AND id = ? AND expires_at > ?",
                         filter.values(id, System.currentTimeMillis()))
                 .map((row, _) -> new Entry(
-                        Stored.read(row.getString(1), RunSummary.class), Stored.read(row.getString(2), RunContent.class), row.getString(3)))
+                        Stored.read(row.getString(1), RunSummary.class),
+                        Stored.read(row.getString(2), RunContent.class),
+                        row.getString(3)))
                 .findOne();
     }
 

@@ -1,32 +1,33 @@
 package dev.belljar.ledger;
 
+import dev.belljar.attest.Envelope;
+import dev.belljar.attest.Evidence;
 import dev.belljar.attest.Receipts;
+import dev.belljar.config.LedgerOptions;
+import dev.belljar.config.Settings;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Progress;
+import dev.belljar.core.Text;
+import dev.belljar.project.Page;
+import dev.belljar.project.Project;
+import dev.belljar.sandbox.Threads;
+import dev.belljar.store.Store;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.Optional;
-import java.util.function.Consumer;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import dev.belljar.attest.Evidence;
-import dev.belljar.project.Project;
-import java.time.Instant;
-import dev.belljar.core.Caller;
-import dev.belljar.core.Progress;
-import org.jdbi.v3.core.Handle;
-import dev.belljar.core.BelljarException;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import dev.belljar.config.Settings;
-import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import dev.belljar.core.ErrorCode;
-import dev.belljar.sandbox.Threads;
-import dev.belljar.core.Text;
-import dev.belljar.config.LedgerOptions;
+import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
-import dev.belljar.project.Page;
-import dev.belljar.attest.Envelope;
-import dev.belljar.store.Store;
+
 /** The record of every account's runs, and their usage. Safe for use by many threads and processes. */
 public final class Runs implements AutoCloseable {
     public static final int MAX_PAGE = 1000;
@@ -66,11 +67,11 @@ public final class Runs implements AutoCloseable {
     }
 
     /** Refuses, before it starts, a run whose receipt could not list these. */
-public void expect(List<Evidence.Input> inputs) {
-receipts.requireFits(inputs);
-}
+    public void expect(List<Evidence.Input> inputs) {
+        receipts.requireFits(inputs);
+    }
 
-/** For a run whose record must be on disk before its reply, and that has no commit of files to go with. */
+    /** For a run whose record must be on disk before its reply, and that has no commit of files to go with. */
     public <T> T transaction(Function<Handle, T> work) {
         return store.transaction(work);
     }
@@ -103,14 +104,19 @@ receipts.requireFits(inputs);
         var entry = read(handle -> new RunTable(handle).find(filter, runId))
                 .orElseThrow(() -> new BelljarException(
                         ErrorCode.NOT_FOUND,
-                        "There is no record of a run " + Text.quote(runId) + ". It may have expired or been erased; a receipt remains."));
+                        "There is no record of a run " + Text.quote(runId)
+                                + ". It may have expired or been erased; a receipt remains."));
         var run = entry.summary();
-        return new RunDetail(run, entry.content(), run.attested() ? receipts.locate(caller(run), runId).orElse(null) : null);
+        return new RunDetail(
+                run,
+                entry.content(),
+                run.attested() ? receipts.locate(caller(run), runId).orElse(null) : null);
     }
 
     /** Of one account, or of all. */
     public UsageReport usage(Optional<String> account, Period period) {
-        return read(handle -> new UsageTable(handle).report(account, period, settings.find(LedgerOptions.ATTESTED_PRICE)));
+        return read(
+                handle -> new UsageTable(handle).report(account, period, settings.find(LedgerOptions.ATTESTED_PRICE)));
     }
 
     /** Removes the records of runs that ended longer ago, and returns how many. Receipts, versions and usage stay. */
@@ -139,7 +145,10 @@ receipts.requireFits(inputs);
     /** For a long-lived process: what expires is removed even while nothing runs. */
     public void keepTidy() {
         tidying = Threads.TIMER.scheduleWithFixedDelay(
-                () -> Threads.BLOCKING.execute(this::tidy), TIDY_EVERY.toSeconds(), TIDY_EVERY.toSeconds(), TimeUnit.SECONDS);
+                () -> Threads.BLOCKING.execute(this::tidy),
+                TIDY_EVERY.toSeconds(),
+                TIDY_EVERY.toSeconds(),
+                TimeUnit.SECONDS);
     }
 
     @Override
@@ -171,7 +180,9 @@ receipts.requireFits(inputs);
 
     private void tidy() {
         try {
-            while (store.hastyTransaction(handle -> new RunTable(handle).removeExpired() + new KeyTable(handle).removeExpired()) > 0) {
+            while (store.hastyTransaction(
+                            handle -> new RunTable(handle).removeExpired() + new KeyTable(handle).removeExpired())
+                    > 0) {
                 // A batch at a time, so that other writers get their turns.
             }
         } catch (BelljarException e) {
@@ -187,7 +198,9 @@ receipts.requireFits(inputs);
     }
 
     private Entry abridge(Entry entry) {
-        var content = settings.get(LedgerOptions.RECORD_CONTENT) ? entry.content() : entry.content().withoutText();
+        var content = settings.get(LedgerOptions.RECORD_CONTENT)
+                ? entry.content()
+                : entry.content().withoutText();
         return entry.with(content.within(settings.get(LedgerOptions.RECORDED_OUTPUT)));
     }
 

@@ -2,6 +2,7 @@ package dev.belljar.ledger;
 
 import java.util.Locale;
 import org.jdbi.v3.core.Handle;
+
 /** An account's running totals, so that no bound needs a scan. */
 enum Total {
     RUNS,

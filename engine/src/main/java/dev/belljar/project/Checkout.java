@@ -95,8 +95,10 @@ public final class Checkout implements AutoCloseable {
 
     /** The SHA-256 of each file that the sandbox has of the project, in the order of their paths. */
     public <T> List<T> inputs(BiFunction<String, String, T> ofPathAndHash) {
-        return copy.paths().stream().sorted()
-                .map(path -> ofPathAndHash.apply(path.toString(), copy.content(path).orElseThrow().sha256()))
+        return copy.paths().stream()
+                .sorted()
+                .map(path -> ofPathAndHash.apply(
+                        path.toString(), copy.content(path).orElseThrow().sha256()))
                 .toList();
     }
 
@@ -115,12 +117,11 @@ public final class Checkout implements AutoCloseable {
             return List.of();
         }
         committed = blobs.reading();
-        var files = committer.commit(
-                changes.paths(), changes.removed(), intake, warnings, commit -> {
-var made = changes.apply(commit, run);
-commit.afterWriting(handle -> rider.write(handle, made));
-return made;
-});
+        var files = committer.commit(changes.paths(), changes.removed(), intake, warnings, commit -> {
+            var made = changes.apply(commit, run);
+            commit.afterWriting(handle -> rider.write(handle, made));
+            return made;
+        });
         makeExecutable(changes.madeExecutable());
         changes.settle(true);
         files.stream()

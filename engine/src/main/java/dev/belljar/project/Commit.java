@@ -1,7 +1,5 @@
 package dev.belljar.project;
 
-import java.util.function.Consumer;
-import org.jdbi.v3.core.Handle;
 import dev.belljar.store.Intake;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -11,6 +9,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import org.jdbi.v3.core.Handle;
 
 /** New versions of some paths, decided inside one write transaction. Each path is put at most once. */
 final class Commit {
@@ -26,7 +26,7 @@ final class Commit {
     private final Instant now = Instant.now();
     private Set<ProjectPath> removing = Set.of();
     private Optional<RunFacts> run = Optional.empty();
-private Consumer<Handle> rider = _ -> {};
+    private Consumer<Handle> rider = _ -> {};
 
     /** @param found what a real folder has at each of the paths; else nothing */
     Commit(History history, Home home, Collection<ProjectPath> paths, Map<ProjectPath, Found> found) {
@@ -112,18 +112,18 @@ private Consumer<Handle> rider = _ -> {};
     }
 
     /** It comes after the quota's check, and before any content is moved. */
-void afterWriting(Consumer<Handle> more) {
-rider = more;
-}
+    void afterWriting(Consumer<Handle> more) {
+        rider = more;
+    }
 
-List<PendingWrite> pending() {
+    List<PendingWrite> pending() {
         return pending;
     }
 
     /** Writes all that was decided. */
     void write(String account, ProjectLimits limits, Intake intake) {
         if (rows.isEmpty() && run.isEmpty()) {
-rider.accept(history.handle());
+            rider.accept(history.handle());
             return;
         }
         var handle = history.handle();
@@ -176,7 +176,7 @@ rider.accept(history.handle());
                             .bind(2, each.getKey().toString()));
         }
         rider.accept(handle);
-intake.publish(
+        intake.publish(
                 versions.stream().flatMap(version -> version.sha256().stream()).toList());
     }
 

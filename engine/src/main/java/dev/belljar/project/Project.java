@@ -18,8 +18,8 @@ import java.util.function.Function;
  */
 public final class Project {
     private final String name;
-private final Rider<Made> rider;
-private final Store store;
+    private final Rider<Made> rider;
+    private final Store store;
     private final Home home;
     private final ProjectLimits limits;
     private final Pruning pruning;
@@ -167,10 +167,11 @@ private final Store store;
                     warnings,
                     // Planned again, for a version may have been pruned since.
                     commit -> {
-var made = new Undo(commit.history(), Optional.of(planned.runId())).apply(commit);
-commit.afterWriting(handle -> rider.write(handle, new Undone(planned.runId(), made, List.of())));
-return made;
-});
+                        var made = new Undo(commit.history(), Optional.of(planned.runId())).apply(commit);
+                        commit.afterWriting(
+                                handle -> rider.write(handle, new Undone(planned.runId(), made, List.of())));
+                        return made;
+                    });
             return new Undone(planned.runId(), files, warnings.sentences());
         }
     }
@@ -201,8 +202,8 @@ return made;
         var file = committer.commit(List.of(path), Set.of(), intake, warnings, commit -> {
             commit.requireWritable(path);
             var made = commit.putKeepingMode(path, decide.apply(commit));
-commit.afterWriting(handle -> rider.write(handle, new Written(made, List.of())));
-return made;
+            commit.afterWriting(handle -> rider.write(handle, new Written(made, List.of())));
+            return made;
         });
         return new Written(file, warnings.sentences());
     }

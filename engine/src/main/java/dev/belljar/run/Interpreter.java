@@ -1,10 +1,10 @@
 package dev.belljar.run;
 
-import dev.belljar.ledger.Order;
-import dev.belljar.project.Project;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
+import dev.belljar.ledger.Order;
+import dev.belljar.project.Project;
 import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 import dev.belljar.project.WorkingCopy;
@@ -69,7 +69,8 @@ public final class Interpreter implements AutoCloseable {
      * @param work the project that /work follows before the cell, and that its changes go back to
      * @throws BelljarException if the cell did not run, or the sandbox failed; {@link #isLive} tells which
      */
-    public CellResult run(Order order, Cell cell, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
+    public CellResult run(
+            Order order, Cell cell, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
         return runner.admit(order, cell.outputLimit(), listener, cancellation, transcript -> {
             var current = live == null ? start(cell, cancellation) : live;
             try {
@@ -84,15 +85,15 @@ public final class Interpreter implements AutoCloseable {
     }
 
     /**
- * Puts a call in the record of runs. The result may gain a warning.
- *
- * @param closing what its reply has after the output
- */
-public ProjectResult record(Order order, Optional<Project> project, ProjectResult result, String closing) {
-return runner.record(order, project, result, closing);
-}
+     * Puts a call in the record of runs. The result may gain a warning.
+     *
+     * @param closing what its reply has after the output
+     */
+    public ProjectResult record(Order order, Optional<Project> project, ProjectResult result, String closing) {
+        return runner.record(order, project, result, closing);
+    }
 
-/** The result of a call that needs no sandbox. */
+    /** The result of a call that needs no sandbox. */
     public RunResult nothing(Cancellation cancellation) {
         var outcome = new Outcome(0, EndedBy.EXIT, Duration.ZERO, Usage.UNKNOWN);
         return Results.of(profile, sandboxes.supply(cancellation).backend(), outcome, Transcript.empty());
@@ -115,7 +116,12 @@ return runner.record(order, project, result, closing);
     }
 
     private CellResult call(
-            Order order, Live current, Cell cell, Optional<ProjectWork> work, Transcript transcript, Cancellation cancellation)
+            Order order,
+            Live current,
+            Cell cell,
+            Optional<ProjectWork> work,
+            Transcript transcript,
+            Cancellation cancellation)
             throws IOException {
         var sandbox = current.lease.sandbox();
         boolean undo = cell.action() == Cell.Action.UNDO;
@@ -134,7 +140,10 @@ return runner.record(order, project, result, closing);
             var run = Results.of(profile, current.backend, ended.outcome(), transcript)
                     .warnedOf(closedFiles(ended))
                     .warnedOf(hints(ended, current.backend));
-            var result = ended.state() == CellOutcome.State.KEPT ? commit(order, workdir, sandbox, run) : workdir.abandon(run);
+            runner.requireNotStopped(run);
+            var result = ended.state() == CellOutcome.State.KEPT
+                    ? commit(order, workdir, sandbox, run)
+                    : workdir.abandon(run);
             if (ended.state() == CellOutcome.State.LOST) {
                 close();
             } else if (!undo && (ended.state() == CellOutcome.State.ROLLED_BACK || workdir.wasDiscarded())) {
@@ -145,9 +154,13 @@ return runner.record(order, project, result, closing);
     }
 
     /** The cell has changed the session's state by now, so its caller must get a result. */
-    private static ProjectResult commit(Order order, Workdir workdir, Sandbox sandbox, RunResult run) throws IOException {
+    private static ProjectResult commit(Order order, Workdir workdir, Sandbox sandbox, RunResult run)
+            throws IOException {
         try {
-            return workdir.commit(sandbox, run, (handle, _) -> order.claim().ifPresent(claim -> claim.commit(handle, Optional.empty())));
+            return workdir.commit(
+                    sandbox,
+                    run,
+                    (handle, _) -> order.claim().ifPresent(claim -> claim.commit(handle, Optional.empty())));
         } catch (BelljarException e) {
             return ProjectResult.of(run.warnedOf(List.of(e.getMessage())));
         }

@@ -2,6 +2,7 @@ package dev.belljar.run;
 
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Program;
+
 /**
  * One program, and the kind of sandbox that it needs.
  *

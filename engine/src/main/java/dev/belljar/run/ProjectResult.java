@@ -1,15 +1,21 @@
 package dev.belljar.run;
 
-import java.util.Optional;
+import dev.belljar.attest.Envelope;
 import dev.belljar.project.ChangedFile;
 import java.util.List;
-import dev.belljar.attest.Envelope;
+import java.util.Optional;
+
 /**
  * What a run returns. Its files, if it had a project, and its receipt are on disk.
  *
  * @param output both streams in order of arrival, where the job asked for that
  */
-public record ProjectResult(RunResult run, List<ChangedFile> files, List<RunImage> images, Optional<String> output, Optional<Envelope> receipt) {
+public record ProjectResult(
+        RunResult run,
+        List<ChangedFile> files,
+        List<RunImage> images,
+        Optional<String> output,
+        Optional<Envelope> receipt) {
     public ProjectResult(RunResult run, List<ChangedFile> files, List<RunImage> images) {
         this(run, files, images, Optional.empty(), Optional.empty());
     }

@@ -1,11 +1,11 @@
 package dev.belljar.run;
 
 import dev.belljar.attest.Evidence;
-import dev.belljar.project.Rider;
 import dev.belljar.core.BelljarException;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Checkout;
 import dev.belljar.project.ProjectPath;
+import dev.belljar.project.Rider;
 import dev.belljar.project.RunFacts;
 import dev.belljar.project.WorkingCopy;
 import dev.belljar.sandbox.Collector;
@@ -84,11 +84,11 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     @Override
     public List<Evidence.Input> inputs() {
-return checkout.inputs(Evidence.Input::new);
-}
+        return checkout.inputs(Evidence.Input::new);
+    }
 
-@Override
-public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
+    @Override
+    public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
         if (work.readOnly()) {
             return ProjectResult.of(run.warnedOf(checkout.warnings().sentences()));
         }
@@ -164,12 +164,15 @@ public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult>
             if (failure != null) {
                 throw failure;
             }
-            files = checkout.commit(new RunFacts(
-                    run.runId(),
-                    profile.language().wireName(),
-                    run.exitCode(),
-                    run.endedBy().wireName()),
-(handle, made) -> rider.write(handle, new ProjectResult(run.warnedOf(checkout.warnings().sentences()), made, List.of())));
+            files = checkout.commit(
+                    new RunFacts(
+                            run.runId(),
+                            profile.language().wireName(),
+                            run.exitCode(),
+                            run.endedBy().wireName()),
+                    (handle, made) -> rider.write(
+                            handle,
+                            new ProjectResult(run.warnedOf(checkout.warnings().sentences()), made, List.of())));
         } catch (BelljarException e) {
             checkout.discard();
             discarded = true;

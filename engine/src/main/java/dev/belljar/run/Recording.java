@@ -1,26 +1,27 @@
 package dev.belljar.run;
 
-import dev.belljar.sandbox.Language;
-import java.util.function.Function;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.belljar.ledger.Entry;
-import java.util.Optional;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.belljar.ledger.Order;
-import dev.belljar.ledger.Runs;
-import java.time.temporal.ChronoUnit;
-import dev.belljar.ledger.RunContent;
-import dev.belljar.project.Project;
-import dev.belljar.core.Json;
-import java.time.Instant;
-import org.jdbi.v3.core.Handle;
 import dev.belljar.attest.Envelope;
-import dev.belljar.core.BelljarException;
-import java.util.List;
-import dev.belljar.sandbox.EndedBy;
-import dev.belljar.project.ChangedFile;
 import dev.belljar.attest.Evidence;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Json;
+import dev.belljar.ledger.Entry;
+import dev.belljar.ledger.Order;
+import dev.belljar.ledger.RunContent;
 import dev.belljar.ledger.RunSummary;
+import dev.belljar.ledger.Runs;
+import dev.belljar.project.ChangedFile;
+import dev.belljar.project.Project;
+import dev.belljar.sandbox.EndedBy;
+import dev.belljar.sandbox.Language;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
+
 /** Puts one finished run in the ledger: with its files' commit, in a transaction of its own, or a moment later. */
 final class Recording {
     private final Runs runs;
@@ -30,7 +31,7 @@ final class Recording {
     private final Instant endedAt = Instant.now().truncatedTo(ChronoUnit.MICROS);
     private Optional<Function<List<ChangedFile>, Evidence>> evidence = Optional.empty();
     private Optional<String> output = Optional.empty();
-private Optional<String> closing = Optional.empty();
+    private Optional<String> closing = Optional.empty();
     private Optional<Entry> written = Optional.empty();
     private Optional<Envelope> receipt = Optional.empty();
 
@@ -42,9 +43,9 @@ private Optional<String> closing = Optional.empty();
     }
 
     /** Takes what a program's run has besides its result. */
-void note(RunResult run, Optional<String> joined, Optional<Witness> witness) {
-output = joined;
-evidence = witness.map(present -> present.testify(run, joined, endedAt));
+    void note(RunResult run, Optional<String> joined, Optional<Witness> witness) {
+        output = joined;
+        evidence = witness.map(present -> present.testify(run, joined, endedAt));
     }
 
     /** What a session's reply has after the output. */
@@ -71,7 +72,7 @@ evidence = witness.map(present -> present.testify(run, joined, endedAt));
         var warning = written.isPresent() ? Optional.<String>empty() : runs.writeSoon(entry);
         runs.tell(entry.summary());
         var run = warning.map(text -> result.run().warnedOf(List.of(text))).orElse(result.run());
-return new ProjectResult(run, result.files(), result.images(), output, receipt);
+        return new ProjectResult(run, result.files(), result.images(), output, receipt);
     }
 
     /** For code that ran, though its caller gets a refusal. It used the machine all the same. */
@@ -87,7 +88,7 @@ return new ProjectResult(run, result.files(), result.images(), output, receipt);
         ObjectNode draft = Json.MAPPER.valueToTree(result.run());
         project.ifPresent(_ -> draft.putPOJO("files", result.files()));
         output.ifPresent(text -> draft.put("output", text));
-receipt.ifPresent(envelope -> draft.putPOJO("attestation", envelope));
+        receipt.ifPresent(envelope -> draft.putPOJO("attestation", envelope));
         return draft;
     }
 
@@ -98,20 +99,46 @@ receipt.ifPresent(envelope -> draft.putPOJO("attestation", envelope));
                 return result;
             });
         } catch (BelljarException e) {
-            throw refuse(result.run(), new BelljarException(
-                    e.code(), "The code ran and changed no file, but its receipt could not be made. " + e.getMessage(), e));
+            throw refuse(
+                    result.run(),
+                    new BelljarException(
+                            e.code(),
+                            "The code ran and changed no file, but its receipt could not be made. " + e.getMessage(),
+                            e));
         }
     }
 
     private Entry entry(ProjectResult result, boolean attested) {
         var run = result.run();
         var summary = new RunSummary(
-                run.runId(), endedAt.toString(), order.caller().account(), order.caller().user().orElse(null), order.tool(),
-                language.wireName(), project.map(Project::name).orElse(null), run.exitCode(), run.endedBy().wireName(),
-                run.durationMs(), run.cpuMs(), run.peakMemoryBytes(), run.image(), run.backend(), result.files().size(), attested);
+                run.runId(),
+                endedAt.toString(),
+                order.caller().account(),
+                order.caller().user().orElse(null),
+                order.tool(),
+                language.wireName(),
+                project.map(Project::name).orElse(null),
+                run.exitCode(),
+                run.endedBy().wireName(),
+                run.durationMs(),
+                run.cpuMs(),
+                run.peakMemoryBytes(),
+                run.image(),
+                run.backend(),
+                result.files().size(),
+                attested);
         var content = new RunContent(
-                order.code(), run.stdout(), run.stderr(), attested ? output.orElse(null) : null, run.stdoutTruncated(), run.stderrTruncated(), run.timedOut(),
-                closing.orElse(null), result.files(), run.warnings(), false);
+                order.code(),
+                run.stdout(),
+                run.stderr(),
+                attested ? output.orElse(null) : null,
+                run.stdoutTruncated(),
+                run.stderrTruncated(),
+                run.timedOut(),
+                closing.orElse(null),
+                result.files(),
+                run.warnings(),
+                false);
         return new Entry(summary, content, project.map(Project::id).orElse(""));
     }
 }

@@ -1,17 +1,17 @@
 package dev.belljar.run;
 
-import dev.belljar.sandbox.Language;
-import dev.belljar.ledger.Runs;
-import dev.belljar.project.Project;
-import dev.belljar.sandbox.Sandbox;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.ledger.Order;
+import dev.belljar.ledger.Runs;
+import dev.belljar.project.Project;
 import dev.belljar.project.WorkingCopy;
 import dev.belljar.sandbox.EndedBy;
+import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.Profile;
+import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
@@ -26,10 +26,11 @@ public final class Runner {
 
     private final Admission admission;
     private final Sandboxes sandboxes;
-private final Runs runs;
+    private final Runs runs;
+    private volatile boolean stopping;
 
     public Runner(Admission admission, Sandboxes sandboxes, Runs runs) {
-this.runs = runs;
+        this.runs = runs;
         this.admission = admission;
         this.sandboxes = sandboxes;
     }
@@ -50,6 +51,11 @@ this.runs = runs;
         return run(order, job, Optional.of(work), listener, cancellation);
     }
 
+    /** From now on no run starts, and one that is cancelled is refused as retryable, since its caller did not give up. */
+    public void beginStop() {
+        stopping = true;
+    }
+
     /** Nothing starts before its first call. The caller closes it. */
     public Interpreter interpreter(Profile profile) {
         return new Interpreter(this, sandboxes, profile);
@@ -63,6 +69,9 @@ this.runs = runs;
     /** Does the work on a thread that may block, once it has its turn, and replays its output on this one. */
     <T> T admit(Order order, ByteSize outputLimit, OutputListener listener, Cancellation cancellation, Work<T> work) {
         var transcript = new Transcript(outputLimit, !listener.equals(OutputListener.NONE));
+        if (stopping) {
+            throw Refusals.closed();
+        }
         var permit = admission.acquire(order.caller().account(), cancellation);
         var result = CompletableFuture.supplyAsync(() -> attempt(work, permit, transcript), Threads.BLOCKING);
         try {
@@ -79,6 +88,12 @@ this.runs = runs;
         return Attempt.join(result);
     }
 
+    void requireNotStopped(RunResult run) {
+        if (stopping && run.endedBy() == EndedBy.CANCEL) {
+            throw Refusals.closed();
+        }
+    }
+
     /** Records a call to a session, whose reply only the session can put together. */
     ProjectResult record(Order order, Optional<Project> project, ProjectResult result, String closing) {
         var recording = new Recording(runs, order, Language.PYTHON, project);
@@ -86,23 +101,28 @@ this.runs = runs;
         return recording.finish(result);
     }
 
-    private ProjectResult run(Order order, Job job, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
+    private ProjectResult run(
+            Order order, Job job, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
         runs.expect(order);
         return admit(order, job.program().outputLimit(), listener, cancellation, transcript -> {
             if (job.joinsStreams()) {
-transcript.join();
-}
-var supply = sandboxes.supply(cancellation);
-            try (var workdir = work.isEmpty() ? Workdir.SCRATCH : new ProjectWorkdir(work.get(), WorkingCopy.forOneRun(), job.profile());
-                    var lease = sandboxes.take(supply, job.profile().suiting(job.program().code()))) {
+                transcript.join();
+            }
+            var supply = sandboxes.supply(cancellation);
+            try (var workdir = work.isEmpty()
+                            ? Workdir.SCRATCH
+                            : new ProjectWorkdir(work.get(), WorkingCopy.forOneRun(), job.profile());
+                    var lease = sandboxes.take(
+                            supply, job.profile().suiting(job.program().code()))) {
                 workdir.stage(lease.sandbox());
                 var inputs = order.receipt().map(_ -> workdir.inputs());
-inputs.ifPresent(runs::expect);
-if (!cancellation.tryBegin()) {
-throw Refusals.cancelled();
-}
-var witness = inputs.map(given -> new Witness(order, job, supply.backend(), given));
-                var outcome = lease.sandbox().run(witness.map(Witness::program).orElse(job.program()), transcript, cancellation);
+                inputs.ifPresent(runs::expect);
+                if (!cancellation.tryBegin()) {
+                    throw Refusals.cancelled();
+                }
+                var witness = inputs.map(given -> new Witness(order, job, supply.backend(), given));
+                var outcome = lease.sandbox()
+                        .run(witness.map(Witness::program).orElse(job.program()), transcript, cancellation);
                 sandboxes.passed();
                 var run = Results.of(job.profile(), supply.backend(), outcome, transcript);
                 var recording = new Recording(runs, order, job.profile().language(), work.map(ProjectWork::project));
@@ -112,8 +132,10 @@ var witness = inputs.map(given -> new Witness(order, job, supply.backend(), give
         });
     }
 
-    private static ProjectResult commit(Workdir workdir, Sandbox sandbox, RunResult run, Recording recording) throws IOException {
+    private ProjectResult commit(Workdir workdir, Sandbox sandbox, RunResult run, Recording recording)
+            throws IOException {
         try {
+            requireNotStopped(run);
             return run.endedBy() == EndedBy.EXIT || run.endedBy() == EndedBy.SIGNAL
                     ? workdir.commit(sandbox, run, recording::write)
                     : workdir.abandon(run);

@@ -1,12 +1,14 @@
 package dev.belljar.run;
 
-import dev.belljar.core.Sha256;
-import java.io.InputStream;
-import java.util.Optional;
-import java.security.MessageDigest;
-import java.io.IOException;
-import java.io.ByteArrayInputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.belljar.core.Sha256;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.security.MessageDigest;
+import java.util.Optional;
+
 /** A stream of standard input that knows the SHA-256 of all that it has taken. A read may still wait when the run ends. */
 final class StdinDigest extends InputStream {
     private static final int MAX_AHEAD = 1 << 20;

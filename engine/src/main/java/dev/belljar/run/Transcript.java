@@ -1,10 +1,10 @@
 package dev.belljar.run;
 
-import java.util.Optional;
 import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.OutputListener;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +19,7 @@ final class Transcript implements OutputListener {
     private final boolean heard;
     private final Deque<Span> unheard = new ArrayDeque<>();
     private Optional<BothStreams> both = Optional.empty();
-private boolean ended;
+    private boolean ended;
 
     Transcript(ByteSize limit, boolean heard) {
         this.stdout = new Capture(limit);
@@ -36,7 +36,7 @@ private boolean ended;
         var capture = capture(channel);
         int from = capture.size();
         capture.append(bytes);
-both.ifPresent(joined -> joined.add(channel, capture.slice(from, capture.size())));
+        both.ifPresent(joined -> joined.add(channel, capture.slice(from, capture.size())));
         if (heard && capture.size() > from) {
             var last = unheard.peekLast();
             int start = last != null && last.channel() == channel
@@ -48,16 +48,16 @@ both.ifPresent(joined -> joined.add(channel, capture.slice(from, capture.size())
     }
 
     /** Call it before any output. */
-synchronized void join() {
-both = Optional.of(new BothStreams());
-}
+    synchronized void join() {
+        both = Optional.of(new BothStreams());
+    }
 
-/** Both streams as one, if they were joined. Call it once. */
-synchronized Optional<String> joined(RunResult run) {
-return both.map(joined -> joined.text(run.stdoutTruncated(), run.stderrTruncated()));
-}
+    /** Both streams as one, if they were joined. Call it once. */
+    synchronized Optional<String> joined(RunResult run) {
+        return both.map(joined -> joined.text(run.stdoutTruncated(), run.stderrTruncated()));
+    }
 
-synchronized void end() {
+    synchronized void end() {
         ended = true;
         notifyAll();
     }

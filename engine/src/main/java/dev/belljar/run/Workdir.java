@@ -1,10 +1,10 @@
 package dev.belljar.run;
 
-import java.util.List;
 import dev.belljar.attest.Evidence;
 import dev.belljar.project.Rider;
 import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
+import java.util.List;
 
 /** What becomes of the files in one run's working directory. */
 interface Workdir extends AutoCloseable {
@@ -15,11 +15,11 @@ interface Workdir extends AutoCloseable {
 
         @Override
         public List<Evidence.Input> inputs() {
-return List.of();
-}
+            return List.of();
+        }
 
-@Override
-public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
+        @Override
+        public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
             return ProjectResult.of(run);
         }
 
@@ -40,10 +40,10 @@ public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult>
     void stage(Sandbox sandbox) throws IOException;
 
     /** What was staged. */
-List<Evidence.Input> inputs();
+    List<Evidence.Input> inputs();
 
-/** The rider is called only if there are changes to commit. */
-ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException;
+    /** The rider is called only if there are changes to commit. */
+    ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException;
 
     /** For a run that was cut short, whose files may be half written. */
     ProjectResult abandon(RunResult run);

@@ -99,15 +99,15 @@ public record Answer(
     public String text() {
         var run = work.run();
         return lines(run.stdout(), run.stderr(), error.map(CellError::traceback).orElse(""), closing);
-}
+    }
 
-String afterOutput() {
-return lines(error.map(CellError::traceback).orElse(""), closing);
-}
+    String afterOutput() {
+        return lines(error.map(CellError::traceback).orElse(""), closing);
+    }
 
-Answer with(ProjectResult other) {
-return new Answer(other, mode, state, result, variables, error, html, closing);
-}
+    Answer with(ProjectResult other) {
+        return new Answer(other, mode, state, result, variables, error, html, closing);
+    }
 
     Answer warnedOf(String warning) {
         return with(work.with(work.run().warnedOf(List.of(warning))));

@@ -12,7 +12,7 @@ import java.util.Optional;
  */
 public record Request(
         Order order,
-String sessionId,
+        String sessionId,
         String code,
         Duration timeout,
         boolean persistent,

@@ -1,9 +1,9 @@
 package dev.belljar.session;
 
-import dev.belljar.ledger.Order;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
+import dev.belljar.ledger.Order;
 import dev.belljar.project.Project;
 import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
@@ -101,12 +101,12 @@ final class Session implements AutoCloseable {
     }
 
     private Answer record(Order order, Binding used, Answer answer) {
-var project = used.project().map(projects);
-project.ifPresent(its -> order.claim().ifPresent(claim -> claim.concerns(its)));
-return answer.with(interpreter.record(order, project, answer.work(), answer.afterOutput()));
-}
+        var project = used.project().map(projects);
+        project.ifPresent(its -> order.claim().ifPresent(claim -> claim.concerns(its)));
+        return answer.with(interpreter.record(order, project, answer.work(), answer.afterOutput()));
+    }
 
-private Answer attempt(
+    private Answer attempt(
             Command command, Request request, Binding next, OutputListener listener, Cancellation cancellation) {
         try {
             return switch (command) {
@@ -191,8 +191,12 @@ private Answer attempt(
                 : limits.output();
         var work = next.project()
                 .map(name -> new ProjectWork(projects.apply(name), next.inputs(), Selection.NONE, Removals.IGNORED));
-        return interpreter.run(request.order(), 
-                new Cell(action, request.code(), restricted, request.timeout(), output), work, listener, cancellation);
+        return interpreter.run(
+                request.order(),
+                new Cell(action, request.code(), restricted, request.timeout(), output),
+                work,
+                listener,
+                cancellation);
     }
 
     private Answer say(String text, Binding next, Cancellation cancellation) {

@@ -38,10 +38,10 @@ final class Migrations {
     }
 
     static int newest() {
-return SCRIPTS.size();
-}
+        return SCRIPTS.size();
+    }
 
-static int format(Handle handle, Path file) {
+    static int format(Handle handle, Path file) {
         try (var tables = handle.getConnection().getMetaData().getTables(null, null, TABLE, null)) {
             if (!tables.next()) {
                 return 0;

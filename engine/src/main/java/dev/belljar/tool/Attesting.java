@@ -1,22 +1,25 @@
 package dev.belljar.tool;
 
-import dev.belljar.run.ProjectResult;
-import java.util.function.Function;
-import java.util.Optional;
-import dev.belljar.ledger.Order;
-import java.util.stream.Stream;
-import dev.belljar.core.ByteSize;
-import org.jspecify.annotations.Nullable;
 import dev.belljar.attest.Envelope;
+import dev.belljar.core.ByteSize;
+import dev.belljar.ledger.Order;
+import dev.belljar.run.ProjectResult;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** The arguments that ask for a receipt. */
 final class Attesting {
     static final Parameter<Boolean> ATTEST = Parameter.flag(
-            "attest", "Add a signed receipt of this run, which others can verify without running it. Only if one is asked for.");
-    static final Parameter<String> NONCE =
-            Parameter.text("nonce", new ByteSize(1024), "With attest: a verifier's own text, which the receipt repeats.");
+            "attest",
+            "Add a signed receipt of this run, which others can verify without running it. Only if one is asked for.");
+    static final Parameter<String> NONCE = Parameter.text(
+            "nonce", new ByteSize(1024), "With attest: a verifier's own text, which the receipt repeats.");
 
-    private static final String UNUSED = "The nonce did nothing, since no receipt was asked for. Send attest: true with it.";
+    private static final String UNUSED =
+            "The nonce did nothing, since no receipt was asked for. Send attest: true with it.";
 
     private Attesting() {}
 
@@ -25,11 +28,14 @@ final class Attesting {
     }
 
     /** Makes the run under an order that has the code as it was sent, and any wish for a receipt. */
-    static ProjectResult run(String tool, String code, Arguments arguments, Call call, Function<Order, ProjectResult> run) {
+    static ProjectResult run(
+            String tool, String code, Arguments arguments, Call call, Function<Order, ProjectResult> run) {
         // Models send an empty string for what they do not have.
         var nonce = arguments.find(NONCE).filter(given -> !given.isEmpty());
         boolean wanted = call.attest() || arguments.find(ATTEST).orElse(false);
-        var result = run.apply(call.order(tool).withCode(code).withReceipt(Optional.of(new Order.Receipt(nonce)).filter(_ -> wanted)));
+        var result = run.apply(call.order(tool)
+                .withCode(code)
+                .withReceipt(Optional.of(new Order.Receipt(nonce)).filter(_ -> wanted)));
         return wanted || nonce.isEmpty() ? result : result.with(result.run().warnedOf(List.of(UNUSED)));
     }
 

@@ -1,13 +1,14 @@
 package dev.belljar.tool;
 
-import dev.belljar.core.Cancellation;
-import java.io.InputStream;
-import dev.belljar.ledger.Claim;
-import dev.belljar.core.Caller;
-import dev.belljar.sandbox.OutputListener;
-import java.util.Optional;
 import dev.belljar.approval.Person;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
+import dev.belljar.ledger.Claim;
 import dev.belljar.ledger.Order;
+import dev.belljar.sandbox.OutputListener;
+import java.io.InputStream;
+import java.util.Optional;
+
 /**
  * What a way in knows about a call, apart from its arguments.
  *
@@ -17,7 +18,13 @@ import dev.belljar.ledger.Order;
  * @param claim its hold on an idempotency key; {@link Catalogue#callOnce} sets it
  */
 public record Call(
-        Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin, Person person, boolean attest, Optional<Claim> claim) {
+        Caller caller,
+        OutputListener listener,
+        Cancellation cancellation,
+        Optional<InputStream> stdin,
+        Person person,
+        boolean attest,
+        Optional<Claim> claim) {
     public Call(Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin) {
         this(caller, listener, cancellation, stdin, Person.NOBODY, false, Optional.empty());
     }

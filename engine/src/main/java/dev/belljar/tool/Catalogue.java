@@ -1,15 +1,15 @@
 package dev.belljar.tool;
 
-import dev.belljar.core.Json;
-import dev.belljar.ledger.Retries;
-import dev.belljar.core.Cancellation;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.account.Accounts;
 import dev.belljar.approval.Approvals;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.ledger.Retries;
 import dev.belljar.project.Projects;
 import dev.belljar.run.Runner;
 import dev.belljar.session.Sessions;
@@ -30,7 +30,7 @@ public final class Catalogue {
 
     private final List<Tool> tools;
     private final Accounts accounts;
-private final Retries retries;
+    private final Retries retries;
     private final Projects projects;
     private final CallLimits limits;
 
@@ -40,7 +40,9 @@ private final Retries retries;
             Projects projects,
             Sessions sessions,
             Approvals approvals,
-            Accounts accounts, Retries retries, TestGenerator generator,
+            Accounts accounts,
+            Retries retries,
+            TestGenerator generator,
             boolean asks,
             CallLimits limits) {
         this.tools = List.of(
@@ -58,7 +60,7 @@ private final Retries retries;
                 new RunUndoTool(projects),
                 new GenerateTestsTool(generator, projects, limits));
         this.accounts = accounts;
-this.retries = retries;
+        this.retries = retries;
         this.projects = projects;
         this.limits = limits;
     }
@@ -119,8 +121,14 @@ this.retries = retries;
         accounts.admit(call.caller());
         var tool = named(name);
         var checked = Arguments.check(tool.parameters(), arguments);
-        var request = Json.object().put("tool", name).put("attest", call.attest()).set("arguments", arguments);
-        var outcome = retries.once(call.caller(), key, request, impatience, claim -> tool.call(checked, call.under(claim)).toJson());
+        var request =
+                Json.object().put("tool", name).put("attest", call.attest()).set("arguments", arguments);
+        var outcome = retries.once(
+                call.caller(),
+                key,
+                request,
+                impatience,
+                claim -> tool.call(checked, call.under(claim)).toJson());
         return new Retries.Outcome(Drafts.complete(name, outcome.reply()), outcome.replayed());
     }
 

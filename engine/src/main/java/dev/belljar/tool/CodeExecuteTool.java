@@ -54,7 +54,8 @@ final class CodeExecuteTool extends ProjectTool {
 
     @Override
     List<Parameter<?>> ownParameters() {
-        return Attesting.after(Stream.concat(code.all().stream(), Stream.of(CodeParameters.INPUTS, OUTPUTS)).toList());
+        return Attesting.after(Stream.concat(code.all().stream(), Stream.of(CodeParameters.INPUTS, OUTPUTS))
+                .toList());
     }
 
     @Override
@@ -65,7 +66,12 @@ final class CodeExecuteTool extends ProjectTool {
                 arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL),
                 arguments.find(OUTPUTS).orElse(Selection.NONE),
                 Removals.IGNORED);
-        return ExecuteReply.of(Attesting.run(name(), code.code(arguments), arguments, call, order -> runner.run(order, job, work, call.listener(), call.cancellation())));
+        return ExecuteReply.of(Attesting.run(
+                name(),
+                code.code(arguments),
+                arguments,
+                call,
+                order -> runner.run(order, job, work, call.listener(), call.cancellation())));
     }
 
     private String media() {

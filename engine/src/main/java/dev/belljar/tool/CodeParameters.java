@@ -55,12 +55,12 @@ final class CodeParameters {
 
     List<Parameter<?>> all() {
         return List.of(language, code, stdin, timeout);
-}
+    }
 
-/** As it was sent. */
-String code(Arguments arguments) {
-return arguments.get(code);
-}
+    /** As it was sent. */
+    String code(Arguments arguments) {
+        return arguments.get(code);
+    }
 
     Language language(Arguments arguments) {
         return arguments.get(language);

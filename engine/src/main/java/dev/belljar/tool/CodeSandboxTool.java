@@ -63,7 +63,12 @@ final class CodeSandboxTool implements Tool {
     @Override
     public RunReply call(Arguments arguments, Call call) {
         var job = new Job(limits.oneShotProfile(parameters.language(arguments)), parameters.program(arguments, call));
-        var result = Attesting.run(name(), parameters.code(arguments), arguments, call, order -> runner.run(order, job, call.listener(), call.cancellation()));
-return new RunReply(result.run(), result.receipt().orElse(null));
+        var result = Attesting.run(
+                name(),
+                parameters.code(arguments),
+                arguments,
+                call,
+                order -> runner.run(order, job, call.listener(), call.cancellation()));
+        return new RunReply(result.run(), result.receipt().orElse(null));
     }
 }

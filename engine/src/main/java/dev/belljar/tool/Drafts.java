@@ -1,13 +1,14 @@
 package dev.belljar.tool;
 
-import dev.belljar.ledger.Claim;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.belljar.project.Made;
-import java.util.Optional;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.belljar.project.Written;
-import dev.belljar.project.Undone;
+import dev.belljar.ledger.Claim;
+import dev.belljar.project.Made;
 import dev.belljar.project.Project;
+import dev.belljar.project.Undone;
+import dev.belljar.project.Written;
+import java.util.Optional;
+
 /** The replies that are stored with a call's changes, for a retry that comes after the process died before answering. */
 public final class Drafts {
     private Drafts() {}
@@ -15,7 +16,8 @@ public final class Drafts {
     /** The project, with each change that is made through it noted under the claim's key. */
     public static Project keptFor(Claim claim, Project project) {
         claim.concerns(project);
-        return project.with((handle, made) -> claim.commit(handle, Optional.of(reply(made).toJson())));
+        return project.with(
+                (handle, made) -> claim.commit(handle, Optional.of(reply(made).toJson())));
     }
 
     /** A run's draft lacks what is worked out after the commit. Any other reply passes unchanged. */
@@ -23,9 +25,10 @@ public final class Drafts {
         boolean onProject = tool.equals(Catalogue.CODE_EXECUTE) || tool.equals(Catalogue.SHELL);
         if (onProject && reply instanceof ObjectNode draft && !draft.has("images")) {
             draft.putArray("images");
-            
+
             draft.withArrayProperty("warnings")
-                    .add("Belljar stopped after it had committed this run, so this reply may lack pictures and some warnings.");
+                    .add(
+                            "Belljar stopped after it had committed this run, so this reply may lack pictures and some warnings.");
         }
         return reply;
     }

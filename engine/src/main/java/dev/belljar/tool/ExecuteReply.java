@@ -1,9 +1,9 @@
 package dev.belljar.tool;
 
-import dev.belljar.attest.Envelope;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.attest.Envelope;
 import dev.belljar.core.Doc;
 import dev.belljar.core.Text;
 import dev.belljar.project.ChangedFile;
@@ -23,7 +23,10 @@ public record ExecuteReply(
         @Doc("The pictures that it saved or showed: at most 8.")
         List<Shown> images,
 
-@JsonInclude(JsonInclude.Include.NON_NULL) @Doc("The signed receipt, a DSSE envelope. Only when it was asked for.") @Nullable Envelope attestation)
+        @JsonInclude(JsonInclude.Include.NON_NULL)
+        @Doc("The signed receipt, a DSSE envelope. Only when it was asked for.")
+        @Nullable
+        Envelope attestation)
         implements Reply {
 
     /** A picture that a run saved or showed. */
@@ -41,7 +44,9 @@ public record ExecuteReply(
                 result.run(),
                 result.files(),
                 result.images().stream()
-                        .map(image -> new Shown(image.mimeType(), image.data(), image.path())).toList(), result.receipt().orElse(null));
+                        .map(image -> new Shown(image.mimeType(), image.data(), image.path()))
+                        .toList(),
+                result.receipt().orElse(null));
     }
 
     @Override
@@ -56,7 +61,9 @@ public record ExecuteReply(
         String pictures = images.stream()
                 .map(image -> image.path() == null ? "a figure that was shown" : Text.quote(image.path()))
                 .collect(Collectors.joining(", "));
-        return changes + (images.isEmpty() ? "" : "\nPictures, in order: " + pictures) + (attestation == null ? "" : "\n" + Attesting.text(attestation));
+        return changes
+                + (images.isEmpty() ? "" : "\nPictures, in order: " + pictures)
+                + (attestation == null ? "" : "\n" + Attesting.text(attestation));
     }
 
     @Override

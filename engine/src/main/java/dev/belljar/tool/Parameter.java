@@ -32,7 +32,7 @@ record Parameter<T>(
         BiFunction<String, JsonNode, T> reader) {
     private static final ByteSize MAX_WORD = ByteSize.kibibytes(8);
     private static final int MAX_LIST_TEXT = 256 << 10;
-private static final Pattern NUMBER =
+    private static final Pattern NUMBER =
             Pattern.compile("[-+]?(\\d{1,20}(\\.\\d{0,20})?|\\.\\d{1,20})([eE][-+]?\\d)?");
 
     Parameter<T> asRequired() {

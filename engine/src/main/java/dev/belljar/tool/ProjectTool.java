@@ -83,7 +83,7 @@ abstract class ProjectTool implements Tool {
 
     final Project project(Arguments arguments, Call call) {
         var project = projects.open(call.caller(), projectName(arguments));
-return call.claim().map(claim -> Drafts.keptFor(claim, project)).orElse(project);
+        return call.claim().map(claim -> Drafts.keptFor(claim, project)).orElse(project);
     }
 
     final boolean hasFolder(Caller caller) {

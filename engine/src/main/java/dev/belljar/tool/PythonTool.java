@@ -161,7 +161,8 @@ final class PythonTool implements Confirmable {
     }
 
     private Request request(Arguments arguments, Call call, boolean trust) {
-return new Request(call.order(name()).withCode(arguments.get(code)),
+        return new Request(
+                call.order(name()).withCode(arguments.get(code)),
                 arguments.find(SESSION).orElse(Sessions.DEFAULT),
                 CodeParameters.tidy(Language.PYTHON, arguments.get(code)),
                 arguments.find(timeout).orElse(usualTimeout),

@@ -1,11 +1,11 @@
 package dev.belljar.tool;
 
-import dev.belljar.project.Undone;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Doc;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Project;
 import dev.belljar.project.Projects;
+import dev.belljar.project.Undone;
 import java.util.List;
 
 final class RunUndoTool extends ProjectTool {
@@ -46,9 +46,9 @@ final class RunUndoTool extends ProjectTool {
     @Override
     Undo call(Project project, Arguments arguments, Call call) {
         return reply(project.undo(arguments.find(RUN_ID)));
-}
+    }
 
-static Undo reply(Undone undone) {
+    static Undo reply(Undone undone) {
         return new Undo(undone.runId(), undone.files(), undone.warnings());
     }
 }

@@ -1,14 +1,14 @@
 package dev.belljar.tool;
 
-import dev.belljar.attest.StoredReceipt;
-import dev.belljar.attest.Envelope;
-import com.fasterxml.jackson.annotation.JsonProperty;
-import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.attest.Envelope;
+import dev.belljar.attest.StoredReceipt;
 import dev.belljar.core.Doc;
 import dev.belljar.core.Json;
 import java.lang.reflect.ParameterizedType;
@@ -46,15 +46,15 @@ public final class Schemas {
             }
             if (component.getAccessor().isAnnotationPresent(JsonUnwrapped.class)) {
                 addFields(component.getType(), schema);
-var ignored = component.getAccessor().getAnnotation(JsonIgnoreProperties.class);
-if (ignored != null) {
-schema.withObjectProperty("properties").remove(List.of(ignored.value()));
-}
+                var ignored = component.getAccessor().getAnnotation(JsonIgnoreProperties.class);
+                if (ignored != null) {
+                    schema.withObjectProperty("properties").remove(List.of(ignored.value()));
+                }
                 continue;
             }
             var field = of(component.getGenericType());
             boolean leftOutIfNull = component.getAccessor().isAnnotationPresent(JsonInclude.class);
-if (component.getAnnotatedType().isAnnotationPresent(Nullable.class) && !leftOutIfNull) {
+            if (component.getAnnotatedType().isAnnotationPresent(Nullable.class) && !leftOutIfNull) {
                 String type = field.path("type").asText();
                 field.putArray("type").add(type).add("null");
             }
@@ -63,7 +63,9 @@ if (component.getAnnotatedType().isAnnotationPresent(Nullable.class) && !leftOut
                 field.put("description", doc.value());
             }
             var renamed = component.getAccessor().getAnnotation(JsonProperty.class);
-String name = renamed != null ? renamed.value() : PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(component.getName());
+            String name = renamed != null
+                    ? renamed.value()
+                    : PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(component.getName());
             schema.withObjectProperty("properties").set(name, field);
             if (!component.isAnnotationPresent(Attached.class) && !leftOutIfNull) {
                 schema.withArrayProperty("required").add(name);
@@ -79,9 +81,9 @@ String name = renamed != null ? renamed.value() : PropertyNamingStrategies.Snake
         }
         var plain = (Class<?>) type;
         if (plain.equals(StoredReceipt.class)) {
-return output(Envelope.class);
-}
-if (plain.isRecord()) {
+            return output(Envelope.class);
+        }
+        if (plain.isRecord()) {
             return output(plain);
         }
         if (plain.isEnum()) {
@@ -93,7 +95,7 @@ if (plain.isRecord()) {
                 switch (plain.getSimpleName()) {
                     case "String" -> "string";
                     case "double", "BigDecimal" -> "number";
-case "boolean", "Boolean" -> "boolean";
+                    case "boolean", "Boolean" -> "boolean";
                     case "int", "long", "Integer", "Long" -> "integer";
                     default -> throw new IllegalArgumentException("No schema for " + type);
                 });

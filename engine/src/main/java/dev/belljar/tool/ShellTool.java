@@ -76,18 +76,18 @@ final class ShellTool extends ProjectTool implements Confirmable {
     @Override
     ShellReply call(Project project, Arguments arguments, Call call) {
         var folder = directory(project, arguments);
-var program = new Program(enter(folder) + command(arguments),
-                "",
-                Optional.empty(),
-                timeout(arguments),
-                limits.output());
+        var program = new Program(
+                enter(folder) + command(arguments), "", Optional.empty(), timeout(arguments), limits.output());
         var work = new ProjectWork(project, inputs(arguments), Selection.NONE, Removals.COMMITTED);
-        
+
         var job = new Job(limits.projectProfile(Language.BASH), program, true);
-var result = Attesting.run(name(), arguments.get(command), arguments, call, order -> runner.run(order.in(inSandbox(folder)), job, work, call.listener(), call.cancellation()));
-        return new ShellReply(
-                ExecuteReply.of(result),
-                result.output().orElseThrow());
+        var result = Attesting.run(
+                name(),
+                arguments.get(command),
+                arguments,
+                call,
+                order -> runner.run(order.in(inSandbox(folder)), job, work, call.listener(), call.cancellation()));
+        return new ShellReply(ExecuteReply.of(result), result.output().orElseThrow());
     }
 
     private String command(Arguments arguments) {
@@ -99,10 +99,10 @@ var result = Attesting.run(name(), arguments.get(command), arguments, call, orde
     }
 
     private static String inSandbox(ProjectPath folder) {
-return folder.equals(ProjectPath.ROOT) ? "/work" : "/work/" + folder;
-}
+        return folder.equals(ProjectPath.ROOT) ? "/work" : "/work/" + folder;
+    }
 
-private static Selection inputs(Arguments arguments) {
+    private static Selection inputs(Arguments arguments) {
         return arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL);
     }
 

@@ -1,0 +1,57 @@
+package dev.belljar.cli;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.tool.Reply;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Where a run's whole result goes: to a new file, to stdout, or nowhere. */
+record ResultFile(Optional<Path> file, boolean wanted) {
+    // Checked before the run, so that none is made whose receipt has nowhere to go.
+    ResultFile {
+        if (file.isPresent() && Files.exists(file.get(), LinkOption.NOFOLLOW_LINKS)) {
+            throw refusal(file.get(), "it exists already");
+        }
+        if (file.isPresent()) {
+            var folder = Objects.requireNonNull(file.get().toAbsolutePath().getParent());
+            if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
+                throw refusal(file.get(), "its folder is missing or not writable");
+            }
+        }
+    }
+
+    boolean isPrinted() {
+        return wanted && file.isEmpty();
+    }
+
+    void keep(Reply reply) {
+        if (isPrinted()) {
+            Printed.json(reply);
+        }
+        file.ifPresent(path -> save(path, reply));
+    }
+
+    private static void save(Path path, Reply reply) {
+        var json = reply.toJson();
+        try {
+            Files.writeString(path, json.toPrettyString() + "\n", StandardOpenOption.CREATE_NEW);
+        } catch (IOException e) {
+            throw new BelljarException(
+                    ErrorCode.INTERNAL,
+                    "The code ran, but its result could not be saved: " + e + ". `belljar runs show "
+                            + json.path("run_id").asText() + " --json` has it.",
+                    e);
+        }
+    }
+
+    private static BelljarException refusal(Path path, String why) {
+        return ProjectCommand.invalid(
+                "--result cannot be " + Terminal.name(path.toString()) + ": " + why + ". Nothing was run.");
+    }
+}
