@@ -33,7 +33,12 @@ public final class ResultCheck {
             "image",
             "backend");
 
-    static final Set<String> COVERED = Stream.concat(SHARED.stream(), Stream.of("stdout", "stderr", "output", "files"))
+    /** What the record of a run has beside those, and a tool's result has not. */
+    private static final List<String> RECORDED = List.of("tool", "language");
+
+    static final Set<String> COVERED = Stream.of(
+                    SHARED, RECORDED, List.of("stdout", "stderr", "output", "files", "code", "account"))
+            .flatMap(List::stream)
             .collect(Collectors.toUnmodifiableSet());
 
     /** The one tool whose result has no {@code files}. */
@@ -75,6 +80,7 @@ public final class ResultCheck {
         if (result.fields().has("files") || !statement.field("tool").asText().equals(ONE_SHOT)) {
             compareFiles(subjects, differences);
         }
+        compareRecord(differences);
     }
 
     /** The fields of the saved document of which the receipt says nothing. */
@@ -84,6 +90,21 @@ public final class ResultCheck {
         names.removeIf(name -> COVERED.contains(name) || name.equals(SavedResult.ATTESTATION));
         names.addAll(result.around());
         return names;
+    }
+
+    private void compareRecord(Consumer<String> differences) {
+        var fields = result.fields();
+        for (String name : RECORDED) {
+            if (fields.has(name)) {
+                compareValue(name, fields.get(name), statement.field(name), differences);
+            }
+        }
+        if (fields.has("account")) {
+            compareValue("account", fields.get("account"), statement.field("chain").path("account"), differences);
+        }
+        if (fields.has("code")) {
+            compareText("code", statement.field("code_sha256").textValue(), differences);
+        }
     }
 
     private void compareText(String name, @Nullable String signed, Consumer<String> differences) {
