@@ -60,7 +60,8 @@ class ChainTest {
                 var link = Notary.payload(chain.get(index)).at("/predicate/chain");
                 assertThat(link.get("index").asInt()).isEqualTo(index);
                 assertThat(link.get("previous").textValue()).isEqualTo(previous);
-                previous = Format.sha256(Base64.getDecoder().decode(chain.get(index).payload()));
+                previous = Format.sha256(
+                        Base64.getDecoder().decode(chain.get(index).payload()));
             }
             assertThat(one.problems()).isEmpty();
         }
@@ -97,7 +98,8 @@ class ChainTest {
                 assertThat(notary.receipts.find(stranger, run)).isEmpty();
                 assertThat(notary.receipts.page(stranger, 0, 10).attestations()).isEmpty();
             }
-            assertThat(index(notary.append(new Caller("other", Optional.empty())))).isZero();
+            assertThat(index(notary.append(new Caller("other", Optional.empty()))))
+                    .isZero();
         }
     }
 
@@ -181,7 +183,8 @@ class ChainTest {
                 List.of(damage.split(";", -1)).forEach(handle::execute);
                 return true;
             });
-            assertThat(notary.problems()).anySatisfy(problem -> assertThat(problem).contains(finding));
+            assertThat(notary.problems())
+                    .anySatisfy(problem -> assertThat(problem).contains(finding));
         }
     }
 

@@ -51,10 +51,15 @@ class FormatTest {
                 .results()
                 .map(block -> block.group(1))
                 .toList();
-        assertThat(Json.parse(blocks.get(0).getBytes(UTF_8), "The keys")).isEqualTo(new KeySet(List.of(key.jwk())).toJson());
+        assertThat(Json.parse(blocks.get(0).getBytes(UTF_8), "The keys"))
+                .isEqualTo(new KeySet(List.of(key.jwk())).toJson());
         assertThat(blocks.get(1).replace("\n", "")).isEqualTo(new String(bytes, UTF_8));
         assertThat(vector)
-                .contains(SEED, new String(Format.preamble(bytes.length), UTF_8), Format.sha256(bytes), key.sign(bytes).sig());
+                .contains(
+                        SEED,
+                        new String(Format.preamble(bytes.length), UTF_8),
+                        Format.sha256(bytes),
+                        key.sign(bytes).sig());
         Json.parse(bytes, "The payload")
                 .get("predicate")
                 .fieldNames()
@@ -65,10 +70,20 @@ class FormatTest {
     void theVerifierNeedsOnlyJava17AndJackson(@TempDir Path classes) throws Exception {
         var jars = new ArrayList<String>();
         for (var library : List.of(JsonNode.class, JsonParser.class, JsonValue.class, Nullable.class)) {
-            jars.add(Path.of(library.getProtectionDomain().getCodeSource().getLocation().toURI()).toString());
+            jars.add(Path.of(library.getProtectionDomain()
+                            .getCodeSource()
+                            .getLocation()
+                            .toURI())
+                    .toString());
         }
         var arguments = new ArrayList<>(List.of(
-                "--release", "17", "-proc:none", "-d", classes.toString(), "-cp", String.join(File.pathSeparator, jars)));
+                "--release",
+                "17",
+                "-proc:none",
+                "-d",
+                classes.toString(),
+                "-cp",
+                String.join(File.pathSeparator, jars)));
         try (var sources = Files.list(Path.of("src/main/java/dev/belljar/attest/verify"))) {
             sources.forEach(source -> arguments.add(source.toString()));
         }

@@ -43,7 +43,8 @@ class SigningKeyTest {
             for (var done : threads.invokeAll(List.of(first, first, first, first))) {
                 done.get();
             }
-            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(own()))).isEqualTo("rw-------");
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(own())))
+                    .isEqualTo("rw-------");
             assertThat(notary.receipts.jwks().findValuesAsText("x")).containsExactly(publicKeyOf(own()));
         }
     }
@@ -58,7 +59,8 @@ class SigningKeyTest {
             assertThat(server.receipts.jwks().findValuesAsText("kid")).containsExactly(kidOf(before), kid);
 
             assertThat(kidOf(server.append(ACME))).isEqualTo(kid);
-            assertThat(Statement.open(Notary.tree(before), server.keys()).keyId()).isEqualTo(kidOf(before));
+            assertThat(Statement.open(Notary.tree(before), server.keys()).keyId())
+                    .isEqualTo(kidOf(before));
             assertThat(Files.readString(own())).isNotEqualTo(old);
             assertThat(server.problems()).isEmpty();
         }
@@ -182,7 +184,9 @@ class SigningKeyTest {
 
     private static String publicKeyOf(Path file) throws Exception {
         byte[] der = openssl("pkey", "-pubout", "-outform", "DER", "-in", file.toString());
-        return Base64.getUrlEncoder().withoutPadding().encodeToString(Arrays.copyOfRange(der, der.length - 32, der.length));
+        return Base64.getUrlEncoder()
+                .withoutPadding()
+                .encodeToString(Arrays.copyOfRange(der, der.length - 32, der.length));
     }
 
     private static byte[] openssl(String... arguments) throws IOException, InterruptedException {

@@ -47,7 +47,10 @@ class VerifyChainTest {
                 ENTRIES.put("f" + index, Notary.tree(fork.append(ACME)));
                 ENTRIES.put("o" + index, Notary.tree(notary.append(new Caller("other", Optional.empty()))));
                 ENTRIES.put("s" + index, Notary.tree(stranger.append(ACME)));
-                ENTRIES.put("c" + index, Notary.tree(ENTRIES.get("" + index)).set("payload", ENTRIES.get("f" + index).get("payload")));
+                ENTRIES.put(
+                        "c" + index,
+                        Notary.tree(ENTRIES.get("" + index))
+                                .set("payload", ENTRIES.get("f" + index).get("payload")));
                 notary.receipts.rotate();
             }
             keys = notary.keys();
@@ -111,10 +114,19 @@ class VerifyChainTest {
     @Test
     void pagesLinesListsAndResultsAreReadAlike() throws Exception {
         var chain = List.of("0", "1", "2", "3").stream().map(ENTRIES::get).toList();
-        String lines = String.join("\r\n", chain.stream().map(JsonNode::toString).toList());
+        String lines =
+                String.join("\r\n", chain.stream().map(JsonNode::toString).toList());
         String results = String.join(
-                "\n", chain.stream().map(each -> "{\"stdout\": \"\", \"attestation\": " + each + "}").toList());
-        for (String form : List.of(firstPage + lastPage, "[" + firstPage + "," + lastPage + "]", "\uFEFF" + lines, chain.toString(), results)) {
+                "\n",
+                chain.stream()
+                        .map(each -> "{\"stdout\": \"\", \"attestation\": " + each + "}")
+                        .toList());
+        for (String form : List.of(
+                firstPage + lastPage,
+                "[" + firstPage + "," + lastPage + "]",
+                "\uFEFF" + lines,
+                chain.toString(),
+                results)) {
             var found = new ArrayList<JsonNode>();
             assertThat(read(form, found)).isFalse();
             assertThat(found).isEqualTo(chain);

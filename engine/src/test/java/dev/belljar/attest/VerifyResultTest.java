@@ -44,7 +44,8 @@ class VerifyResultTest {
             var inputs = List.of(new Evidence.Input("old.txt", Sha256.of("old")));
             envelope = notary.append(
                     ACME,
-                    Notary.evidence("run_1", "execute_shell_command", inputs, files).withOutput(Sha256.of("why?\n")));
+                    Notary.evidence("run_1", "execute_shell_command", inputs, files)
+                            .withOutput(Sha256.of("why?\n")));
             oneShot = notary.append(ACME, Notary.evidence("run_2", "iliad_code_sandbox", List.of(), List.of()));
             keys = notary.keys();
             key = new KeyFile(data.resolve(Receipts.KEY_FILE), false).read();
@@ -109,7 +110,10 @@ class VerifyResultTest {
                 .put("tool", "execute_shell_command")
                 .put("account", "acme");
         assertThat(faults(record.toString())).isEmpty();
-        assertThat(faults(record.put(field, "other").toString())).singleElement().asString().startsWith(field + " differs");
+        assertThat(faults(record.put(field, "other").toString()))
+                .singleElement()
+                .asString()
+                .startsWith(field + " differs");
     }
 
     @Test
@@ -133,7 +137,8 @@ class VerifyResultTest {
                 .hasSize(3)
                 .anyMatch(fault -> fault.startsWith("output differs"))
                 .anyMatch(fault -> fault.contains("new.txt"));
-        assertThat(faults(result.without(List.of("files", "output")).toString())).isEmpty();
+        assertThat(faults(result.without(List.of("files", "output")).toString()))
+                .isEmpty();
     }
 
     @Test
@@ -168,16 +173,32 @@ class VerifyResultTest {
     void aChangedEnvelopeIsRefused() {
         String payload = new String(Base64.getDecoder().decode(envelope.payload()), UTF_8);
         String failed = base64(payload.replace("\"exit_code\":0", "\"exit_code\":1"));
-        assertRefused(with(Notary.tree(envelope).put("payload", failed)).put("exit_code", 1).toString(), "signature does not match");
-        assertRefused(with(Notary.tree(envelope).put("payloadType", "application/json")).toString(), "payloadType");
+        assertRefused(
+                with(Notary.tree(envelope).put("payload", failed))
+                        .put("exit_code", 1)
+                        .toString(),
+                "signature does not match");
+        assertRefused(
+                with(Notary.tree(envelope).put("payloadType", "application/json"))
+                        .toString(),
+                "payloadType");
         assertRefused(with(Notary.tree(envelope).put("payload", "not base64!")).toString(), "not base64");
-        assertRefused(with(Notary.tree(envelope).putPOJO("signatures", List.of())).toString(), "signatures");
-        assertRefused(with(Envelope.of(envelope.payload(), new Envelope.Signature(key.jwk().kid(), ""))).toString(), "signature does not match");
+        assertRefused(
+                with(Notary.tree(envelope).putPOJO("signatures", List.of())).toString(), "signatures");
+        assertRefused(
+                with(Envelope.of(
+                                envelope.payload(),
+                                new Envelope.Signature(key.jwk().kid(), "")))
+                        .toString(),
+                "signature does not match");
 
         // A supplied key may sign other things too.
         for (String type : List.of("urn:belljar:run:v1", "https://in-toto.io/Statement/v1")) {
             String other = payload.replace(type, "urn:example:other");
-            assertRefused(with(Envelope.of(base64(other), key.sign(other.getBytes(UTF_8)))).toString(), "not " + type);
+            assertRefused(
+                    with(Envelope.of(base64(other), key.sign(other.getBytes(UTF_8))))
+                            .toString(),
+                    "not " + type);
         }
     }
 
@@ -187,8 +208,11 @@ class VerifyResultTest {
                 .replace("n-1", "??????>>>>>>")
                 .getBytes(UTF_8);
         var encoder = Base64.getUrlEncoder().withoutPadding();
-        String sig = encoder.encodeToString(Base64.getDecoder().decode(key.sign(payload).sig()));
-        var urlSafe = Envelope.of(encoder.encodeToString(payload), new Envelope.Signature(key.jwk().kid(), sig));
+        String sig = encoder.encodeToString(
+                Base64.getDecoder().decode(key.sign(payload).sig()));
+        var urlSafe = Envelope.of(
+                encoder.encodeToString(payload),
+                new Envelope.Signature(key.jwk().kid(), sig));
         assertThat(urlSafe.payload()).contains("_", "-");
         assertThat(faults(with(urlSafe).toString())).isEmpty();
     }
@@ -201,9 +225,10 @@ class VerifyResultTest {
         check.inputsAreIn(folder);
         assertThat(faults).isEmpty();
         check.changesAreIn(folder);
-        assertThat(faults).satisfiesExactly(
-                fault -> assertThat(fault).contains("new.txt", "is not in"),
-                fault -> assertThat(fault).contains("old.txt", "deleted it"));
+        assertThat(faults)
+                .satisfiesExactly(
+                        fault -> assertThat(fault).contains("new.txt", "is not in"),
+                        fault -> assertThat(fault).contains("old.txt", "deleted it"));
 
         faults.clear();
         Files.delete(folder.resolve("old.txt"));
@@ -213,9 +238,10 @@ class VerifyResultTest {
         Files.writeString(folder.resolve("new.txt"), "y");
         check.changesAreIn(folder);
         check.inputsAreIn(folder);
-        assertThat(faults).satisfiesExactly(
-                fault -> assertThat(fault).contains("new.txt", "differs"),
-                fault -> assertThat(fault).contains("input file \"old.txt\""));
+        assertThat(faults)
+                .satisfiesExactly(
+                        fault -> assertThat(fault).contains("new.txt", "differs"),
+                        fault -> assertThat(fault).contains("input file \"old.txt\""));
     }
 
     private static ObjectNode result() {

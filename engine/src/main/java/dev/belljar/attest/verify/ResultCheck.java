@@ -100,7 +100,8 @@ public final class ResultCheck {
             }
         }
         if (fields.has("account")) {
-            compareValue("account", fields.get("account"), statement.field("chain").path("account"), differences);
+            compareValue(
+                    "account", fields.get("account"), statement.field("chain").path("account"), differences);
         }
         if (fields.has("code")) {
             compareText("code", statement.field("code_sha256").textValue(), differences);
