@@ -99,12 +99,13 @@ public final class Settings {
                 .map(setting.parser());
     }
 
-    /** The data and the settings file, and their usual places, which another start of Belljar would read. */
+    /** The data, the settings file and key files, and the usual places that another start of Belljar would read. */
     public List<Path> ownFiles() {
         return Stream.of(
                         find(Options.DATA).stream(),
                         find(Options.CONFIG).stream(),
                         find(ReceiptOptions.SIGNING_KEY).stream(),
+                        find(TestgenOptions.MODEL_KEY_FILE).stream(),
                         usualPlaces.stream())
                 .flatMap(paths -> paths)
                 .distinct()

@@ -1,0 +1,8 @@
+package dev.belljar.testgen;
+
+/**
+ * A case that a model suggests. Only a sandbox ever evaluates it.
+ *
+ * @param call the text of one Python expression
+ */
+record Proposal(String function, String call) {}

@@ -1,0 +1,32 @@
+package dev.belljar.tool;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.belljar.testgen.GeneratedTests;
+
+/** The result of {@code generate_tests}. */
+public record GenerateTestsReply(@JsonUnwrapped GeneratedTests made) implements Reply {
+    private static final int ROOM_FOR_NOTES = 300;
+
+    /** Such as "6 tests, with 83% branch coverage". It is rounded down, so that 100% means every branch. */
+    public String summary() {
+        int percent = (int) (made.branchCoverage() * 100 + 1e-9);
+        return made.tests() + (made.tests() == 1 ? " test" : " tests") + ", with " + percent + "% branch coverage";
+    }
+
+    @Override
+    public String modelText() {
+        String warnings = made.warnings().isEmpty() ? "" : "\n" + ModelText.warnings(made.warnings());
+        if (made.tests() == 0) {
+            return "No test could be made." + warnings;
+        }
+        String code = made.testCode();
+        int room = ModelText.MAX_LENGTH - ROOM_FOR_NOTES - warnings.length();
+        if (code.length() > room) {
+            // Between two tests where possible, so that what is shown still runs.
+            int end = code.lastIndexOf("\n\n\n", room);
+            code = code.substring(0, Math.max(0, end >= 0 ? end : code.lastIndexOf('\n', room)))
+                    + "\n\n\n# The rest is cut here. test_code has it; or ask for one function at a time.\n";
+        }
+        return summary() + ". All pass. Nothing was saved." + warnings + "\n\n" + code;
+    }
+}
