@@ -80,7 +80,8 @@ final class GenerateTestsCommand extends EngineCommand {
         var usual = settings.find(Options.PROJECT);
         if (choice.isNamed()
                 || isTyped(Options.PROJECT)
-                || (usual.isPresent() && (!Files.exists(file) || within(usual.get()).isPresent()))) {
+                || (usual.isPresent()
+                        && (!Files.exists(file) || within(usual.get()).isPresent()))) {
             return settings;
         }
         var tree = SourceTree.around(file);

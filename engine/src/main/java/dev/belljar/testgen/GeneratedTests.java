@@ -5,7 +5,9 @@ import java.util.List;
 
 /** A module of tests that passed in a sandbox. */
 public record GeneratedTests(
-        @Doc("A pytest module, ready to save at the project's root.") String testCode,
+        @Doc("A pytest module, ready to save at the project's root.")
+        String testCode,
+
         @Doc("How many tests it has.") int tests,
 
         @Doc("The share of the functions' branches that these tests take, from 0 to 1, as measured.")

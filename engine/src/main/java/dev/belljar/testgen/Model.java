@@ -22,6 +22,9 @@ final class Model {
     static final int MAX_CALL = 2000;
     private static final int MAX_NAME = 200;
 
+    /** Local servers take any key, and one such as "x" is in most calls. */
+    private static final int SHORTEST_SECRET = 8;
+
     /** Room for a proposal however it is escaped. It bounds the work on a reply that is nothing but beginnings. */
     private static final int MAX_OBJECT = 8 * (MAX_CALL + MAX_NAME);
 
@@ -56,11 +59,10 @@ final class Model {
                 assignment.testsEach() + 2,
                 source(assignment));
         var key = endpoint.key();
+        // An endpoint that echoes its request must not carry the key into a sandbox.
+        var secret = key.filter(text -> text.length() >= SHORTEST_SECRET);
         var proposals = proposalsIn(endpoint.complete(prompt, key, cancellation))
-                // An endpoint that echoes its request must not carry the key into a sandbox.
-                .filter(each -> key.filter(secret -> each.call().contains(secret)
-                                || each.function().contains(secret))
-                        .isEmpty())
+                .filter(each -> secret.filter(each::mentions).isEmpty())
                 .toList();
         if (proposals.isEmpty()) {
             throw new ModelFailure("proposed no usable call");

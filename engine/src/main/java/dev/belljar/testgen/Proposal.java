@@ -5,4 +5,8 @@ package dev.belljar.testgen;
  *
  * @param call the text of one Python expression
  */
-record Proposal(String function, String call) {}
+record Proposal(String function, String call) {
+    boolean mentions(String text) {
+        return function.contains(text) || call.contains(text);
+    }
+}

@@ -87,9 +87,8 @@ public final class TestGenerator {
     }
 
     private RunResult run(Order order, Job job, Assignment assignment, Selection others, Cancellation cancellation) {
-        var inputs = Selection.of(
-                Stream.concat(Stream.of(assignment.source().toString()), others.texts().stream())
-                        .toList());
+        var inputs = Selection.of(Stream.concat(Stream.of(assignment.source().toString()), others.texts().stream())
+                .toList());
         var work = ProjectWork.readOnly(assignment.project(), inputs);
         return runner.run(order, job, work, OutputListener.NONE, cancellation).run();
     }

@@ -1,0 +1,47 @@
+"""Runs in a sandbox: pytest on a module of tests, and coverage.py on the function that they are for.
+
+Its stdin has `source`, `tests`, `skip` (names of tests) and `function`, which is null if no coverage is wanted.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+
+def branch_coverage(function: str) -> float:
+    """With the functions nested in it. One without branches is measured by its statements."""
+    subprocess.run([sys.executable, "-m", "coverage", "json", "-q", "-o", "coverage.json"], check=True)
+    regions = json.loads(Path("coverage.json").read_text())["files"]["solution.py"]["functions"]
+    own = [region["summary"] for name, region in regions.items() if name.partition(".")[0] == function]
+    branches: int = sum(each["num_branches"] for each in own)
+    if branches:
+        return float(sum(each["covered_branches"] for each in own) / branches)
+    return float(sum(each["covered_lines"] for each in own) / sum(each["num_statements"] for each in own))
+
+
+def main() -> None:
+    job = json.load(sys.stdin)
+    os.mkdir("judged")
+    os.chdir("judged")
+    Path("solution.py").write_text(job["source"])
+    Path("test_solution.py").write_text(job["tests"])
+    Path("conftest.py").write_text(
+        "def pytest_collection_modifyitems(items):\n"
+        f"    items[:] = [item for item in items if item.name not in {job['skip']!r}]\n"
+    )
+    pytest = ["-m", "pytest", "-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "--junitxml=results.xml"]
+    measured = ["-m", "coverage", "run", "--branch", "--source=.", *pytest] if job["function"] else [*pytest, "-x"]
+    done = subprocess.run([sys.executable, *measured], stdout=sys.stderr)
+    cases = list(ElementTree.parse("results.xml").iter("testcase")) if Path("results.xml").exists() else []
+    failed = [case.get("name") for case in cases if case.find("failure") is not None or case.find("error") is not None]
+    coverage = branch_coverage(job["function"]) if job["function"] and done.returncode >= 0 else 0
+    print(json.dumps({"status": done.returncode, "tests": len(cases), "failed": failed, "coverage": coverage}))
+
+
+if __name__ == "__main__":
+    main()

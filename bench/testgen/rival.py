@@ -1,0 +1,40 @@
+"""Runs in a sandbox: Pynguin on the `source` in its stdin, with `seconds` of search. Prints the tests."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    job = json.load(sys.stdin)
+    os.makedirs("/tmp/rival/source")
+    os.chdir("/tmp/rival")
+    Path("source/solution.py").write_text(job["source"])
+    flags = {
+        "project-path": "source",
+        "module-name": "solution",
+        "output-path": "tests",
+        "seed": job["seed"],
+        "maximum-search-time": job["seconds"],
+        # At the default of five seconds, one endless loop would take a short search's whole time.
+        "maximum-test-execution-timeout": 1,
+        # The default drops the assertions that kill no mutant, which takes time and can only catch less.
+        "assertion-generation": "SIMPLE",
+        # An exception becomes pytest.raises of its type, in place of an xfail mark.
+        "no-xfail": True,
+    }
+    command = [sys.executable, "-m", "pynguin", "--no-rich", *(f"--{name}={value}" for name, value in flags.items())]
+    environment = {**os.environ, "PYNGUIN_DANGER_AWARE": "1", "PYTHONHASHSEED": "0"}
+    done = subprocess.run(command, stdout=sys.stderr, env=environment)
+    tests = Path("tests/test_solution.py")
+    if not tests.exists():
+        sys.exit(f"Pynguin wrote no tests, and exited with {done.returncode}")
+    print(tests.read_text())
+
+
+if __name__ == "__main__":
+    main()
