@@ -1,6 +1,6 @@
 """Runs in a sandbox: pytest on a module of tests, and coverage.py on the function that they are for.
 
-Its stdin has `source`, `tests`, `skip` (names of tests) and `function`, which is null if no coverage is wanted.
+Its stdin has `source`, `function`, `tests`, `skip` (names of tests) and `correct`, which asks for the coverage.
 """
 
 from __future__ import annotations
@@ -11,6 +11,29 @@ import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
+
+# It notes what each call of a test returns, whether or not the test looks. A function's own calls go round it.
+CONFTEST = """
+import hashlib, re, solution
+
+original = getattr(solution, FUNCTION)
+
+def noting(*arguments, **named):
+    setattr(solution, FUNCTION, original)
+    try:
+        value = original(*arguments, **named)
+    finally:
+        setattr(solution, FUNCTION, noting)
+    text = hex(value) if type(value) is int else re.sub(" at 0x[0-9a-f]+", "", ascii(value))
+    with open("returned", "a") as notes:
+        print(hashlib.sha256(text.encode()).hexdigest(), file=notes)
+    return value
+
+setattr(solution, FUNCTION, noting)
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if item.name not in SKIP]
+"""
 
 
 def branch_coverage(function: str) -> float:
@@ -30,17 +53,16 @@ def main() -> None:
     os.chdir("judged")
     Path("solution.py").write_text(job["source"])
     Path("test_solution.py").write_text(job["tests"])
-    Path("conftest.py").write_text(
-        "def pytest_collection_modifyitems(items):\n"
-        f"    items[:] = [item for item in items if item.name not in {job['skip']!r}]\n"
-    )
+    Path("conftest.py").write_text(f"FUNCTION, SKIP = {job['function']!r}, {job['skip']!r}{CONFTEST}")
+    Path("returned").touch()
     pytest = ["-m", "pytest", "-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "--junitxml=results.xml"]
-    measured = ["-m", "coverage", "run", "--branch", "--source=.", *pytest] if job["function"] else [*pytest, "-x"]
-    done = subprocess.run([sys.executable, *measured], stdout=sys.stderr)
+    measured = ["-m", "coverage", "run", "--branch", "--source=.", *pytest] if job["correct"] else [*pytest, "-x"]
+    done = subprocess.run([sys.executable, *measured], stdout=sys.stderr, env={**os.environ, "PYTHONHASHSEED": "0"})
     cases = list(ElementTree.parse("results.xml").iter("testcase")) if Path("results.xml").exists() else []
     failed = [case.get("name") for case in cases if case.find("failure") is not None or case.find("error") is not None]
-    coverage = branch_coverage(job["function"]) if job["function"] and done.returncode >= 0 else 0
-    print(json.dumps({"status": done.returncode, "tests": len(cases), "failed": failed, "coverage": coverage}))
+    coverage = branch_coverage(job["function"]) if job["correct"] and done.returncode >= 0 else 0
+    verdict = {"status": done.returncode, "tests": len(cases), "failed": failed, "coverage": coverage}
+    print(json.dumps({**verdict, "returned": Path("returned").read_text()}))
 
 
 if __name__ == "__main__":
