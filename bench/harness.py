@@ -8,19 +8,21 @@ import math
 import os
 import platform
 import random
-import socket
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
 ROOT = Path(__file__).resolve().parent.parent
+BELLJAR = str(ROOT / "belljar")
 POOL = 3
+SHOWN_TROUBLES = 20
 # The first calls of a burst find the pool full, which is what a paused figure measures.
 BURST_LEAD_IN = POOL + 2
 BURST = 10
@@ -80,8 +82,12 @@ class Contender:
             self.milliseconds.append(self.time_one())
 
     def percentile(self, percent: int) -> float:
-        """By nearest rank, so that it is always a time that was measured."""
-        return sorted(self.milliseconds)[math.ceil(len(self.milliseconds) * percent / 100) - 1]
+        return percentile(self.milliseconds, percent)
+
+
+def percentile(values: Sequence[float], percent: int) -> float:
+    """By nearest rank, so that it is always a value that was measured."""
+    return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
 
 
 def compete(contenders: Sequence[Contender], rounds: int, pause_ms: int) -> None:
@@ -100,36 +106,75 @@ def output_of(*command: str, env: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
+@dataclass(frozen=True)
+class Service:
+    """A running server. Its log goes to a file, since it has a line for each run."""
+
+    process: subprocess.Popen[bytes]
+    port: int
+    data: Path
+    log: Path
+
+    def command(self, *arguments: str) -> str:
+        return output_of(BELLJAR, *arguments, f"--data={self.data}", f"--config={os.devnull}", env=without_settings())
+
+    def new_key(self, account: str, scope: str = "tools") -> str:
+        return self.command("keys", "create", "--account", account, "--scope", scope).strip()
+
+
+def without_settings() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("BELLJAR_")}
+
+
+@contextmanager
+def service(*own_flags: str, java_options: str = "") -> Iterator[Service]:
+    with tempfile.TemporaryDirectory(prefix="belljar-bench-") as scratch:
+        data, log = Path(scratch, "data"), Path(scratch, "log")
+        flags = ["--backend=native", "--image=host", "--host=127.0.0.1", "--port=0", f"--pool={POOL}"]
+        command = [BELLJAR, "serve", f"--data={data}", f"--config={os.devnull}", *flags, *own_flags]
+        variables = without_settings()
+        variables["JAVA_OPTS"] = f"{variables.get('JAVA_OPTS', '')} {java_options}"
+        with log.open("w") as stderr:
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=stderr, env=variables
+            )
+        try:
+            yield Service(process, await_port(process, log), data, log)
+        finally:
+            process.terminate()
+            process.wait()
+            troubles = [line for line in log.read_text().splitlines() if '"level":"info"' not in line]
+            for line in troubles[:SHOWN_TROUBLES]:
+                print(line, file=sys.stderr)
+
+
 @contextmanager
 def server(*own_flags: str, java_options: str = "") -> Iterator[Api]:
-    belljar = str(ROOT / "belljar")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory(prefix="belljar-bench-") as data:
-        api = Api(port, output_of(belljar, "keys", "create", "--account", "bench", "--data", data).strip())
-        flags = ["--backend=native", "--image=host", "--host=127.0.0.1", f"--port={port}", f"--pool={POOL}"]
-        command = [belljar, "serve", "--data", data, "--config", os.devnull, *flags, *own_flags]
-        defaults = {name: value for name, value in os.environ.items() if not name.startswith("BELLJAR_")}
-        defaults["JAVA_OPTS"] = f"{defaults.get('JAVA_OPTS', '')} {java_options}"
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, env=defaults) as process:
-            try:
-                api.server_pid = process.pid
-                connect(api, process)
-                yield api
-            finally:
-                process.terminate()
+    with service(*own_flags, java_options=java_options) as running:
+        api = Api(running.port, running.new_key("bench"))
+        api.server_pid = running.process.pid
+        yield api
 
 
-def connect(api: Api, process: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + 60
+def await_port(process: subprocess.Popen[bytes], log: Path) -> int:
+    # The launcher may have to build first.
+    deadline = time.monotonic() + 600
     while process.poll() is None and time.monotonic() < deadline:
-        try:
-            api.connection.connect()
-            return
-        except ConnectionRefusedError:
-            time.sleep(0.1)
+        if listening := re.search(r'listening on http://127\.0\.0\.1:(\d+)"', log.read_text()):
+            return int(listening[1])
+        time.sleep(0.1)
     sys.exit("The server did not start.")
+
+
+def descendants(pid: int) -> list[int]:
+    parents = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            parents[int(stat.parent.name)] = int(stat.read_bytes().rpartition(b") ")[2].split()[1])
+    found = [pid]
+    for parent in found:
+        found += [child for child in parents if parents[child] == parent]
+    return found[1:]
 
 
 def hardware() -> str:
