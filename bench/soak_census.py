@@ -14,7 +14,7 @@ Census = dict[str, int]
 
 HEAP = "live heap, KiB"
 # Pools that grow under load to a fixed size, and stay: Jetty's threads and buffers, and SQLite's connections.
-ALLOWANCES = {"server's threads": 4, HEAP: 4096}
+ALLOWANCES = {"server's threads": 4, "its database files": 8, HEAP: 4096}
 # Idle threads end after a minute.
 SETTLING_SECONDS = 90
 
@@ -36,6 +36,14 @@ def entries(folder: str) -> list[str]:
         return []
 
 
+def open_files(pid: int) -> list[str]:
+    found = []
+    for number in entries(f"/proc/{pid}/fd"):
+        with suppress(FileNotFoundError):
+            found.append(os.readlink(f"/proc/{pid}/fd/{number}"))
+    return found
+
+
 def mounts(tasks: list[str]) -> int:
     """In all of their namespaces. A mount's id is unique on the machine."""
     found = set()
@@ -54,10 +62,13 @@ def live_heap(pid: int) -> int:
 def count(pid: int, cgroups: list[Path]) -> Census:
     family = [f"/proc/{child}" for child in descendants(pid)]
     threads = [f"/proc/{pid}/task/{task}" for task in entries(f"/proc/{pid}/task")]
+    files = open_files(pid)
+    database = sum("/belljar.db" in file for file in files)
     return {
         "processes": len(family),
         "their descriptors": sum(len(entries(f"{each}/fd")) for each in family),
-        "server's descriptors": len(entries(f"/proc/{pid}/fd")),
+        "server's descriptors": len(files) - database,
+        "its database files": database,
         "server's threads": len(threads),
         "mounts": mounts(threads + family),
         "cgroups": sum(1 for parent in cgroups for _ in os.walk(parent)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import http.client
 import json
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -32,7 +33,8 @@ def expect(what: str, found: object, wanted: object) -> None:
 
 
 def refuse(body: Result) -> Exception:
-    return BusyError() if body.get("error", {}).get("code") == "busy" else WrongError(f"refused: {body!r:.400}")
+    error = body.get("error", {})
+    return BusyError(error["message"]) if error.get("code") == "busy" else WrongError(f"refused: {body!r:.400}")
 
 
 @dataclass
@@ -42,7 +44,7 @@ class Client:
     account: str
     name: str = "default"
     user: str | None = None
-    busy: int = 0
+    busy: Counter[str] = field(default_factory=Counter)
     cells: int = 0
     run_ids: list[str] = field(default_factory=list)
     receipts: list[Result] = field(default_factory=list)

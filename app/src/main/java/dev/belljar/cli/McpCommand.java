@@ -15,6 +15,7 @@ final class McpCommand extends EngineCommand {
     int run(Belljar belljar, Settings settings) throws IOException {
         // A stray print, from any library, would corrupt the protocol.
         System.setOut(System.err);
+        belljar.receipts().checkSuppliedKey();
         belljar.keepWarm();
         Thread.ofPlatform().daemon().start(() -> holdStore(belljar));
         new StdioServer(belljar.tools(), belljar.approvals(), new FileOutputStream(FileDescriptor.out))

@@ -64,6 +64,7 @@ final class ServeCommand extends EngineCommand {
             var signals = StopSignals.listen();
             belljar.keepWarm();
             belljar.openStore();
+            belljar.receipts().checkSuppliedKey();
             var server = ApiServer.start(belljar, settings, listener, new Monitor(belljar, log));
             log.entry(Level.INFO, "started", "Belljar has started")
                     .with("version", Version.CURRENT)

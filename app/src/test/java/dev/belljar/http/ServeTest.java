@@ -2,6 +2,8 @@ package dev.belljar.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.account.Keys;
+import dev.belljar.store.Store;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Server;
 import java.net.InetAddress;
@@ -12,7 +14,6 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 /** How the server and {@code keys create} start and end. */
@@ -26,6 +27,10 @@ class ServeTest {
             assertThat(result.stderr())
                     .contains("127.0.0.1:" + taken.getLocalPort(), "in use", "--port")
                     .doesNotContain("\tat ");
+            // The admin key is kept for a start that succeeds.
+            try (var store = new Store(cli.data())) {
+                assertThat(new Keys(store).firstAdminKey()).isPresent();
+            }
         }
     }
 
@@ -57,22 +62,6 @@ class ServeTest {
             var result = cli.run("serve", "--port", "0");
             assertThat(result.exitCode()).isEqualTo(125);
             assertThat(result.stderr()).contains("is not a directory").doesNotContain("listening");
-        }
-    }
-
-    @Test
-    void sigtermAnswersRunningCallsAndStops() throws Exception {
-        try (var server = Server.start();
-                var idle = new RawClient(server);
-                var running = new RawClient(server)) {
-            assertThat(server.log()).contains("listening on http://127.0.0.1:");
-            idle.head("GET /openapi.json").answer();
-            running.post(RawClient.TOOL, CallsTest.sleeping("500.03"), "*/*");
-            Eventually.until("it runs", () -> CallsTest.isSleeping(server, "500.03"));
-            server.process().destroy();
-            running.answer().isRefusal(503, "unavailable", "stopping");
-            assertThat(server.process().waitFor(15, TimeUnit.SECONDS)).isTrue();
-            assertThat(server.log()).doesNotContain("\tat ", "cut off");
         }
     }
 

@@ -95,6 +95,15 @@ public final class Server implements AutoCloseable {
         return Cli.text(log);
     }
 
+    /** The whole lines of its JSON log that tell of such an event. */
+    public List<JsonNode> logged(String event) throws IOException {
+        return log().lines()
+                .filter(line -> line.startsWith("{") && line.endsWith("}"))
+                .map(line -> Json.parse(line.getBytes(UTF_8), "A line of the log"))
+                .filter(line -> line.path("event").asText().equals(event))
+                .toList();
+    }
+
     public URI uri(String path) {
         return URI.create("http://127.0.0.1:" + port + path);
     }
