@@ -103,7 +103,9 @@ def session(client: Client, token: str) -> None:
 def session_timeout(client: Client, token: str) -> None:
     code = f"import time\ncount = -1\nprint('{token}', flush=True)\ntime.sleep(20)"
     result = client.call("execute_python", code=code, session_id=client.name, timeout=1)
-    expect("the cell", (result["stdout"], result["ended_by"], result["state"]), (f"{token}\n", "timeout", "rolled_back"))
+    expect(
+        "the cell", (result["stdout"], result["ended_by"], result["state"]), (f"{token}\n", "timeout", "rolled_back")
+    )
 
 
 def timeout(client: Client, token: str) -> None:

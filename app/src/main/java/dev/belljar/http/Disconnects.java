@@ -23,13 +23,13 @@ import org.slf4j.LoggerFactory;
 final class Disconnects {
     private static final Duration INTERVAL = Duration.ofMillis(100);
 
-    private final Map<Cancellation, SocketChannel> watched = new ConcurrentHashMap<>();
+    private final Map<Cancellation, Exchange> watched = new ConcurrentHashMap<>();
     private final AtomicBoolean scheduled = new AtomicBoolean();
 
     /** Watches until the registration is closed. The request's body must have been read. */
     Cancellation.Registration watch(HttpServletRequest request, Cancellation cancellation) {
         var exchange = Exchange.of(request);
-        watched.put(cancellation, exchange.socket());
+        watched.put(cancellation, exchange);
         schedule();
         var stop = exchange.onStop(() -> cancel(cancellation));
         return () -> {
@@ -46,9 +46,9 @@ final class Disconnects {
 
     private void look() {
         try (var selector = Selector.open()) {
-            watched.forEach((cancellation, channel) -> {
+            watched.forEach((cancellation, exchange) -> {
                 try {
-                    channel.register(selector, SelectionKey.OP_READ, cancellation);
+                    exchange.socket().register(selector, SelectionKey.OP_READ, cancellation);
                 } catch (ClosedChannelException e) {
                     cancel(cancellation);
                 }
@@ -76,7 +76,9 @@ final class Disconnects {
     }
 
     private void cancel(Cancellation cancellation) {
-        if (watched.remove(cancellation) != null) {
+        var exchange = watched.remove(cancellation);
+        if (exchange != null) {
+            exchange.abandon();
             Thread.startVirtualThread(cancellation::cancel);
         }
     }

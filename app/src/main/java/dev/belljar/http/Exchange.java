@@ -18,12 +18,16 @@ import org.jspecify.annotations.Nullable;
 final class Exchange {
     static final String NO_ROUTE = "none";
 
+    /** As nginx has it. It is never sent. */
+    private static final int CLIENT_HAS_GONE = 499;
+
     private static final String ATTRIBUTE = Exchange.class.getName();
 
     private final Request request;
     private final String route;
     private final SocketChannel socket;
     private final Cancellation stopped = new Cancellation();
+    private volatile boolean abandoned;
     private volatile @Nullable String account;
     private volatile @Nullable BelljarException refusal;
     private boolean admitted;
@@ -53,10 +57,14 @@ final class Exchange {
                 ? new Monitor.Origin(method, NO_ROUTE, null)
                 : new Monitor.Origin(method, exchange.route, exchange.account);
         var refusal = exchange == null ? null : exchange.refusal;
-        if (refusal != null || status >= 400) {
+        boolean gone = exchange != null && exchange.abandoned;
+        if (!gone && (refusal != null || status >= 400)) {
             monitor.refused(origin, refusal != null ? refusal : new BelljarException(codeOf(status), ""));
         }
-        monitor.answered(origin, status, Duration.ofNanos(System.nanoTime() - request.getBeginNanoTime()));
+        monitor.answered(
+                origin,
+                gone ? CLIENT_HAS_GONE : status,
+                Duration.ofNanos(System.nanoTime() - request.getBeginNanoTime()));
     }
 
     private static ErrorCode codeOf(int status) {
@@ -90,6 +98,11 @@ final class Exchange {
         var sent = stopped.isCancelled() && cause.code() == ErrorCode.INVALID_ARGUMENT ? Drain.refusal() : cause;
         refusal = sent;
         return sent;
+    }
+
+    /** Its call is being cancelled. Unless a stop does that, the client has gone, and the outcome is no refusal. */
+    void abandon() {
+        abandoned = !stopped.isCancelled();
     }
 
     SocketChannel socket() {

@@ -38,7 +38,9 @@ class ServeStreamsTest {
             var command = cli.command("serve", "--port=0", "--backend=docker", "--drain-timeout=10m");
             command.command().addAll(0, List.of("python3", "-c", ON_A_TERMINAL));
             var shown = cli.scratch().resolve("shown");
-            var process = command.redirectErrorStream(true).redirectOutput(shown.toFile()).start();
+            var process = command.redirectErrorStream(true)
+                    .redirectOutput(shown.toFile())
+                    .start();
             try {
                 assertThat(process.waitFor(1, TimeUnit.MINUTES)).isTrue();
             } finally {
@@ -55,8 +57,12 @@ class ServeStreamsTest {
     @Test
     void aStderrThatNobodyReadsStallsNeitherCallsNorTheStop() throws Exception {
         try (var cli = new Cli();
-                var client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).build()) {
-            var process = cli.command("serve", "--port=0", "--backend=docker", "--log-level=debug").start();
+                var client = HttpClient.newBuilder()
+                        .version(HttpClient.Version.HTTP_1_1)
+                        .proxy(HttpClient.Builder.NO_PROXY)
+                        .build()) {
+            var process = cli.command("serve", "--port=0", "--backend=docker", "--log-level=debug")
+                    .start();
             try {
                 String url = process.errorReader()
                         .lines()
@@ -64,10 +70,13 @@ class ServeStreamsTest {
                         .findFirst()
                         .orElseThrow()
                         .replaceAll(".*(http://[\\d.:]+).*", "$1");
-                var request = HttpRequest.newBuilder(URI.create(url + "/v1/tools")).timeout(Duration.ofSeconds(20));
+                var request =
+                        HttpRequest.newBuilder(URI.create(url + "/v1/tools")).timeout(Duration.ofSeconds(20));
                 // Their lines would fill a pipe three times.
                 for (int count = 0; count < 600; count++) {
-                    assertThat(client.send(request.build(), BodyHandlers.discarding()).statusCode()).isEqualTo(401);
+                    assertThat(client.send(request.build(), BodyHandlers.discarding())
+                                    .statusCode())
+                            .isEqualTo(401);
                 }
                 // Process.destroy would close the pipe.
                 process.toHandle().destroy();

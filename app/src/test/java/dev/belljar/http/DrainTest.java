@@ -47,7 +47,8 @@ class DrainTest {
                 assertThat(refused.statusCode()).isEqualTo(503);
                 assertThat(refused.headers().firstValue("Retry-After")).isPresent();
             }
-            var cancel = Map.of("jsonrpc", "2.0", "method", "notifications/cancelled", "params", Map.of("requestId", "hold"));
+            var cancel = Map.of(
+                    "jsonrpc", "2.0", "method", "notifications/cancelled", "params", Map.of("requestId", "hold"));
             assertThat(server.send(message(server, cancel)).statusCode()).isEqualTo(202);
             assertThat(holder.get().body()).contains("cancelled");
             for (var call : queued) {
@@ -57,7 +58,9 @@ class DrainTest {
 
             assertStops(server, 0);
             assertThat(column(server, "SELECT path FROM versions")).containsExactlyInAnyOrder("kept.txt", "upload.txt");
-            assertThat(column(server, "SELECT ended_by FROM runs")).filteredOn("exit"::equals).hasSize(4);
+            assertThat(column(server, "SELECT ended_by FROM runs"))
+                    .filteredOn("exit"::equals)
+                    .hasSize(4);
             Eventually.until("its processes have gone", () -> family.stream().noneMatch(DrainTest::runs));
         }
     }
@@ -107,7 +110,11 @@ class DrainTest {
     }
 
     private static void beginUpload(Server server, RawClient client) throws Exception {
-        client.head("PUT /v1/projects/default/files/upload.txt", RawClient.bearer(server), "Content-Length: 10", "Expect: 100-continue");
+        client.head(
+                "PUT /v1/projects/default/files/upload.txt",
+                RawClient.bearer(server),
+                "Content-Length: 10",
+                "Expect: 100-continue");
         assertThat(client.answer().status()).isEqualTo(100);
         client.send("12345");
     }
@@ -115,7 +122,9 @@ class DrainTest {
     private static void assertStops(Server server, int cancelled) throws Exception {
         assertThat(server.process().waitFor(20, TimeUnit.SECONDS)).isTrue();
         assertThat(server.process().exitValue()).isZero();
-        assertThat(server.logged("stopped")).extracting(line -> line.path("cancelled").asInt()).containsExactly(cancelled);
+        assertThat(server.logged("stopped"))
+                .extracting(line -> line.path("cancelled").asInt())
+                .containsExactly(cancelled);
         assertThat(server.log()).doesNotContain("\"level\":\"error\"");
     }
 
@@ -133,7 +142,9 @@ class DrainTest {
     }
 
     private static HttpRequest.Builder message(Server server, Map<String, ?> message) {
-        return server.request("/mcp").header("Mcp-Session-Id", "one").POST(BodyPublishers.ofByteArray(Json.bytes(message)));
+        return server.request("/mcp")
+                .header("Mcp-Session-Id", "one")
+                .POST(BodyPublishers.ofByteArray(Json.bytes(message)));
     }
 
     private static Map<String, ?> arguments(String code) {

@@ -38,7 +38,9 @@ class OperationTest {
     void aRunIsLoggedAndCounted() throws Exception {
         var result = server.call(
                 Catalogue.CODE_SANDBOX, Map.of("language", "node", "code", "process.exit(7)", "attest", true));
-        Eventually.until("it is logged", () -> server.log().contains(result.path("run_id").asText()));
+        Eventually.until(
+                "it is logged",
+                () -> server.log().contains(result.path("run_id").asText()));
         assertThat(server.logged("run"))
                 .filteredOn(line -> line.path("run_id").equals(result.path("run_id")))
                 .singleElement()
@@ -59,9 +61,13 @@ class OperationTest {
     void refusalsAreCountedOnceOverHttpAndMcp() throws Exception {
         String series = "belljar_refusals_total{code=\"too_large\"}";
         var arguments = Map.of("language", "bash", "code", "#".repeat(300_000));
-        assertThat(server.send(server.toolRequest(Catalogue.CODE_SANDBOX, arguments)).statusCode()).isEqualTo(413);
+        assertThat(server.send(server.toolRequest(Catalogue.CODE_SANDBOX, arguments))
+                        .statusCode())
+                .isEqualTo(413);
         assertThat(mcp(Catalogue.CODE_SANDBOX, arguments)).contains("too_large");
-        assertThat(RawClient.ask(server, "GET /healthz", "Padding: " + "x".repeat(20_000)).status()).isEqualTo(431);
+        assertThat(RawClient.ask(server, "GET /healthz", "Padding: " + "x".repeat(20_000))
+                        .status())
+                .isEqualTo(431);
         Eventually.until("all are logged", () -> refusedRoutes("too_large").size() >= 3);
         assertThat(refusedRoutes("too_large")).containsExactlyInAnyOrder("/v1/tools/{name}", "/mcp", "none");
         assertThat(value(series)).isEqualTo(3);
@@ -82,8 +88,12 @@ class OperationTest {
     @Test
     void onlyAScrapersOrAnAdminsKeyReadsTheMetrics() throws Exception {
         assertThat(RawClient.ask(server, "GET /metrics").status()).isEqualTo(401);
-        assertThat(RawClient.ask(server, "GET /metrics", RawClient.bearer(server)).status()).isEqualTo(403);
-        assertThat(RawClient.ask(server, "GET /v1/tools", "Authorization: Bearer " + scraper).status()).isEqualTo(403);
+        assertThat(RawClient.ask(server, "GET /metrics", RawClient.bearer(server))
+                        .status())
+                .isEqualTo(403);
+        assertThat(RawClient.ask(server, "GET /v1/tools", "Authorization: Bearer " + scraper)
+                        .status())
+                .isEqualTo(403);
     }
 
     @Test
@@ -91,7 +101,9 @@ class OperationTest {
         var file = server.cli().data().resolve("first-admin-key");
         String key = Files.readString(file).strip();
         assertThat(Files.getPosixFilePermissions(file)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
-        assertThat(RawClient.ask(server, "GET /v1/admin/keys", "Authorization: Bearer " + key).status()).isEqualTo(200);
+        assertThat(RawClient.ask(server, "GET /v1/admin/keys", "Authorization: Bearer " + key)
+                        .status())
+                .isEqualTo(200);
         assertThat(server.log()).contains(file.toString()).doesNotContain(key);
     }
 
@@ -124,20 +136,41 @@ class OperationTest {
     private static void sendBrokenRequests() throws Exception {
         String bearer = RawClient.bearer(server);
         for (String request : List.of(
-                "GET /@?@=@", "@ /", "GET /%zz@?@", "GET /v1/tools?@=%zz@", "GET @ @", "POST /v1/tools/@",
-                "GET /v1/projects/@/files/@?version=@", "GET /v1/runs/@", "GET /v1/attestations?cursor=@")) {
+                "GET /@?@=@",
+                "@ /",
+                "GET /%zz@?@",
+                "GET /v1/tools?@=%zz@",
+                "GET @ @",
+                "POST /v1/tools/@",
+                "GET /v1/projects/@/files/@?version=@",
+                "GET /v1/runs/@",
+                "GET /v1/attestations?cursor=@")) {
             RawClient.ask(server, request.replace("@", SECRET), bearer);
         }
         for (String header : List.of(
-                "Authorization: Bearer @", "Host: @", "Host: @:@", "Host: @\r\nHost: @2", "Host: [@", "Origin: @",
-                "Content-Length: @", "Transfer-Encoding: @", "Cookie: @=\"@", "@ @", "Expect: @",
+                "Authorization: Bearer @",
+                "Host: @",
+                "Host: @:@",
+                "Host: @\r\nHost: @2",
+                "Host: [@",
+                "Origin: @",
+                "Content-Length: @",
+                "Transfer-Encoding: @",
+                "Cookie: @=\"@",
+                "@ @",
+                "Expect: @",
                 "Content-Type: @; charset=@")) {
             RawClient.ask(server, "POST /mcp", header.replace("@", SECRET));
         }
         for (String path : List.of(RawClient.TOOL, "/mcp")) {
             try (var client = new RawClient(server)) {
-                assertThat(client.post(path, "{\"code\": " + SECRET, "*/*").answer().status()).isEqualTo(400);
-                client.head("POST " + path, bearer, "Transfer-Encoding: chunked").send(SECRET + "\r\n").answer();
+                assertThat(client.post(path, "{\"code\": " + SECRET, "*/*")
+                                .answer()
+                                .status())
+                        .isEqualTo(400);
+                client.head("POST " + path, bearer, "Transfer-Encoding: chunked")
+                        .send(SECRET + "\r\n")
+                        .answer();
             }
         }
     }
@@ -149,9 +182,12 @@ class OperationTest {
                     "CREATE TRIGGER fail BEFORE INSERT ON versions BEGIN SELECT RAISE(ABORT, '" + SECRET + "'); END"));
             var upload = server.request("/v1/projects/p/files/" + SECRET).PUT(BodyPublishers.ofString(SECRET));
             assertThat(server.send(upload).statusCode()).isGreaterThanOrEqualTo(500);
-            assertThat(mcp(Catalogue.FILE_WRITE, Map.of("path", SECRET, "content", SECRET))).contains("retryable");
+            assertThat(mcp(Catalogue.FILE_WRITE, Map.of("path", SECRET, "content", SECRET)))
+                    .contains("retryable");
             var changed = Map.of("language", "python", "code", run.get("code"), "project", "other");
-            assertThat(server.send(server.toolRequest(Catalogue.CODE_EXECUTE, changed).header("Accept", EventStream.TYPE)).body())
+            assertThat(server.send(server.toolRequest(Catalogue.CODE_EXECUTE, changed)
+                                    .header("Accept", EventStream.TYPE))
+                            .body())
                     .contains("event: error");
             store.transaction(handle -> handle.execute("DROP TRIGGER fail"));
         }
@@ -167,11 +203,13 @@ class OperationTest {
     private static String mcp(String tool, Map<String, ?> arguments) throws Exception {
         var parameters = Map.of("name", tool, "arguments", arguments);
         var message = Map.of("jsonrpc", "2.0", "id", SECRET, "method", "tools/call", "params", parameters);
-        return server.send(server.request("/mcp").POST(BodyPublishers.ofByteArray(Json.bytes(message)))).body();
+        return server.send(server.request("/mcp").POST(BodyPublishers.ofByteArray(Json.bytes(message))))
+                .body();
     }
 
     private static String metrics() throws Exception {
-        return RawClient.ask(server, "GET /metrics", "Authorization: Bearer " + scraper).body();
+        return RawClient.ask(server, "GET /metrics", "Authorization: Bearer " + scraper)
+                .body();
     }
 
     private static double value(String series) throws Exception {
