@@ -50,12 +50,14 @@ public final class ApiServer {
 
     private final Server jetty;
 
+    private final Belljar belljar;
     private final Drain drain;
     private final Monitor monitor;
 
-    private ApiServer(Server jetty, Drain drain, Monitor monitor) {
+    private ApiServer(Server jetty, Belljar belljar, Drain drain, Monitor monitor) {
         this.jetty = jetty;
 
+        this.belljar = belljar;
         this.drain = drain;
         this.monitor = monitor;
     }
@@ -95,7 +97,7 @@ public final class ApiServer {
             routes.addTo(config.routes);
             new Errors(bodies).addTo(config);
         });
-        return new ApiServer(javalin.jettyServer().server(), drain, monitor);
+        return new ApiServer(javalin.jettyServer().server(), belljar, drain, monitor);
     }
 
     /**
@@ -108,6 +110,7 @@ public final class ApiServer {
         monitor.draining(drain.begin(), patience);
         await(CompletableFuture.anyOf(drain.emptied(), hurry), patience);
 
+        belljar.beginStop();
         int cancelled = drain.cancelTheRest();
         await(drain.emptied(), STOP_PATIENCE);
         try {

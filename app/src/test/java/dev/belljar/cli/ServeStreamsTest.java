@@ -48,7 +48,7 @@ class ServeStreamsTest {
             }
             assertThat(process.exitValue()).as(Files.readString(shown)).isZero();
             assertThat(Files.readString(shown))
-                    .containsPattern("(?m)^belljar_\\w+\r$")
+                    .containsPattern("(?m)^belljar_\\w+$")
                     .contains("INFO listening on http://127.0.0.1:", "INFO Belljar has stopped cancelled=0");
             assertThat(cli.data().resolve("first-admin-key")).doesNotExist();
         }

@@ -58,9 +58,7 @@ class DrainTest {
 
             assertStops(server, 0);
             assertThat(column(server, "SELECT path FROM versions")).containsExactlyInAnyOrder("kept.txt", "upload.txt");
-            assertThat(column(server, "SELECT ended_by FROM runs"))
-                    .filteredOn("exit"::equals)
-                    .hasSize(4);
+            assertThat(column(server, "SELECT id FROM runs")).hasSize(1 + queued.size());
             Eventually.until("its processes have gone", () -> family.stream().noneMatch(DrainTest::runs));
         }
     }

@@ -101,7 +101,7 @@ class OperationTest {
         var file = server.cli().data().resolve("first-admin-key");
         String key = Files.readString(file).strip();
         assertThat(Files.getPosixFilePermissions(file)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
-        assertThat(RawClient.ask(server, "GET /v1/admin/keys", "Authorization: Bearer " + key)
+        assertThat(RawClient.ask(server, "GET /v1/admin/usage", "Authorization: Bearer " + key)
                         .status())
                 .isEqualTo(200);
         assertThat(server.log()).contains(file.toString()).doesNotContain(key);
