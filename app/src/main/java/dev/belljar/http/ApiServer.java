@@ -19,7 +19,6 @@ import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.http.UriCompliance.Violation;
 import org.eclipse.jetty.server.HttpConfiguration;
-import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.NetworkConnectionLimit;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Server;
@@ -70,11 +69,13 @@ public final class ApiServer {
                 belljar.approvals(),
                 (caller, refusal) -> monitor.refused(new Monitor.Origin("POST", "/mcp", caller.account()), refusal));
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
+        var connections = new Connections(belljar.keys(), settings);
         var routes = new Routes(
                 belljar,
+                new Callers(belljar.keys(), connections),
                 new Sites(settings, listener),
                 bodies,
-                new Backlog(settings.get(Options.MAX_OUTPUT)),
+                new Backlog(settings.get(Options.MAX_OUTPUT), belljar.admission()),
                 mcp,
                 drain,
                 monitor);
@@ -93,7 +94,7 @@ public final class ApiServer {
                 context.setErrorHandler(Errors::fromJetty);
                 context.getServletHandler().setDecodeAmbiguousURIs(true);
             });
-            config.jetty.addConnector((server, http) -> connector(server, http, settings, listener));
+            config.jetty.addConnector((server, http) -> connector(server, http, settings, listener, connections));
             routes.addTo(config.routes);
             new Errors(bodies).addTo(config);
         });
@@ -137,7 +138,7 @@ public final class ApiServer {
     }
 
     private static ServerConnector connector(
-            Server server, HttpConfiguration http, Settings settings, Listener listener) {
+            Server server, HttpConfiguration http, Settings settings, Listener listener, Connections connections) {
         var patience = settings.get(Options.CLIENT_TIMEOUT);
         var deadline = new HeaderDeadline(patience, server.getScheduler());
         http.addCustomizer(deadline);
@@ -148,12 +149,13 @@ public final class ApiServer {
         // Else a connection's earlier Authorization header would stand in for one that differs only in letter case.
         http.setHeaderCacheCaseSensitive(true);
 
-        var connector = new ServerConnector(server, new HttpConnectionFactory(http));
+        var connector = new ServerConnector(server, new Heads(http));
         connector.setAcceptedTcpNoDelay(true);
         connector.setIdleTimeout(patience.toMillis());
         connector.setShutdownIdleTimeout(STOP_IDLE.toMillis());
         connector.addBean(deadline);
-        server.addBean(new NetworkConnectionLimit(settings.get(Options.MAX_CONNECTIONS), connector));
+        connector.addBean(connections);
+        server.addBean(new NetworkConnectionLimit(connections.limit(), connector));
         try {
             connector.open(listener.channel());
         } catch (IOException e) {

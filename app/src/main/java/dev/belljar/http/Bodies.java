@@ -1,17 +1,18 @@
 package dev.belljar.http;
 
+import dev.belljar.account.Shares;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
 
-/** Reads request bodies within three bounds: the size of one, the size of all together, and the sender's pace. */
+/** Reads request bodies within three bounds: the size of one, its account's share of the room, and the sender's pace. */
 final class Bodies {
     private static final int CHUNK = 8 << 10;
 
@@ -24,13 +25,26 @@ final class Bodies {
     /** A body is held up to about four times over: read, parsed, checked and sent on. */
     private static final int HEAP_SHARE = 8;
 
+    /** What a name, value or bracket counts for. In a parsed tree the two bytes of {} take about a hundred. */
+    private static final int TOKEN_BYTES = 24;
+
+    /** The tree of a body this short is small beside what its connection holds anyway. */
+    private static final int SHORT_BODY = 512;
+
     /** Uploads wait on disk, where no quota counts them until they are whole. This many of the largest may. */
     private static final int LARGEST_UPLOADS = 8;
 
     private static final ByteSize LEAST_UPLOAD_ROOM = ByteSize.mebibytes(2048);
 
-    /** Room for one kind of body, and the refusals for one that is too large and for too many. */
-    private record Room(long largest, long total, String tooLarge, String full, AtomicLong held) {}
+    /** An upload has a buffer, a folder and a lock however small it is, so it counts as at least one of this many. */
+    private static final int MOST_UPLOADS = 256;
+
+    /** Room for one kind of body, and the refusals for one that is too large and for too many. Each takes the least, at least. */
+    private record Room(long least, long largest, long total, String tooLarge, String full, Shares shares) {
+        Room(long least, long largest, long total, String tooLarge, String full) {
+            this(least, largest, total, tooLarge, full, new Shares(total));
+        }
+    }
 
     private final Room calls;
     private final Room uploads;
@@ -39,22 +53,25 @@ final class Bodies {
     Bodies(ByteSize largestCall, Settings settings) {
         long memory = settings.find(Options.REQUEST_MEMORY)
                 .map(ByteSize::bytes)
-                .orElse(Math.max(largestCall.bytes(), Runtime.getRuntime().maxMemory() / HEAP_SHARE));
-        var largest = new ByteSize(Math.min(largestCall.bytes(), memory));
+                .orElse(Math.max(
+                        Shares.totalFor(largestCall.bytes()),
+                        Runtime.getRuntime().maxMemory() / HEAP_SHARE));
+        var largest = new ByteSize(Math.min(largestCall.bytes(), Shares.of(memory)));
         this.calls = new Room(
+                0,
                 largest.bytes(),
                 memory,
                 "The request body is over " + largest + ". Send less. A large file goes by PUT " + FileRoutes.SHOWN
                         + ".",
-                "the requests that it holds fill --request-memory",
-                new AtomicLong());
+                "the account's unanswered requests fill its share of --request-memory");
         var file = settings.get(Options.MAX_FILE_SIZE);
+        long disk = Math.max(LEAST_UPLOAD_ROOM.bytes(), LARGEST_UPLOADS * file.bytes());
         this.uploads = new Room(
+                disk / MOST_UPLOADS,
                 file.bytes(),
-                Math.max(LEAST_UPLOAD_ROOM.bytes(), LARGEST_UPLOADS * file.bytes()),
+                disk,
                 "The file is over the limit of " + file + ", which --max-file-size sets. Nothing was stored.",
-                "too many large uploads are under way",
-                new AtomicLong());
+                "the account has too many uploads under way");
         this.patience = settings.get(Options.CLIENT_TIMEOUT);
     }
 
@@ -65,13 +82,17 @@ final class Bodies {
     final class Body extends InputStream {
         private final HttpServletRequest request;
         private final Room room;
+        private final String account;
         private final long began = System.nanoTime();
         private long size;
+        private long held;
 
         private Body(HttpServletRequest request, Room room) {
             this.request = request;
             this.room = room;
+            this.account = Callers.account(request).orElseThrow();
             requireFits(request.getContentLengthLong());
+            hold(room.least());
         }
 
         @Override
@@ -100,12 +121,33 @@ final class Bodies {
             return count;
         }
 
+        /** For JSON. It also takes room for the tree that parsing will make. */
+        @Override
+        public byte[] readAllBytes() throws IOException {
+            byte[] json = super.readAllBytes();
+            if (json.length > SHORT_BODY) {
+                int tokens = Json.countTokens(json);
+                if (held + (long) tokens * TOKEN_BYTES > Shares.of(room.total())) {
+                    throw new BelljarException(
+                            ErrorCode.TOO_LARGE,
+                            "The request body has too many JSON values for --request-memory. Send fewer.");
+                }
+                hold((long) tokens * TOKEN_BYTES);
+            }
+            return json;
+        }
+
         private void grow(int count) {
             requireFits(size + count);
             size += count;
-            if (room.held().addAndGet(count) > room.total()) {
+            hold(Math.max(0, size - held));
+        }
+
+        private void hold(long bytes) {
+            if (!room.shares().tryTake(account, bytes)) {
                 throw new BelljarException(ErrorCode.BUSY, "Belljar is busy: " + room.full() + ". Try again shortly.");
             }
+            held += bytes;
         }
 
         private void requireFits(long bytes) {
@@ -116,8 +158,8 @@ final class Bodies {
 
         @Override
         public void close() {
-            room.held().addAndGet(-size);
-            size = 0;
+            room.shares().giveBack(account, held);
+            held = 0;
         }
     }
 

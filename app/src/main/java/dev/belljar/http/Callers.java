@@ -15,10 +15,20 @@ final class Callers {
     static final String USER_HEADER = "Belljar-User";
     private static final String SCHEME = "Bearer ";
 
-    private final Keys keys;
+    /** The attribute of a request whose key has passed. */
+    private static final String ACCOUNT = Callers.class.getName();
 
-    Callers(Keys keys) {
+    private final Keys keys;
+    private final Connections connections;
+
+    Callers(Keys keys, Connections connections) {
         this.keys = keys;
+        this.connections = connections;
+    }
+
+    /** Empty until the request has been identified. */
+    static Optional<String> account(HttpServletRequest request) {
+        return Optional.ofNullable((String) request.getAttribute(ACCOUNT));
     }
 
     Caller identify(HttpServletRequest request, Scope needed) {
@@ -34,7 +44,12 @@ final class Callers {
                     "This route needs a key with the scope " + needed.wireName() + ", and this key's is "
                             + grant.scope().wireName() + ".");
         }
-        return new Caller(grant.account(), single(request, USER_HEADER).map(Names::user));
+        var caller = new Caller(grant.account(), single(request, USER_HEADER).map(Names::user));
+        if (account(request).isEmpty()) {
+            connections.claim(request, grant);
+            request.setAttribute(ACCOUNT, caller.account());
+        }
+        return caller;
     }
 
     /** With two, a proxy and this server might each believe a different one. */

@@ -98,7 +98,7 @@ final class Errors {
         }
     }
 
-    private static BelljarException ofStatus(int status, @Nullable String reason) {
+    static BelljarException ofStatus(int status, @Nullable String reason) {
         var code = switch (status) {
             case 404 -> ErrorCode.NOT_FOUND;
             case 413, 414, 431 -> ErrorCode.TOO_LARGE;

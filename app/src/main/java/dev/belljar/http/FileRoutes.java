@@ -1,5 +1,6 @@
 package dev.belljar.http;
 
+import dev.belljar.account.Accounts;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
@@ -36,14 +37,17 @@ final class FileRoutes {
             List.of("If-Match", "If-None-Match", "If-Unmodified-Since", "Content-Range", "Content-Encoding");
 
     private final Projects projects;
+    private final Accounts accounts;
     private final Bodies bodies;
 
-    FileRoutes(Projects projects, Bodies bodies) {
+    FileRoutes(Projects projects, Accounts accounts, Bodies bodies) {
+        this.accounts = accounts;
         this.projects = projects;
         this.bodies = bodies;
     }
 
     void answer(Context context, Caller caller) throws IOException {
+        accounts.admit(caller);
         var address = address(context.req());
         var project = projects.open(caller, address.project());
         if (context.method().equals(HandlerType.PUT)) {

@@ -18,14 +18,21 @@ import java.util.Map;
 
 /** What the server answers. */
 record Routes(
-        Belljar belljar, Sites sites, Bodies bodies, Backlog backlog, McpEndpoint mcp, Drain drain, Monitor monitor) {
+        Belljar belljar,
+        Callers callers,
+        Sites sites,
+        Bodies bodies,
+        Backlog backlog,
+        McpEndpoint mcp,
+        Drain drain,
+        Monitor monitor) {
     static final String HEALTH = "/healthz";
     static final String OPENAPI = "/openapi.json";
     static final String TOOLS = "/v1/tools";
     static final String SESSIONS = "/v1/sessions";
 
     void addTo(RoutesConfig routes) {
-        var router = new Router(routes, new Callers(belljar.keys()), sites, drain);
+        var router = new Router(routes, callers, sites, drain);
         router.open(HEALTH, context -> Replies.send(context.res(), 200, health()), GET, HEAD);
         router.open(
                 OPENAPI,
@@ -41,7 +48,7 @@ record Routes(
         router.scoped(
                 Scope.TOOLS,
                 FileRoutes.PATTERN,
-                new FileRoutes(belljar.projects(), bodies)::answer,
+                new FileRoutes(belljar.projects(), belljar.accounts(), bodies)::answer,
                 GET,
                 HEAD,
                 PUT,

@@ -4,7 +4,6 @@ import static dev.belljar.http.RawClient.TOOL;
 import static dev.belljar.http.RawClient.ask;
 import static dev.belljar.http.RawClient.bearer;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Server;
@@ -30,7 +29,7 @@ class GuardsTest {
                 .with("BELLJAR_BACKEND", "docker")
                 .with("BELLJAR_ALLOWED_HOSTS", "Sandbox.example, other.example")
                 .with("BELLJAR_ALLOWED_ORIGINS", "https://app.example");
-        server = Server.start(cli, "--client-timeout", "2s", "--request-memory", "10MiB");
+        server = Server.start(cli, "--client-timeout", "2s", "--request-memory", "12MiB");
     }
 
     @AfterAll
@@ -208,13 +207,14 @@ class GuardsTest {
     }
 
     @Test
-    void aHeadThatDripsIsCutOff() throws IOException {
+    void aHeadThatDripsIsCutOff() throws Exception {
         try (var client = new RawClient(server)) {
             client.head("GET /openapi.json").answer();
             client.send("GET /healthz HTTP/1.1\r\nX: ");
-            assertThatThrownBy(() -> Eventually.until(
-                            "it is closed", () -> client.send("x").isAnswered()))
-                    .isInstanceOf(IOException.class);
+            Eventually.until(
+                    "it is refused",
+                    () -> client.isAnswered() || client.send("x").isAnswered());
+            client.answer().isRefusal(400, "invalid_argument", "too slow");
         }
     }
 

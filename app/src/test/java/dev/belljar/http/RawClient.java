@@ -74,6 +74,11 @@ final class RawClient implements AutoCloseable {
         return this;
     }
 
+    RawClient stopSending() throws IOException {
+        socket.shutdownOutput();
+        return this;
+    }
+
     boolean isAnswered() throws IOException {
         return socket.getInputStream().available() > 0;
     }

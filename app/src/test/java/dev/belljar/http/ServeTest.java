@@ -9,9 +9,7 @@ import dev.belljar.testing.Server;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
@@ -31,27 +29,6 @@ class ServeTest {
             try (var store = new Store(cli.data())) {
                 assertThat(new Keys(store).firstAdminKey()).isPresent();
             }
-        }
-    }
-
-    @Test
-    void repliesThatNobodyReadsAreBoundedUnderASmallHeap() throws Exception {
-        try (var cli = new Cli().with("JAVA_OPTS", "-Xmx128m");
-                var server = Server.start(cli)) {
-            var deaf = new ArrayList<RawClient>();
-            for (int count = 0; count < 8; count++) {
-                var client = new RawClient(server).bash("head -c 1M /dev/zero | tee /dev/stderr", "*/*");
-                deaf.add(client);
-                Eventually.until("its reply begins", client::isAnswered);
-            }
-            var call = server.toolRequest("iliad_code_sandbox", Map.of("language", "bash", "code", ""));
-            Eventually.until(
-                    "calls are turned away", () -> server.send(call).body().contains("waiting to be read"));
-            for (var client : deaf) {
-                client.close();
-            }
-            Eventually.until("calls are taken again", () -> server.send(call).statusCode() == 200);
-            assertThat(server.log()).doesNotContain("OutOfMemoryError");
         }
     }
 

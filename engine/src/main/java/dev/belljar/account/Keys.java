@@ -1,5 +1,6 @@
 package dev.belljar.account;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Sha256;
@@ -10,6 +11,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jdbi.v3.core.Handle;
 
@@ -19,7 +21,7 @@ import org.jdbi.v3.core.Handle;
  */
 public final class Keys {
     /** The account of the keys that serve the whole server, unless another is named. */
-    public static final String OPERATOR = "admin";
+    private static final String OPERATOR = "admin";
 
     /** Lets secret scanners, and people, tell what a stray key is for. */
     private static final String PREFIX = "belljar_";
@@ -30,6 +32,10 @@ public final class Keys {
 
     /** A new key, which cannot be shown again. */
     public record Issued(String key, KeyInfo info) {
+        public ObjectNode toJson() {
+            return info.toJson().put("key", key);
+        }
+
         @Override
         public String toString() {
             return info.toString();
@@ -44,12 +50,18 @@ public final class Keys {
 
     /** Makes a key, and the account if it is new. The key cannot be shown again. */
     public String create(String account, Scope scope) {
-        return issue(account, scope, "").key();
+        return issue(Optional.of(account), scope, "").key();
     }
 
-    /** The same, with a label that tells people what the key is for. */
-    public Issued issue(String account, Scope scope, String label) {
-        var issued = generate(Names.account(account), scope, Names.label(label));
+    /** The same, with a label that tells people what the key is for. A scope over the whole server needs no account. */
+    public Issued issue(Optional<String> account, Scope scope, String label) {
+        if (account.isEmpty() && !scope.isServerWide()) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "A key with the scope " + scope.wireName()
+                            + " needs an account, as in `belljar keys create --account NAME`.");
+        }
+        var issued = generate(Names.account(account.orElse(OPERATOR)), scope, Names.label(label));
         return store.transaction(handle -> insert(handle, issued));
     }
 
@@ -99,11 +111,39 @@ public final class Keys {
     /** Takes the key's id, or the key itself for one that was found lying about. A second time changes nothing. */
     public KeyInfo revoke(String idOrKey) {
         String id = idOrKey.startsWith(PREFIX) ? idOf(idOrKey) : idOrKey;
-        long now = System.currentTimeMillis();
         return store.transaction(handle -> {
-            handle.execute("UPDATE api_keys SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", now, id);
+            var _ = end(handle, id, Instant.now());
             return get(handle, id);
         });
+    }
+
+    /**
+     * For a backup that takes another store's place: what was revoked there stays revoked. Returns how many live keys
+     * that ends.
+     */
+    public int adoptRevocationsOf(Store replaced) {
+        var revoked = replaced.read(handle -> handle.select("SELECT * FROM api_keys WHERE revoked_at IS NOT NULL")
+                .map((row, _) -> Map.entry(row.getString("sha256"), read(row)))
+                .list());
+        return store.transaction(handle -> revoked.stream()
+                .mapToInt(key -> {
+                    // One that the backup never had is kept too, in case a later backup with it is restored next.
+                    int ended = end(
+                            handle,
+                            key.getValue().id(),
+                            key.getValue().revokedAt().orElseThrow());
+                    if (Lookup.one(handle, SELECT + "WHERE sha256 = ?", key.getKey(), Keys::read)
+                            .isEmpty()) {
+                        insert(handle, key.getKey(), key.getValue());
+                    }
+                    return ended;
+                })
+                .sum());
+    }
+
+    private static int end(Handle handle, String id, Instant at) {
+        return handle.execute(
+                "UPDATE api_keys SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", at.toEpochMilli(), id);
     }
 
     private static Issued generate(String account, Scope scope, String label) {
@@ -115,17 +155,21 @@ public final class Keys {
     }
 
     private static Issued insert(Handle handle, Issued issued) {
-        var info = issued.info();
+        insert(handle, Sha256.of(issued.key()), issued.info());
+        return issued;
+    }
+
+    private static void insert(Handle handle, String hash, KeyInfo info) {
         Accounts.ensure(handle, info.account());
         handle.execute(
-                "INSERT INTO api_keys (sha256, id, account, scope, label, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-                Sha256.of(issued.key()),
+                "INSERT INTO api_keys (sha256, id, account, scope, label, created_at, revoked_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                hash,
                 info.id(),
                 info.account(),
                 info.scope().wireName(),
                 info.label(),
-                info.createdAt().toEpochMilli());
-        return issued;
+                info.createdAt().toEpochMilli(),
+                info.revokedAt().map(Instant::toEpochMilli).orElse(null));
     }
 
     private static String idOf(String key) {

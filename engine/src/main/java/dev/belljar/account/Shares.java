@@ -16,7 +16,7 @@ public final class Shares {
         this.total = total;
     }
 
-    /** The least total of which one account can have this much. */
+    /** A total of which one account can have this much. */
     public static long totalFor(long share) {
         return share + share / 3;
     }

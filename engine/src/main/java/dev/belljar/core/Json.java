@@ -1,11 +1,13 @@
 package dev.belljar.core;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.SerializableString;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.CharacterEscapes;
 import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -15,10 +17,12 @@ import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The one JSON dialect: snake_case names, bounded nesting and size, no repeated keys, nothing after the value. */
@@ -31,6 +35,7 @@ public final class Json {
                             .maxNestingDepth(MAX_DEPTH)
                             .maxTokenCount(MAX_TOKENS)
                             .build())
+                    .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
                     .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
                     .build())
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -67,12 +72,35 @@ public final class Json {
 
     /** Reads a caller's JSON. {@code what} names it in the refusal, as in "The request body". */
     public static JsonNode parse(byte[] json, String what) {
-        try {
-            return MAPPER.readTree(json);
+        try (var parser = parser(json)) {
+            return Objects.<JsonNode>requireNonNullElse(MAPPER.readTree(parser), MissingNode.getInstance());
+        } catch (StreamConstraintsException e) {
+            // Jackson ends its sentence with the name of the method that gives the limit.
+            String cause = e.getOriginalMessage().replaceFirst(", from `.*`", "");
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT, what + " is past a limit of JSON: " + cause + ".", e);
         } catch (IOException e) {
             String cause = e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : e.getMessage();
             throw new BelljarException(ErrorCode.INVALID_ARGUMENT, what + " is not valid JSON: " + cause, e);
         }
+    }
+
+    /** How many names, values and brackets {@link #parse} would read. It builds nothing. */
+    public static int countTokens(byte[] json) {
+        int count = 0;
+        try (var parser = parser(json)) {
+            while (parser.nextToken() != null) {
+                count++;
+            }
+        } catch (IOException e) {
+            // Parsing stops at the same place, and says why.
+        }
+        return count;
+    }
+
+    /** From a factory of its own, since one keeps thousands of the names that it has seen, however long they are. */
+    private static JsonParser parser(byte[] json) throws IOException {
+        return MAPPER.getFactory().copy().createParser(json);
     }
 
     /** Writes one line's worth, in pieces: with escapes, a run's output can be six times its size. Does not flush. */

@@ -1,14 +1,20 @@
 package dev.belljar.account;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.belljar.core.Sha256;
 import dev.belljar.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,6 +38,116 @@ class KeysTest {
             for (String wrong : List.of("", stored, made.getFirst() + "0", "' OR ''='")) {
                 assertThat(keys.find(wrong)).isEmpty();
             }
+        }
+    }
+
+    @Test
+    void aKeyRevokedElsewhereFailsAtTheNextLookAndNoOtherDoes(@TempDir Path data) {
+        try (var store = new Store(data);
+                var elsewhere = new Store(data)) {
+            var keys = new Keys(store);
+            var byId = keys.issue(Optional.of("one"), Scope.TOOLS, "build server");
+            String leaked = keys.create("one", Scope.TOOLS);
+            String kept = keys.create("one", Scope.TOOLS);
+            assertThat(keys.find(byId.key())).contains(byId.info());
+            assertThat(keys.find(byId.info().id())).isEmpty();
+            assertThat(byId.toString()).doesNotContain(byId.key());
+
+            var revoked = new Keys(elsewhere).revoke(byId.info().id());
+            assertThat(keys.find(byId.key())).isEmpty();
+            assertThat(keys.revoke(byId.info().id())).isEqualTo(revoked);
+            keys.revoke(leaked);
+            assertThat(keys.find(leaked)).isEmpty();
+            assertThat(keys.find(kept)).isPresent();
+            assertThatThrownBy(() -> keys.revoke(kept.substring(1)))
+                    .hasMessageContaining("no such key")
+                    .hasMessageNotContaining(kept.substring(8));
+        }
+    }
+
+    @Test
+    void pagesOfTheListingHaveEachKeyOnce(@TempDir Path data) {
+        try (var store = new Store(data)) {
+            var keys = new Keys(store);
+            Stream.of("b", "a", "b", "c", "b").forEach(account -> keys.create(account, Scope.TOOLS));
+            var all = keys.list(Optional.empty(), Optional.empty(), 10);
+            assertThat(all).map(KeyInfo::account).containsExactly("a", "b", "b", "b", "c");
+            assertThat(keys.list(Optional.empty(), Optional.of(all.get(2).id()), 10))
+                    .isEqualTo(all.subList(3, 5));
+            assertThat(keys.list(Optional.of("b"), Optional.empty(), 2)).isEqualTo(all.subList(1, 3));
+        }
+    }
+
+    @Test
+    void theFirstAdminKeyIsMadeOnceAndNeverAgain(@TempDir Path data) {
+        var made = Stream.generate(() -> CompletableFuture.supplyAsync(
+                        () -> {
+                            try (var store = new Store(data)) {
+                                return new Keys(store).firstAdminKey();
+                            }
+                        },
+                        Thread.ofPlatform()::start))
+                .limit(4)
+                .toList()
+                .stream()
+                .flatMap(start -> start.join().stream())
+                .toList();
+        assertThat(made).hasSize(1);
+        try (var store = new Store(data)) {
+            var keys = new Keys(store);
+            assertThat(keys.revoke(made.getFirst()).scope()).isEqualTo(Scope.ADMIN);
+            assertThat(keys.firstAdminKey()).isEmpty();
+        }
+    }
+
+    @Test
+    void keysFromBeforeThereWereIdsStillWorkAndCanBeRevoked(@TempDir Path data) throws IOException {
+        String tools = "belljar_" + "1".repeat(64);
+        String approve = "belljar_" + "2".repeat(64);
+        // Any store loads SQLite's library the way that Belljar does.
+        try (var other = new Store(data.resolve("other"))) {
+            other.open();
+        }
+        try (var old = Jdbi.open("jdbc:sqlite:" + data.resolve("belljar.db"))) {
+            old.execute("CREATE TABLE migrations (version INTEGER NOT NULL PRIMARY KEY)");
+            for (int version = 1; version <= 4; version++) {
+                try (var script = Store.class.getResourceAsStream("migrations/" + version + ".sql")) {
+                    old.createScript(new String(script.readAllBytes(), UTF_8)).executeAsSeparateStatements();
+                }
+                old.execute("INSERT INTO migrations VALUES (?)", version);
+            }
+            old.execute("INSERT INTO accounts VALUES ('old', 1)");
+            old.execute(
+                    "INSERT INTO api_keys VALUES (?, 'old', 1, 'tools'), (?, 'old', 2, 'approve')",
+                    Sha256.of(tools),
+                    Sha256.of(approve));
+        }
+        try (var store = new Store(data)) {
+            var keys = new Keys(store);
+            assertThat(keys.find(tools).orElseThrow().scope()).isEqualTo(Scope.TOOLS);
+            assertThat(keys.revoke(tools).account()).isEqualTo("old");
+            assertThat(keys.find(tools)).isEmpty();
+            assertThat(keys.find(approve).orElseThrow().scope()).isEqualTo(Scope.APPROVE);
+        }
+    }
+
+    @Test
+    void aBackupLearnsWhatWasRevokedSince(@TempDir Path data) throws IOException {
+        String key;
+        try (var store = new Store(data.resolve("live"))) {
+            key = new Keys(store).create("one", Scope.TOOLS);
+        }
+        Files.copy(
+                data.resolve("live/belljar.db"),
+                Files.createDirectory(data.resolve("backup")).resolve("belljar.db"));
+        try (var live = new Store(data.resolve("live"));
+                var backup = new Store(data.resolve("backup"))) {
+            var keys = new Keys(live);
+            var revoked = List.of(keys.revoke(key), keys.revoke(keys.create("two", Scope.TOOLS)));
+            var restored = new Keys(backup);
+            assertThat(restored.adoptRevocationsOf(live)).isEqualTo(1);
+            assertThat(restored.find(key)).isEmpty();
+            assertThat(restored.list(Optional.empty(), Optional.empty(), 10)).isEqualTo(revoked);
         }
     }
 

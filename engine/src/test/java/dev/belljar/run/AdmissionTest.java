@@ -8,11 +8,13 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.testing.Await;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 class AdmissionTest {
-    private final Admission admission = new Admission(1, 2);
+    private Admission admission = new Admission(1, 2);
     private final List<String> events = new CopyOnWriteArrayList<>();
 
     @Test
@@ -45,9 +47,84 @@ class AdmissionTest {
         assertThat(events).containsExactly("cancelled left", "interrupted left", "next ran");
     }
 
+    @Test
+    void aQuietAccountGoesNextAndAFloodStillHasItsTurns() throws Exception {
+        admission = new Admission(1, 10);
+        var running = admission.acquire("flood", new Cancellation());
+        queue("flood 1", "flood 2", "flood 3", "quiet 1", "quiet 2", "third 1");
+        finish(running);
+        assertThat(events)
+                .containsExactly(
+                        "quiet 1 ran", "third 1 ran", "flood 1 ran", "quiet 2 ran", "flood 2 ran", "flood 3 ran");
+    }
+
+    @Test
+    void aFreePlaceGoesToTheAccountWithTheFewestRuns() throws Exception {
+        admission = new Admission(3, 10);
+        var slow =
+                List.of(admission.acquire("slow", new Cancellation()), admission.acquire("slow", new Cancellation()));
+        var running = admission.acquire("quick", new Cancellation());
+        queue("slow 1", "quick 1", "quick 2");
+        running.close();
+        Await.until("three have run", () -> events.size() == 3);
+        assertThat(events).containsExactly("quick 1 ran", "quick 2 ran", "slow 1 ran");
+        slow.forEach(Admission.Permit::close);
+    }
+
+    @Test
+    void theLongestQueueGivesWayAndOnlyToAShorterOne() throws Exception {
+        admission = new Admission(1, 3);
+        var running = admission.acquire("flood", new Cancellation());
+        queue("flood 1", "flood 2", "flood 3", "quiet 1");
+        Await.until("one is shed", () -> events.contains("flood 3 left"));
+        assertThatThrownBy(() -> admission.acquire("flood", new Cancellation()))
+                .hasMessageContaining("queue of 3 is full");
+        assertThat(admission.waiting()).isEqualTo(3);
+        finish(running);
+        assertThat(events).containsExactly("flood 3 left", "quiet 1 ran", "flood 1 ran", "flood 2 ran");
+    }
+
+    @Test
+    void anAccountAtItsOwnLimitWaitsWhileOthersRun() throws Exception {
+        var limit = new AtomicLong(1);
+        admission = new Admission(4, 1, _ -> limit.get());
+        var running = admission.acquire("small", new Cancellation());
+        queue("small 1");
+        admission.acquire("other", new Cancellation()).close();
+        assertThat(events).isEmpty();
+
+        limit.set(3);
+        admission.acquire("small", new Cancellation()).close();
+        Await.until("the raised limit lets it go", () -> events.contains("small 1 ran"));
+        finish(running);
+    }
+
+    @Test
+    void aPausedAccountKeepsItsPlacesAndHoldsUpNobody() throws Exception {
+        var pause = admission.pause("deaf");
+        queue("deaf 1");
+        admission.acquire("other", new Cancellation()).close();
+        assertThat(events).isEmpty();
+        finish(pause);
+        assertThat(events).containsExactly("deaf 1 ran");
+    }
+
+    private void finish(Admission.Permit last) throws Exception {
+        last.close();
+        Await.until("all have run", () -> admission.running() + admission.waiting() == 0);
+        assertThat(admission).extracting("lanes").isEqualTo(Map.of());
+    }
+
+    /** Each name begins with its account. */
+    private void queue(String... names) throws Exception {
+        for (String name : names) {
+            queue(name, new Cancellation());
+        }
+    }
+
     private Thread queue(String name, Cancellation cancellation) throws Exception {
         var thread = Thread.ofPlatform().start(() -> {
-            try (var _ = admission.acquire(cancellation)) {
+            try (var _ = admission.acquire(name.contains(" ") ? name.split(" ", 2)[0] : "", cancellation)) {
                 events.add(name + " ran");
             } catch (BelljarException e) {
                 events.add(name + " left");

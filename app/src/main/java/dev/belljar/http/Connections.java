@@ -1,0 +1,168 @@
+package dev.belljar.http;
+
+import dev.belljar.account.KeyInfo;
+import dev.belljar.account.Keys;
+import dev.belljar.account.Shares;
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.sandbox.Alarm;
+import jakarta.servlet.http.HttpServletRequest;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.io.Connection;
+import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.server.Request;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides who keeps a connection. One is in use while a request with a good key is being answered on it, and each
+ * account has a share of those. The others, keyless or idle, are closed when there is no room for a new one.
+ */
+final class Connections implements Connection.Listener {
+    /** Three times what an open request holds with the largest head. */
+    private static final long HEAP_FOR_EACH = 192 << 10;
+
+    /** Time for a new connection to show its key, and for a request to end before its key is checked again. */
+    private static final Duration GRACE = Duration.ofSeconds(1);
+
+    private static final Duration SWEEP = Duration.ofMillis(250);
+
+    /** When there is no room, one in this many is closed. */
+    private static final int THINNING = 8;
+
+    private record Use(String keyId, long since) {}
+
+    private final Keys keys;
+    private final int limit;
+    private final Shares shares;
+    private final Map<EndPoint, Use> inUse = new HashMap<>();
+
+    /** Since when, oldest first. */
+    private final Map<EndPoint, Long> spare = new LinkedHashMap<>();
+
+    private boolean sweeping;
+
+    Connections(Keys keys, Settings settings) {
+        this.keys = keys;
+        this.limit =
+                Math.clamp(Runtime.getRuntime().maxMemory() / HEAP_FOR_EACH, 1, settings.get(Options.MAX_CONNECTIONS));
+        this.shares = new Shares(limit);
+    }
+
+    int limit() {
+        return limit;
+    }
+
+    @Override
+    public void onOpened(Connection connection) {
+        synchronized (this) {
+            spare.put(connection.getEndPoint(), System.nanoTime());
+            sweepSoon();
+        }
+        inTheWay().forEach(EndPoint::close);
+    }
+
+    @Override
+    public synchronized void onClosed(Connection connection) {
+        spare.remove(connection.getEndPoint());
+        inUse.remove(connection.getEndPoint());
+    }
+
+    /** Counts the request against its account's share until it has been answered, or refuses it. */
+    void claim(HttpServletRequest servletRequest, KeyInfo key) {
+        if (!shares.tryTake(key.account(), 1)) {
+            throw new BelljarException(
+                    ErrorCode.BUSY,
+                    "Belljar is busy: the account's open requests fill its share of --max-connections. Try again shortly.");
+        }
+        var request = ServletContextRequest.getServletContextRequest(servletRequest);
+        var endPoint = request.getConnectionMetaData().getConnection().getEndPoint();
+        synchronized (this) {
+            if (spare.remove(endPoint) != null) {
+                inUse.put(endPoint, new Use(key.id(), System.nanoTime()));
+            }
+            sweepSoon();
+        }
+        Request.addCompletionListener(request, _ -> {
+            shares.giveBack(key.account(), 1);
+            release(endPoint);
+        });
+    }
+
+    private synchronized void release(EndPoint endPoint) {
+        if (inUse.remove(endPoint) != null) {
+            spare.put(endPoint, System.nanoTime());
+        }
+    }
+
+    private synchronized boolean isFull() {
+        return spare.size() + inUse.size() >= limit;
+    }
+
+    private synchronized void sweepSoon() {
+        if (!sweeping && (isFull() || !inUse.isEmpty())) {
+            sweeping = true;
+            var _ = new Alarm(SWEEP, this::sweep);
+        }
+    }
+
+    private void sweep() {
+        try {
+            inTheWay().forEach(EndPoint::close);
+            // To its call, a closed connection is a client that has gone: a run is killed, and an upload dropped.
+            dueForCheck().forEach((keyId, endPoints) -> {
+                if (keys.isRevoked(keyId)) {
+                    endPoints.forEach(endPoint -> closeIfUsedBy(keyId, endPoint));
+                }
+            });
+        } catch (RuntimeException e) {
+            LoggerFactory.getLogger(Connections.class).debug("The keys of open requests could not be checked.", e);
+        } finally {
+            synchronized (this) {
+                sweeping = false;
+                sweepSoon();
+            }
+        }
+    }
+
+    /** Behind a proxy, the connection may by now serve another key. */
+    private void closeIfUsedBy(String keyId, EndPoint endPoint) {
+        Use use;
+        synchronized (this) {
+            use = inUse.get(endPoint);
+        }
+        if (use != null && use.keyId().equals(keyId)) {
+            endPoint.close();
+        }
+    }
+
+    private synchronized List<EndPoint> inTheWay() {
+        if (!isFull()) {
+            return List.of();
+        }
+        return spare.entrySet().stream()
+                .takeWhile(entry -> isPastGrace(entry.getValue()))
+                .limit(Math.ceilDiv(limit, THINNING))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** By key. A quick request is left to end, such as the one in which a key revokes itself. */
+    private synchronized Map<String, List<EndPoint>> dueForCheck() {
+        return inUse.entrySet().stream()
+                .filter(entry -> isPastGrace(entry.getValue().since()))
+                .collect(Collectors.groupingBy(
+                        entry -> entry.getValue().keyId(), Collectors.mapping(Map.Entry::getKey, Collectors.toList())));
+    }
+
+    private static boolean isPastGrace(long since) {
+        return System.nanoTime() - since > GRACE.toNanos();
+    }
+}
