@@ -3,11 +3,9 @@ package dev.belljar.cli;
 import dev.belljar.Belljar;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
-import dev.belljar.core.Text;
 import dev.belljar.project.Retention;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,7 +19,6 @@ import picocli.CommandLine.Option;
         })
 final class PruneCommand extends EngineCommand {
     private static final Duration USUAL_AGE = Duration.ofDays(30);
-    private static final Pattern AGE = Pattern.compile("(\\d{1,5}) *([smhdw])|0");
 
     @Mixin
     private final ProjectChoice choice = new ProjectChoice();
@@ -63,27 +60,7 @@ final class PruneCommand extends EngineCommand {
         if (keep != null && keep < 1) {
             throw ProjectCommand.invalid("--keep must be 1 or more: the current version always stays.");
         }
-        var age = olderThan != null ? age(olderThan) : keep != null ? Duration.ZERO : USUAL_AGE;
+        var age = olderThan != null ? Age.parse(olderThan) : keep != null ? Duration.ZERO : USUAL_AGE;
         return new Retention(Objects.requireNonNullElse(keep, 1), age, dryRun);
-    }
-
-    /** A bare number is refused: read as seconds, one meant as days would remove nearly everything. */
-    private static Duration age(String text) {
-        var parts = AGE.matcher(text.strip());
-        if (!parts.matches()) {
-            throw ProjectCommand.invalid("--older-than cannot be " + Text.quote(text)
-                    + ": expected a time such as 90s, 30m, 12h, 7d or 4w.");
-        }
-        if (parts.group(1) == null) {
-            return Duration.ZERO;
-        }
-        long count = Long.parseLong(parts.group(1));
-        return switch (parts.group(2)) {
-            case "s" -> Duration.ofSeconds(count);
-            case "m" -> Duration.ofMinutes(count);
-            case "h" -> Duration.ofHours(count);
-            case "d" -> Duration.ofDays(count);
-            default -> Duration.ofDays(7 * count);
-        };
     }
 }

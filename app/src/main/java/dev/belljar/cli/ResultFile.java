@@ -31,23 +31,26 @@ record ResultFile(Optional<Path> file, boolean wanted) {
     }
 
     void keep(Reply reply) {
-        if (isPrinted()) {
-            Printed.json(reply);
+        if (isPrinted() && Columns.printJson(reply) != 0) {
+            throw unsaved(reply, "stdout is closed or full");
         }
         file.ifPresent(path -> save(path, reply));
     }
 
     private static void save(Path path, Reply reply) {
-        var json = reply.toJson();
+
         try {
-            Files.writeString(path, json.toPrettyString() + "\n", StandardOpenOption.CREATE_NEW);
+            Files.writeString(path, reply.toJson().toPrettyString() + "\n", StandardOpenOption.CREATE_NEW);
         } catch (IOException e) {
-            throw new BelljarException(
-                    ErrorCode.INTERNAL,
-                    "The code ran, but its result could not be saved: " + e + ". `belljar runs show "
-                            + json.path("run_id").asText() + " --json` has it.",
-                    e);
+            throw unsaved(reply, e.toString());
         }
+    }
+
+    private static BelljarException unsaved(Reply reply, String why) {
+        return new BelljarException(
+                ErrorCode.INTERNAL,
+                "The code ran, but its result could not be written: " + why + ". `belljar runs show "
+                        + reply.toJson().path("run_id").asText() + " --json` has it.");
     }
 
     private static BelljarException refusal(Path path, String why) {

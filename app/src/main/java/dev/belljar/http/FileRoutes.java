@@ -1,14 +1,21 @@
 package dev.belljar.http;
 
+import dev.belljar.Belljar;
 import dev.belljar.account.Accounts;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
+import dev.belljar.core.Sha256;
+import dev.belljar.ledger.Retries;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.OpenFile;
 import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.project.Projects;
+import dev.belljar.project.Written;
+import dev.belljar.tool.Drafts;
 import dev.belljar.tool.FileAddress;
 import dev.belljar.tool.PercentCoding;
 import dev.belljar.tool.WrittenReply;
@@ -17,6 +24,8 @@ import io.javalin.http.HandlerType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
@@ -36,13 +45,19 @@ final class FileRoutes {
     private static final List<String> UNSUPPORTED =
             List.of("If-Match", "If-None-Match", "If-Unmodified-Since", "Content-Range", "Content-Encoding");
 
+    private interface Change {
+        Written make(Project project) throws IOException;
+    }
+
     private final Projects projects;
     private final Accounts accounts;
+    private final Retries retries;
     private final Bodies bodies;
 
-    FileRoutes(Projects projects, Accounts accounts, Bodies bodies) {
-        this.accounts = accounts;
-        this.projects = projects;
+    FileRoutes(Belljar belljar, Bodies bodies) {
+        this.accounts = belljar.accounts();
+        this.projects = belljar.projects();
+        this.retries = belljar.retries();
         this.bodies = bodies;
     }
 
@@ -51,9 +66,14 @@ final class FileRoutes {
         var address = address(context.req());
         var project = projects.open(caller, address.project());
         if (context.method().equals(HandlerType.PUT)) {
-            put(context, project, toChange(context.req(), address));
+            put(context, caller, project, toChange(context.req(), address));
         } else if (context.method().equals(HandlerType.DELETE)) {
-            Replies.send(context.res(), 200, WrittenReply.of(project.delete(toChange(context.req(), address))));
+            var path = toChange(context.req(), address);
+            Replies.send(
+                    context.res(),
+                    200,
+                    change(context, caller, project, path, its -> its.delete(path))
+                            .reply());
         } else {
             get(context, project, address);
         }
@@ -81,17 +101,60 @@ final class FileRoutes {
         return address.path();
     }
 
-    private void put(Context context, Project project, ProjectPath path) throws IOException {
+    private void put(Context context, Caller caller, Project project, ProjectPath path) throws IOException {
         if (Objects.toString(context.req().getContentType(), "").startsWith("multipart/form-data")) {
             throw invalid("Send the file's own bytes as the body, not a form: curl -T FILE.");
         }
         try (var body = bodies.ofUpload(context.req())) {
-            var written = project.write(path, body);
-            var file = written.file();
-            identify(context.res(), file.version(), file.sha256());
-            Replies.send(
-                    context.res(), file.change() == ChangedFile.Change.CREATED ? 201 : 200, WrittenReply.of(written));
+            var outcome = change(context, caller, project, path, its -> its.write(path, body));
+            var file = outcome.reply();
+            String sha256 = file.path("sha256").asText();
+            if (outcome.replayed() && !hasHash(body, file.path("size").asLong(), sha256)) {
+                throw Retries.reused();
+            }
+            identify(context.res(), file.path("version").asInt(), sha256);
+            boolean created = file.path("change").asText().equals(ChangedFile.Change.CREATED.wireName());
+            Replies.send(context.res(), created ? 201 : 200, file);
         }
+    }
+
+    private Retries.Outcome change(Context context, Caller caller, Project project, ProjectPath path, Change change)
+            throws IOException {
+        var key = CallHeaders.idempotencyKey(context.req());
+        if (key.isEmpty()) {
+            return new Retries.Outcome(WrittenReply.of(change.make(project)).toJson(), false);
+        }
+        var request = Json.object()
+                .put("method", context.method().name())
+                .put("project", project.name())
+                .put("path", path.toString());
+        var stopped = new Cancellation();
+        try (var _ = Exchange.of(context.req()).onStop(stopped::cancel)) {
+            var outcome = retries.once(caller, key.get(), request, stopped, claim -> {
+                try {
+                    return WrittenReply.of(change.make(Drafts.keptFor(claim, project)))
+                            .toJson();
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            });
+            var _ = CallHeaders.mark(context.res(), outcome);
+            return outcome;
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
+    }
+
+    /** A retry's body cannot be compared before it has come, so it is compared with what the first call stored. */
+    private static boolean hasHash(InputStream body, long size, String sha256) throws IOException {
+        var digest = Sha256.start();
+        byte[] chunk = new byte[CHUNK];
+        long seen = 0;
+        for (int count = body.read(chunk); count >= 0 && seen <= size; count = body.read(chunk)) {
+            digest.update(chunk, 0, count);
+            seen += count;
+        }
+        return Sha256.finish(digest).equals(sha256);
     }
 
     private static void get(Context context, Project project, FileAddress address) throws IOException {

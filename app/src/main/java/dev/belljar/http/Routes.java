@@ -45,14 +45,7 @@ record Routes(
                 Scope.TOOLS,
                 "/v1/projects",
                 (_, caller) -> Map.of("projects", belljar.tools().projectNames(caller)));
-        router.scoped(
-                Scope.TOOLS,
-                FileRoutes.PATTERN,
-                new FileRoutes(belljar.projects(), belljar.accounts(), bodies)::answer,
-                GET,
-                HEAD,
-                PUT,
-                DELETE);
+        router.scoped(Scope.TOOLS, FileRoutes.PATTERN, new FileRoutes(belljar, bodies)::answer, GET, HEAD, PUT, DELETE);
         router.query(
                 Scope.TOOLS,
                 SESSIONS,

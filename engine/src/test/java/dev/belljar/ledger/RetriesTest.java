@@ -1,0 +1,237 @@
+package dev.belljar.ledger;
+
+import static dev.belljar.ledger.Office.ANN;
+import static dev.belljar.ledger.Office.SHOP;
+import static dev.belljar.ledger.Office.bash;
+import static dev.belljar.tool.Catalogue.CODE_EXECUTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.Cancellation;
+import dev.belljar.core.Json;
+import dev.belljar.project.ProjectPath;
+import dev.belljar.sandbox.OutputListener;
+import dev.belljar.store.Store;
+import dev.belljar.testing.Await;
+import dev.belljar.tool.Call;
+import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.Drafts;
+import dev.belljar.tool.WrittenReply;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RetriesTest {
+    private static final ObjectNode APPEND =
+            bash("echo $RANDOM >> log; echo done").put("attest", true);
+    private static final ObjectNode WRITE = Json.object().put("path", "a").put("content", "x");
+
+    @TempDir
+    Path data;
+
+    @Test
+    void retriesAtTheSameTimeInTwoEnginesRunOnce() throws Exception {
+        try (var one = new Office(data);
+                var two = new Office(data);
+                var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            var calls = IntStream.range(0, 8)
+                    .mapToObj(n -> threads.submit(
+                            () -> (n % 2 == 0 ? one : two).once(Call.by(SHOP), "k", CODE_EXECUTE, APPEND)))
+                    .toList();
+            var outcomes = new ArrayList<Retries.Outcome>();
+            for (var call : calls) {
+                outcomes.add(call.get());
+            }
+            assertThat(outcomes).filteredOn(outcome -> !outcome.replayed()).hasSize(1);
+            assertThat(outcomes.stream()
+                            .map(outcome -> outcome.reply().toString())
+                            .distinct())
+                    .hasSize(1);
+            assertThat(one.versions(SHOP, "log")).isOne();
+            assertThat(one.usage("shop"))
+                    .extracting(UsageReport.Line::runs, UsageReport.Line::attestedRuns)
+                    .containsExactly(1L, 1L);
+        }
+    }
+
+    @Test
+    void aKeyBelongsToOneCallerAndOneRequestInAnyOrderOfFields() {
+        try (var office = new Office(data)) {
+            office.once(Call.by(SHOP), "k", Catalogue.FILE_WRITE, WRITE);
+            var reordered =
+                    Json.object().put("content", "x").putNull("encoding").put("path", "a");
+            assertThat(office.once(Call.by(SHOP), "k", Catalogue.FILE_WRITE, reordered)
+                            .replayed())
+                    .isTrue();
+            assertThat(office.once(Call.by(ANN), "k", Catalogue.FILE_WRITE, WRITE)
+                            .replayed())
+                    .isFalse();
+            assertThatThrownBy(() -> office.once(
+                            Call.by(SHOP),
+                            "k",
+                            Catalogue.FILE_WRITE,
+                            WRITE.deepCopy().put("content", "y")))
+                    .hasMessageContaining("different request");
+            for (String key : List.of("", "é", "k".repeat(256))) {
+                assertThatThrownBy(() -> office.once(Call.by(SHOP), key, Catalogue.FILE_WRITE, WRITE))
+                        .hasMessageContaining("1 to 255");
+            }
+            assertThat(office.versions(SHOP, "a")).isOne();
+        }
+    }
+
+    @Test
+    void aRefusedOrCancelledCallLeavesItsKeyFree() {
+        try (var office = new Office(data)) {
+            var read = Json.object().put("path", "a");
+            assertThatThrownBy(() -> office.once(Call.by(SHOP), "r", Catalogue.FILE_READ, read))
+                    .hasMessageContaining("no file");
+            var wait = bash("echo up; test -e a || sleep 30").put("attest", true);
+            var stop = new Cancellation();
+            var cancelled = office.once(new Call(SHOP, (_, _) -> stop.cancel(), stop), "c", CODE_EXECUTE, wait);
+            assertThat(cancelled.reply().path("ended_by").asText()).isEqualTo("cancel");
+
+            office.call(SHOP, Catalogue.FILE_WRITE, WRITE);
+            assertThat(office.once(Call.by(SHOP), "r", Catalogue.FILE_READ, read)
+                            .reply()
+                            .path("content")
+                            .asText())
+                    .isEqualTo("x");
+            assertThat(office.once(Call.by(SHOP), "c", CODE_EXECUTE, wait)
+                            .reply()
+                            .path("ended_by")
+                            .asText())
+                    .isEqualTo("exit");
+        }
+    }
+
+    @Test
+    void aCallThatIsLostAfterItsCommitIsNotRunAgain() {
+        try (var office = new Office(data)) {
+            OutputListener dying = (_, _) -> {
+                awaitReceipt(office);
+                throw new IllegalStateException("lost");
+            };
+            assertThatThrownBy(() -> office.once(new Call(SHOP, dying, new Cancellation()), "k", CODE_EXECUTE, APPEND))
+                    .hasMessage("lost");
+
+            var retry = office.once(Call.by(SHOP), "k", CODE_EXECUTE, APPEND);
+            assertThat(retry.replayed()).isTrue();
+            assertThat(retry.reply().path("warnings").toString()).contains("may lack pictures");
+            assertThat(office.versions(SHOP, "log")).isOne();
+            var whole = office.call(SHOP, CODE_EXECUTE, APPEND);
+            assertThat(retry.reply().fieldNames()).toIterable().containsExactlyInAnyOrderElementsOf(whole::fieldNames);
+        }
+    }
+
+    @Test
+    void aWriteThatIsLostAfterItsCommitIsNotMadeAgain() {
+        try (var office = new Office(data)) {
+            var retries = office.engine.retries();
+            assertThatThrownBy(() -> retries.once(SHOP, "k", WRITE, new Cancellation(), claim -> {
+                        write(office, claim);
+                        throw new IllegalStateException("lost");
+                    }))
+                    .hasMessage("lost");
+            var retry = retries.once(SHOP, "k", WRITE, new Cancellation(), claim -> write(office, claim));
+            assertThat(retry.reply().path("version").asInt()).isOne();
+            assertThat(office.versions(SHOP, "a")).isOne();
+        }
+    }
+
+    @Test
+    void aStalledCallWhoseKeyWasTakenOverChangesNothing() {
+        try (var office = new Office(data);
+                var store = new Store(data)) {
+            var retries = office.engine.retries();
+            assertThatThrownBy(() -> retries.once(SHOP, "k", WRITE, new Cancellation(), stalled -> {
+                        var _ = store.transaction(
+                                handle -> handle.execute("UPDATE idempotency_keys SET held_until = 0"));
+                        retries.once(SHOP, "k", WRITE, new Cancellation(), claim -> write(office, claim));
+                        return write(office, stalled);
+                    }))
+                    .hasMessageContaining("lost its Idempotency-Key");
+            assertThat(office.versions(SHOP, "a")).isOne();
+            assertThat(retries.once(SHOP, "k", WRITE, new Cancellation(), claim -> write(office, claim))
+                            .replayed())
+                    .isTrue();
+        }
+    }
+
+    @Test
+    void aLongCallKeepsItsKey() {
+        try (var office = new Office(data);
+                var store = new Store(data)) {
+            Supplier<Long> heldUntil =
+                    () -> store.read(handle -> handle.select("SELECT held_until FROM idempotency_keys")
+                            .mapTo(Long.class)
+                            .one());
+            var outcome = office.engine.retries().once(SHOP, "k", WRITE, new Cancellation(), _ -> {
+                long first = heldUntil.get();
+                await("the hold is renewed", () -> heldUntil.get() > first);
+                return Json.object().put("gained", heldUntil.get() - first);
+            });
+            assertThat(outcome.reply().path("gained").asLong()).isPositive();
+        }
+    }
+
+    @Test
+    void oldRepliesMakeWayButTheirKeysHoldUntilTheyExpire() {
+        try (var office = new Office(data, "idempotency-size", "1KiB", "idempotency-keys", "3");
+                var store = new Store(data)) {
+            Function<String, Retries.Outcome> call = key -> office.engine
+                    .retries()
+                    .once(
+                            SHOP,
+                            key,
+                            WRITE,
+                            new Cancellation(),
+                            _ -> Json.object().put("x", "x".repeat(400)));
+            List.of("a", "b", "c").forEach(call::apply);
+            assertThatThrownBy(() -> call.apply("a")).hasMessageContaining("no longer kept");
+            assertThat(call.apply("c").replayed()).isTrue();
+            assertThatThrownBy(() -> call.apply("d")).hasMessageContaining("idempotency-keys");
+
+            var _ = store.transaction(handle -> handle.execute("UPDATE idempotency_keys SET expires_at = 0"));
+            assertThat(Stream.of("a", "d", "e").map(call)).noneMatch(Retries.Outcome::replayed);
+            assertThat(call.apply("e").replayed()).isTrue();
+        }
+    }
+
+    private static JsonNode write(Office office, Claim claim) {
+        var project = Drafts.keptFor(claim, office.engine.projects().open(SHOP, "default"));
+        try {
+            return WrittenReply.of(project.write(ProjectPath.parse("a"), InputStream.nullInputStream()))
+                    .toJson();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void awaitReceipt(Office office) {
+        await(
+                "the run is committed",
+                () -> !office.engine.receipts().page(SHOP, 0, 1).attestations().isEmpty());
+    }
+
+    private static void await(String what, Callable<Boolean> condition) {
+        try {
+            Await.until(what, condition);
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
+    }
+}
