@@ -1,0 +1,164 @@
+"""Reads the text of a call, from a docstring or a model, into a case.
+
+The text ends up in a file that the user will run, so it may hold only data and the project's own names.
+"""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Sequence
+from types import ModuleType
+
+from belljar_testgen.source import CONSTRUCTORS, last_name
+from belljar_testgen.subject import HISTORY, RECEIVER, STDIN, Subject
+from belljar_testgen.values import OMITTED, Case, Make, Members, Raw, Value, parts
+
+_Kind = inspect.Parameter
+_HARMLESS = {
+    *("abs", "bool", "bytearray", "bytes", "complex", "dict", "float", "frozenset", "int", "iter", "len", "list"),
+    *("max", "min", "range", "set", "sorted", "str", "sum", "tuple"),
+    *("date", "datetime", "time", "timedelta", "timezone", "Decimal", "Fraction", "UUID"),
+}
+_OF_LIBRARIES = {
+    "math": ("inf", "nan", "pi", "e"),
+    "np": ("array", "arange", "zeros", "ones", "eye", "nan", "inf"),
+    "pd": ("DataFrame", "Series", "Timestamp"),
+}
+_OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Subscript, ast.Slice, ast.keyword)
+_DATA = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Call)
+_SIGNS = (ast.operator, ast.unaryop, ast.boolop, ast.cmpop, ast.expr_context)
+_HARMLESS_METHODS = {"lower", "upper", "strip", "split", "startswith", "endswith", "utc"}
+
+
+class Unfit(Exception):
+    pass
+
+
+def expression(text: str) -> ast.expr | None:
+    try:
+        return ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def is_call_of(node: ast.AST, subject: Subject) -> bool:
+    target = subject.target
+    if target.owners and target.node.name in CONSTRUCTORS:
+        return isinstance(node, ast.Call) and last_name(node) == target.owners[-1].name
+    if target.decorators & {"property", "cached_property"}:
+        return isinstance(node, ast.Attribute) and node.attr == target.node.name
+    if not isinstance(node, ast.Call) or last_name(node) != target.node.name:
+        return False
+    if not target.owners:
+        return isinstance(node.func, ast.Name) or not isinstance(getattr(node.func, "value", None), ast.Call)
+    receiver = getattr(node.func, "value", None)
+    named = vars(subject.names.module).get(last_name(receiver)) if receiver else None
+    is_of_another = isinstance(named, type) and target.owners[-1].name not in [base.__name__ for base in named.__mro__]
+    return receiver is not None and not is_of_another
+
+
+def read(node: ast.expr, subject: Subject, history: Sequence[ast.Call] = ()) -> Case | None:
+    """None unless this is a fitting call of the subject."""
+    try:
+        return _Reader(subject).case(node, history) if is_call_of(node, subject) else None
+    except (Unfit, RecursionError, TypeError, ValueError):
+        return None
+
+
+class _Reader:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._names = subject.names
+
+    def case(self, node: ast.expr, history: Sequence[ast.Call]) -> Case:
+        call = self._make("", node) if isinstance(node, ast.Call) else Make("", (), ())
+        waiting = [each for label, each in zip(call.labels, call.arguments) if not label]
+        named = {label: each for label, each in zip(call.labels, call.arguments) if label}
+        case: list[Value] = []
+        for slot in self._subject.slots:
+            if slot.role == RECEIVER:
+                case.append(self._value(getattr(getattr(node, "func", node), "value", node)))
+            elif slot.role == HISTORY:
+                case.append([self._make(f".{self._public(last_name(step))}", step) for step in history])
+                history = ()
+            elif slot.role == STDIN:
+                case.append("")
+            elif slot.role is _Kind.VAR_POSITIONAL:
+                case.append(waiting)
+                waiting = []
+            elif slot.role is _Kind.VAR_KEYWORD:
+                case.append(named)
+                named = {}
+            elif waiting and slot.role is not _Kind.KEYWORD_ONLY:
+                case.append(waiting.pop(0))
+            elif slot.name in named or slot.optional:
+                case.append(named.pop(slot.name, OMITTED))
+            else:
+                raise Unfit
+        if waiting or named or history or sum(1 for _ in parts(tuple(case))) > 400:
+            raise Unfit
+        return tuple(case)
+
+    def _value(self, node: ast.expr) -> Value:
+        if isinstance(node, ast.Constant) or (isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)):
+            return ast.literal_eval(node)
+        if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
+            items = [self._value(each) for each in node.elts]
+            return items if isinstance(node, ast.List) else tuple(items) if isinstance(node, ast.Tuple) else Members(tuple(items))
+        if isinstance(node, ast.Dict) and all(node.keys):
+            return {self._value(key): self._value(each) for key, each in zip(node.keys, node.values) if key}
+        if isinstance(node, ast.Call):
+            return self._make(self._text(node.func), node)
+        return Raw(self._text(node))
+
+    def _make(self, callee: str, node: ast.Call) -> Make:
+        if not all(each.arg for each in node.keywords):
+            raise Unfit
+        labels = [""] * len(node.args) + [str(each.arg) for each in node.keywords]
+        return Make(callee, tuple(labels), tuple(map(self._value, [*node.args, *(each.value for each in node.keywords)])))
+
+    def _text(self, node: ast.expr) -> str:
+        copied = ast.parse(ast.unparse(node), mode="eval").body
+        self._vet(copied, set())
+        return ast.unparse(copied)
+
+    def _vet(self, node: ast.AST, local: set[str]) -> None:
+        """Also renames the module's names to what the tests call them."""
+        if isinstance(node, ast.Name):
+            if node.id not in local:
+                node.id = self._global(node.id)
+        elif isinstance(node, ast.Attribute):
+            if node.attr not in _OF_LIBRARIES.get(getattr(node.value, "id", ""), ()):
+                self._public(node.attr)
+                self._vet(node.value, local)
+        elif isinstance(node, ast.Lambda) and not node.args.defaults and not node.args.kw_defaults:
+            self._vet(node.body, local | {each.arg for each in node.args.args})
+        elif isinstance(node, (*_OPERATIONS, *_DATA, *_SIGNS)):
+            for child in ast.iter_child_nodes(node):
+                self._vet(child, local)
+        else:
+            raise Unfit
+
+    def _global(self, name: str) -> str:
+        members = vars(self._names.module)
+        if name in members and not name.startswith("__") and self._is_own(members[name]):
+            return self._names.member(name)
+        if name in _HARMLESS:
+            return name
+        raise Unfit
+
+    def _is_own(self, value: object) -> bool:
+        """Not what the module has imported from elsewhere, such as `os` or `system`."""
+        if type(value) in (int, float, str, bytes, bool, tuple, list, dict, set, frozenset):
+            return True
+        home = str(getattr(value, "__module__", "")).partition(".")[0]
+        return not isinstance(value, ModuleType) and home == self._names.module.__name__.partition(".")[0]
+
+    def _public(self, attribute: str) -> str:
+        """An attribute that one of the project's classes has."""
+        kinds = [each for each in vars(self._names.module).values() if isinstance(each, type) and self._is_own(each)]
+        is_known = any(attribute in (*dir(kind), *getattr(kind, "__annotations__", ())) for kind in kinds)
+        if attribute.startswith("_") or not (is_known or attribute in _HARMLESS_METHODS):
+            raise Unfit
+        return attribute

@@ -1,0 +1,70 @@
+"""Picks the cases that cover most, kill most and differ most from each other."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from belljar_testgen import titles
+from belljar_testgen.explore import is_accident, kind_of
+from belljar_testgen.messages import Script
+from belljar_testgen.outcome import Trial
+
+# What a goal is worth to the first case that meets it, and how much of that is left for each next one.
+_BRANCH, _KILL, _CONDITION, _KIND, _TRAIT = (200, 0.01), (6, 0.45), (2, 0.3), (4, 0.3), (1.5, 0.3)
+_PER_WEIGHT = 0.12
+
+
+class Pick(NamedTuple):
+    """A case, and the goals and mutants for whose sake it was picked."""
+
+    trial: Trial
+    goals: frozenset[int]
+    kills: frozenset[int]
+
+
+def choose(
+    pool: list[Trial],
+    kills: dict[Script, set[int]],
+    branches: set[int],
+    count: int,
+    vet: Callable[[Trial], Trial | None],
+) -> list[Pick]:
+    """Best first. `vet` may refuse a case, or trim its assertions."""
+    killers = Counter(number for killed in kills.values() for number in killed)
+    worth: dict[object, tuple[float, float]] = {}
+    merits: dict[Script, list[object]] = {}
+    for trial in pool:
+        own: dict[object, tuple[float, float]] = {("kind", kind_of(trial.outcome)): _KIND}
+        own.update({goal: _BRANCH if goal in branches else _CONDITION for goal in trial.outcome.hits})
+        for number in kills[trial.script]:
+            own["kill", number] = (_KILL[0] * (1.2 - killers[number] / len(pool)), _KILL[1])
+        if not is_accident(trial):
+            own.update({(at, trait): _TRAIT for at, value in enumerate(trial.case) for trait in titles.traits(value)})
+        worth.update(own)
+        merits[trial.script] = list(own)
+
+    picks: list[Pick] = []
+    met: Counter[object] = Counter()
+    waiting = list(pool)
+
+    def gain(trial: Trial) -> float:
+        total = sum(worth[each][0] * worth[each][1] ** met[each] for each in merits[trial.script])
+        total += trial.bonus - _PER_WEIGHT * trial.weight - 0.01 * max(trial.weight - 25, 0) ** 2
+        if is_accident(trial):
+            return total * 0.2 - 2 - 1000 * met["kind", kind_of(trial.outcome)]
+        repeats = met[trial.outcome.behaviour]
+        return total - (6 * repeats if trial.outcome.behaviour.raised else min(repeats, 3) * 0.7)
+
+    while waiting and len(picks) < count:
+        best = waiting.pop(max(range(len(waiting)), key=lambda index: gain(waiting[index])))
+        raised = best.outcome.behaviour.raised
+        is_repeat = met["kind", kind_of(best.outcome)] > 0
+        vetted = None if is_repeat and raised and (raised.name == "SystemExit" or not raised.deliberate) else vet(best)
+        if vetted:
+            goals = frozenset(goal for goal in best.outcome.hits if not met[goal])
+            killed = frozenset(number for number in kills[best.script] if met["kill", number] < 2)
+            picks.append(Pick(vetted, goals, killed))
+            met.update([*merits[best.script], best.outcome.behaviour])
+    return picks

@@ -1,0 +1,207 @@
+"""Makes up values of a given shape."""
+
+from __future__ import annotations
+
+import math
+from random import Random
+
+from belljar_testgen import naming
+from belljar_testgen.shapes import FLOAT, INT, STR, Shape
+from belljar_testgen.texts import WORDS, Texts
+from belljar_testgen.values import OMITTED, File, Make, Members, Raw, Value, make, text
+from belljar_testgen.vocabulary import Vocabulary
+
+_LENGTHS = (0, 1, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 7)
+_RANGES = ((0, 5), (1, 9), (1, 9), (-5, 9), (-5, 5), (0, 20), (1, 20), (-20, 20), (10, 99), (-99, 150), (0, 1))
+_TYPICAL = {"year": (1900, 2000, 2023, 2024), "month": (1, 2, 6, 12), "age": (5, 17, 30, 70), "port": (80, 8080)}
+_DAYS = ((2024, 1, 15), (2024, 2, 29), (2023, 12, 31), (2024, 6, 1), (2024, 3, 10), (2000, 1, 1), (2024, 1, 19))
+
+
+class Drawer:
+    """Each `_draw_KIND` makes one kind of shape."""
+
+    def __init__(self, chance: Random, vocabulary: Vocabulary) -> None:
+        self.chance = chance
+        self.texts = Texts(chance, vocabulary)
+        self._vocabulary = vocabulary
+        self._depth = 0
+        # What the case holds so far. Arguments are often related: an item of a list, a length, a part of a string.
+        self._earlier: list[Value] = []
+        self._length: int | None = None
+
+    def begin(self) -> None:
+        self._earlier.clear()
+        self._length = None
+
+    def draw(self, shape: Shape, name: str = "") -> Value:
+        name = shape.name or name
+        value = None
+        if self._earlier and shape.kind in ("int", "float", "str") and self.chance.random() < 0.25:
+            alike = [each for each in self._earlier if type(each).__name__ == shape.kind]
+            value = self.chance.choice(alike) if alike else None
+            if isinstance(value, str) and value and self.chance.random() < 0.5:
+                start = self.chance.randrange(len(value))
+                value = value[start : start + self.chance.randint(1, 3)]
+        if value is None:
+            value = getattr(self, f"_draw_{shape.kind}")(shape, name)
+        self._earlier.append(value)
+        return value
+
+    def near_constant(self) -> float:
+        return self.chance.choice(self._vocabulary.numbers or [0]) + self.chance.choice((0, 0, 0, 1, -1))
+
+    def _draw_int(self, _: Shape, name: str) -> int:
+        chance = self.chance
+        roll = chance.random()
+        if name in _TYPICAL and roll > 0.5:
+            return chance.choice(_TYPICAL[name])
+        if roll < 0.2:
+            return int(self.near_constant())
+        if roll < 0.27:
+            return -chance.randint(1, chance.choice((3, 12, 150)))
+        return chance.randint(0, chance.choice((3, 6, 6, 10, 10, 12, 20, 30, 100, 100, 200, 1000)))
+
+    def _draw_float(self, _: Shape, name: str) -> float:
+        chance = self.chance
+        roll = chance.random()
+        if roll < 0.08 and self._vocabulary.called & {"isnan", "isinf", "isfinite", "nan", "inf", "isna", "dropna"}:
+            return chance.choice((math.nan, math.nan, math.inf, -math.inf))
+        if roll < 0.3:
+            return round(float(self.near_constant() + chance.choice((0, 0, 0, 0.5, -0.5))), 10)
+        if roll < 0.45:
+            return chance.choice((0.0, 0.1, 0.25, 0.5, 0.75, 1.0))
+        size = chance.randint(0, chance.choice((3, 10, 10, 100))) + chance.choice((0.0, 0.0, 0.5, 0.5, 0.25, 0.2, 0.8))
+        return -size if size and chance.random() < 0.15 else size
+
+    def _draw_str(self, _: Shape, name: str) -> str:
+        return self.texts.some(name, 1)[0]
+
+    def _draw_bytes(self, _: Shape, name: str) -> bytes:
+        return self.texts.some(name, 1)[0].encode(errors="replace")
+
+    def _draw_bool(self, *_: object) -> bool:
+        return self.chance.random() < 0.5
+
+    def _draw_choice(self, shape: Shape, _: str) -> Value:
+        return self.chance.choice(shape.options)
+
+    def _draw_union(self, shape: Shape, name: str) -> Value:
+        part = self.chance.choice(shape.parts)
+        return self.draw(self.chance.choice(shape.parts) if part.options == (None,) else part, name)
+
+    def _draw_optional(self, shape: Shape, name: str) -> Value:
+        return OMITTED if self.chance.random() < 0.45 else self.draw(shape.parts[0], name)
+
+    def _draw_list(self, shape: Shape, name: str) -> list[Value]:
+        chance = self.chance
+        count = chance.choice(_LENGTHS)
+        if self._length is not None and chance.random() < 0.6:
+            count = self._length
+        elif chance.random() < 0.06:
+            count = min(abs(int(self.near_constant())), 12)
+        elif self._depth or shape.parts[0].parts:
+            count = min(count, chance.randint(2, 4))
+        self._length = count
+        self._earlier.append(count)
+        return self._items(shape.parts[0], naming.singular(name), count)
+
+    def _items(self, item: Shape, name: str, count: int) -> list[Value]:
+        chance = self.chance
+        if item.kind == "int" and chance.random() < 0.85:
+            low, high = chance.choice(_RANGES)
+            items: list[Value] = [chance.randint(low, high) for _ in range(count)]
+        elif item.kind == "str":
+            items = list(self.texts.some(item.name or name, count))
+        else:
+            self._depth += 1
+            items = [self.draw(item, name) for _ in range(count if self._depth < 4 else 0)]
+            self._depth -= 1
+        if item.kind in ("int", "float", "str") and count > 1:
+            roll = chance.random()
+            if roll < 0.25:
+                items.sort(reverse=roll < 0.07)
+            elif roll < 0.3:
+                items[count - count // 2 :] = items[: count // 2][::-1]
+            elif roll < 0.45:
+                items[chance.randrange(count)] = chance.choice(items)
+        self._earlier += items
+        return items
+
+    def _draw_sequence(self, shape: Shape, name: str) -> tuple[Value, ...]:
+        return tuple(self._draw_list(shape, name))
+
+    def _draw_set(self, shape: Shape, name: str) -> Members:
+        return Members(tuple({text(each): each for each in self._draw_list(shape, name)}.values()))
+
+    def _draw_tuple(self, shape: Shape, name: str) -> tuple[Value, ...]:
+        return tuple(self.draw(part) for part in shape.parts)
+
+    def _draw_dict(self, shape: Shape, name: str) -> dict[Value, Value]:
+        count = self.chance.choice((0, 1, 2, 2, 3, 3, 4))
+        keys = [self.draw(shape.parts[0]) for _ in range(count)] if self.chance.random() < 0.4 else None
+        pairs = zip(keys or self._items(shape.parts[0], "", count), self._items(shape.parts[1], "", count))
+        # A key must be hashable here too, and an object's arguments may not be.
+        return {key if isinstance(key, (int, float, str)) else Raw(text(key)): item for key, item in pairs}
+
+    def _draw_keywords(self, shape: Shape, _: str) -> dict[str, Value]:
+        known = [each for each in self._vocabulary.strings if each.isidentifier()]
+        keys = self.chance.choices([*known, "color", "size", "mode"], k=self.chance.randint(0, 2))
+        return {key: self.draw(shape.parts[0]) for key in keys}
+
+    def _draw_record(self, shape: Shape, _: str) -> dict[str, Value]:
+        return {label: self.draw(part) for label, part in zip(shape.labels, shape.parts) if self.chance.random() < 0.95}
+
+    def _draw_object(self, shape: Shape, _: str) -> Make:
+        given = [(label, self.draw(part)) for label, part in zip(shape.labels, shape.parts)]
+        given = [each for each in given if each[1] is not OMITTED]
+        return Make(shape.text, tuple(label for label, _ in given), tuple(value for _, value in given))
+
+    def _draw_history(self, shape: Shape, _: str) -> list[Value]:
+        return [self.draw(self.chance.choice(shape.parts)) for _ in range(self.chance.choice((0, 0, 1, 1, 2, 2, 3)))]
+
+    def _draw_date(self, *_: object) -> Make:
+        return make("date", *self.chance.choice(_DAYS))
+
+    def _draw_datetime(self, *_: object) -> Make:
+        return make("datetime", *self.chance.choice(_DAYS), self.chance.choice((0, 9, 12, 23)), self.chance.choice((0, 30)))
+
+    def _draw_timedelta(self, *_: object) -> Make:
+        return Make("timedelta", (self.chance.choice(("days", "hours", "seconds")),), (self.draw(INT),))
+
+    def _draw_decimal(self, _: Shape, name: str) -> Raw:
+        return Raw(f'Decimal("{self._draw_float(FLOAT, name):.2f}")')
+
+    def _draw_file(self, shape: Shape, name: str) -> File:
+        stem = "_".join(word for word in naming.words(name) if word not in ("path", "file", "filename", "name"))
+        content = None if self.chance.random() < 0.25 else self.texts.lines()
+        return File(f"{stem or 'data'}.txt", content, as_path=shape.kind == "path")
+
+    _draw_path = _draw_file
+
+    def _draw_lines(self, *_: object) -> str:
+        return self.texts.lines()
+
+    def _draw_stream(self, *_: object) -> Make:
+        return make("io.StringIO", self.texts.lines())
+
+    def _draw_array(self, shape: Shape, name: str) -> Make:
+        item = self.chance.choice((INT, *shape.parts, *shape.parts))
+        if self.chance.random() < 0.3:
+            width = self.chance.randint(2, 3)
+            return make("np.array", [self._items(item, name, width) for _ in range(self.chance.randint(2, 3))])
+        return make("np.array", self._draw_list(Shape("list", (item,)), name))
+
+    def _draw_series(self, shape: Shape, name: str) -> Make:
+        item = self.chance.choice((INT, *shape.parts, STR if "str" in self._vocabulary.called else INT))
+        return make("pd.Series", self._draw_list(Shape("list", (item,)), name))
+
+    def _draw_frame(self, shape: Shape, _: str) -> Make:
+        count = self.chance.randint(1, 4)
+        table = {}
+        for label in shape.labels or ("a", "b"):
+            kind = naming.kind_of(label) if self.chance.random() < 0.8 else None
+            kind = kind if kind in ("int", "float", "str") else self.chance.choice(("int", "float", "str"))
+            few = [*WORDS[:2], *(each for each in self._vocabulary.strings if each not in shape.labels)][:4]
+            table[label] = self.chance.choices(few, k=count) if kind == "str" else self._items(Shape(kind), label, count)
+        self._earlier += list(table) * 4
+        return make("pd.DataFrame", table)

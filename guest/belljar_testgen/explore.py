@@ -1,0 +1,231 @@
+"""Searches for inputs that make a function do different things."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from time import monotonic
+from typing import Any
+
+from belljar_testgen import probes, shapes, values, vary
+from belljar_testgen.draw import Drawer
+from belljar_testgen.guards import WANTS_FOLDER
+from belljar_testgen.lab import SECONDS, STEPS, Lab
+from belljar_testgen.messages import Script
+from belljar_testgen.outcome import Outcome, Trial
+from belljar_testgen.shapes import Shape
+from belljar_testgen.subject import Subject
+from belljar_testgen.values import OMITTED, Case
+
+Typing = tuple[Shape, ...]
+_MOST_TYPINGS = 24
+_DRAWS_FOR_A_TYPING = 10
+_COST_OF_A_NEW_CASE = 200
+_MISTYPED = ("TypeError", "AttributeError")
+BROKEN = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError")
+
+
+class Budget:
+    """Work is counted, so that a search repeats exactly. The clock only stops one that is far slower than its count."""
+
+    def __init__(self, lab: Lab, effort: float, deadline: float) -> None:
+        self._lab = lab
+        self._effort = effort
+        self._start = monotonic()
+        self._deadline = deadline
+        self.ran_out_of_time = False
+
+    def phase(self, work: int, share: float) -> Iterator[None]:
+        """Yields until `work` is done, or this share of all the time has passed."""
+        limit = self._lab.work + work * self._effort
+        end = self._start + (self._deadline - self._start) * share
+        while self._lab.work < limit:
+            if monotonic() > end:
+                self.ran_out_of_time = True
+                return
+            yield
+
+
+class Explorer:
+    def __init__(self, subject: Subject, lab: Lab, drawer: Drawer, branches: set[int]) -> None:
+        self.subject = subject
+        self.lab = lab
+        self._drawer = drawer
+        self._chance = drawer.chance
+        self._branches = branches
+        self._typing: Typing = ()
+        self._seen: set[Script] = set()
+        self._needs_folder = False
+        self._hunches: list[Case] = []
+        self._closest: dict[int, float] = {}
+        self.banned: set[Script] = set()
+        self.usable: list[Trial] = []
+        # The lightest case for each thing that the function has been seen to do.
+        self.champions: dict[object, Trial] = {}
+        # The lightest case for each reason why one could not be used.
+        self.rejected: dict[str, Trial] = {}
+
+    def run(self, case: Case, bonus: float = 0, steps: int = STEPS) -> Trial:
+        script = self.subject.script(case)
+        script = script._replace(scratch=True) if self._needs_folder else script
+        seconds = SECONDS if steps == STEPS else 1
+        outcome = self.lab.run(script, steps, seconds)
+        if outcome.fault == WANTS_FOLDER and not script.scratch:
+            self._needs_folder = True
+            return self.run(case, bonus, steps)
+        self.lab.work += _COST_OF_A_NEW_CASE
+        size = sum(len(check.expected) for check in outcome.behaviour.checks)
+        return Trial(case, script, outcome, values.weight(case) + size / 25, bonus)
+
+    def attempt(self, case: Case, bonus: float = 0, steps: int = STEPS) -> Trial | None:
+        """Returns the trial if it is new, and could be a test."""
+        script = self.subject.script(case)
+        if script in self.banned or (script in self._seen and steps == STEPS):
+            self.lab.work += _COST_OF_A_NEW_CASE // 2
+            return None
+        self._seen.add(script)
+        return self._record(self.run(case, bonus, steps))
+
+    def objection(self, trial: Trial) -> str:
+        """Why this can be no test, if it cannot."""
+        raised = trial.outcome.behaviour.raised
+        if trial.outcome.fault or raised is None or raised.deliberate:
+            return trial.outcome.fault
+        has_empty = any(part in ("", [], {}, ()) for _, part in values.parts(trial.case))
+        is_telling = (
+            not self.subject.is_guessed
+            or raised.name in ("ZeroDivisionError", "FileNotFoundError")
+            or (raised.name in ("IndexError", "ValueError") and has_empty and "unpack" not in raised.message)
+        )
+        is_fit = is_telling and raised.line and raised.name not in (*_MISTYPED, *BROKEN, "OverflowError")
+        return "" if is_fit else f"raises {raised.name}"
+
+    def settle_types(self, examples: list[Case], budget: Iterator[None]) -> None:
+        """Tries the guesses against each other. Examples outrank them."""
+        columns = []
+        for index, slot in enumerate(self.subject.slots):
+            ranked = slot.options.ranked
+            shown = shapes.shape_of([case[index] for case in examples if case[index] is not OMITTED])
+            if shown and slot.options.guessed and ranked[0][1].kind not in ("record", "file", "keywords"):
+                ranked = [(ranked[0][0] + 20, shown._replace(name=slot.name)), *ranked[:2]]
+            columns.append([(min(ranked[0][0] - score, 12), shape) for score, shape in ranked])
+        typings = _likeliest(columns)
+        self._typing = typings[0][1]
+        if len(typings) == 1:
+            return
+        results = []
+        for (doubt, typing), _ in zip(typings, budget):
+            trials = [self.run(self._fresh(typing)) for _ in range(_DRAWS_FOR_A_TYPING)]
+            results.append((self._merit(trials) - 0.12 * doubt, typing, trials))
+        results.sort(key=lambda each: -each[0])
+        for _, self._typing, trials in results[:1]:
+            for trial in trials:
+                if trial.script not in self._seen and trial.script not in self.banned:
+                    self._seen.add(trial.script)
+                    self._record(trial)
+
+    def seed(self, literal: Any) -> None:
+        """Tries a value from a docstring's prose wherever it fits."""
+        for index, shape in enumerate(self._typing):
+            shown = shapes.shape_of([literal])
+            if shown and (shown.kind, shown.parts) == (shape.kind, shape.parts):
+                self.attempt(values.replace(self._fresh(self._typing), (index,), literal))
+
+    def search(self, budget: Iterator[None], patience: int) -> None:
+        """Stops early when all branches are reached, and this many cases in a row have shown nothing new."""
+        idle = 0
+        for _ in budget:
+            known = len(self.champions)
+            self.attempt(self._hunches.pop() if self._hunches else self.invent())
+            idle = idle + 1 if len(self.champions) == known else 0
+            if idle > patience and (self._branches <= self.champions.keys() or idle > 8 * patience):
+                return
+
+    def invent(self) -> Case:
+        fresh = self._fresh(self._typing)
+        if not self.champions or self._chance.random() < 0.45:
+            return fresh
+        known = self._chance.choice(list(self.champions.values()) if self._chance.random() < 0.7 else self.usable)
+        case = known.case
+        for _ in range(self._chance.choice((1, 1, 2, 3))):
+            case = vary.vary(case, fresh, self._drawer)
+        return case
+
+    def _fresh(self, typing: Typing) -> Case:
+        self._drawer.begin()
+        return tuple(
+            OMITTED if slot.optional and self._chance.random() < 0.4 else self._drawer.draw(shape)
+            for slot, shape in zip(self.subject.slots, typing)
+        )
+
+    def _merit(self, trials: list[Trial]) -> float:
+        returned = [each for each in trials if not each.outcome.fault and not each.outcome.behaviour.raised]
+        raised = [each.outcome.behaviour.raised for each in trials]
+        # An empty list suits every type of item, so what fails counts for more than what passes.
+        mistyped = sum(each.name in _MISTYPED and not each.deliberate for each in raised if each)
+        reached = {goal for each in trials if not self.objection(each) for goal in each.outcome.hits}
+        variety = len({each.outcome.behaviour for each in returned})
+        covered = len(reached & self._branches) / max(len(self._branches), 1)
+        return 2 * bool(returned) + covered + (0.5 * len(returned) + 0.3 * variety - 4 * mistyped) / len(trials)
+
+    def _record(self, trial: Trial) -> Trial | None:
+        objection = self.objection(trial)
+        self._follow_comparisons(trial)
+        if objection:
+            if objection not in self.rejected or trial.weight < self.rejected[objection].weight:
+                self.rejected[objection] = trial
+            return None
+        self.usable.append(trial)
+        for feature in (*trial.outcome.hits, kind_of(trial.outcome)):
+            champion = self.champions.get(feature)
+            if champion is None or _rank(trial) < _rank(champion):
+                self.champions[feature] = trial
+        return trial
+
+    def _follow_comparisons(self, trial: Trial) -> None:
+        """Where a comparison has yet to go some way, tries what would make it."""
+        for site, (left, right) in trial.outcome.operands:
+            is_text = isinstance(left, str)
+            wanted = (probes.TRUE, probes.FALSE) if is_text else (probes.EQUAL, probes.BELOW, probes.ABOVE)
+            if all(site + goal in self.champions for goal in wanted):
+                continue
+            gap = abs(len(left) - len(right)) + 1 if is_text else abs(left - right)
+            if gap < self._closest.get(site, float("inf")) or self._chance.random() < 0.02:
+                self._closest[site] = gap
+                hunches = list(itertools.islice(vary.toward(trial.case, left, right), 60))
+                self._hunches += self._chance.sample(hunches, min(len(hunches), 12))
+                del self._hunches[:-200]
+
+
+def kind_of(outcome: Outcome) -> str:
+    """A coarse class of result, of which a reader would want to see each."""
+    raised, checks = outcome.behaviour.raised, outcome.behaviour.checks
+    if raised:
+        return f"{raised.name} {raised.line * raised.deliberate}"
+    first = checks[0].expected
+    if first.startswith("is ") or first[3:] in ("0", "0.0", "1", "-1", '""', "[]", "{}", "()"):
+        return f"{first} {len(checks)}"
+    return f"{'9' if first[3:4].isdigit() else first[3:4]} {len(checks)}"
+
+
+def is_accident(trial: Trial) -> bool:
+    raised = trial.outcome.behaviour.raised
+    return raised is not None and not raised.deliberate
+
+
+def _rank(trial: Trial) -> tuple[bool, float]:
+    return is_accident(trial), trial.weight
+
+
+def _likeliest(columns: list[list[tuple[float, Shape]]]) -> list[tuple[float, Typing]]:
+    typings: list[tuple[float, Typing]] = [(0, ())]
+    for column in columns:
+        longer = [(doubt + more, (*typing, shape)) for doubt, typing in typings for more, shape in column]
+        typings = sorted(longer, key=lambda each: each[0])[:_MOST_TYPINGS]
+    # Parameters often share a type, and it may be no single one's likeliest.
+    for _, model in columns[-1] if len(columns) > 1 else ():
+        alike = [next((e for e in column if e[1][:2] == model[:2]), column[0]) for column in columns]
+        entry = (sum(doubt for doubt, _ in alike), tuple(shape for _, shape in alike))
+        if entry not in typings:
+            typings.insert(min(len(typings), 8), entry)
+    return typings

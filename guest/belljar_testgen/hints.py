@@ -1,0 +1,258 @@
+"""Finds the shapes that a parameter may take: from its type hint, its default, or else a guess."""
+
+from __future__ import annotations
+
+import ast
+import collections.abc
+import dataclasses
+import enum
+import inspect
+import sys
+import typing
+from typing import Any, NamedTuple
+
+from belljar_testgen import shapes
+from belljar_testgen.names import Names
+from belljar_testgen.shapes import FLOAT, INT, STR, Shape
+from belljar_testgen.source import FUNCTIONS
+from belljar_testgen.usage import Usage
+from belljar_testgen.values import text
+
+_EMPTY = inspect.Parameter.empty
+_DEEPEST = 3
+_BY_NAME = {
+    **{name: Shape(name) for name in ("int", "float", "str", "bool", "bytes", "date", "datetime", "timedelta")},
+    **dict.fromkeys(("Path", "PurePath", "PathLike", "PosixPath"), Shape("path")),
+    **dict.fromkeys(("TextIO", "IO", "StringIO", "TextIOBase"), Shape("stream")),
+    **dict.fromkeys(("Number", "Real", "SupportsFloat", "floating", "float64"), FLOAT),
+    "NoneType": shapes.NONE,
+    "Decimal": Shape("decimal"),
+    "Fraction": Shape("object", (INT, INT), ("", ""), "Fraction"),
+    "complex": Shape("object", (INT, INT), ("", ""), "complex"),
+    "range": Shape("object", (INT,), ("",), "range"),
+    "bytearray": Shape("object", (shapes.BYTES,), ("",), "bytearray"),
+    "time": shapes.choice(("time(0, 0)", "time(9, 30)", "time(12, 0)", "time(23, 59)")),
+    "UUID": shapes.choice(("UUID(int=1)", 'UUID("12345678-1234-5678-1234-567812345678")')),
+    "ndarray": Shape("array", (FLOAT,)),
+    "Series": Shape("series", (FLOAT,)),
+    "DataFrame": Shape("frame"),
+}
+
+
+class Options(NamedTuple):
+    """Scored shapes, best first."""
+
+    ranked: list[tuple[float, Shape]]
+    guessed: bool
+
+
+class Hints:
+    def __init__(self, tree: ast.Module, names: Names) -> None:
+        self._names = names
+        self._usage = Usage(tree, self._objects_with)
+        self._classes = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)}
+        self._building: list[type] = []
+
+    def options(self, parameter: inspect.Parameter, scope: ast.AST | None, namespace: dict[str, Any]) -> Options:
+        hint = parameter.annotation
+        shape = self._shape(hint, namespace, None)
+        default = shapes.shape_of([parameter.default])
+        if shape is None and isinstance(parameter.default, enum.Enum):
+            shape = self._shape(type(parameter.default), namespace, None)
+        if shape is not None:
+            ranked = [(1.0, shape)]
+        else:
+            ranked = self._usage.guesses(scope, parameter.name)
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                return self._of_many(parameter, ranked)
+            # A hint such as a bare `list` narrows the guesses.
+            narrowed = [(score, self._shape(hint, namespace, each)) for score, each in ranked]
+            ranked = list({each: (score, each) for score, each in reversed(narrowed) if each}.values())[::-1] or ranked
+            ranked.sort(key=lambda each: -each[0])
+            if default:
+                ranked.insert(0, (ranked[0][0] + 2, default))
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            ranked = [(score, shapes.list_of(each)) for score, each in ranked]
+        elif parameter.kind is parameter.VAR_KEYWORD:
+            ranked = [(score, Shape("keywords", (each,))) for score, each in ranked]
+        elif shape == STR and any(each.kind == "file" for _, each in self._usage.guesses(scope, parameter.name)[:1]):
+            ranked.insert(0, (2, Shape("file")))
+        ranked = [(score, self._with_columns(each, scope)._replace(name=parameter.name)) for score, each in ranked]
+        return Options(ranked, guessed=(shape is None and default is None) or ranked[0][1].kind == "frame")
+
+    def instances(self, kind: type) -> list[Shape]:
+        """Ways to make an instance: the likeliest, then some in which one guess is another."""
+        if issubclass(kind, enum.Enum):
+            name = self._names.of_class(kind)
+            members = [each for each in kind.__members__ if each.isidentifier()]
+            return [shapes.choice(f"{name}.{each}" for each in members)] if name and members else []
+        if inspect.isabstract(kind) or getattr(kind, "_is_protocol", False):
+            heirs = [each for each in self._known_classes() if kind in each.__mro__[1:]]
+            made = [shape for heir in heirs for shape in self.instances(heir)[:1]]
+            return [shapes.union(made)] if made else []
+        callee = self._names.of_class(kind)
+        if callee is None or self._building.count(kind) > 1 or len(self._building) > _DEEPEST:
+            return []
+        self._building.append(kind)
+        try:
+            return self.calls(callee, self.constructor(kind), self.scope_of(kind), namespace_of(kind))
+        finally:
+            self._building.pop()
+
+    def calls(
+        self, callee: str, parameters: list[inspect.Parameter], scope: ast.AST | None, namespace: dict[str, Any]
+    ) -> list[Shape]:
+        named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+        required = sum(each.default is _EMPTY for each in named)
+        labels, columns = [], []
+        for each in named:
+            ranked = [shape for _, shape in self.options(each, scope, namespace).ranked[:3]]
+            is_optional = each.default is not _EMPTY
+            by_name = each.kind is each.KEYWORD_ONLY or is_optional or required > 3
+            labels.append(each.name if by_name and each.kind is not each.POSITIONAL_ONLY else "")
+            columns.append([Shape("optional", (shape,)) if is_optional else shape for shape in ranked])
+        first = [column[0] for column in columns]
+        rows = [first]
+        rows += [[*first[:at], other, *first[at + 1 :]] for at, column in enumerate(columns) for other in column[1:]]
+        return [Shape("object", tuple(row), tuple(labels), callee) for row in rows[:8]]
+
+    def constructor(self, kind: type) -> list[inspect.Parameter]:
+        try:
+            return list(inspect.signature(kind).parameters.values())
+        except (TypeError, ValueError):
+            return []
+
+    def scope_of(self, kind: type) -> ast.AST | None:
+        """The code that shows how a constructor's parameters are used."""
+        for base in kind.__mro__:
+            node = self._classes.get(base.__name__)
+            for each in node.body if node else ():
+                if isinstance(each, FUNCTIONS) and each.name in ("__init__", "__new__"):
+                    return each
+        return self._classes.get(kind.__name__)
+
+    def _of_many(self, parameter: inspect.Parameter, ranked: list[tuple[float, Shape]]) -> Options:
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            found = [each for _, each in ranked if each.kind == "list"] + [shapes.list_of(INT), shapes.list_of(STR)]
+        else:
+            found = [each for _, each in ranked if each.kind == "record"]
+            found += [Shape("keywords", (INT,)), Shape("keywords", (STR,))]
+        return Options([(-place, each) for place, each in enumerate(dict.fromkeys(found))], guessed=True)
+
+    def _with_columns(self, shape: Shape, scope: ast.AST | None) -> Shape:
+        return shape._replace(labels=tuple(self._usage.columns(scope))) if shape.kind == "frame" else shape
+
+    def _known_classes(self) -> list[type]:
+        root = str(self._names.module.__name__).partition(".")[0]
+        members = vars(self._names.module).values()
+        return [each for each in members if isinstance(each, type) and each.__module__.partition(".")[0] == root]
+
+    def _objects_with(self, attributes: set[str]) -> list[Shape]:
+        found = []
+        for kind in self._known_classes():
+            node = self._classes.get(kind.__name__)
+            assigned = {each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)} if node else set()
+            if attributes <= {*dir(kind), *assigned, *(each.name for each in self.constructor(kind))}:
+                found += self.instances(kind)[:1]
+        return found
+
+    def _shape(self, hint: Any, namespace: dict[str, Any], guess: Shape | None, depth: int = 0) -> Shape | None:
+        """None where the hint leaves something open, unless `guess` fills that in."""
+        if isinstance(hint, (str, typing.ForwardRef)) and depth < 6:
+            return self._shape(_evaluate(getattr(hint, "__forward_arg__", hint), namespace), namespace, guess, depth + 1)
+        if hint is None:
+            return shapes.NONE
+        if hint is _EMPTY or hint is Any or hint is object or depth >= 6:
+            return guess
+
+        def inner(part: Any, guessed: Shape | None = guess) -> Shape | None:
+            return self._shape(part, namespace, guessed, depth + 1)
+
+        origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+        if isinstance(hint, typing.TypeVar):
+            return inner(hint.__bound__ or (*hint.__constraints__, Any)[0])
+        if hasattr(hint, "__supertype__") or type(hint).__name__ == "TypeAliasType":
+            return inner(getattr(hint, "__supertype__", None) or hint.__value__)
+        if origin is typing.Literal:
+            return shapes.choice(self._literal(each) for each in arguments)
+        if origin is typing.Union or getattr(origin, "__name__", "") == "UnionType":
+            members = [inner(each) for each in arguments]
+            known = [each for each in members if each]
+            return shapes.union(known) if known and (all(members) or known != [shapes.NONE]) else None
+        if isinstance(hint, dataclasses.InitVar):
+            return inner(hint.type)
+        if origin is typing.Annotated or (arguments and not isinstance(origin, type)):
+            return inner(arguments[0])
+        if not isinstance(origin, type):
+            return guess
+        if origin is collections.abc.Callable:
+            if arguments and isinstance(arguments[0], list):
+                return shapes.function(len(arguments[0]))
+            return guess and (guess if guess.kind == "choice" else shapes.function(1))
+        is_own = origin.__module__.partition(".")[0] not in (*_STANDARD, "numpy", "pandas")
+        if not is_own and origin.__name__ in _BY_NAME:
+            return _BY_NAME[origin.__name__]
+        if issubclass(origin, dict) and hasattr(origin, "__total__"):
+            fields = {name: inner(each, INT) or INT for name, each in origin.__annotations__.items()}
+            return Shape("record", tuple(each._replace(name=name) for name, each in fields.items()), tuple(fields))
+        if is_own:
+            return next(iter(self.instances(origin)), guess and shapes.NONE if origin in self._building else guess)
+        return _container(origin, arguments, guess, inner)
+
+    def _literal(self, value: Any) -> str:
+        return f"{self._names.of_class(type(value))}.{value.name}" if isinstance(value, enum.Enum) else text(value)
+
+
+_STANDARD = (
+    *("builtins", "collections", "typing", "datetime", "decimal", "fractions"),
+    *("pathlib", "uuid", "io", "_io", "os", "numbers"),
+)
+
+
+def namespace_of(kind: type) -> dict[str, Any]:
+    return getattr(sys.modules.get(kind.__module__), "__dict__", {})
+
+
+def _container(origin: type, arguments: tuple[Any, ...], guess: Shape | None, inner: Any) -> Shape | None:
+    def part(index: int, fallback: Shape) -> Shape | None:
+        fitting = guess.parts[index] if guess and guess.kind in ("list", "set", "dict") else fallback
+        found: Shape | None = inner(arguments[index] if arguments else Any, guess and fitting)
+        return found
+
+    if issubclass(origin, collections.abc.Mapping):
+        if guess and guess.kind == "record":
+            return guess
+        guess = guess if not guess or guess.kind == "dict" else INT
+        key, item = part(0, STR), INT if origin is collections.Counter else part(-1, INT)
+        return key and item and shapes.dict_of(key, item)
+    if origin is tuple and arguments and arguments[-1] is not ...:
+        row = [inner(each, guess and INT) for each in arguments]
+        return Shape("tuple", tuple(row)) if all(row) else None
+    if origin is tuple and guess and guess.kind == "tuple":
+        return guess
+    if not issubclass(origin, (collections.abc.Iterable, collections.abc.Sized, collections.abc.Container)):
+        return guess
+    item = part(0, INT)
+    if item is None:
+        return None
+    if issubclass(origin, collections.abc.Iterator):
+        return Shape("object", (shapes.list_of(item),), ("",), "iter")
+    return Shape("set" if issubclass(origin, collections.abc.Set) else "sequence" if origin is tuple else "list", (item,))
+
+
+def _evaluate(hint: str, namespace: dict[str, Any]) -> Any:
+    """Also what only a type checker could: `int | None` on Python 3.9, and names that are imported for it alone."""
+
+    def evaluate(node: ast.expr) -> Any:
+        if isinstance(node, ast.BinOp):
+            return typing.Union[evaluate(node.left), evaluate(node.right)]
+        try:
+            return eval(ast.unparse(node), {**vars(typing), **namespace})
+        except Exception:
+            name = ast.unparse(node).partition("[")[0].rpartition(".")[2].replace("NDArray", "ndarray")
+            return type(name, (), {"__module__": "typing"}) if name in _BY_NAME else Any
+
+    try:
+        return evaluate(ast.parse(hint, mode="eval").body)
+    except (SyntaxError, TypeError, ValueError):
+        return Any

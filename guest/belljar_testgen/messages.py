@@ -1,0 +1,140 @@
+"""What the coordinating process and its children tell each other."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+LONGEST_MESSAGE = 600
+RESULT = "result"
+
+
+class Refusal(Exception):
+    """No tests can be written, for a reason that the user can mend."""
+
+    def __init__(self, message: str, code: str = "invalid_argument") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Recipe(NamedTuple):
+    """How a test module at the project's root reaches the source file."""
+
+    alias: str  # The module's name in the tests.
+    module: str  # Its name in sys.modules.
+    imports: tuple[str, ...]  # What `prelude` needs.
+    prelude: tuple[str, ...]
+    plain: bool  # Whether an import statement can name it. If not, `prelude` binds `alias`.
+
+
+class Script(NamedTuple):
+    """One case as Python text."""
+
+    call: str
+    bindings: tuple[tuple[str, str], ...] = ()  # Arguments that the call might change, and the receiver.
+    steps: tuple[str, ...] = ()
+    files: tuple[tuple[str, str], ...] = ()
+    stdin: str | None = None
+    scratch: bool = False  # Whether it runs in an empty folder.
+    statement: bool = False  # Whether `call` is an assignment, which has no result.
+    constructs: bool = False
+
+
+class Check(NamedTuple):
+    """One assertion."""
+
+    subject: str
+    expected: str = ""  # With its operator, such as "== 3".
+    weak: bool = False  # Says too little to be a test's only assertion.
+
+
+class Raised(NamedTuple):
+    name: str
+    message: str
+    deliberate: bool  # By a `raise` or `assert` of the project's.
+    line: int
+
+
+class Behaviour(NamedTuple):
+    """All that a test asserts."""
+
+    form: str = "{}"  # What the call is wrapped in, such as "list({})".
+    raised: Raised | None = None
+    checks: tuple[Check, ...] = ()
+
+    def shared_with(self, other: Behaviour) -> Behaviour | None:
+        """What both show, if that is enough for a test."""
+        if self.form != other.form or bool(self.raised) != bool(other.raised):
+            return None
+        if self.raised and other.raised:
+            if self.raised.name != other.raised.name or self.checks != other.checks:
+                return None
+            is_same = self.raised.message == other.raised.message
+            return self if is_same else self._replace(raised=self.raised._replace(message=""))
+        checks = tuple(check for check in self.checks if check in other.checks)
+        # If one end of a long result varies, the other is the same by luck.
+        is_luck = len(checks) < len(self.checks) and any(check.subject.endswith("]") for check in checks)
+        return None if is_luck or all(check.weak for check in checks) else self._replace(checks=checks)
+
+
+class Draft(NamedTuple):
+    """A test that has yet to be repeated elsewhere, and to pass under pytest."""
+
+    function: str
+    title: str
+    script: Script
+    behaviour: Behaviour
+    unordered: Behaviour | None  # The same with the result sorted, should its order prove unsteady.
+    unset: tuple[str, ...]  # Environment variables that it takes to be absent.
+    resets: tuple[str, ...]  # Statements that undo its changes to the module's state.
+    imports: dict[str, str]  # The statement that binds each name it might use.
+
+
+class Findings(NamedTuple):
+    """The drafts of one function, best first, with some to spare."""
+
+    function: str
+    drafts: list[Draft]
+    warnings: list[str]
+
+
+class Repeat(NamedTuple):
+    """What each case did in one more run, in order and unordered. One that is missing did nothing fit for a test."""
+
+    behaviours: dict[Script, tuple[Behaviour, Behaviour | None]]
+
+
+class Job(NamedTuple):
+    root: str
+    folder: str  # For scratch files.
+    source_file: str
+    recipe: Recipe
+    deadline: float  # On the monotonic clock, which processes share.
+    world: int = 0
+    function_name: str | None = None
+    num_tests: int = 0
+    effort: float = 1.0
+    proposals: tuple[str, ...] = ()
+    scripts: tuple[Script, ...] = ()
+    imports: tuple[tuple[str, str], ...] = ()
+
+
+class Loaded(NamedTuple):
+    """A worker's first message."""
+
+    error: str = ""
+    misplaced: bool = False  # Whether another recipe might do better.
+    unsteady: bool = False  # Whether the project's code has sets, or read the clock or the like as it loaded.
+
+
+def imports_of(drafts: list[Draft]) -> tuple[tuple[str, str], ...]:
+    return tuple({name: statement for draft in drafts for name, statement in draft.imports.items()}.items())
+
+
+def printable(text: str) -> str:
+    """One bounded line, in which the user's text cannot steer a terminal."""
+    line = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text[: LONGEST_MESSAGE + 1])
+    return brief(line, LONGEST_MESSAGE)
+
+
+def brief(text: str, longest: int = 120) -> str:
+    return text if len(text) <= longest else text[: longest - 3] + "..."

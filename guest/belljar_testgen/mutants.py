@@ -1,0 +1,179 @@
+"""Makes versions of a function that each have one small bug."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Iterator
+from random import Random
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+from belljar_testgen import instrument, probes
+from belljar_testgen.source import Target, last_name
+
+_SIGNS: dict[type, tuple[type, ...]] = {
+    ast.Lt: (ast.LtE, ast.Gt, ast.NotEq),
+    ast.LtE: (ast.Lt, ast.GtE, ast.Eq),
+    ast.Gt: (ast.GtE, ast.Lt, ast.NotEq),
+    ast.GtE: (ast.Gt, ast.LtE, ast.Eq),
+    ast.Eq: (ast.NotEq, ast.LtE, ast.GtE),
+    ast.NotEq: (ast.Eq, ast.Lt, ast.Gt),
+    ast.In: (ast.NotIn,),
+    ast.NotIn: (ast.In,),
+    ast.Is: (ast.IsNot,),
+    ast.IsNot: (ast.Is,),
+    ast.Add: (ast.Sub, ast.Mult),
+    ast.Sub: (ast.Add,),
+    ast.Mult: (ast.Add, ast.FloorDiv),
+    ast.Div: (ast.Mult, ast.FloorDiv),
+    ast.FloorDiv: (ast.Div, ast.Mod),
+    ast.Mod: (ast.FloorDiv,),
+    ast.Pow: (ast.Mult,),
+    ast.BitAnd: (ast.BitOr,),
+    ast.BitOr: (ast.BitAnd, ast.BitXor),
+    ast.BitXor: (ast.BitOr,),
+    ast.LShift: (ast.RShift,),
+    ast.RShift: (ast.LShift,),
+    ast.And: (ast.Or,),
+    ast.Or: (ast.And,),
+}
+_PAIRS = (
+    *(("min", "max"), ("any", "all"), ("lower", "upper"), ("islower", "isupper"), ("startswith", "endswith")),
+    *(("floor", "ceil"), ("int", "round"), ("find", "rfind"), ("strip", "lstrip"), ("isalpha", "isalnum")),
+)
+_OPPOSITES = {**dict(_PAIRS), **{second: first for first, second in _PAIRS}}
+_UNTOUCHED = ("annotation", "returns", "decorator_list", "type_params", "pattern")
+
+
+class Mutant(NamedTuple):
+    function: FunctionType
+    code: CodeType
+
+
+class _Edit(NamedTuple):
+    target: Target
+    holder: ast.AST
+    field: str
+    index: int | None
+    new: ast.AST
+
+
+def make(functions: dict[Target, FunctionType], most: int, chance: Random) -> list[Mutant]:
+    """Most are of the first function. The rest are of those that it calls."""
+    edits: list[_Edit] = []
+    originals = {}
+    for target, function in functions.items():
+        ticking = Target(instrument.add_ticks(copy.deepcopy(target.node)), target.owners)
+        originals[ticking] = function
+        own = list(_edits(ticking, chance))
+        chance.shuffle(own)
+        edits += own[: most // 4 if edits else most]
+    compiled = [(originals[edit.target], _compile(edit, originals[edit.target].__code__)) for edit in edits[: most * 3 // 2]]
+    return [Mutant(function, code) for function, code in compiled if code]
+
+
+def _edits(target: Target, chance: Random) -> Iterator[_Edit]:
+    stored = (each.id for each in ast.walk(target.node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
+    variables = list(dict.fromkeys([*(each.arg for each in target.node.args.args if each.arg != "self"), *stored]))
+    waiting: list[ast.AST] = [target.node]
+    for holder in waiting:
+        for field, value in ast.iter_fields(holder):
+            if field in _UNTOUCHED or (holder is target.node and field != "body"):
+                continue
+            for index, node in enumerate(value) if isinstance(value, list) else [(None, value)]:
+                if isinstance(node, ast.AST) and not _is_inert(node):
+                    waiting += [] if isinstance(node, ast.Raise) else [node]
+                    for new in (*_replacements(node, variables, chance), *_by_position(holder, field, node)):
+                        yield _Edit(target, holder, field, index, ast.fix_missing_locations(new))
+
+
+def _is_inert(node: ast.AST) -> bool:
+    inner = node.value if isinstance(node, ast.Expr) else node
+    return last_name(inner).startswith(probes.PREFIX) or (inner is not node and isinstance(inner, ast.Constant))
+
+
+def _replacements(node: ast.AST, variables: list[str], chance: Random) -> Iterator[ast.AST]:
+    yield from (sign() for sign in _SIGNS.get(type(node), ()))
+    if isinstance(node, ast.Constant):
+        yield from map(ast.Constant, _other_constants(node.value, chance))
+    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+        others = [each for each in variables if each != node.id] if node.id in variables else []
+        for name in [_OPPOSITES[node.id]] if node.id in _OPPOSITES else chance.sample(others, min(len(others), 1)):
+            yield ast.Name(name, ast.Load())
+    elif isinstance(node, ast.Attribute) and node.attr in _OPPOSITES:
+        yield ast.Attribute(node.value, _OPPOSITES[node.attr], node.ctx)
+    elif isinstance(node, ast.BoolOp):
+        for index in range(len(node.values)):
+            rest = node.values[:index] + node.values[index + 1 :]
+            yield rest[0] if len(rest) == 1 else ast.BoolOp(node.op, rest)
+    elif isinstance(node, ast.BinOp):
+        yield from (node.left, node.right)
+    elif isinstance(node, ast.UnaryOp):
+        yield node.operand
+    elif isinstance(node, ast.Call):
+        yield from [each for each in node.args[:2] if not isinstance(each, ast.Starred)]
+        if isinstance(node.func, ast.Attribute):
+            yield node.func.value
+        if node.keywords:
+            yield ast.Call(node.func, node.args, node.keywords[1:])
+    elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice) and isinstance(node.ctx, ast.Load):
+        yield node.value
+    elif isinstance(node, (ast.Break, ast.Continue)):
+        yield from (ast.Pass(), ast.Continue() if isinstance(node, ast.Break) else ast.Break())
+    elif isinstance(node, (ast.Assign, ast.AugAssign, ast.Expr, ast.Raise, ast.Return, ast.Delete, ast.Assert)):
+        yield ast.Pass()
+        if isinstance(node, ast.AugAssign):
+            yield ast.Assign([node.target], node.value)
+
+
+def _by_position(holder: ast.AST, field: str, node: ast.AST) -> Iterator[ast.AST]:
+    """The bugs that go with a place: a condition that is stuck, a bound that is off by one, a lost sign."""
+    if not isinstance(node, ast.expr) or isinstance(node, (ast.Constant, ast.Slice, ast.Starred)):
+        return
+    if field in ("test", "ifs") and not isinstance(holder, ast.While):
+        yield from map(ast.Constant, (True, False))
+    elif field in ("slice", "lower", "upper") or (field == "args" and last_name(holder) == "range"):
+        yield from (ast.BinOp(node, sign, ast.Constant(1)) for sign in (ast.Add(), ast.Sub()))
+    elif field == "iter":
+        whole = ast.Call(ast.Name("list", ast.Load()), [node], [])
+        if last_name(node) not in ("range", "count", "cycle"):
+            yield ast.Subscript(whole, ast.Slice(ast.Constant(1)), ast.Load())
+            yield ast.Subscript(whole, ast.Slice(None, ast.Constant(-1)), ast.Load())
+    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
+        yield ast.Call(ast.Name("abs", ast.Load()), [node], [])
+
+
+def _other_constants(value: Any, chance: Random) -> list[Any]:
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, (int, float)):
+        return [value + 1, value - 1]
+    if isinstance(value, str):
+        places = chance.sample(range(len(value)), min(len(value), 1 if " " in value else 10))
+        return [value[:at] + value[at + 1 :] for at in places] or ["x"]
+    return []
+
+
+def _compile(edit: _Edit, original: CodeType) -> CodeType | None:
+    fields: Any = vars(edit.holder) if edit.index is None else getattr(edit.holder, edit.field)
+    key = edit.field if edit.index is None else edit.index
+    old, fields[key] = fields[key], edit.new
+    definition: ast.stmt = edit.target.node
+    # A method needs its class around it, for super() and for private names.
+    for owner in edit.target.owners[-1:]:
+        shell = copy.copy(owner)
+        shell.body = [definition]
+        definition = shell
+    try:
+        code = compile(ast.Module([definition], []), original.co_filename, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, TypeError):
+        return None
+    finally:
+        fields[key] = old
+    found = [code]
+    for each in found:
+        if each.co_name == original.co_name and each.co_freevars == original.co_freevars:
+            return each
+        found += [constant for constant in each.co_consts if isinstance(constant, CodeType)]
+    return None

@@ -1,0 +1,40 @@
+"""Runs the chosen cases again: in other orders, and in processes with another hash seed, clock and time zone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import monotonic
+
+from belljar_testgen import guards, loading, probes
+from belljar_testgen.children import Death, in_fork
+from belljar_testgen.lab import Lab
+from belljar_testgen.messages import Draft, Job, Repeat, Script, imports_of
+
+_SECONDS_FOR_A_CALL = 2
+
+
+def main(job: Job, send: Callable[[object], None]) -> None:
+    lab = loading.open_lab(job, lambda _: None)
+    if lab:
+        lab.names.adopt(job.imports)
+        send(_run(lab, list(job.scripts), job.deadline))
+
+
+def in_other_orders(lab: Lab, drafts: list[Draft], deadline: float) -> list[Repeat]:
+    """Each case alone, then all of them after each other, forwards and backwards."""
+    lab.names.adopt(imports_of(drafts))
+    scripts = [draft.script for draft in drafts]
+    alone = {}
+    for script in scripts:
+        alone.update(_run(lab, [script], deadline).behaviours)
+    return [Repeat(alone), _run(lab, scripts, deadline), _run(lab, scripts[::-1] * 2, deadline)]
+
+
+def _run(lab: Lab, scripts: list[Script], deadline: float) -> Repeat:
+    def work() -> Repeat:
+        guards.limit_memory()
+        outcomes = {each: lab.run(each, probes.UNLIMITED, _SECONDS_FOR_A_CALL, thorough=True) for each in scripts}
+        return Repeat({script: (each.behaviour, each.unordered) for script, each in outcomes.items() if not each.fault})
+
+    repeat = in_fork(work, deadline - monotonic())
+    return Repeat({}) if isinstance(repeat, Death) else repeat

@@ -1,0 +1,140 @@
+"""Reads the source file, and finds the functions in it, without running it."""
+
+from __future__ import annotations
+
+import ast
+import os
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple, Union
+
+from belljar_testgen.messages import Refusal, brief
+
+Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+LARGEST_SOURCE = 1 << 20
+CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
+# How a person calls each special method. The receiver is {0}.
+OPERATORS = {
+    **{f"__{name}__": name + "({0})" for name in ("len", "str", "repr", "bool", "int", "float", "abs", "iter", "next")},
+    **{
+        f"__{name}__": "{0} " + sign + " {1}"
+        for name, sign in zip(
+            ("eq", "ne", "lt", "le", "gt", "ge", "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or"),
+            ("==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "//", "%", "**", "&", "|"),
+        )
+    },
+    "__matmul__": "{0} @ {1}",
+    "__radd__": "{1} + {0}",
+    "__rmul__": "{1} * {0}",
+    "__neg__": "-{0}",
+    "__contains__": "{1} in {0}",
+    "__getitem__": "{0}[{1}]",
+    "__setitem__": "{0}[{1}] = {2}",
+    "__delitem__": "del {0}[{1}]",
+}
+
+
+class Target(NamedTuple):
+    node: Function
+    owners: tuple[ast.ClassDef, ...]
+
+    @property
+    def name(self) -> str:
+        return ".".join([*(owner.name for owner in self.owners), self.node.name])
+
+    @property
+    def key(self) -> str:
+        """Tells a property's setter from its getter."""
+        return self.name + (" (setter)" if "setter" in self.decorators else "")
+
+    @property
+    def decorators(self) -> set[str]:
+        return {last_name(each) for each in self.node.decorator_list}
+
+    @property
+    def lines(self) -> range:
+        first = min(each.lineno for each in (self.node, *self.node.decorator_list))
+        return range(first, (self.node.end_lineno or first) + 1)
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `a.b.c`, `c` and `a.c(1)`."""
+    if isinstance(node, ast.Call):
+        return last_name(node.func)
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def parse(root: str, source_file: str) -> ast.Module:
+    try:
+        with open(os.path.join(root, source_file), "rb") as file:
+            content = file.read(LARGEST_SOURCE + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        raise Refusal(f"There is no file {source_file} in the project.", "not_found") from None
+    except (OSError, ValueError) as error:
+        raise Refusal(f"{source_file} cannot be read as a file: {error}") from None
+    if len(content) > LARGEST_SOURCE:
+        raise Refusal(f"{source_file} is larger than 1 MiB.")
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise Refusal(f"{source_file}, line 1: Python cannot read UTF-16 or UTF-32. Save the file as UTF-8.")
+    if b"\0" in content:
+        line = content.count(b"\n", 0, content.index(b"\0")) + 1
+        raise Refusal(f"{source_file}, line {line}: SyntaxError: the file has a null byte.")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            # Some errors, such as a `return` outside a function, are the compiler's and not the parser's.
+            compile(content, source_file, "exec", dont_inherit=True)
+            return ast.parse(content, source_file)
+    except SyntaxError as error:
+        raise Refusal(f"{source_file}, line {error.lineno or 1}: {type(error).__name__}: {error.msg}") from None
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise Refusal(f"{source_file} cannot be compiled: {type(error).__name__}: {error}") from None
+
+
+def definitions(tree: ast.Module) -> list[Target]:
+    """Every function and method, in the file's order. Of two with one name, the last counts."""
+    return list({target.key: target for target in _definitions(tree.body, ())}.values())
+
+
+def select(tree: ast.Module, source_file: str, wanted: str | None) -> list[Target]:
+    everything = definitions(tree)
+    if wanted is None:
+        return [target for target in everything if _is_called_directly(target)]
+    found = (
+        [target for target in everything if target.name == wanted]
+        or [target for target in everything if target.name.startswith(wanted + ".") and _is_called_directly(target)]
+        or [target for target in everything if target.name.endswith("." + wanted)]
+    )
+    if not found and not any(isinstance(node, ast.ClassDef) and node.name == wanted for node in tree.body):
+        known = brief(", ".join(dict.fromkeys(target.name for target in everything)), 300) or "none"
+        raise Refusal(f"{source_file} has no function {brief(wanted)}. Its functions: {known}.", "not_found")
+    return found
+
+
+def _definitions(body: list[ast.stmt], owners: tuple[ast.ClassDef, ...]) -> Iterator[Target]:
+    for node in body:
+        if isinstance(node, FUNCTIONS):
+            target = Target(node, owners)
+            if node.name != "_" and not target.decorators & {"overload", "deleter"}:
+                yield target
+        elif isinstance(node, ast.ClassDef):
+            yield from _definitions(node.body, (*owners, node))
+        elif isinstance(node, ast.If):
+            if not {"__name__", "TYPE_CHECKING"} & {last_name(each) for each in ast.walk(node.test)}:
+                yield from _definitions(node.body, owners)
+            yield from _definitions(node.orelse, owners)
+        elif isinstance(node, ast.Try):
+            for block in (*(handler.body for handler in node.handlers), node.body, node.orelse):
+                yield from _definitions(block, owners)
+
+
+def _is_called_directly(target: Target) -> bool:
+    name = target.node.name
+    if "abstractmethod" in target.decorators:
+        return False
+    if any(last_name(base) == "Protocol" for owner in target.owners for base in owner.bases):
+        return False
+    if name.startswith("__") and (target.owners or name.endswith("__")):
+        return bool(target.owners) and (name in OPERATORS or name in CONSTRUCTORS or name == "__call__")
+    return True

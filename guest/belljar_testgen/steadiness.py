@@ -1,0 +1,73 @@
+"""Keeps of a case only what comes out the same whatever the clock, chance and the machine say."""
+
+from __future__ import annotations
+
+import ast
+import functools
+
+from belljar_testgen.lab import Lab
+from belljar_testgen.messages import Behaviour
+from belljar_testgen.outcome import Trial
+from belljar_testgen.source import FUNCTIONS
+from belljar_testgen.world import CHANCE
+
+_WORLDS = 40
+CHANGING = "gives different results when it is called again"
+
+
+class Steadiness:
+    def __init__(self, lab: Lab, uses_chance: bool) -> None:
+        """`uses_chance` is for generators that the lab cannot watch, such as numpy's."""
+        self._lab = lab
+        self._uses_chance = uses_chance
+        self.doubts: dict[str, Trial] = {}
+
+    def vet(self, trial: Trial) -> Trial | None:
+        touches = trial.outcome.touches
+        sources = sorted({touch.source for touch in touches}) or [CHANCE] * self._uses_chance
+        doubt = f"is not deterministic: it depends on {' and '.join(sources)}" if sources else CHANGING
+        behaviour: Behaviour | None = trial.outcome.behaviour
+        # No number of repeats would show a branch that is taken on one day of the year.
+        if any(_decides_on(touch.file, touch.line) for touch in touches):
+            behaviour = None
+        for world in range(1, _WORLDS if sources else 3):
+            if behaviour is None:
+                break
+            again = self._lab.run(trial.script, 2 * trial.outcome.steps + 1000, 1, world)
+            behaviour = None if again.fault else behaviour.shared_with(again.behaviour)
+        if behaviour != trial.outcome.behaviour:
+            self.doubts.setdefault(doubt, trial)
+        return trial._replace(outcome=trial.outcome._replace(behaviour=behaviour)) if behaviour else None
+
+
+@functools.cache
+def _decides_on(file: str, line: int) -> bool:
+    """Whether what a call on this line returns may reach a comparison or a condition in its function."""
+    around = [each for each in _functions(file) if each.lineno <= line <= (each.end_lineno or 0)]
+    if not around:
+        return False
+    nodes = list(ast.walk(around[-1]))
+    tainted: set[str] = set()
+
+    def is_tainted(node: ast.AST) -> bool:
+        return any(
+            (isinstance(part, ast.Call) and part.lineno <= line <= (part.end_lineno or 0))
+            or (isinstance(part, ast.Name) and part.id in tainted)
+            for part in ast.walk(node)
+        )
+
+    for node in nodes * 2:
+        if isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign)) and node.value and is_tainted(node.value):
+            stored = (each for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
+            tainted.update(each.id for each in stored)
+    conditions = [node for node in nodes if isinstance(node, ast.Compare)]
+    return any(map(is_tainted, [*conditions, *filter(None, (getattr(node, "test", None) for node in nodes))]))
+
+
+@functools.cache
+def _functions(file: str) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
+    try:
+        with open(file, "rb") as source:
+            return [node for node in ast.walk(ast.parse(source.read())) if isinstance(node, FUNCTIONS)]
+    except (OSError, SyntaxError, ValueError):
+        return []

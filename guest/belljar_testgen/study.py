@@ -1,0 +1,172 @@
+"""From one function to the drafts of its tests."""
+
+from __future__ import annotations
+
+import ast
+import zlib
+from collections.abc import Callable
+from random import Random
+from types import FunctionType
+from typing import NamedTuple
+
+from belljar_testgen import calls, examples, mutants, titles, vocabulary
+from belljar_testgen.choose import choose
+from belljar_testgen.draw import Drawer
+from belljar_testgen.explore import BROKEN, Budget, Explorer, is_accident
+from belljar_testgen.guards import HANGS
+from belljar_testgen.hints import Hints
+from belljar_testgen.instrument import Goals
+from belljar_testgen.killing import Killing
+from belljar_testgen.lab import Lab
+from belljar_testgen.messages import Draft, Findings, Job, brief
+from belljar_testgen.outcome import BAD_SETUP, Trial
+from belljar_testgen.render import one_line
+from belljar_testgen.shrink import shrink
+from belljar_testgen.source import Target
+from belljar_testgen.steadiness import Steadiness
+from belljar_testgen.subject import Subject, Untestable
+from belljar_testgen.values import Case
+
+_MOST_MUTANTS = 130
+_SPARES = 3
+_DOCUMENTED, _PROPOSED = 5, 3
+
+
+class Module(NamedTuple):
+    """What all studies of one file share."""
+
+    job: Job
+    tree: ast.Module
+    goals: Goals
+    lab: Lab
+    hints: Hints
+    functions: dict[Target, FunctionType]
+
+
+def study(module: Module, target: Target, deadline: float, spared: set[int], announce: Callable[[int], None]) -> Findings:
+    """`spared` are mutants that are not to be run."""
+    try:
+        return _Study(module, target, deadline).run(spared, announce)
+    except Untestable as reason:
+        return Findings(target.key, [], [f"{target.key} has no tests: it {reason}."])
+
+
+class _Study:
+    def __init__(self, module: Module, target: Target, deadline: float) -> None:
+        self._module = module
+        self._target = target
+        self._lab = lab = module.lab
+        self._chance = Random(zlib.crc32(target.key.encode()))
+        self._reached = vocabulary.reach(module.tree, target)
+        self._subject = Subject(target, self._reached, module.functions, lab.names, module.hints)
+        self._words = vocabulary.collect(module.tree, self._reached, vars(lab.names.module))
+        self._branches = module.goals.of(target)
+        self._explorer = Explorer(self._subject, lab, Drawer(self._chance, self._words), self._branches)
+        self._budget = Budget(lab, module.job.effort, deadline)
+        self._warnings: list[str] = []
+
+    def run(self, spared: set[int], announce: Callable[[int], None]) -> Findings:
+        explorer, budget = self._explorer, self._budget
+        wanted = self._module.job.num_tests
+        self._explore()
+        killing = Killing(explorer, {} if self._lab.careful else self._mutants(spared), announce)
+        killing.fill_pool(self._chance, wanted)
+        killing.run(self._chance, budget.phase(450_000, 0.7))
+        killing.hunt(budget.phase(250_000, 0.8))
+
+        steadiness = Steadiness(self._lab, uses_chance="random" in self._words.called and "seed" not in self._words.called)
+        vetting = budget.phase(int(3_000_000 / self._module.job.effort), 1)
+
+        def vet(trial: Trial) -> Trial | None:
+            return steadiness.vet(trial) if next(vetting, False) is None else None
+
+        returns = any(not is_accident(each) for each in killing.pool)
+        picks = choose(killing.pool if returns else [], killing.kills, self._branches, wanted + _SPARES, vet)
+        trials = [pick.trial for pick in picks]
+        shrinking = budget.phase(150_000, 0.9)
+        for index, pick in enumerate(picks[:wanted]):
+            smaller = shrink(pick, explorer, killing, {each.script for each in trials}, shrinking)
+            trials[index] = (smaller is not pick.trial and vet(smaller)) or pick.trial
+
+        self._warnings += [f"{self._target.key} {doubt}, so what varies is not tested." for doubt in steadiness.doubts]
+        self._explain(trials)
+        named = zip(titles.name_all(self._subject, trials), trials)
+        return Findings(self._target.key, [self._draft(title, trial) for title, trial in named], self._warnings)
+
+    def _explore(self) -> None:
+        explorer, budget = self._explorer, self._budget
+        docstring = ast.get_docstring(self._target.node) or ""
+        around = [ast.get_docstring(each) or "" for each in (*self._target.owners, self._module.tree)]
+        shown = self._try_examples([docstring, *around])
+        explorer.settle_types(shown, budget.phase(150_000, 0.2))
+        for text, _ in zip(self._module.job.proposals, budget.phase(10_000_000, 0.3)):
+            node = calls.expression(text)
+            case = calls.read(node, self._subject) if node else None
+            if case is not None:
+                explorer.attempt(case, _PROPOSED)
+        for literal in examples.literals(docstring):
+            explorer.seed(literal)
+        explorer.search(budget.phase(500_000, 0.5), patience=250 if self._subject.slots else 1)
+        slow = explorer.rejected.get(HANGS)
+        if slow and slow.outcome.steps and next(budget.phase(1, 0.6), False) is None:
+            # It may be slow rather than endless.
+            steps = examples.PATIENT_STEPS * (1 if explorer.usable else 6)
+            if explorer.attempt(slow.case, steps=steps):
+                del explorer.rejected[HANGS]
+                for _ in zip(range(8 if len(explorer.usable) == 1 else 0), budget.phase(5_000_000, 0.6)):
+                    explorer.attempt(explorer.invent(), steps=steps)
+
+    def _try_examples(self, docstrings: list[str]) -> list[Case]:
+        found = examples.find(docstrings, self._subject)
+        for example, _ in zip(found, self._budget.phase(10_000_000, 0.3)):
+            actual = examples.disagreement(example, self._subject, self._lab)
+            if actual:
+                self._explorer.banned.add(self._subject.script(example.case))
+                claim = brief(str(example.claim).strip().rpartition("\n")[2].strip() if "Traceback" in str(example.claim) else str(example.claim))
+                self._warnings.append(
+                    f"Suspected bug in {self._target.key}: its docstring says that {brief(example.text)} is {claim}, "
+                    f"but the code {actual}. No test pins that case."
+                )
+        for example, _ in zip(found, self._budget.phase(3_000_000, 0.3)):
+            self._explorer.attempt(example.case, _DOCUMENTED)
+        return [example.case for example in found]
+
+    def _mutants(self, spared: set[int]) -> dict[int, mutants.Mutant]:
+        functions = {each: self._module.functions[each] for each in self._reached if each in self._module.functions}
+        most = int(_MOST_MUTANTS * self._module.job.effort) if self._explorer.usable else 0
+        return {number: each for number, each in enumerate(mutants.make(functions, most, self._chance)) if number not in spared}
+
+    def _explain(self, trials: list[Trial]) -> None:
+        """Warns of what was left out, and of why there are fewer tests than were asked for."""
+        name, warnings = self._target.key, self._warnings
+        for reason, trial in self._explorer.rejected.items():
+            raised, example = trial.outcome.behaviour.raised, brief(one_line(trial.script))
+            if raised and raised.name in BROKEN:
+                warnings.append(f"Suspected bug in {name}, line {raised.line}: {example} {reason}: {raised.message}.")
+            elif not raised and reason != BAD_SETUP:
+                warnings.append(f"{name} {reason}, as in {example}. Such cases are left out.")
+        exits = [each for each in trials if getattr(each.outcome.behaviour.raised, "name", "") == "SystemExit"]
+        if exits:
+            warnings.append(f"{name} exits (SystemExit), as in {brief(one_line(exits[0].script))}. Each exit has one test.")
+        for names, what in (
+            ({text for each in trials for text in each.outcome.changed_state}, "changes module state ({}), which a fixture resets"),
+            ({text for each in trials for text in each.outcome.unset}, "reads the environment ({}), which its tests clear"),
+        ):
+            if names:
+                warnings.append(f"{name} {what.format(', '.join(sorted(names)))}.")
+        if self._budget.ran_out_of_time:
+            warnings.append(f"The search for {name} was cut short by the time limit. Ask for it alone to get more.")
+        if not trials and not warnings:
+            failures = [*self._explorer.rejected.values(), *self._explorer.usable]
+            detail = ""
+            for trial in failures[:1]:
+                raised = trial.outcome.behaviour.raised
+                cause = f"{raised.name}: {brief(raised.message)}" if raised else trial.outcome.remark
+                detail = f", such as {brief(one_line(trial.script))} ({cause})"
+            warnings.append(f"{name} has no tests: every call failed{detail}. Type hints or a docstring example would help.")
+
+    def _draft(self, title: str, trial: Trial) -> Draft:
+        lab, outcome = self._lab, trial.outcome
+        unordered = lab.run(trial.script, 2 * outcome.steps + 1000, 1, thorough=True).unordered
+        resets = tuple(lab.state.reset(text, lab.checker.literals) for text in outcome.changed_state)
+        return Draft(self._target.key, title, trial.script, outcome.behaviour, unordered, outcome.unset, resets, lab.names.imports)

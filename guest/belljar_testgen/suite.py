@@ -1,0 +1,66 @@
+"""The drafts that are still in the running, and the warnings about those that are not."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from belljar_testgen.messages import Draft, Findings, Repeat
+
+
+class Suite:
+    def __init__(self, findings: list[Findings], num_tests: int) -> None:
+        self._num_tests = num_tests
+        self.drafts: list[Draft] = []
+        self.warnings = [warning for each in findings for warning in each.warnings]
+        self._unordered: set[str] = set()
+        titles: set[str] = set()
+        for draft in (draft for each in findings for draft in each.drafts):
+            options = (draft.title + f"_{number}" * (number > 1) for number in range(1, len(titles) + 2))
+            self.drafts.append(draft._replace(title=next(each for each in options if each not in titles)))
+            titles.add(self.drafts[-1].title)
+
+    def best(self) -> list[Draft]:
+        counts: Counter[str] = Counter()
+        chosen = []
+        for draft in self.drafts:
+            counts[draft.function] += 1
+            chosen += [draft] * (counts[draft.function] <= self._num_tests)
+        return chosen
+
+    def confirm(self, repeat: Repeat, reason: str) -> bool:
+        """Keeps of each draft what the repeat showed too. Returns whether that was all of it."""
+        kept = []
+        is_same = True
+        for draft in self.drafts:
+            behaviour, unordered = repeat.behaviours.get(draft.script, (None, None))
+            is_sorted = draft.behaviour == draft.unordered
+            seen = unordered if is_sorted else behaviour
+            shared = draft.behaviour.shared_with(seen) if seen else None
+            if shared != draft.behaviour:
+                is_same = False
+                if unordered and unordered == draft.unordered:
+                    self._unordered.add(draft.function)
+                    self.warn(f"{draft.function} is not deterministic in the order of its result, so tests sort it.")
+                    shared = unordered
+                else:
+                    self.warn(f"{draft.function} {reason}, so what varies is not tested.")
+            if shared:
+                kept.append(draft._replace(behaviour=shared, unordered=draft.unordered if unordered == draft.unordered else None))
+        self.drafts = [self._sorted_if_need_be(draft) for draft in kept]
+        return is_same
+
+    def drop(self, title: str, cause: str) -> None:
+        for draft in [each for each in self.drafts if each.title == title]:
+            self.drafts.remove(draft)
+            if not any(each.startswith(f"A test of {draft.function} ") for each in self.warnings):
+                self.warn(f"A test of {draft.function} failed under pytest, and was left out: {cause}")
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def _sorted_if_need_be(self, draft: Draft) -> Draft:
+        """Once one result of a function has changed its order, the others have kept theirs by luck."""
+        if draft.function in self._unordered and draft.unordered:
+            return draft._replace(behaviour=draft.unordered)
+        return draft

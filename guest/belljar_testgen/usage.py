@@ -1,0 +1,332 @@
+"""Guesses a parameter's type from its name and from what the code does with it."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+from belljar_testgen import naming, shapes
+from belljar_testgen.shapes import BOOL, FLOAT, INT, STR, Shape
+from belljar_testgen.source import FUNCTIONS, last_name
+
+_DEEPEST = 3
+_KEEPS_ITEMS = {"sorted", "list", "reversed", "tuple", "set", "iter", "deque", "copy", "deepcopy", "frozenset"}
+_ARGUMENT_OF = {
+    **dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod", "gcd", "factorial", "isqrt"), "int int int"),
+    **dict.fromkeys(("round", "floor", "ceil", "trunc", "isnan", "isinf", "isfinite", "isclose"), "float float float"),
+    **dict.fromkeys(("sqrt", "log", "exp", "sin", "cos", "abs", "pow", "radians"), "int float"),
+    **dict.fromkeys(("ord", "loads", "strptime", "fromisoformat", "eval", "urlparse"), "str str str"),
+    **dict.fromkeys(("match", "search", "sub", "findall", "fullmatch", "split", "startswith", "endswith"), "str str"),
+    **dict.fromkeys(("len", "enumerate", "zip", "Counter", *_KEEPS_ITEMS), "list str"),
+    **dict.fromkeys(("sum", "any", "all", "mean", "median", "heapify", "heappush"), "list list"),
+    **dict.fromkeys(("open", "Path", "exists", "isfile", "remove", "unlink", "getsize", "read_csv"), "file file file"),
+    "int": "float str",
+    "float": "int str",
+}
+_TYPES = {"int": INT, "float": FLOAT, "str": STR, "bool": BOOL, "bytes": shapes.BYTES}
+_OWNERS = {
+    "str": set(dir(str)),
+    "list": set(dir(list)),
+    "dict": set(dir(dict)),
+    "set": set(dir(set)),
+    "bytes": {"decode", "hex"},
+    "int": {"bit_length", "to_bytes"},
+    "float": {"is_integer"},
+    "date": {"year", "month", "day", "weekday", "isoweekday", "isoformat", "strftime", "toordinal"},
+    "datetime": {"hour", "minute", "second", "date", "timestamp", "tzinfo", "strftime"},
+    "timedelta": {"days", "total_seconds"},
+    "path": {"read_text", "write_text", "exists", "suffix", "stem", "unlink", "is_file"},
+    "stream": {"read", "readline", "readlines", "write"},
+    "array": {"shape", "ndim", "reshape", "T", "dot", "astype", "mean", "std", "sum", "max", "min", "size", "flatten"},
+    "frame": {"groupby", "columns", "iterrows", "loc", "iloc", "dropna", "sort_values", "assign", "merge", "empty"},
+    "series": {"fillna", "value_counts", "rolling", "isna", "cumsum", "dropna"},
+}
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.votes: dict[str, float] = defaultdict(float)
+        self.items: list[ast.AST] = []
+        self.item_name = ""
+        self.keys: list[ast.AST] = []
+        self.entries: list[ast.AST] = []  # Values, if this is a dict.
+        self.fields: dict[str, list[ast.AST]] = defaultdict(list)
+        self.positions: dict[int, list[ast.AST]] = defaultdict(list)
+        self.attributes: set[str] = set()
+        self.tested: list[str] = []
+        self.arity = 1
+
+    def vote(self, kinds: str, strength: float = 1) -> None:
+        for kind, count in Counter(kinds.split()).items():
+            self.votes[kind] += count * strength
+
+
+class Usage:
+    def __init__(self, tree: ast.Module, objects_with: Callable[[set[str]], list[Shape]]) -> None:
+        self._parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+        self._functions = {node.name: node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)}
+        self._objects_with = objects_with
+        self._loads: dict[ast.AST, dict[str, list[ast.AST]]] = {}
+
+    def guesses(self, scope: ast.AST | None, name: str) -> list[tuple[float, Shape]]:
+        """Scored shapes, best first."""
+        if isinstance(scope, ast.ClassDef):
+            return self._rank(self._named(scope, f"self.{name}"), name, 0)
+        return self._rank(self._named(scope, name) if scope else [], name, 0)
+
+    def columns(self, scope: ast.AST | None) -> list[str]:
+        """The strings that a function might use as a table's columns."""
+        found = []
+        for node in ast.walk(scope) if scope else ():
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                user = self._parents[node]
+                user = self._parents[user] if isinstance(user, ast.List) else user
+                is_key = isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load)
+                is_named = isinstance(user, ast.keyword) and user.arg in ("by", "on", "subset", "values", "index")
+                if is_key or is_named or last_name(user) in ("groupby", "sort_values", "set_index", "drop_duplicates"):
+                    found.append(node.value)
+        return list(dict.fromkeys(found))[:6]
+
+    def _named(self, scope: ast.AST, name: str) -> list[ast.AST]:
+        if scope not in self._loads:
+            self._loads[scope] = defaultdict(list)
+            for node in ast.walk(scope):
+                if isinstance(node, (ast.Name, ast.Attribute)):
+                    if isinstance(node.ctx, ast.Load) or isinstance(self._parents[node], ast.AugAssign):
+                        self._loads[scope][_variable(node)].append(node)
+        return self._loads[scope].get(name, [])
+
+    def _uses_of(self, target: ast.AST) -> list[ast.AST]:
+        """Where a variable that is bound here is read. A tuple of variables stands for itself."""
+        if isinstance(target, (ast.Tuple, ast.List)):
+            return [target]
+        wanted = ast.ClassDef if isinstance(target, ast.Attribute) else (*FUNCTIONS, ast.Lambda)
+        scope = target
+        while scope in self._parents and not isinstance(scope, wanted):
+            scope = self._parents[scope]
+        return self._named(scope, _variable(target)) if _variable(target) else []
+
+    def _rank(self, nodes: list[ast.AST], name: str, depth: int) -> list[tuple[float, Shape]]:
+        evidence = self._gather(nodes)
+        votes = evidence.votes
+        for kind, strength in (("int", 0.3), ("str", 0.2), ("float", 0.1), ("list", 0.15 if depth == 0 else 0)):
+            votes[kind] += strength
+        votes[naming.kind_of(name) or "int"] += (1.5 if len(name) > 1 or name in "nsl" else 0.4) if naming.kind_of(name) else 0
+        if not set(naming.words(name)) & {"path", "file", "filename", "fname", "src", "dst", "source", "dest"}:
+            votes["file"] *= 0.5
+        ranked = list(self._candidates(evidence, name, depth))
+        ranked.sort(key=lambda each: -each[0])
+        tested = [_TYPES.get(kind) or next((s for _, s in ranked if s.kind == kind), None) for kind in evidence.tested]
+        if any(tested):
+            # The code tells types apart, so it gets those that it names, and one that it does not.
+            other = next(each for each in (STR, INT, FLOAT, shapes.NONE) if each not in tested)
+            mixed = (*filter(None, tested), *filter(None, tested), other)
+            ranked.insert(0, (ranked[0][0] + 1, Shape("union", mixed)))
+        if votes["none"]:
+            ranked = [(score, Shape("union", (shape, shapes.NONE))) for score, shape in ranked]
+        return ranked[:7]
+
+    def _candidates(self, evidence: Evidence, name: str, depth: int) -> Iterator[tuple[float, Shape]]:
+        votes = evidence.votes
+
+        def best(nodes: list[ast.AST], label: str) -> Shape:
+            return self._rank(nodes, label, depth + 1)[0][1]._replace(name=label)
+
+        for kind in ("int", "float", "bool", "bytes", "date", "datetime", "timedelta", "file", "path", "stream"):
+            if votes[kind]:
+                yield votes[kind], Shape(kind)
+        if votes["function"]:
+            yield votes["function"], shapes.function(evidence.arity)
+        if depth >= _DEEPEST:
+            yield votes["str"], STR
+            return
+        items = [(0.0, INT)]
+        if votes["list"] or votes["set"] or votes["matrix"]:
+            items = self._rank(evidence.items, evidence.item_name or naming.singular(name) * (len(name) > 2), depth + 1)
+        is_of_characters = items[0][1] == STR and self._gather(evidence.items).votes["character"] > 0
+        yield votes["str"] + 2 * is_of_characters, STR
+        for place, (score, item) in enumerate(items[:3]):
+            if votes["list"]:
+                yield votes["list"] + min(score, 1) * 0.2 - 0.3 * place, shapes.list_of(item)
+        if votes["matrix"]:
+            yield votes["matrix"] + votes["list"], shapes.list_of(shapes.list_of(INT))
+        if votes["set"]:
+            yield votes["set"], Shape("set", (items[0][1] if items[0][1] in (INT, STR) else INT,))
+        fields = tuple(best(nodes, label) for label, nodes in evidence.fields.items())
+        if fields:
+            yield votes["dict"] + 3, Shape("record", fields, tuple(evidence.fields))
+        if votes["dict"]:
+            key = best(evidence.keys or evidence.items, "key")
+            entry = best(evidence.entries, "")
+            yield votes["dict"], shapes.dict_of(key if key.kind in ("int", "union") else STR, entry)
+        if evidence.positions:
+            width = max(*evidence.positions, 1) + 1
+            row = tuple(best(evidence.positions[index], "") for index in range(width))
+            yield votes["tuple"], Shape("tuple", row)
+        if votes["array"]:
+            yield votes["array"], Shape("array", (FLOAT,))
+        if votes["series"]:
+            yield votes["series"], Shape("series", (FLOAT,))
+        if votes["frame"]:
+            yield votes["frame"] + 3 * bool(fields), Shape("frame")
+        if evidence.attributes:
+            is_foreign = not any(evidence.attributes <= known for known in _OWNERS.values())
+            for shape in self._objects_with(evidence.attributes)[:2]:
+                yield (max(votes.values()) + 1 if is_foreign else 1), shape
+
+    def _gather(self, nodes: list[ast.AST]) -> Evidence:
+        evidence = Evidence()
+        waiting = list(nodes)
+        seen = set()
+        while waiting and len(seen) < 200:
+            node = waiting.pop(0)
+            if node not in seen:
+                seen.add(node)
+                waiting += self._weigh(node, evidence)
+        return evidence
+
+    def _weigh(self, node: ast.AST, evidence: Evidence) -> list[ast.AST]:
+        """Notes what one use shows. Returns other expressions that have the same type."""
+        user = self._parents.get(node)
+        if isinstance(node, (ast.Tuple, ast.List)) and isinstance(node.ctx, ast.Store):
+            evidence.vote("tuple", 6)
+            for index, each in enumerate(node.elts):
+                evidence.positions[index] += self._uses_of(each)
+        elif isinstance(user, ast.Attribute):
+            return self._weigh_attribute(user, evidence)
+        elif isinstance(user, ast.Call):
+            return self._weigh_call(node, user, evidence)
+        elif isinstance(user, ast.Subscript):
+            return self._weigh_subscript(node, user, evidence)
+        elif isinstance(user, (ast.For, ast.comprehension)) and node is user.iter:
+            evidence.vote("list list str", 0.7)
+            evidence.items += self._uses_of(user.target)
+            evidence.item_name = evidence.item_name or _variable(user.target) * (len(_variable(user.target)) > 1)
+        elif isinstance(user, ast.Compare):
+            self._weigh_comparison(node, user, evidence)
+        elif isinstance(user, (ast.BinOp, ast.AugAssign)):
+            sides = (user.left, user.right) if isinstance(user, ast.BinOp) else (user.target, user.value)
+            other = sides[sides[0] is node]
+            if isinstance(user.op, ast.Add) or (isinstance(user.op, ast.Mult) and _kind(other) in ("str", "list")):
+                evidence.vote((_kind(other) or "") if isinstance(user.op, ast.Add) else "int")
+            elif isinstance(user.op, (ast.Div, ast.Mult, ast.Sub, ast.Pow)):
+                evidence.vote("float float int" if _kind(other) == "float" else "int int float", 0.6)
+            elif _kind(other) != "str":
+                evidence.vote("int", 2)
+        elif isinstance(user, ast.Assign) and node is user.value:
+            return self._uses_of(user.targets[0])
+        elif isinstance(user, ast.AnnAssign) and node is user.value:
+            return self._uses_of(user.target)
+        elif isinstance(user, ast.Slice) or (isinstance(user, ast.UnaryOp) and not isinstance(user.op, ast.Not)):
+            evidence.vote("int", 2)
+        elif isinstance(user, (ast.If, ast.IfExp)) and node is user.test:
+            evidence.vote("bool", 0.6)
+        elif isinstance(user, ast.BoolOp):
+            return [user]
+        return []
+
+    def _weigh_attribute(self, user: ast.Attribute, evidence: Evidence) -> list[ast.AST]:
+        evidence.attributes.add(user.attr)
+        owners = [kind for kind, known in _OWNERS.items() if user.attr in known]
+        evidence.vote(" ".join(owners), 4 / max(len(owners), 1) ** 2)
+        call = self._parents[user]
+        if not isinstance(call, ast.Call):
+            return []
+        if user.attr in ("lower", "upper", "isupper", "islower", "isalpha", "isdigit", "swapcase", "isalnum"):
+            evidence.vote("character", 0.5)
+        if user.attr == "get" and call.args and _kind(call.args[0]) == "str" and isinstance(call.args[0], ast.Constant):
+            evidence.fields[str(call.args[0].value)].append(call)
+        elif user.attr == "get":
+            evidence.entries.append(call)
+        loop = self._parents[call]
+        if isinstance(loop, (ast.For, ast.comprehension)):
+            if user.attr == "items" and isinstance(loop.target, ast.Tuple):
+                evidence.keys += self._uses_of(loop.target.elts[0])
+                evidence.entries += self._uses_of(loop.target.elts[-1])
+            elif user.attr in ("keys", "values"):
+                (evidence.keys if user.attr == "keys" else evidence.entries).extend(self._uses_of(loop.target))
+        return [call] if user.attr == "copy" else []
+
+    def _weigh_call(self, node: ast.AST, call: ast.Call, evidence: Evidence) -> list[ast.AST]:
+        name = last_name(call)
+        if node is call.func:
+            evidence.vote("function", 8)
+            evidence.arity = len(call.args)
+            return []
+        place = next(index for index, each in enumerate(call.args) if each is node)
+        if name in self._functions:
+            parameters = [each.arg for each in self._functions[name].args.args if each.arg not in ("self", "cls")]
+            return self._named(self._functions[name], parameters[place]) if place < len(parameters) else []
+        if name in ("isinstance", "type"):
+            named = call.args[-1] if name == "isinstance" else self._parents[call]
+            kinds = [last_name(each) for each in ast.walk(named)]
+            evidence.tested += [kind for kind in kinds if kind in (*_TYPES, "list", "dict", "set")]
+            evidence.vote(" ".join(evidence.tested), 0.5)
+            return []
+        if isinstance(call.func, ast.Attribute) and last_name(call.func.value) in ("np", "numpy"):
+            evidence.vote("array", 2)
+        if name == "join":
+            evidence.vote("file" if last_name(getattr(call.func, "value", call)) == "path" else "list")
+        is_over_items = (name in ("min", "max") and len(call.args) == 1) or (name in ("map", "filter") and place > 0)
+        evidence.vote("list list" if is_over_items else "int" if name == "round" and place else _ARGUMENT_OF.get(name, ""))
+        evidence.vote("character" if name == "ord" else "")
+        if is_over_items or name == "sorted":
+            for each in (*call.args, *(keyword.value for keyword in call.keywords)):
+                if isinstance(each, ast.Lambda) and each.args.args:
+                    evidence.items += self._named(each, each.args.args[0].arg)
+        loop = self._parents[call]
+        if name in ("enumerate", "zip") and isinstance(loop, (ast.For, ast.comprehension)):
+            targets = getattr(loop.target, "elts", [])[place + (name == "enumerate") :]
+            evidence.items += self._uses_of(targets[0]) if targets else []
+        return [call] if name in _KEEPS_ITEMS else []
+
+    def _weigh_subscript(self, node: ast.AST, user: ast.Subscript, evidence: Evidence) -> list[ast.AST]:
+        index = user.slice
+        if node is index:
+            evidence.vote("int str", 0.5)
+        elif isinstance(index, ast.Slice):
+            evidence.vote("list str")
+            return [user]
+        elif isinstance(index, ast.Constant) and isinstance(index.value, str):
+            evidence.fields[index.value].append(user)
+        elif isinstance(index, ast.Tuple):
+            evidence.vote("array", 3)
+        else:
+            evidence.vote("list list str dict", 0.5)
+            evidence.items.append(user)
+            evidence.entries.append(user)
+            if isinstance(index, ast.Constant) and isinstance(index.value, int) and 0 <= index.value < 4:
+                evidence.vote("tuple", 0.8)
+                evidence.positions[index.value].append(user)
+        return []
+
+    def _weigh_comparison(self, node: ast.AST, comparison: ast.Compare, evidence: Evidence) -> None:
+        sign = comparison.ops[0]
+        others = [each for each in (comparison.left, *comparison.comparators) if each is not node]
+        if isinstance(sign, (ast.In, ast.NotIn)):
+            if node is not comparison.left:
+                evidence.vote("str str dict list" if _kind(others[0]) == "str" else "list str dict", 0.5)
+                return
+            others = getattr(others[0], "elts", others)[:1]
+        for other in others:
+            evidence.vote(_kind(other) or ("" if isinstance(sign, (ast.Eq, ast.NotEq, ast.In, ast.NotIn)) else "int"))
+            if isinstance(other, ast.Constant) and isinstance(other.value, str):
+                evidence.vote("str character" if len(other.value) == 1 or isinstance(sign, ast.In) else "str")
+
+
+def _variable(node: ast.AST) -> str:
+    if isinstance(node, ast.Attribute):
+        return f"self.{node.attr}" if getattr(node.value, "id", "") == "self" else ""
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _kind(node: ast.AST) -> str | None:
+    """The type of an expression, where that is plain to see."""
+    if isinstance(node, ast.UnaryOp):
+        return _kind(node.operand)
+    if isinstance(node, ast.Constant):
+        return "none" if node.value is None else type(node.value).__name__
+    if isinstance(node, ast.Call):
+        return {"len": "int", "int": "int", "str": "str", "float": "float"}.get(last_name(node))
+    return {ast.List: "list", ast.JoinedStr: "str", ast.Dict: "dict"}.get(type(node))

@@ -1,0 +1,103 @@
+"""The process in which pytest runs the finished module: first as it is, then backwards and with probes."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import signal
+from collections.abc import Callable
+from time import monotonic
+from typing import Any, NamedTuple
+
+from belljar_testgen import instrument, probes, source
+from belljar_testgen.children import Death, in_fork
+
+_SECONDS_FOR_A_TEST = 10
+
+
+class Exam(NamedTuple):
+    root: str
+    test_file: str
+    source_file: str
+    function_name: str | None
+    as_configured: bool  # Whether the project's conftest.py and settings apply.
+    deadline: float
+
+
+class Verdict(NamedTuple):
+    passed: set[str]
+    failures: dict[str, str]
+    coverage: float = 0
+    trouble: str = ""  # Why pytest itself failed.
+
+
+def main(exam: Exam, send: Callable[[object], None]) -> None:
+    pytest = importlib.import_module("pytest")
+    for measuring in (False, True):
+        verdict = in_fork(lambda: _session(pytest, exam, measuring), exam.deadline - monotonic())  # noqa: B023
+        if isinstance(verdict, Death):
+            verdict = Verdict(set(), {}, trouble="pytest did not finish" if verdict.is_hang else "pytest crashed")
+        send(verdict)
+
+
+def _session(pytest: Any, exam: Exam, measuring: bool) -> Verdict:
+    tree = source.parse(exam.root, exam.source_file)
+    targets = source.select(source.parse(exam.root, exam.source_file), exam.source_file, exam.function_name)
+    goals = instrument.on_import(os.path.join(exam.root, exam.source_file), tree) if measuring else None
+    recorder = _Recorder(backwards=measuring)
+    options = ["-q", "--tb=line", "--maxfail=0"]
+    if measuring or not exam.as_configured:
+        options.append("--assert=plain")
+    if not exam.as_configured:
+        options += ["--noconftest", "-c", os.devnull, "--rootdir", exam.root, "-p", "no:cacheprovider"]
+    signal.signal(signal.SIGALRM, _time_out)
+    status = pytest.main([*options, exam.test_file], plugins=[recorder])
+    passed = recorder.passed - recorder.failures.keys()
+    trouble = recorder.trouble or ("" if status in (0, 1) else f"pytest ended with status {int(status)}")
+    if status == 1 and not recorder.failures:
+        trouble = trouble or "pytest failed though no test did"
+    wanted = {goal for target in targets for goal in goals.of(target)} if goals else set()
+    return Verdict(passed, recorder.failures, len(wanted & recorder.hits) / max(len(wanted), 1), trouble)
+
+
+def _time_out(*_: object) -> None:
+    raise TimeoutError("the test took too long")
+
+
+class _Recorder:
+    """A pytest plugin."""
+
+    def __init__(self, backwards: bool) -> None:
+        self._backwards = backwards
+        self.passed: set[str] = set()
+        self.failures: dict[str, str] = {}
+        self.hits: set[int] = set()
+        self.trouble = ""
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if self._backwards:
+            items.reverse()
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.trouble = _last_line(report)
+
+    def pytest_runtest_logstart(self) -> None:
+        probes.hits.clear()
+        signal.alarm(_SECONDS_FOR_A_TEST)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        name = report.nodeid.rpartition("::")[2]
+        if not report.passed:
+            self.failures[name] = _last_line(report)
+        elif report.when == "call":
+            self.passed.add(name)
+            self.hits |= probes.hits
+
+    def pytest_runtest_logfinish(self) -> None:
+        signal.alarm(0)
+
+
+def _last_line(report: Any) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return str(crash.message if crash else str(report.longrepr).strip().rpartition("\n")[2]).partition("\n")[0]

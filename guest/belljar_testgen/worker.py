@@ -1,0 +1,81 @@
+"""The process that imports the source file with probes, and studies each function in a fork of itself."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import gc
+import mmap
+import os
+from collections.abc import Callable
+from time import monotonic
+from types import FunctionType
+
+from belljar_testgen import guards, instrument, loading, repeats, source
+from belljar_testgen.children import Death, in_fork
+from belljar_testgen.hints import Hints
+from belljar_testgen.messages import Findings, Job
+from belljar_testgen.source import Target
+from belljar_testgen.study import Module, study
+
+_ATTEMPTS = 5
+_LONGEST_STUDY = 20
+
+
+def main(job: Job, send: Callable[[object], None]) -> None:
+    path = os.path.join(job.root, job.source_file)
+    tree = source.parse(job.root, job.source_file)
+    goals = instrument.on_import(path, source.parse(job.root, job.source_file))
+    lab = loading.open_lab(job, send)
+    if lab is None:
+        return
+    module = Module(job, tree, goals, lab, Hints(tree, lab.names), _functions(tree, path))
+    # Forks then leave the pages of all these objects alone.
+    gc.freeze()
+    targets = source.select(tree, job.source_file, job.function_name)
+    drafts = []
+    for index, target in enumerate(targets):
+        left = job.deadline - monotonic()
+        if left < 0.2:
+            break
+        # Most functions take far less than their share, so a slow one may have more.
+        seconds = min(left * min(2 / (len(targets) - index), 0.85), _LONGEST_STUDY)
+        findings = _study_apart(module, target, monotonic() + seconds)
+        drafts += findings.drafts
+        send(findings)
+    send(repeats.in_other_orders(lab, drafts, job.deadline + 1))
+
+
+def _study_apart(module: Module, target: Target, deadline: float) -> Findings:
+    """A mutant that kills the process is spared the next time. If the code itself does, each call gets a process."""
+    running = memoryview(mmap.mmap(-1, 4)).cast("i")
+    spared: set[int] = set()
+    careful = False
+
+    def work() -> Findings:
+        guards.limit_memory()
+        module.lab.careful = careful
+        return study(module, target, deadline, spared, functools.partial(running.__setitem__, 0))
+
+    for attempt in range(_ATTEMPTS):
+        running[0] = -1
+        findings = in_fork(work, min(deadline + 2, module.job.deadline + 0.5) - monotonic())
+        if not isinstance(findings, Death):
+            return findings
+        if careful or monotonic() > deadline:
+            break
+        spared.add(running[0])
+        careful = running[0] < 0 or attempt == _ATTEMPTS - 2
+    reason = "it does not finish in the time that there is" if findings.is_hang else "the search for its inputs crashed"
+    return Findings(target.key, [], [f"{target.key} has no tests: {reason}."])
+
+
+def _functions(tree: ast.Module, path: str) -> dict[Target, FunctionType]:
+    """The function that each `def` made, however deep its decorators have buried it."""
+    made = {
+        (each.__code__.co_name, each.__code__.co_firstlineno): each
+        for each in gc.get_objects()
+        if type(each) is FunctionType and each.__code__.co_filename == path
+    }
+    keys = {target: (target.node.name, target.lines[0]) for target in source.definitions(tree)}
+    return {target: made[key] for target, key in keys.items() if key in made}
