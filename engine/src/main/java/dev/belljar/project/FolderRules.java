@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 final class FolderRules {
     private static final Pattern TEMPORARY = Pattern.compile("\\.belljar-\\p{XDigit}{16}\\.tmp");
     private static final Pattern GIT = Pattern.compile("\\.git|git~\\d");
-    private static final Pattern IGNORED = Pattern.compile("\\p{Cf}|[. ]+$");
+    private static final Pattern IGNORED = Pattern.compile("\\p{Cf}|[. \\p{Cf}]+$");
     private static final String ENV = ".env";
 
     private final List<String> above = new ArrayList<>();
