@@ -7,6 +7,7 @@ import os
 import select
 
 from belljar_guest import meter, wire
+from belljar_guest.backstop import Backstop
 from belljar_guest.relay import Relay
 from belljar_guest.worker import Worker
 from belljar_guest.workspace import Workspace
@@ -52,8 +53,7 @@ class Supervisor:
             elif kind == wire.START:
                 self._run(wire.parse(payload))
             elif kind == wire.CELL and self.session:
-                before, code, self.code = self._usage(), bytes(self.code), bytearray()
-                self._report(wire.CELL_ENDED, {**self.session.run(code, wire.parse(payload)), "before": before})
+                self._run_cell(self.session, wire.parse(payload))
             elif kind == wire.REJECT and self.session:
                 self._report(wire.CELL_ENDED, self.session.reject())
             elif kind in (wire.STAGE, wire.UNSTAGE):
@@ -84,9 +84,15 @@ class Supervisor:
     def _run(self, start: Message) -> None:
         if self.relay is None:
             raise wire.GuestError("the host started a run that it had not prepared")
-        self._report(wire.EXITED, self.relay.run(bytes(self.code), bytes(self.stdin), start))
+        with Backstop(start["backstop_seconds"]):
+            self._report(wire.EXITED, self.relay.run(bytes(self.code), bytes(self.stdin), start))
         self.relay.close()
         self.relay, self.code, self.stdin = None, bytearray(), bytearray()
+
+    def _run_cell(self, session: Keeper, start: Message) -> None:
+        before, code, self.code = self._usage(), bytes(self.code), bytearray()
+        with Backstop(start["backstop_seconds"]):
+            self._report(wire.CELL_ENDED, {**session.run(code, start), "before": before})
 
     def _report(self, kind: int, message: Message) -> None:
         self.link.send_message(kind, {**message, "usage": self._usage()})

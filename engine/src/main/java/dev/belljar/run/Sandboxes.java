@@ -56,6 +56,7 @@ public final class Sandboxes implements AutoCloseable {
      * @throws BelljarException with the reason why none can
      */
     public Health health() {
+        opened().map(Supply::pool).filter(Pool::hasDead).ifPresent(_ -> doubt());
         if (System.nanoTime() - vouchedUntil >= 0) {
             proof.forgetValue();
             proof.await(HEALTH_PATIENCE);
@@ -92,11 +93,11 @@ public final class Sandboxes implements AutoCloseable {
         } catch (GuestFailure e) {
             throw e.isInterpreterMissing()
                     ? Refusals.noInterpreter(from.backend(), profile.language())
-                    : failed(Refusals.noSandbox(e));
+                    : unproven(Refusals.noSandbox(e));
         } catch (IOException e) {
-            throw failed(Refusals.noSandbox(e));
+            throw unproven(Refusals.noSandbox(e));
         } catch (BelljarException e) {
-            throw failed(e);
+            throw unproven(e);
         }
     }
 
@@ -104,7 +105,22 @@ public final class Sandboxes implements AutoCloseable {
         vouchedUntil = System.nanoTime() + RECENT.toNanos();
     }
 
+    /** For a sandbox that died in use. The caller will try again at once, and must not meet the same death. */
     BelljarException failed(BelljarException failure) {
+        doubt();
+        return unproven(failure);
+    }
+
+    private void doubt() {
+        vouchedUntil = System.nanoTime();
+        opened().map(Supply::pool).ifPresent(Pool::discard);
+    }
+
+    private synchronized Optional<Supply> opened() {
+        return Optional.ofNullable(opened);
+    }
+
+    private BelljarException unproven(BelljarException failure) {
         vouchedUntil = System.nanoTime();
         synchronized (this) {
             return closed ? Refusals.closed() : failure;
@@ -144,9 +160,10 @@ public final class Sandboxes implements AutoCloseable {
         try {
             chooser.trials().prove(current.backend(), Language.PYTHON);
         } catch (IOException e) {
-            throw failed(Refusals.noSandbox(e));
+            throw unproven(Refusals.noSandbox(e));
         }
         passed();
+        current.pool().refill();
         return current;
     }
 

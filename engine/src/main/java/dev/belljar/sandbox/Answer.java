@@ -3,6 +3,7 @@ package dev.belljar.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.core.BelljarException;
 import dev.belljar.core.Json;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ record Answer(CellReply reply, List<String> closedFiles) {
     /** Empty unless it has the right form throughout. */
     static Optional<Answer> parse(byte[] json) {
         try {
-            var answer = Json.MAPPER.readTree(json);
+            var answer = Json.parse(json, "An answer");
             require(answer.path("rebound").isBoolean());
             var reply = new CellReply(
                     textOrNull(answer.path("result")),
@@ -27,7 +28,7 @@ record Answer(CellReply reply, List<String> closedFiles) {
                     text(answer.path("text")),
                     texts(answer.path("warnings")));
             return Optional.of(new Answer(reply, texts(answer.path("closed_files"))));
-        } catch (IOException e) {
+        } catch (IOException | BelljarException e) {
             return Optional.empty();
         }
     }

@@ -17,6 +17,8 @@ final class CellExecution {
     /** A rollback gives up sooner than this: see guest/belljar_session/keeper.py. */
     private static final Duration GRACE = Duration.ofSeconds(20);
 
+    private static final Messages.Exited KILLED = new Messages.Exited(0, 9, null);
+
     private final Guest guest;
     private final Wire wire;
     private final Cell cell;
@@ -70,7 +72,8 @@ final class CellExecution {
                 new Messages.CellStart(
                         cell.action().name().toLowerCase(Locale.ROOT),
                         cell.restricted(),
-                        cell.outputLimit().bytes())));
+                        cell.outputLimit().bytes(),
+                        deadline.backstopSeconds(cell.timeout()))));
         return frames;
     }
 
@@ -91,13 +94,15 @@ final class CellExecution {
     private CellOutcome conclude(Messages.CellEnded ended) {
         after = ended.usage() == null ? guest.usage() : ended.usage().toUsage();
         var usage = after.since(before);
-        var exit = ended.exit();
+        boolean isLost = ended.state() == State.LOST || answer.isEmpty();
+        // A lost session is killed here, and must not read as a cell that passed.
+        var exit = isLost && ended.exit() == null ? KILLED : ended.exit();
         // A cell that answered has had its effect, even if its time ran out as the answer travelled.
         boolean failed = answer.filter(given -> given.reply().error() != null).isPresent();
         var outcome = exit == null
                 ? new Outcome(failed ? 1 : 0, EndedBy.EXIT, deadline.elapsed(), usage)
                 : deadline.afterExit(exit.status(), exit.signal(), usage);
-        if (ended.state() == State.LOST || answer.isEmpty()) {
+        if (isLost) {
             return lost(outcome);
         }
         var given = answer.get();

@@ -37,6 +37,14 @@ final class Deadline implements AutoCloseable {
         }
     }
 
+    /** When a guest that may be out of reach should end itself: just after it would have been killed from outside. */
+    @Nullable
+    Double backstopSeconds(Duration limit) {
+        return guest.duties().contains(Guest.Duty.BACKSTOP)
+                ? limit.plus(grace).plusSeconds(1).toMillis() / 1000.0
+                : null;
+    }
+
     void sendUnlessFinished(Frame frame) {
         synchronized (sending) {
             try {
@@ -72,8 +80,9 @@ final class Deadline implements AutoCloseable {
         var stopped = stoppedFor();
         guest.kill();
         var usage = guest.usage().since(before);
-        // A supervisor that could still give its own reason was not killed for memory.
-        if (stopped == null && (usage.memoryKills() <= 0 || failure instanceof GuestFailure)) {
+        // A supervisor that could still give its own reason was not killed for memory. Nor was one that went with its
+        // template: the count is then of a child that the program had outlived.
+        if (stopped == null && (usage.memoryKills() <= 0 || failure instanceof GuestFailure || guest.lostItsHost())) {
             throw failure;
         }
         return new Outcome(Outcome.KILLED, stopped == null ? EndedBy.MEMORY : stopped, duration, usage);

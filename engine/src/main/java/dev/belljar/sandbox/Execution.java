@@ -23,6 +23,7 @@ final class Execution {
     private final Usage before;
     private final Program program;
     private final Deadline deadline;
+    private volatile boolean feeding;
 
     Execution(Guest guest, Wire wire, Usage before, Program program) {
         this.guest = guest;
@@ -52,7 +53,9 @@ final class Execution {
         frames.add(Frame.json(
                 Frame.Kind.START,
                 new Messages.Start(
-                        program.outputLimit().bytes(), program.moreStdin().isPresent())));
+                        program.outputLimit().bytes(),
+                        program.moreStdin().isPresent(),
+                        deadline.backstopSeconds(program.timeout()))));
         return frames;
     }
 
@@ -62,12 +65,22 @@ final class Execution {
             switch (frame.kind()) {
                 case STDOUT -> listener.output(Channel.STDOUT, frame.payload());
                 case STDERR -> listener.output(Channel.STDERR, frame.payload());
-                case WANT_STDIN -> program.moreStdin().ifPresent(in -> Threads.BLOCKING.execute(() -> feed(in)));
+                case WANT_STDIN -> beginFeed();
                 default -> {
                     return frame.expect(Frame.Kind.EXITED).as(Messages.Exited.class);
                 }
             }
         }
+    }
+
+    /** Each request takes a thread until it is answered, so only one may be open. */
+    private void beginFeed() throws IOException {
+        var stdin = program.moreStdin();
+        if (stdin.isEmpty() || feeding) {
+            throw new IOException("it asked for stdin out of turn");
+        }
+        feeding = true;
+        Threads.BLOCKING.execute(() -> feed(stdin.get()));
     }
 
     private void feed(InputStream stdin) {
@@ -78,6 +91,7 @@ final class Execution {
         } catch (IOException e) {
             length = 0; // A closed stdin reads as an empty one.
         }
+        feeding = false;
         deadline.sendUnlessFinished(new Frame(Frame.Kind.STDIN, Arrays.copyOf(chunk, length)));
     }
 }

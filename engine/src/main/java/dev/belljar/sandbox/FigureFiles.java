@@ -1,6 +1,7 @@
 package dev.belljar.sandbox;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.core.BelljarException;
 import dev.belljar.core.Json;
 import java.io.IOException;
 import java.io.InputStream;
@@ -58,15 +59,14 @@ final class FigureFiles implements Collector {
 
     private static List<String> savedAs(byte[] note) {
         try {
-            return Json.MAPPER
-                    .readTree(note)
+            return Json.parse(note, "A note")
                     .path("saved_as")
                     .valueStream()
                     .filter(JsonNode::isTextual)
                     .map(JsonNode::asText)
                     .filter(path -> Transfer.isInside(path, Integer.MAX_VALUE))
                     .toList();
-        } catch (IOException e) {
+        } catch (BelljarException e) {
             return List.of(); // The code has spoilt the note. At worst its figure is shown twice.
         }
     }

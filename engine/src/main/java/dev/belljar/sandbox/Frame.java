@@ -1,7 +1,8 @@
 package dev.belljar.sandbox;
 
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectReader;
 import dev.belljar.core.Json;
-import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,6 +17,12 @@ import java.util.Arrays;
 public final class Frame {
     static final int MAX_PAYLOAD = 1 << 20;
     static final int HEADER = 1 + Integer.BYTES;
+
+    /** A number that is missing must not read as 0, which for an exit status would mean success. */
+    private static final ObjectReader STRICT = Json.MAPPER
+            .reader()
+            .with(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES, DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
+            .without(DeserializationFeature.ACCEPT_FLOAT_AS_INT);
 
     public enum Kind {
         /** Native only: become a template. */
@@ -100,8 +107,7 @@ public final class Frame {
         return new Frame(kind, Json.bytes(message));
     }
 
-    public static Frame read(InputStream from) throws IOException {
-        var in = new DataInputStream(from);
+    public static Frame read(InputStream in) throws IOException {
         int code = in.read();
         if (code < 0) {
             throw new EOFException("its supervisor has ended");
@@ -110,13 +116,19 @@ public final class Frame {
                 .filter(each -> each.code == code)
                 .findFirst()
                 .orElseThrow(() -> new IOException("it sent the unknown frame " + code));
-        int length = in.readInt();
+        int length = ByteBuffer.wrap(readFully(in, Integer.BYTES)).getInt();
         if (length < 0 || length > MAX_PAYLOAD) {
             throw new IOException("it sent a frame of " + Integer.toUnsignedString(length) + " bytes");
         }
-        byte[] payload = new byte[length];
-        in.readFully(payload);
-        return new Frame(kind, payload);
+        return new Frame(kind, readFully(in, length));
+    }
+
+    private static byte[] readFully(InputStream in, int length) throws IOException {
+        byte[] bytes = new byte[length];
+        if (in.readNBytes(bytes, 0, length) < length) {
+            throw new EOFException("its supervisor ended in the middle of a frame");
+        }
+        return bytes;
     }
 
     public void writeTo(OutputStream out) throws IOException {
@@ -138,7 +150,13 @@ public final class Frame {
     }
 
     <T> T as(Class<T> type) throws IOException {
-        T message = Json.MAPPER.readValue(payload, type);
+        T message;
+        try {
+            message = STRICT.readValue(payload, type);
+        } catch (IOException e) {
+            // The parser's own words would quote the guest, at any length.
+            throw new IOException("it sent a malformed " + kind + " frame", e);
+        }
         if (message == null) {
             throw new IOException("it sent an empty " + kind + " frame");
         }

@@ -14,7 +14,9 @@ public interface Guest extends AutoCloseable {
         /** Stand in for cgroups with rlimits. */
         RLIMITS,
         /** Report the counters of the cgroup that it sees under /sys/fs/cgroup, which {@link #usage} cannot read. */
-        METER
+        METER,
+        /** End itself once a call is overdue, since the kill switch goes through a daemon that may have died. */
+        BACKSTOP
     }
 
     Set<Duty> duties();
@@ -32,6 +34,11 @@ public interface Guest extends AutoCloseable {
 
     /** For a guest that is waiting: false once it is known to have ended. It answers at once, from what is already known. */
     boolean isAlive();
+
+    /** For a guest that has died: whether what it ran in has died too, which would explain that. It may wait briefly. */
+    default boolean lostItsHost() {
+        return false;
+    }
 
     /** Sends SIGKILL to the whole sandbox, whatever state it is in. From any thread, any number of times. */
     void kill();

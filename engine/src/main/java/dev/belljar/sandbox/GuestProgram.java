@@ -29,6 +29,7 @@ public final class GuestProgram {
             "belljar_guest/confine.py",
             "belljar_guest/selfcheck.py",
             "belljar_guest/meter.py",
+            "belljar_guest/backstop.py",
             "belljar_guest/libraries.py",
             "belljar_guest/sitecustomize.py",
             "belljar_guest/project.py",

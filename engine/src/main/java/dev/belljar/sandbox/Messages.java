@@ -1,5 +1,7 @@
 package dev.belljar.sandbox;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.belljar.core.ByteSize;
 import java.time.Duration;
 import java.util.List;
@@ -8,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON payloads of {@link Frame}s. */
+/** The JSON payloads of {@link Frame}s. Those that come from a guest check their own fields. */
 final class Messages {
     record Setup(
             List<String> duties,
@@ -42,11 +44,20 @@ final class Messages {
     /** @param refusal why a file of the batch did not arrive */
     record Ready(@Nullable Metered usage, @Nullable Failed refusal) {}
 
-    record Start(long outputLimit, boolean moreStdin) {}
+    record Start(
+            long outputLimit, boolean moreStdin, @Nullable Double backstopSeconds) {}
 
-    record Exited(int status, int signal, @Nullable Metered usage) {}
+    record Exited(int status, int signal, @Nullable Metered usage) {
+        Exited {
+            require(status >= 0 && status <= 255 && signal >= 0 && signal < 128 && (status == 0 || signal == 0));
+        }
+    }
 
-    record CellStart(String action, boolean restricted, long outputLimit) {}
+    record CellStart(
+            String action,
+            boolean restricted,
+            long outputLimit,
+            @Nullable Double backstopSeconds) {}
 
     /** @param exit how the interpreter ended, unless it answered or was ended by UNDO */
     record CellEnded(
@@ -54,9 +65,18 @@ final class Messages {
             @Nullable Exited exit,
             List<String> warnings,
             @Nullable Metered before,
-            @Nullable Metered usage) {}
+            @Nullable Metered usage) {
+        CellEnded {
+            requireNonNull(state);
+            warnings = List.copyOf(warnings);
+        }
+    }
 
     record Metered(@Nullable Long cpuNanos, @Nullable Long peakMemoryBytes, long memoryKills) {
+        Metered {
+            require((cpuNanos == null || cpuNanos >= 0) && memoryKills >= 0);
+        }
+
         Usage toUsage() {
             return new Usage(
                     Optional.ofNullable(cpuNanos).map(Duration::ofNanos),
@@ -67,15 +87,39 @@ final class Messages {
         }
     }
 
-    record Changed(String path, long size, boolean executable) {}
+    record Changed(String path, long size, boolean executable) {
+        Changed {
+            requireNonNull(path);
+        }
+    }
 
-    record Removed(String path) {}
+    record Removed(String path) {
+        Removed {
+            requireNonNull(path);
+        }
+    }
 
-    record Skipped(String path, Collector.Skip reason) {}
+    record Skipped(String path, Collector.Skip reason) {
+        Skipped {
+            requireNonNull(path);
+            requireNonNull(reason);
+        }
+    }
 
     record Collected(boolean complete) {}
 
-    record Failed(String reason, String message) {}
+    record Failed(String reason, String message) {
+        Failed {
+            requireNonNull(reason);
+            requireNonNull(message);
+        }
+    }
 
     private Messages() {}
+
+    private static void require(boolean holds) {
+        if (!holds) {
+            throw new IllegalArgumentException("a field is out of range");
+        }
+    }
 }

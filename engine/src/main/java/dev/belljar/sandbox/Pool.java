@@ -3,7 +3,6 @@ package dev.belljar.sandbox;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -56,6 +55,9 @@ public final class Pool implements AutoCloseable {
     private final Backend backend;
     private final int size;
     private final Map<Profile, Shelf> shelves = new HashMap<>();
+    /** Rises at each {@link #discard}, which so covers the sandboxes that are still starting. */
+    private int generation;
+
     private int retiring;
     private boolean closed;
 
@@ -68,12 +70,14 @@ public final class Pool implements AutoCloseable {
     public Lease take(Profile wanted) throws IOException {
         // With no pool the process makes a run or two, and loading every library would cost more than it saves.
         var profile = wanted.withPreloaded(wanted.preloaded() && size > 0 && backend.preload(wanted));
-        for (var ready = poll(profile); ready != null; ready = poll(profile)) {
+        var ready = poll(profile);
+        if (ready != null) {
             if (ready.isAlive()) {
                 fillSoon(profile, AFTER_SHORT_RUN);
                 return new Lease(profile, ready);
             }
             retire(ready);
+            discard();
         }
         var lease = new Lease(profile, Sandbox.start(backend, profile));
         if (profile.session()) {
@@ -88,19 +92,35 @@ public final class Pool implements AutoCloseable {
         var shelf = shelves.computeIfAbsent(profile, _ -> new Shelf());
         if (!closed && !shelf.filling && shelf.ready.size() < size) {
             shelf.filling = true;
-            Threads.BLOCKING.execute(() -> addOne(profile, shelf));
+            int startedIn = generation;
+            Threads.BLOCKING.execute(() -> addOne(profile, shelf, startedIn));
+        }
+    }
+
+    /** Begins to fill every shelf that has been used. */
+    public synchronized void refill() {
+        List.copyOf(shelves.keySet()).forEach(this::fill);
+    }
+
+    /** Whether a ready sandbox has died, as they do with their template or their engine. */
+    public synchronized boolean hasDead() {
+        return shelves.values().stream().flatMap(shelf -> shelf.ready.stream()).anyMatch(sandbox -> !sandbox.isAlive());
+    }
+
+    /** Removes all ready sandboxes. What killed one may be killing the others, which look alive until it is done. */
+    public synchronized void discard() {
+        generation++;
+        for (var shelf : shelves.values()) {
+            shelf.ready.forEach(sandbox -> Threads.BLOCKING.execute(sandbox::close));
+            shelf.ready.clear();
         }
     }
 
     @Override
-    public void close() {
-        List<Sandbox> left = new ArrayList<>();
-        synchronized (this) {
-            closed = true;
-            shelves.values().forEach(shelf -> left.addAll(shelf.ready));
-            shelves.clear();
-        }
-        left.forEach(sandbox -> Threads.BLOCKING.execute(sandbox::close));
+    public synchronized void close() {
+        closed = true;
+        discard();
+        shelves.clear();
     }
 
     private synchronized void fillSoon(Profile profile, Duration delay) {
@@ -117,7 +137,7 @@ public final class Pool implements AutoCloseable {
         return shelf == null ? null : shelf.ready.poll();
     }
 
-    private void addOne(Profile profile, Shelf shelf) {
+    private void addOne(Profile profile, Shelf shelf, int startedIn) {
         Sandbox sandbox = null;
         try {
             sandbox = Sandbox.start(backend, profile);
@@ -127,10 +147,13 @@ public final class Pool implements AutoCloseable {
         }
         synchronized (this) {
             shelf.filling = false;
-            if (sandbox != null && !closed) {
+            if (sandbox != null && startedIn == generation) {
                 shelf.ready.add(sandbox);
                 fill(profile);
                 return;
+            }
+            if (startedIn != generation) {
+                fill(profile);
             }
         }
         if (sandbox != null) {

@@ -18,7 +18,7 @@ public final class Sandbox implements AutoCloseable {
     private final Transfer transfer;
     private Usage atReady = Usage.UNKNOWN;
 
-    private Sandbox(Guest guest) {
+    Sandbox(Guest guest) {
         this.guest = guest;
         this.wire = new Wire(guest.output(), guest.input());
         this.transfer = new Transfer(wire);

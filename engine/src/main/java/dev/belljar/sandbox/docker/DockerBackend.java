@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.NotConfiguredException.Reason;
+import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Guest;
 import dev.belljar.sandbox.GuestProgram;
@@ -11,9 +12,11 @@ import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Protection;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,6 +41,8 @@ final class DockerBackend implements Backend {
     private static final Pattern NO_RUNTIME = Pattern.compile(
             "(?i)unknown (or invalid )?runtime|binary not installed|fork/exec|executable file not found");
 
+    private static final Duration SWEEP_PAUSE = Duration.ofSeconds(2);
+
     private final Engine engine;
     private final Abilities abilities;
     private final Image image;
@@ -59,7 +64,7 @@ final class DockerBackend implements Backend {
     /** Starts share it, and closing waits for them. */
     private final ReadWriteLock starting = new ReentrantReadWriteLock();
 
-    private boolean closed;
+    private volatile boolean closed;
 
     DockerBackend(Abilities abilities, Image image, ByteSize totalMemory) {
         this.engine = abilities.engine();
@@ -77,6 +82,11 @@ final class DockerBackend implements Backend {
     @Override
     public String image() {
         return image.name();
+    }
+
+    @Override
+    public Optional<String> imageDigest() {
+        return image.id();
     }
 
     @Override
@@ -127,7 +137,7 @@ final class DockerBackend implements Backend {
         try {
             new Sweep(engine, owner, Sweep.STALE).run(name -> name.startsWith(prefix) && !names.contains(name));
         } catch (IOException | NotConfiguredException e) {
-            sweepDue.set(true);
+            sweepLater();
             LOG.debug("Abandoned containers could not be listed", e);
         }
     }
@@ -217,7 +227,18 @@ final class DockerBackend implements Backend {
         guests.remove(container.name());
         names.remove(container.name());
         if (!gone) {
-            sweepDue.set(true);
+            sweepLater();
+        }
+    }
+
+    /** The engine may come back while no call does. */
+    private void sweepLater() {
+        if (!sweepDue.getAndSet(true)) {
+            var _ = new Alarm(SWEEP_PAUSE, () -> {
+                if (!closed && sweepDue.getAndSet(false)) {
+                    sweep();
+                }
+            });
         }
     }
 }

@@ -26,7 +26,7 @@ final class DockerGuest implements Guest {
 
     @Override
     public Set<Duty> duties() {
-        return Set.of(Duty.METER);
+        return Set.of(Duty.METER, Duty.BACKSTOP);
     }
 
     @Override

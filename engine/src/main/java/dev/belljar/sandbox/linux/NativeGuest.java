@@ -22,6 +22,10 @@ final class NativeGuest implements Guest {
     private static final int SIGKILL = 9;
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
     private static final Duration DEATH_LIMIT = Duration.ofSeconds(30);
+
+    /** A template that is killed ends only after its last fork has. */
+    private static final Duration TEMPLATE_DEATH = Duration.ofMillis(500);
+
     private static final List<String> HOST_NAMESPACES = Stream.of("user", "mnt", "pid", "net", "ipc", "uts", "cgroup")
             .flatMap(kind -> Machine.current().link("/proc/self/ns/" + kind).stream())
             .toList();
@@ -32,6 +36,7 @@ final class NativeGuest implements Guest {
     private final Consumer<NativeGuest> onClose;
     private volatile @Nullable Launched launched;
     private volatile @Nullable Descriptor pidfd;
+    private volatile @Nullable NativeGuest forkedFrom;
     private boolean closed;
 
     /** Nothing runs until {@link #launch} or {@link #forkFrom}. */
@@ -68,6 +73,7 @@ final class NativeGuest implements Guest {
 
     synchronized void forkFrom(NativeGuest template) throws IOException {
         requireOpen();
+        forkedFrom = template;
         try (var far = stream.far()) {
             cgroup.withEntrances(entrances -> {
                 entrances.addFirst(far);
@@ -109,6 +115,12 @@ final class NativeGuest implements Guest {
         } catch (IOException e) {
             return false;
         }
+    }
+
+    @Override
+    public boolean lostItsHost() {
+        var template = forkedFrom;
+        return template != null && template.hasEnded(TEMPLATE_DEATH);
     }
 
     @Override
