@@ -44,8 +44,8 @@ public final class Blobs {
             } catch (NoSuchFileException e) {
                 throw new BelljarException(
                         ErrorCode.INTERNAL,
-                        "The stored content " + sha256 + " is missing from the data directory. Put back its blobs"
-                                + " folder from a backup.",
+                        "The stored content " + sha256 + " is missing from the data directory. `belljar fsck --repair"
+                                + " --from BACKUP` puts it back.",
                         e);
             } catch (IOException e) {
                 throw Disk.failure(e);
@@ -65,8 +65,8 @@ public final class Blobs {
 
     Blobs(Store store, Path directory, Locks locks) {
         this.store = store;
-        this.folder = directory.resolve("blobs");
-        this.incoming = directory.resolve("incoming");
+        this.folder = directory.resolve(DataDirectory.BLOBS);
+        this.incoming = directory.resolve(DataDirectory.INCOMING);
         this.locks = locks;
     }
 
@@ -113,7 +113,7 @@ public final class Blobs {
     }
 
     Path file(String sha256) {
-        return folder.resolve(sha256.substring(0, 2)).resolve(sha256);
+        return folder.resolveSibling(DataDirectory.blobName(sha256));
     }
 
     private void outwaitReaders() {
@@ -126,8 +126,9 @@ public final class Blobs {
             locks.lock(
                             () -> number,
                             deadline,
-                            () -> "The versions are removed, but runs are still reading their content, so its space is"
-                                    + " not free yet. Try again shortly.")
+                            () ->
+                                    "The versions are removed, but runs or a backup are still reading their content, so its space is"
+                                            + " not free yet. Try again shortly.")
                     .close();
         }
     }

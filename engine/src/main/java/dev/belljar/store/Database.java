@@ -1,6 +1,7 @@
 package dev.belljar.store;
 
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
@@ -12,7 +13,10 @@ import java.util.stream.Stream;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.jdbi.v3.core.JdbiException;
+import org.jdbi.v3.core.statement.UnableToExecuteStatementException;
+import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteConnection;
 import org.sqlite.SQLiteErrorCode;
 import org.sqlite.SQLiteException;
 
@@ -25,12 +29,14 @@ final class Database implements AutoCloseable {
 
     private static final Duration PAUSE = Duration.ofMillis(10);
 
+    private final Path file;
     private final Jdbi jdbi;
     private final Connections writer = new Connections(1, "PRAGMA query_only = OFF");
     private final Connections readers = new Connections(READERS, "PRAGMA query_only = ON");
     private volatile boolean closed;
 
     private Database(Path file) {
+        this.file = file;
         var config = new SQLiteConfig();
         config.setBusyTimeout((int) PATIENCE.toMillis());
         config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
@@ -43,13 +49,15 @@ final class Database implements AutoCloseable {
         this.jdbi = Jdbi.create(() -> config.createConnection("jdbc:sqlite:" + file.toUri()));
     }
 
-    static Database open(Path file) {
+    static Database open(Path file, boolean upgrade) {
         var database = new Database(file);
         try {
             // A newer format is refused here, before anything is written.
             boolean behind = database.read(handle -> Migrations.arePending(handle, file));
-            database.useWriteAheadLog();
-            if (behind) {
+            if (upgrade) {
+                database.useWriteAheadLog();
+            }
+            if (upgrade && behind) {
                 var _ = database.transaction(handle -> Migrations.apply(handle, file));
             }
             return database;
@@ -82,12 +90,77 @@ final class Database implements AutoCloseable {
         }
     }
 
+    int format() {
+        return read(handle -> Migrations.format(handle, file));
+    }
+
+    /** Page by page, so that a damaged database is copied too. Writers go on meanwhile. */
+    void copyTo(Path target) {
+        var _ = read(handle -> {
+            // The first query fixes the snapshot.
+            var _ = Migrations.format(handle, file);
+            try {
+                int allAtOnce = -1;
+                int result = handle.getConnection()
+                        .unwrap(SQLiteConnection.class)
+                        .getDatabase()
+                        .backup("main", target.toUri().toString(), null, 0, 0, allAtOnce);
+                if (result != SQLiteErrorCode.SQLITE_OK.code) {
+                    var code = SQLiteErrorCode.getErrorCode(result);
+                    throw new SQLiteException(code.toString(), code);
+                }
+                return result;
+            } catch (SQLException e) {
+                throw new UnableToExecuteStatementException(e, null);
+            }
+        });
+    }
+
+    /** What SQLite finds wrong with its own structures: the first 20 faults. */
+    List<String> structuralFaults() {
+        return read(handle -> handle.select("PRAGMA integrity_check(20)")
+                .mapTo(String.class)
+                .filter(line -> !line.equals("ok"))
+                .list());
+    }
+
+    List<String> brokenReferences() {
+        return read(handle -> handle.select(
+                        "SELECT COUNT(*), \"table\", parent FROM pragma_foreign_key_check GROUP BY 2, 3")
+                .map((row, _) -> row.getLong(1) + " rows of " + row.getString(2) + " refer to a missing row of "
+                        + row.getString(3))
+                .list());
+    }
+
+    /** Triggers, views and virtual tables, which no migration makes. */
+    List<String> programs() {
+        return read(handle -> handle.select("SELECT name FROM sqlite_schema WHERE COALESCE(rootpage, 0) = 0 LIMIT 20")
+                .mapTo(String.class)
+                .list());
+    }
+
+    static boolean isDamage(Throwable failure) {
+        for (var cause = failure; cause != null; cause = cause.getCause()) {
+            if (has(cause, SQLiteErrorCode.SQLITE_CORRUPT, SQLiteErrorCode.SQLITE_NOTADB)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean has(@Nullable Throwable failure, SQLiteErrorCode... codes) {
+        int primaryCode = 0xFF;
+        return failure instanceof SQLiteException cause
+                && Stream.of(codes).anyMatch(code -> code.code == (cause.getErrorCode() & primaryCode));
+    }
+
     /** Whether the cause is a full or failing disk, or another process's long write. */
     static boolean mayPass(JdbiException failure) {
-        int primaryCode = 0xFF;
-        return failure.getCause() instanceof SQLiteException cause
-                && Stream.of(SQLiteErrorCode.SQLITE_FULL, SQLiteErrorCode.SQLITE_IOERR, SQLiteErrorCode.SQLITE_BUSY)
-                        .anyMatch(code -> code.code == (cause.getErrorCode() & primaryCode));
+        return has(
+                failure.getCause(),
+                SQLiteErrorCode.SQLITE_FULL,
+                SQLiteErrorCode.SQLITE_IOERR,
+                SQLiteErrorCode.SQLITE_BUSY);
     }
 
     /** A connection that is in use is closed when its work ends. */

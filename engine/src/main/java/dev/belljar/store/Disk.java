@@ -1,5 +1,6 @@
 package dev.belljar.store;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.READ;
 
 import dev.belljar.core.BelljarException;
@@ -20,9 +21,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
 /** Files in the data directory: private, and made durable. */
-final class Disk {
-    static final FileAttribute<?> PRIVATE_FILE = mode("rw-------");
-    static final FileAttribute<?> PRIVATE_FOLDER = mode("rwx------");
+public final class Disk {
+    public static final FileAttribute<?> PRIVATE_FILE = mode("rw-------");
+    public static final FileAttribute<?> PRIVATE_FOLDER = mode("rwx------");
 
     /** A file system answers flushes that wait together with one write to its journal. */
     private static final int FLUSHES_AT_ONCE = 16;
@@ -30,7 +31,7 @@ final class Disk {
     private Disk() {}
 
     /** Returns once the files or folders are on disk. */
-    static void flush(Collection<Path> paths) throws IOException {
+    public static void flush(Collection<Path> paths) throws IOException {
         if (paths.size() <= 2) {
             for (var path : paths) {
                 flush(path);
@@ -61,7 +62,7 @@ final class Disk {
         }
     }
 
-    static void flush(Path path) throws IOException {
+    public static void flush(Path path) throws IOException {
         try (var channel = FileChannel.open(path, READ)) {
             channel.force(true);
         }
@@ -81,7 +82,26 @@ final class Disk {
         }
     }
 
-    static BelljarException failure(IOException cause) {
+    /** Removes a folder of Belljar's own making, if it is there. No link is followed. */
+    public static void removeTree(Path folder) throws IOException {
+        if (Files.isDirectory(folder, NOFOLLOW_LINKS)) {
+            try (var entries = Files.newDirectoryStream(folder)) {
+                for (var entry : entries) {
+                    removeTree(entry);
+                }
+            } catch (DirectoryIteratorException e) {
+                throw new IOException(e);
+            }
+        }
+        Files.deleteIfExists(folder);
+    }
+
+    /** Whether anything has this name, be it a broken link. */
+    public static boolean isTaken(Path path) {
+        return Files.exists(path, NOFOLLOW_LINKS);
+    }
+
+    public static BelljarException failure(IOException cause) {
         return new BelljarException(
                 ErrorCode.UNAVAILABLE,
                 "Belljar's data directory cannot be used: " + Text.reason(cause) + ". Nothing was changed. If its disk"

@@ -1,6 +1,7 @@
 package dev.belljar.store;
 
 import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.belljar.core.BelljarException;
@@ -14,14 +15,16 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /** Numbered locks among all threads and processes, each a byte of one empty file. The kernel frees a dead owner's. */
-final class Locks {
+public final class Locks {
     private static final Duration PAUSE = Duration.ofMillis(2);
 
     /** Closing any descriptor of a file drops all of a process's locks on it, so a JVM has only one. */
@@ -32,30 +35,66 @@ final class Locks {
         int held;
 
         Shared(Path file) throws IOException {
-            this.channel = FileChannel.open(file, Set.of(CREATE, WRITE), Disk.PRIVATE_FILE);
+            this.channel = FileChannel.open(file, Set.of(CREATE, READ, WRITE), Disk.PRIVATE_FILE);
         }
     }
 
+    /** A JVM can lock a byte only once, so its sharers are counted here. */
+    private static final Map<Place, Sharers> SHARERS = new HashMap<>();
+
+    private record Place(Path file, long number) {}
+
+    private record Sharers(Held lock, int count) {}
+
     private final Path file;
 
-    /** @param file by its real path */
-    Locks(Path file) {
+    /** The file is named by its real path. */
+    public Locks(Path file) {
         this.file = file;
     }
 
-    Optional<Held> tryLock(long number) {
-        return tryLock(number, 1);
+    public Optional<Held> tryLock(long number) {
+        return tryLock(number, 1, false);
+    }
+
+    /** Any number may share a lock, while nobody has it from {@link #tryLock}. */
+    Optional<Held> tryShare(long number) {
+        var place = new Place(file, number);
+        synchronized (OPEN) {
+            var others = SHARERS.get(place);
+            var lock = others == null ? tryLock(number, 1, true) : Optional.of(others.lock());
+            return lock.map(held -> {
+                SHARERS.put(place, new Sharers(held, others == null ? 1 : others.count() + 1));
+                var left = new AtomicBoolean();
+                return () -> {
+                    if (!left.getAndSet(true)) {
+                        leave(place);
+                    }
+                };
+            });
+        }
+    }
+
+    private static void leave(Place place) {
+        synchronized (OPEN) {
+            var all = Objects.requireNonNull(SHARERS.remove(place));
+            if (all.count() == 1) {
+                all.lock().close();
+            } else {
+                SHARERS.put(place, new Sharers(all.lock(), all.count() - 1));
+            }
+        }
     }
 
     /** Whether there was a moment when none of the numbers below this one was held. */
     boolean areFree(long count) {
-        var all = tryLock(0, count);
+        var all = tryLock(0, count, false);
         all.ifPresent(Held::close);
         return all.isPresent();
     }
 
     /** It never blocks: a thread that is interrupted while it waits in the kernel would close the shared channel. */
-    private Optional<Held> tryLock(long first, long count) {
+    private Optional<Held> tryLock(long first, long count, boolean sharing) {
         synchronized (OPEN) {
             try {
                 var shared = OPEN.get(file);
@@ -63,7 +102,7 @@ final class Locks {
                     shared = new Shared(file);
                     OPEN.put(file, shared);
                 }
-                return tryLock(shared, first, count);
+                return tryLock(shared, first, count, sharing);
             } catch (IOException e) {
                 throw Disk.failure(e);
             }
@@ -72,21 +111,28 @@ final class Locks {
 
     /** Takes the first free one of the numbers offered. */
     Held lock(LongSupplier numbers, Instant deadline, Supplier<String> whyBusy) {
+        return await(
+                () -> tryLock(numbers.getAsLong()),
+                deadline,
+                () -> new BelljarException(ErrorCode.BUSY, whyBusy.get()));
+    }
+
+    static Held await(Supplier<Optional<Held>> attempt, Instant deadline, Supplier<BelljarException> refusal) {
         while (true) {
-            var held = tryLock(numbers.getAsLong());
+            var held = attempt.get();
             if (held.isPresent()) {
                 return held.get();
             }
             if (Instant.now().isAfter(deadline) || Thread.currentThread().isInterrupted()) {
-                throw new BelljarException(ErrorCode.BUSY, whyBusy.get());
+                throw refusal.get();
             }
             LockSupport.parkNanos(PAUSE.toNanos());
         }
     }
 
-    private Optional<Held> tryLock(Shared shared, long first, long count) throws IOException {
+    private Optional<Held> tryLock(Shared shared, long first, long count, boolean sharing) throws IOException {
         try {
-            var lock = shared.channel.tryLock(first, count, false);
+            var lock = shared.channel.tryLock(first, count, sharing);
             if (lock == null) {
                 return Optional.empty();
             }

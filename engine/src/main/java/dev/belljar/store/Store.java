@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What Belljar keeps. Nothing is touched before first use. Many threads and many processes may share one directory. */
 public final class Store implements AutoCloseable {
-    static final String DATABASE = "belljar.db";
 
     private static final Duration LOCK_PATIENCE = Duration.ofMinutes(2);
 
@@ -29,14 +28,31 @@ public final class Store implements AutoCloseable {
     private static final long FIRST_NAMED_LOCK = 1L << 48;
 
     private final Path directory;
+    private final boolean upgrades;
     private final Map<String, Semaphore> turns = new ConcurrentHashMap<>();
+    private @Nullable Held use;
     private @Nullable Database database;
     private @Nullable Locks locks;
     private @Nullable Blobs blobs;
     private boolean closed;
 
     public Store(Path directory) {
+        this(directory, true);
+    }
+
+    private Store(Path directory, boolean upgrades) {
         this.directory = directory;
+        this.upgrades = upgrades;
+    }
+
+    /** A store that neither upgrades nor tidies its directory, which an older Belljar may be serving. */
+    public static Store asItIs(Path directory) {
+        return new Store(directory, false);
+    }
+
+    /** The database as a file, for those who copy or check it. */
+    public DatabaseFile file() {
+        return new DatabaseFile(this);
     }
 
     /** Makes or upgrades the directory now, so that a fault in it shows at start and not in some later call. */
@@ -70,7 +86,9 @@ public final class Store implements AutoCloseable {
     public synchronized Blobs blobs() {
         if (blobs == null) {
             blobs = new Blobs(this, directory, locks());
-            blobs.sweepIncoming();
+            if (upgrades) {
+                blobs.sweepIncoming();
+            }
         }
         return blobs;
     }
@@ -114,15 +132,18 @@ public final class Store implements AutoCloseable {
         if (database != null) {
             database.close();
         }
+        if (use != null) {
+            use.close();
+        }
     }
 
     static BelljarException stopping() {
         return new BelljarException(ErrorCode.UNAVAILABLE, "Belljar is stopping, and its database is closed.");
     }
 
-    private <T> T using(Function<Database, T> use) {
+    <T> T using(Function<Database, T> work) {
         try {
-            return use.apply(database());
+            return work.apply(database());
         } catch (JdbiException e) {
             // Jdbi's own message quotes the statement with its arguments.
             String cause = e.getCause() instanceof SQLException sql ? " " + sql.getMessage() : "";
@@ -134,11 +155,11 @@ public final class Store implements AutoCloseable {
     }
 
     private synchronized Locks locks() {
-        // First, so that nothing is made beside a database of a newer format.
+        // First, so that nothing is done beside a database of a newer format, or amid a restore.
         var _ = database();
         if (locks == null) {
             try {
-                locks = new Locks(directory.toRealPath().resolve("locks"));
+                locks = new DataDirectory(directory).locks();
             } catch (IOException e) {
                 throw Disk.failure(e);
             }
@@ -152,9 +173,7 @@ public final class Store implements AutoCloseable {
         }
         if (database == null) {
             try {
-                var file = privateFile();
-                NativeLibrary.load(directory);
-                database = Database.open(file);
+                database = openInUse();
             } catch (FileAlreadyExistsException e) {
                 throw unusable(e.getFile() + " is not a directory", e);
             } catch (IOException | JdbiException e) {
@@ -164,10 +183,24 @@ public final class Store implements AutoCloseable {
         return database;
     }
 
+    /** A store that could not be opened holds nothing, so that its directory can be restored. */
+    private Database openInUse() throws IOException {
+        var held = new DataDirectory(directory).use();
+        try {
+            var file = privateFile();
+            NativeLibrary.load(directory);
+            var opened = Database.open(file, upgrades);
+            use = held;
+            return opened;
+        } catch (IOException | RuntimeException e) {
+            held.close();
+            throw e;
+        }
+    }
+
     /** SQLite gives its side files the mode of this one, so all are private even in a directory that is not. */
     private Path privateFile() throws IOException {
-        Files.createDirectories(directory, Disk.PRIVATE_FOLDER);
-        var file = directory.resolve(DATABASE);
+        var file = directory.resolve(DataDirectory.DATABASE);
         try {
             return Files.createFile(file, Disk.PRIVATE_FILE);
         } catch (FileAlreadyExistsException e) {

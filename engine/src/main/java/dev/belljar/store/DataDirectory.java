@@ -1,0 +1,162 @@
+package dev.belljar.store;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+
+/** What lies where in a data directory, and who may be in it: any number of users, or one restore. */
+public record DataDirectory(Path path) {
+    public static final String DATABASE = "belljar.db";
+    public static final String LOG = DATABASE + "-wal";
+    public static final String BLOBS = "blobs";
+    public static final String INCOMING = "incoming";
+    static final String LOCKS = "locks";
+
+    /** What a store keeps. */
+    public static final List<String> STATE =
+            List.of(DATABASE, LOG, DATABASE + "-shm", DATABASE + "-journal", BLOBS, INCOMING);
+
+    // Above the readers' slots, and below the named locks.
+    private static final long USE = 1L << 32;
+    private static final long FINISHING = USE + 1;
+
+    private static final Duration PATIENCE = Duration.ofSeconds(1);
+    private static final Duration FINISHING_PATIENCE = Duration.ofSeconds(60);
+    private static final int SHA256_DIGITS = 64;
+
+    public static boolean isSha256(String text) {
+        for (int at = 0; at < text.length(); at++) {
+            if (!HexFormat.isHexDigit(text.charAt(at)) || Character.isUpperCase(text.charAt(at))) {
+                return false;
+            }
+        }
+        return text.length() == SHA256_DIGITS;
+    }
+
+    /** Where a blob lies, from the top of the directory. */
+    public static String blobName(String sha256) {
+        if (!isSha256(sha256)) {
+            throw new BelljarException(
+                    ErrorCode.INTERNAL,
+                    "The database has " + Text.quote(sha256) + " in place of a hash. Run `belljar fsck`.");
+        }
+        return BLOBS + "/" + sha256.substring(0, 2) + "/" + sha256;
+    }
+
+    public Path database() {
+        return path.resolve(DATABASE);
+    }
+
+    public Path blob(String sha256) {
+        return path.resolve(blobName(sha256));
+    }
+
+    /** Whether a store was ever opened here. */
+    public boolean hasState() {
+        return Disk.isTaken(database()) || new Swap(path).isUnderWay();
+    }
+
+    /** Keeps any restore away until it is closed. A restore that was killed amid its swap is finished first. */
+    public Held use() throws IOException {
+        var locks = makeLocks();
+        var held = Locks.await(
+                () -> locks.tryShare(USE),
+                Instant.now().plus(PATIENCE),
+                () -> new BelljarException(
+                        ErrorCode.UNAVAILABLE,
+                        "The data directory " + path + " is being restored. Try again when that has ended."));
+        return settled(held, locks);
+    }
+
+    /** Keeps everyone else away until it is closed. */
+    public Held claim() throws IOException {
+        var locks = makeLocks();
+        var held = settled(locks.tryLock(USE).orElseThrow(this::inUse), locks);
+        if (isDatabaseOpen()) {
+            held.close();
+            throw inUse();
+        }
+        return held;
+    }
+
+    /** What root has made in another user's directory becomes that user's, or their server could not open it. */
+    public void giveToOwner(Path made) throws IOException {
+        var owner = Files.readAttributes(path, "unix:uid,gid");
+        if (Integer.valueOf(0).equals(owner.get("uid")) || !Disk.isTaken(made)) {
+            return;
+        }
+        try (var all = Files.walk(made)) {
+            for (var paths = all.iterator(); paths.hasNext(); ) {
+                var each = paths.next();
+                try {
+                    if (Files.getAttribute(each, "unix:uid", NOFOLLOW_LINKS).equals(0)) {
+                        Files.setAttribute(each, "unix:gid", owner.get("gid"), NOFOLLOW_LINKS);
+                        Files.setAttribute(each, "unix:uid", owner.get("uid"), NOFOLLOW_LINKS);
+                    }
+                } catch (FileSystemException e) {
+                    // It has gone meanwhile, or this is not root after all.
+                }
+            }
+        }
+    }
+
+    Locks locks() throws IOException {
+        return new Locks(path.toRealPath().resolve(LOCKS));
+    }
+
+    private Locks makeLocks() throws IOException {
+        Files.createDirectories(path, Disk.PRIVATE_FOLDER);
+        var locks = locks();
+        if (!Disk.isTaken(path.resolve(LOCKS))) {
+            locks.tryShare(USE).ifPresent(Held::close);
+            giveToOwner(path.resolve(LOCKS));
+        }
+        return locks;
+    }
+
+    private Held settled(Held held, Locks locks) throws IOException {
+        var swap = new Swap(path);
+        try {
+            if (swap.isUnderWay()) {
+                try (var _ = locks.lock(
+                        () -> FINISHING,
+                        Instant.now().plus(FINISHING_PATIENCE),
+                        () -> "Another process is finishing a restore. Try again shortly.")) {
+                    var _ = swap.finish();
+                }
+            }
+            return held;
+        } catch (IOException | RuntimeException e) {
+            held.close();
+            throw e;
+        }
+    }
+
+    /** An older Belljar, or the sqlite3 command, shows only by SQLite's own lock. */
+    private boolean isDatabaseOpen() {
+        try (var channel = FileChannel.open(database(), WRITE)) {
+            return channel.tryLock() == null;
+        } catch (IOException e) {
+            return false; // It is missing, or no other process of this user could open it either.
+        }
+    }
+
+    private BelljarException inUse() {
+        return new BelljarException(
+                ErrorCode.CONFLICT,
+                "The data directory " + path + " is in use. Stop every process that has it open (belljar serve, mcp,"
+                        + " backup and the like), and try again. Nothing was changed.");
+    }
+}
