@@ -8,6 +8,7 @@ import dev.belljar.config.Settings;
 import dev.belljar.config.TestgenOptions;
 import dev.belljar.core.Json;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -31,7 +32,7 @@ final class ModelServer implements AutoCloseable {
     private final HttpServer server;
 
     ModelServer() throws IOException {
-        server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0, "/", this::handle);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0, "/", this::handle);
         server.setExecutor(threads);
         server.start();
     }
