@@ -157,14 +157,15 @@ class GenerateTestsTest {
     void dockerMakesTestsToo() throws Exception {
         String packages = "/usr/local/lib/python3.11/dist-packages/";
         String image = "belljar-test-pytest";
-        String container = docker("create", Jar.variable("TEST_DOCKER_IMAGE"), "true");
+        String container = "with-pytest";
+        docker("create", "--name", container, Jar.variable("TEST_DOCKER_IMAGE"), "true");
         try {
             for (String name : List.of("pytest", "_pytest", "py.py", "pluggy", "iniconfig", "packaging", "pygments")) {
-                var _ = docker("cp", Jar.variable("TEST_TOOLBOX") + packages + name, container + ":" + packages);
+                docker("cp", Jar.variable("TEST_TOOLBOX") + packages + name, container + ":" + packages);
             }
-            var _ = docker("commit", container, image);
+            docker("commit", container, image);
         } finally {
-            var _ = docker("rm", container);
+            docker("rm", container);
         }
         try (var docker = new Workshop(Jar.Kind.DOCKER.settings().with(Options.IMAGE, image), scratch.resolve("d"))) {
             docker.put("signs.py", Workshop.SIGN);
@@ -182,14 +183,13 @@ class GenerateTestsTest {
         return catchThrowableOfType(BelljarException.class, () -> shop.generate(source, more));
     }
 
-    private static String docker(String... arguments) throws IOException, InterruptedException {
+    private static void docker(String... arguments) throws IOException, InterruptedException {
         var command = new ArrayList<>(List.of("docker", "--host", Jar.variable("TEST_DOCKER_HOST")));
         command.addAll(List.of(arguments));
         var process = new ProcessBuilder(command).redirectErrorStream(true).start();
         try (var output = process.inputReader()) {
             String text = output.readAllAsString().strip();
             assertThat(process.waitFor()).as(text).isZero();
-            return text;
         }
     }
 }
