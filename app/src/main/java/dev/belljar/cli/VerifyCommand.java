@@ -62,7 +62,11 @@ final class VerifyCommand extends OfflineCheck {
 
     @Override
     List<String> check(KeySet keys) throws Rejection {
-        var check = ResultCheck.open(read(resultFile, SavedResult::read), keys);
+        var result = read(resultFile, SavedResult::read);
+        var check = ResultCheck.open(result, keys);
+        if (result.fields().path("abridged").booleanValue()) {
+            Main.say("This record of a run is abridged. Only the whole result can agree with the receipt.");
+        }
         var statement = check.statement();
         check.compare(this::fault);
         if (code != null) {

@@ -11,14 +11,11 @@ import dev.belljar.core.Text;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
-import java.util.Set;
 
 /** The published keys, and each account's chain. */
 record ReceiptRoutes(Belljar belljar) {
     private static final String KEYS = "/.well-known/jwks.json";
     private static final String CHAIN = "/v1/attestations";
-    private static final String CURSOR = "cursor";
-    private static final String LIMIT = "limit";
     private static final int USUAL_LIMIT = 100;
 
     void addTo(Router router) {
@@ -44,17 +41,12 @@ record ReceiptRoutes(Belljar belljar) {
     }
 
     private void page(Context context, Caller caller) throws IOException {
-        context.queryParamMap().forEach((name, values) -> {
-            if (!Set.of(CURSOR, LIMIT).contains(name) || values.size() != 1) {
-                throw new BelljarException(
-                        ErrorCode.INVALID_ARGUMENT,
-                        "The query cannot have " + Text.quote(name) + " so. It takes cursor and limit, once each.");
-            }
-        });
-        long first = number(context, CURSOR, 0, Long.MAX_VALUE, 0, "a page's next_cursor, or an index of the chain");
-        int most = Receipts.MAX_PAGE_ENTRIES;
-        long limit = number(context, LIMIT, 1, most, USUAL_LIMIT, "a whole number from 1 to " + most);
-        Replies.stream(context.res(), belljar.receipts().page(caller, first, (int) limit));
+        var query = new QueryValues(context, "cursor", "limit");
+        long first = query.number("cursor", 0, Long.MAX_VALUE).orElse(0L);
+        int limit = query.number("limit", 1, Receipts.MAX_PAGE_ENTRIES)
+                .map(Long::intValue)
+                .orElse(USUAL_LIMIT);
+        Replies.stream(context.res(), belljar.receipts().page(caller, first, limit));
     }
 
     private void one(Context context, Caller caller) throws IOException {
@@ -65,18 +57,5 @@ record ReceiptRoutes(Belljar belljar) {
                         .locate(caller, runId)
                         .orElseThrow(() -> new BelljarException(
                                 ErrorCode.NOT_FOUND, "You have no receipt of the run " + Text.quote(runId) + ".")));
-    }
-
-    private static long number(Context context, String name, long least, long most, long usual, String expected) {
-        String text = context.queryParam(name);
-        if (text == null || text.isEmpty()) {
-            return usual;
-        }
-        long number = text.matches("[0-9]{1,18}") ? Long.parseLong(text) : -1;
-        if (number < least || number > most) {
-            throw new BelljarException(
-                    ErrorCode.INVALID_ARGUMENT, name + " cannot be " + Text.quote(text) + ". Give " + expected + ".");
-        }
-        return number;
     }
 }
