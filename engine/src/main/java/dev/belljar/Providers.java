@@ -3,6 +3,7 @@ package dev.belljar;
 import dev.belljar.config.Options;
 import dev.belljar.config.ReceiptOptions;
 import dev.belljar.config.Settings;
+import dev.belljar.config.TestgenOptions;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.NotConfiguredException;
@@ -14,6 +15,8 @@ import dev.belljar.image.Shelf;
 import dev.belljar.sandbox.BackendProvider;
 import dev.belljar.sandbox.docker.DockerProvider;
 import dev.belljar.sandbox.linux.NativeProvider;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -48,8 +51,7 @@ final class Providers {
                     () -> interpreterNamed ? Optional.empty() : rootFolder(image, shelf),
                     settings.find(Options.PYTHON),
                     settings.find(Options.NODE),
-                    Stream.concat(settings.find(Options.DATA).stream(), settings.find(Options.CONFIG).stream())
-                            .toList(),
+                    secrets(settings),
                     settings.find(ReceiptOptions.SIGNING_KEY),
                     settings.get(Options.FORK),
                     settings.find(Options.SANDBOX_UID),
@@ -78,6 +80,16 @@ final class Providers {
     static boolean namesAnInterpreter(Settings settings) {
         return settings.find(Options.PYTHON).isPresent()
                 || settings.find(Options.NODE).isPresent();
+    }
+
+    /** A secret that is missing would be made, as a folder, so the model's key counts only if it is there. */
+    private static List<Path> secrets(Settings settings) {
+        return Stream.of(
+                        settings.find(Options.DATA),
+                        settings.find(Options.CONFIG),
+                        settings.find(TestgenOptions.MODEL_KEY_FILE).filter(Files::exists))
+                .flatMap(Optional::stream)
+                .toList();
     }
 
     /** Empty for the host image. */

@@ -89,6 +89,8 @@ class AttestedRunTest {
             assertThatThrownBy(() -> jar.run("bash", "true"))
                     .isInstanceOf(NotConfiguredException.class)
                     .hasMessageContaining("lies in /usr, which sandboxes can see");
+        } finally {
+            Files.delete(link);
         }
     }
 

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -175,8 +174,9 @@ public final class ResultCheck {
 
     /** A tree that was never text may hold a small whole number as a long. */
     private static boolean same(JsonNode actual, JsonNode signed) {
-        return actual.isIntegralNumber() && signed.isIntegralNumber()
-                ? actual.bigIntegerValue().equals(signed.bigIntegerValue())
-                : !signed.isMissingNode() && Objects.equals(actual, signed);
+        if (actual.isIntegralNumber() && signed.isIntegralNumber()) {
+            return actual.bigIntegerValue().equals(signed.bigIntegerValue());
+        }
+        return !signed.isMissingNode() && actual.equals(signed);
     }
 }
