@@ -23,7 +23,8 @@ final class Remedies {
         if (!message.contains("No module named ")) {
             return "";
         }
-        return " The sandbox has only the project's files and the packages of the image " + run.image() + ". "
+        return (message.endsWith(".") ? "" : ".")
+                + " The sandbox has only the project's files and the packages of the image " + run.image() + ". "
                 + (run.image().equals(ImageName.HOST)
                         ? "`--python VENV/bin/python` gives it those of a venv."
                         : "`belljar image build mine --pip PACKAGE` makes an image with more, for `--image mine`.");

@@ -9,12 +9,14 @@ import dev.belljar.core.Text;
 import dev.belljar.run.RunResult;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** Reads what the search printed. The code under test ran in the same sandbox, so any of it may be that code's work. */
 final class SearchReply {
-    static final int MAX_TESTS = 100_000;
-    static final int MAX_WARNINGS = 100;
-    static final int MAX_SENTENCE = 1000;
+    private static final int MAX_TESTS = 100_000;
+    private static final int MAX_WARNINGS = 100;
+    private static final int MAX_SENTENCE = 1000;
+    private static final int WARNINGS_IN_REFUSAL = 5;
 
     private SearchReply() {}
 
@@ -22,8 +24,10 @@ final class SearchReply {
     static GeneratedTests read(RunResult run, List<String> earlier) {
         requireWhole(run);
         var reply = parse(run.stdout());
+        var all = new ArrayList<>(earlier);
+        all.addAll(run.warnings());
         if (reply.has("error")) {
-            throw refusal(reply.path("error"), run);
+            throw refusal(reply.path("error"), run, all);
         }
         var code = reply.path("test_code");
         var tests = reply.path("tests");
@@ -34,8 +38,6 @@ final class SearchReply {
         require(coverage.isNumber() && coverage.asDouble() >= 0 && coverage.asDouble() <= 1, "branch_coverage");
         require(warnings.isArray() && warnings.valueStream().allMatch(JsonNode::isTextual), "warnings");
 
-        var all = new ArrayList<>(earlier);
-        all.addAll(run.warnings());
         warnings.valueStream().limit(MAX_WARNINGS).map(SearchReply::sentence).forEach(all::add);
         if (warnings.size() > MAX_WARNINGS) {
             all.add((warnings.size() - MAX_WARNINGS) + " more warnings were left out.");
@@ -90,13 +92,18 @@ final class SearchReply {
         }
     }
 
-    private static BelljarException refusal(JsonNode error, RunResult run) {
+    /** A warning may be why an import failed: a file was not mirrored, or memory ran out. */
+    private static BelljarException refusal(JsonNode error, RunResult run, List<String> warnings) {
         require(error.path("message").isTextual(), "error");
         String message = sentence(error.path("message"));
+        String context = warnings.stream()
+                .limit(WARNINGS_IN_REFUSAL)
+                .map(each -> " " + each)
+                .collect(Collectors.joining());
         return switch (error.path("code").asText()) {
             case "invalid_argument" ->
-                new BelljarException(ErrorCode.INVALID_ARGUMENT, message + Remedies.forImport(message, run));
-            case "not_found" -> new BelljarException(ErrorCode.NOT_FOUND, message);
+                new BelljarException(ErrorCode.INVALID_ARGUMENT, message + Remedies.forImport(message, run) + context);
+            case "not_found" -> new BelljarException(ErrorCode.NOT_FOUND, message + context);
             case "no_pytest" -> Remedies.noPytest(run);
             default -> garbled("error");
         };

@@ -78,6 +78,8 @@ class GenerateTestsTest {
         assertThat(made.testCode()).contains("PLUS");
         assertThat(made.warnings()).anyMatch(warning -> warning.contains("only its Python files"));
         assertThat(refusal("words.py", Map.of("input_files", ".")).code()).isEqualTo(ErrorCode.TOO_LARGE);
+        shop.put("reads.py", "TABLE = open('big.csv').read()\n" + Workshop.SIGN);
+        assertThat(refusal("reads.py", Map.of())).hasMessageContainingAll("big.csv", "only its Python files");
     }
 
     @Test
