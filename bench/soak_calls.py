@@ -127,6 +127,15 @@ def output_flood(client: Client, token: str) -> None:
     expect("the flood", [result[name] for name in ("stdout", "stderr", "stdout_truncated")], [kept, kept, True])
 
 
+def escape_flood(client: Client, token: str) -> None:
+    """The dearest reply: six bytes of JSON for each of output, two for each in the heap, stored and replayed."""
+    code = f"import sys\nfor stream in sys.stdout, sys.stderr: stream.write('{token}\\u20ac' + '\\1' * (2 << 20))"
+    kept = f"{token}\u20ac".encode().ljust(MAX_OUTPUT, b"\1").decode()
+    for _ in range(2):
+        result = client.call(ONCE, {"Idempotency-Key": token}, language="python", code=code)
+        expect("the flood", [result["stdout"], result["stderr"]], [kept, kept])
+
+
 def disconnect_at_once(client: Client, token: str) -> None:
     arguments = {"language": "bash", "code": f"echo {token}; sleep 20"}
     client.send("POST", f"/v1/tools/{ONCE}", json.dumps(arguments).encode())
@@ -169,7 +178,8 @@ MIX: dict[Kind, int] = {
     timeout: 8,
     memory_hog: 10,
     process_flood: 10,
-    output_flood: 10,
+    output_flood: 8,
+    escape_flood: 2,
     disconnect_at_once: 10,
     disconnect_in_mid_run: 10,
 }

@@ -59,22 +59,12 @@ final class Exchange {
         var refusal = exchange == null ? null : exchange.refusal;
         boolean gone = exchange != null && exchange.abandoned;
         if (!gone && (refusal != null || status >= 400)) {
-            monitor.refused(origin, refusal != null ? refusal : new BelljarException(codeOf(status), ""));
+            monitor.refused(origin, refusal != null ? refusal : Errors.ofStatus(status, null));
         }
         monitor.answered(
                 origin,
                 gone ? CLIENT_HAS_GONE : status,
                 Duration.ofNanos(System.nanoTime() - request.getBeginNanoTime()));
-    }
-
-    private static ErrorCode codeOf(int status) {
-        return switch (status) {
-            case 404 -> ErrorCode.NOT_FOUND;
-            case 413, 414, 431 -> ErrorCode.TOO_LARGE;
-            case 500 -> ErrorCode.INTERNAL;
-            case 503 -> ErrorCode.UNAVAILABLE;
-            default -> ErrorCode.INVALID_ARGUMENT;
-        };
     }
 
     void belongsTo(Caller caller) {
