@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.core.Json;
 import dev.belljar.project.Project;
 import dev.belljar.sandbox.Threads;
 import dev.belljar.store.Store;
@@ -48,7 +47,7 @@ public final class Claim {
      */
     public void commit(Handle handle, Optional<JsonNode> draft) {
         if (!new KeyTable(handle)
-                .settle(id, owner, KeyTable.State.COMMITTED, projectId, draft.map(Json::bytes), room)) {
+                .settle(id, owner, KeyTable.State.COMMITTED, projectId, draft.map(Stored::write), room)) {
             throw new BelljarException(
                     ErrorCode.UNAVAILABLE,
                     "This call lost its Idempotency-Key to a retry or an erasure, so it changed nothing. Send it again.");
@@ -73,8 +72,9 @@ public final class Claim {
     }
 
     void answer(JsonNode reply) {
-        var _ = store.hastyTransaction(handle -> new KeyTable(handle)
-                .settle(id, owner, KeyTable.State.ANSWERED, projectId, Optional.of(Json.bytes(reply)), room));
+        var text = Optional.of(Stored.write(reply));
+        var _ = store.hastyTransaction(
+                handle -> new KeyTable(handle).settle(id, owner, KeyTable.State.ANSWERED, projectId, text, room));
     }
 
     void release() {

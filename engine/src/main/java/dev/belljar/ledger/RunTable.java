@@ -34,7 +34,7 @@ record RunTable(Handle handle) {
         for (var entry : entries) {
             var run = entry.summary();
             byte[] summary = Json.bytes(run);
-            byte[] content = Json.bytes(entry.content());
+            byte[] content = Stored.write(entry.content());
             long size = (long) ROW_OVERHEAD + summary.length + content.length;
             var ended = entry.endedAt();
             handle.execute(
