@@ -18,7 +18,7 @@ _Kind = inspect.Parameter
 _HARMLESS = {
     *("abs", "bool", "bytearray", "bytes", "complex", "dict", "float", "frozenset", "int", "iter", "len", "list"),
     *("max", "min", "range", "set", "sorted", "str", "sum", "tuple"),
-    *("date", "datetime", "time", "timedelta", "timezone", "Decimal", "Fraction", "UUID"),
+    *("date", "datetime", "time", "timedelta", "timezone", "Decimal", "Fraction", "UUID", "SimpleNamespace"),
 }
 _OF_LIBRARIES = {
     "math": ("inf", "nan", "pi", "e"),
@@ -83,7 +83,7 @@ class _Reader:
                 case.append([self._make(f".{self._public(last_name(step))}", step) for step in history])
                 history = ()
             elif slot.role == STDIN:
-                case.append("")
+                case.append(OMITTED)
             elif slot.role is _Kind.VAR_POSITIONAL:
                 case.append(waiting)
                 waiting = []
@@ -105,7 +105,13 @@ class _Reader:
             return ast.literal_eval(node)
         if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
             items = [self._value(each) for each in node.elts]
-            return items if isinstance(node, ast.List) else tuple(items) if isinstance(node, ast.Tuple) else Members(tuple(items))
+            return (
+                items
+                if isinstance(node, ast.List)
+                else tuple(items)
+                if isinstance(node, ast.Tuple)
+                else Members(tuple(items))
+            )
         if isinstance(node, ast.Dict) and all(node.keys):
             return {self._value(key): self._value(each) for key, each in zip(node.keys, node.values) if key}
         if isinstance(node, ast.Call):
@@ -116,7 +122,9 @@ class _Reader:
         if not all(each.arg for each in node.keywords):
             raise Unfit
         labels = [""] * len(node.args) + [str(each.arg) for each in node.keywords]
-        return Make(callee, tuple(labels), tuple(map(self._value, [*node.args, *(each.value for each in node.keywords)])))
+        return Make(
+            callee, tuple(labels), tuple(map(self._value, [*node.args, *(each.value for each in node.keywords)]))
+        )
 
     def _text(self, node: ast.expr) -> str:
         copied = ast.parse(ast.unparse(node), mode="eval").body

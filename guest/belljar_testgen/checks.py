@@ -15,8 +15,9 @@ from belljar_testgen.names import Names
 from belljar_testgen.values import quote
 
 _DEEPEST = 3
+_NO_OBJECTS = ("builtins", "numpy", "pandas", "collections", "pathlib", "_io", "belljar_testgen")
 _ITEMS_SHOWN = 4
-_MOST_ATTRIBUTES = 12
+_MOST_ATTRIBUTES = 40
 
 
 class Checker:
@@ -34,7 +35,7 @@ class Checker:
             return [Check(f"bool({subject})", f"is {text}")]
         if text is not None:
             return [Check(subject, f"== {text}")]
-        return list(self._in_parts(subject, value, depth + 1)) if depth <= _DEEPEST else []
+        return list(self.in_parts(subject, value, depth + 1)) if depth <= _DEEPEST else []
 
     def of_state(self, subject: str, value: Any) -> list[Check]:
         """Like `of`, but an object is always taken apart: to compare it with its own constructor would say nothing."""
@@ -45,7 +46,7 @@ class Checker:
     def of_private_state(self, subject: str, value: Any) -> list[Check]:
         return list(self._attributes(subject, value, 1, private=True)) if _is_object(value) else []
 
-    def _in_parts(self, subject: str, value: Any, depth: int) -> Iterator[Check]:
+    def in_parts(self, subject: str, value: Any, depth: int) -> Iterator[Check]:
         kind = type(value)
         home = str(kind.__module__).partition(".")[0]
         if home in ("numpy", "pandas"):
@@ -85,7 +86,9 @@ class Checker:
             name = self._names.of_class(kind)
             if name and depth == 1:
                 yield Check(f"isinstance({subject}, {name})", weak=True)
-            yield from list(self._attributes(subject, value, depth, False)) or self._attributes(subject, value, depth, True)
+            yield from list(self._attributes(subject, value, depth, False)) or self._attributes(
+                subject, value, depth, True
+            )
 
     def _table(self, subject: str, value: Any, depth: int) -> Iterator[Check]:
         name = type(value).__name__
@@ -127,7 +130,7 @@ class Checker:
             for name in dict.fromkeys(names)
             if isinstance(name, str) and name.isidentifier() and name.startswith("_") == private and name[:2] != "__"
         ]
-        for name in wanted[:_MOST_ATTRIBUTES]:
+        for name in wanted[: _MOST_ATTRIBUTES if depth == 1 else 2 * _ITEMS_SHOWN]:
             try:
                 part = getattr(value, name)
             except Exception:
@@ -144,8 +147,8 @@ class Checker:
             if hasattr(kind, "__len__") and hasattr(kind, "__iter__") and not hasattr(kind, "__next__"):
                 if not has_attributes and len(value) < 50:
                     yield from self.of(f"list({subject})", list(value), _DEEPEST)
-            elif not has_attributes and kind.__repr__ is not object.__repr__ and " at 0x" not in repr(value):
-                yield Check(f"repr({subject})", f"== {quote(repr(value)[:500])}")
+            elif not has_attributes and " at 0x" not in repr(value) and len(repr(value)) < 500:
+                yield Check(f"repr({subject})", f"== {quote(repr(value))}")
         except Exception:
             return
 
@@ -153,7 +156,7 @@ class Checker:
 def _is_object(value: Any) -> bool:
     kind = type(value)
     return (
-        str(kind.__module__).partition(".")[0] not in ("builtins", "numpy", "pandas", "collections", "pathlib", "_io")
+        str(kind.__module__).partition(".")[0] not in _NO_OBJECTS
         and (hasattr(value, "__dict__") or hasattr(kind, "__slots__"))
         and not isinstance(value, (list, dict, set, type))
         and kind.__name__ not in ("Fraction", "UUID")

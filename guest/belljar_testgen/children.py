@@ -8,6 +8,7 @@ import pickle
 import select
 import signal
 import sys
+import traceback
 from collections.abc import Callable
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
@@ -30,6 +31,7 @@ class Death(NamedTuple):
     """A fork gave no answer."""
 
     status: int  # Negative for a signal.
+    error: str = ""
 
     @property
     def is_hang(self) -> bool:
@@ -41,11 +43,9 @@ def in_fork(work: Callable[[], T], seconds: float) -> T | Death:
     pid = os.fork()
     if pid == 0:
         try:
-            answer = pickle.dumps(work())
+            answer = _answer(work)
             with open(writing, "wb") as pipe:
                 pipe.write(len(answer).to_bytes(8, "big") + answer)
-        except BaseException:
-            sys.excepthook(*sys.exc_info())
         finally:
             _exit(1)
     os.close(writing)
@@ -65,6 +65,14 @@ def in_fork(work: Callable[[], T], seconds: float) -> T | Death:
     return result
 
 
+def _answer(work: Callable[[], object]) -> bytes:
+    try:
+        return pickle.dumps(work())
+    except BaseException as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return pickle.dumps(Death(1, f"{error!r} at {os.path.basename(place.filename)}:{place.lineno}"))
+
+
 def in_new_python(module: str, order: object, folder: str, deadline: float, variables: dict[str, str]) -> list[Any]:
     """Calls the module's `main(order, send)`, and returns what it had sent by its end or by the deadline."""
     import subprocess
@@ -73,12 +81,12 @@ def in_new_python(module: str, order: object, folder: str, deadline: float, vari
     with open(path + ".order", "wb") as file:
         pickle.dump(order, file)
     home = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    with open(path, "w+b") as answers, open(os.path.join(folder, "log"), "wb") as log:
+    with open(path, "w+b") as answers:
         child = subprocess.Popen(
             [sys.executable, "-c", _START.format(module), home, path],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            stderr=log,
+            stderr=subprocess.DEVNULL,
             env={**os.environ, **variables},
             start_new_session=True,
         )
@@ -106,8 +114,6 @@ def serve(main: Callable[[Any, Callable[[object], None]], None], path: str) -> N
     del sys.argv[1:]
     try:
         main(order, send)
-    except BaseException:
-        sys.excepthook(*sys.exc_info())
     finally:
         # Neither the threads nor the exit handlers of the user's code are waited for.
         _exit(0)

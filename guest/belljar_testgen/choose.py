@@ -12,8 +12,10 @@ from belljar_testgen.messages import Script
 from belljar_testgen.outcome import Trial
 
 # What a goal is worth to the first case that meets it, and how much of that is left for each next one.
-_BRANCH, _KILL, _CONDITION, _KIND, _TRAIT = (200, 0.01), (6, 0.45), (2, 0.3), (4, 0.3), (1.5, 0.3)
-_PER_WEIGHT = 0.12
+_BRANCH, _KILL, _CONDITION, _KIND, _TRAIT = (2000, 0.001), (6, 0.45), (2, 0.3), (4, 0.3), (1.5, 0.3)
+# A bug that no test would notice counts for more than any number that several would.
+_FIRST_KILL = 25
+_PER_WEIGHT, _PER_ODDNESS = 0.08, 2.5
 
 
 class Pick(NamedTuple):
@@ -33,29 +35,32 @@ def choose(
 ) -> list[Pick]:
     """Best first. `vet` may refuse a case, or trim its assertions."""
     killers = Counter(number for killed in kills.values() for number in killed)
-    worth: dict[object, tuple[float, float]] = {}
-    merits: dict[Script, list[object]] = {}
+    merits: dict[Script, dict[object, tuple[float, float]]] = {}
     for trial in pool:
         own: dict[object, tuple[float, float]] = {("kind", kind_of(trial.outcome)): _KIND}
         own.update({goal: _BRANCH if goal in branches else _CONDITION for goal in trial.outcome.hits})
         for number in kills[trial.script]:
             own["kill", number] = (_KILL[0] * (1.2 - killers[number] / len(pool)), _KILL[1])
-        if not is_accident(trial):
-            own.update({(at, trait): _TRAIT for at, value in enumerate(trial.case) for trait in titles.traits(value)})
-        worth.update(own)
-        merits[trial.script] = list(own)
+        if not trial.outcome.behaviour.raised:
+            traits = [(at, trait) for at, value in enumerate(trial.case) for trait in titles.traits(value)]
+            own.update({each: (_TRAIT[0] * min(2 / len(traits), 1), _TRAIT[1]) for each in traits})
+        merits[trial.script] = own
 
     picks: list[Pick] = []
     met: Counter[object] = Counter()
     waiting = list(pool)
 
     def gain(trial: Trial) -> float:
-        total = sum(worth[each][0] * worth[each][1] ** met[each] for each in merits[trial.script])
-        total += trial.bonus - _PER_WEIGHT * trial.weight - 0.01 * max(trial.weight - 25, 0) ** 2
+        total = sum(worth * left ** met[each] for each, (worth, left) in merits[trial.script].items())
+        first_kills = sum(not met["kill", number] for number in kills[trial.script])
+        total += _FIRST_KILL * first_kills + trial.bonus - _clumsiness(trial)
         if is_accident(trial):
             return total * 0.2 - 2 - 1000 * met["kind", kind_of(trial.outcome)]
         repeats = met[trial.outcome.behaviour]
-        return total - (6 * repeats if trial.outcome.behaviour.raised else min(repeats, 3) * 0.7)
+        is_new = first_kills or not all(met[goal] for goal in branches & trial.outcome.hits)
+        if trial.outcome.behaviour.raised and repeats and not is_new:
+            return min(total, 0) - 3 * repeats
+        return total - min(repeats, 3) * 0.7
 
     while waiting and len(picks) < count:
         best = waiting.pop(max(range(len(waiting)), key=lambda index: gain(waiting[index])))
@@ -68,3 +73,7 @@ def choose(
             picks.append(Pick(vetted, goals, killed))
             met.update([*merits[best.script], best.outcome.behaviour])
     return picks
+
+
+def _clumsiness(trial: Trial) -> float:
+    return _PER_ODDNESS * trial.oddness + _PER_WEIGHT * trial.weight + min(0.01 * max(trial.weight - 25, 0) ** 2, 100)

@@ -8,13 +8,18 @@ from random import Random
 from belljar_testgen import naming
 from belljar_testgen.shapes import FLOAT, INT, STR, Shape
 from belljar_testgen.texts import WORDS, Texts
-from belljar_testgen.values import OMITTED, File, Make, Members, Raw, Value, make, text
+from belljar_testgen.values import File, Make, Members, Raw, Value, make, text
 from belljar_testgen.vocabulary import Vocabulary
 
 _LENGTHS = (0, 1, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 7)
 _RANGES = ((0, 5), (1, 9), (1, 9), (-5, 9), (-5, 5), (0, 20), (1, 20), (-20, 20), (10, 99), (-99, 150), (0, 1))
 _TYPICAL = {"year": (1900, 2000, 2023, 2024), "month": (1, 2, 6, 12), "age": (5, 17, 30, 70), "port": (80, 8080)}
 _DAYS = ((2024, 1, 15), (2024, 2, 29), (2023, 12, 31), (2024, 6, 1), (2024, 3, 10), (2000, 1, 1), (2024, 1, 19))
+
+
+def omission_rate(optional: int) -> float:
+    """However many optional arguments there are, a person passes about two."""
+    return max(0.4, 1 - 2 / max(optional, 1))
 
 
 class Drawer:
@@ -26,7 +31,7 @@ class Drawer:
         self._vocabulary = vocabulary
         self._depth = 0
         # What the case holds so far. Arguments are often related: an item of a list, a length, a part of a string.
-        self._earlier: list[Value] = []
+        self._earlier: list[tuple[Shape, Value]] = []
         self._length: int | None = None
 
     def begin(self) -> None:
@@ -36,19 +41,26 @@ class Drawer:
     def draw(self, shape: Shape, name: str = "") -> Value:
         name = shape.name or name
         value = None
-        if self._earlier and shape.kind in ("int", "float", "str") and self.chance.random() < 0.25:
-            alike = [each for each in self._earlier if type(each).__name__ == shape.kind]
-            value = self.chance.choice(alike) if alike else None
-            if isinstance(value, str) and value and self.chance.random() < 0.5:
-                start = self.chance.randrange(len(value))
-                value = value[start : start + self.chance.randint(1, 3)]
+        if self._earlier and shape.kind in ("int", "float", "str", "list") and self.chance.random() < 0.25:
+            alike = [each for kind, each in self._earlier if kind[:2] == shape[:2]]
+            value = self._related(self.chance.choice(alike)) if alike else None
         if value is None:
             value = getattr(self, f"_draw_{shape.kind}")(shape, name)
-        self._earlier.append(value)
+        self._earlier.append((shape, value))
         return value
 
     def near_constant(self) -> float:
         return self.chance.choice(self._vocabulary.numbers or [0]) + self.chance.choice((0, 0, 0, 1, -1))
+
+    def _related(self, value: Value) -> Value:
+        if type(value) not in (str, list) or not value:
+            return value
+        at = self.chance.randrange(len(value))
+        part = value[at : at + self.chance.randint(1, 3)]
+        whole = (value, value, value[::-1], value[at:] + value[:at], value + part)
+        return self.chance.choice(
+            (*whole, part, part, part[::-1], value.swapcase() if isinstance(value, str) else part)
+        )
 
     def _draw_int(self, _: Shape, name: str) -> int:
         chance = self.chance
@@ -90,7 +102,7 @@ class Drawer:
         return self.draw(self.chance.choice(shape.parts) if part.options == (None,) else part, name)
 
     def _draw_optional(self, shape: Shape, name: str) -> Value:
-        return OMITTED if self.chance.random() < 0.45 else self.draw(shape.parts[0], name)
+        return self.draw(shape.parts[0], name)
 
     def _draw_list(self, shape: Shape, name: str) -> list[Value]:
         chance = self.chance
@@ -102,7 +114,7 @@ class Drawer:
         elif self._depth or shape.parts[0].parts:
             count = min(count, chance.randint(2, 4))
         self._length = count
-        self._earlier.append(count)
+        self._earlier.append((INT, count))
         return self._items(shape.parts[0], naming.singular(name), count)
 
     def _items(self, item: Shape, name: str, count: int) -> list[Value]:
@@ -124,7 +136,7 @@ class Drawer:
                 items[count - count // 2 :] = items[: count // 2][::-1]
             elif roll < 0.45:
                 items[chance.randrange(count)] = chance.choice(items)
-        self._earlier += items
+        self._earlier += [(item, each) for each in items]
         return items
 
     def _draw_sequence(self, shape: Shape, name: str) -> tuple[Value, ...]:
@@ -152,18 +164,38 @@ class Drawer:
         return {label: self.draw(part) for label, part in zip(shape.labels, shape.parts) if self.chance.random() < 0.95}
 
     def _draw_object(self, shape: Shape, _: str) -> Make:
-        given = [(label, self.draw(part)) for label, part in zip(shape.labels, shape.parts)]
-        given = [each for each in given if each[1] is not OMITTED]
+        omission = omission_rate(sum(part.kind == "optional" for part in shape.parts))
+        given = [
+            (label, self.draw(part))
+            for label, part in zip(shape.labels, shape.parts)
+            if part.kind != "optional" or self.chance.random() >= omission
+        ]
         return Make(shape.text, tuple(label for label, _ in given), tuple(value for _, value in given))
 
     def _draw_history(self, shape: Shape, _: str) -> list[Value]:
         return [self.draw(self.chance.choice(shape.parts)) for _ in range(self.chance.choice((0, 0, 1, 1, 2, 2, 3)))]
 
     def _draw_date(self, *_: object) -> Make:
-        return make("date", *self.chance.choice(_DAYS))
+        return make("date", *self._day())
+
+    def _day(self) -> tuple[int, int, int]:
+        chance = self.chance
+        if chance.random() < 0.4:
+            return chance.choice(_DAYS)
+        years, months, days = (
+            [each for each in self._vocabulary.numbers if type(each) is int and low <= each <= high]
+            for low, high in ((1900, 2100), (1, 12), (1, 28))
+        )
+        month, day = chance.choice([*months, chance.randint(1, 12)]), chance.choice([*days, chance.randint(1, 28)])
+        return chance.choice([*years, 2024, 2024, 2023, 2006, 1990]), month, day
 
     def _draw_datetime(self, *_: object) -> Make:
-        return make("datetime", *self.chance.choice(_DAYS), self.chance.choice((0, 9, 12, 23)), self.chance.choice((0, 30)))
+        return make(
+            "datetime",
+            *self._day(),
+            self.chance.choice((0, 9, 12, 23, int(abs(self.near_constant())) % 24)),
+            self.chance.choice((0, 30)),
+        )
 
     def _draw_timedelta(self, *_: object) -> Make:
         return Make("timedelta", (self.chance.choice(("days", "hours", "seconds")),), (self.draw(INT),))
@@ -199,9 +231,11 @@ class Drawer:
         count = self.chance.randint(1, 4)
         table = {}
         for label in shape.labels or ("a", "b"):
-            kind = naming.kind_of(label) if self.chance.random() < 0.8 else None
+            kind = naming.kind_of(label) if self.chance.random() < 0.97 else None
             kind = kind if kind in ("int", "float", "str") else self.chance.choice(("int", "float", "str"))
             few = [*WORDS[:2], *(each for each in self._vocabulary.strings if each not in shape.labels)][:4]
-            table[label] = self.chance.choices(few, k=count) if kind == "str" else self._items(Shape(kind), label, count)
-        self._earlier += list(table) * 4
+            table[label] = (
+                self.chance.choices(few, k=count) if kind == "str" else self._items(Shape(kind), label, count)
+            )
+        self._earlier += [(STR, label) for label in table] * 4
         return make("pd.DataFrame", table)

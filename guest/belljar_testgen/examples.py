@@ -76,7 +76,8 @@ def _doctests(docstring: str, subject: Subject) -> Iterator[Example]:
             continue
         node = statement.value
         if claim is None and isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq):
-            node, claim = node.left, ast.unparse(node.comparators[0])
+            claim = ast.unparse(node.comparators[0])
+            node = node.left
         used = [each.id for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in variables]
         receiver = last_name(getattr(getattr(node, "func", node), "value", node))
         node = Substitution().visit(node)
@@ -106,7 +107,9 @@ def _informal(docstring: str, subject: Subject) -> Iterator[Example]:
                 continue
             case = calls.read(node, subject)
             arrow = _ARROW.match(rest[end:].partition("\n")[0])
-            claim = arrow[1].strip().rstrip(".,;`") if arrow and not before.rstrip().endswith(("(", "+", "-", "*")) else ""
+            claim = (
+                arrow[1].strip().rstrip(".,;`") if arrow and not before.rstrip().endswith(("(", "+", "-", "*")) else ""
+            )
             if case is not None and (">>>" not in before or calls.expression(rest.partition("\n")[0]) is None):
                 yield Example(case, ast.unparse(node), None if _literal(claim) is _NOTHING else claim)
             break
@@ -132,6 +135,8 @@ def _judge(claim: str, value: Any, printed: str, error: BaseException | None) ->
     first = claim.partition("\n")[0]
     claimed = [each for each in map(_literal, (claim, first)) if each is not _NOTHING]
     if any(_agrees(each, value) for each in claimed) or first.strip() == shown.strip():
+        return ""
+    if not printed and calls.expression(first) is None and not first.strip().startswith(("<", "[", "{", "Traceback")):
         return ""
     return brief(f"prints {printed!r}" if printed and value is None else f"gives {value!r}")
 

@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Any
 
 from belljar_testgen import probes, shapes, values, vary
-from belljar_testgen.draw import Drawer
+from belljar_testgen.draw import Drawer, omission_rate
 from belljar_testgen.guards import WANTS_FOLDER
 from belljar_testgen.lab import SECONDS, STEPS, Lab
 from belljar_testgen.messages import Script
@@ -52,8 +52,10 @@ class Explorer:
         self.lab = lab
         self._drawer = drawer
         self._chance = drawer.chance
+        self.texts = drawer.texts
         self._branches = branches
         self._typing: Typing = ()
+        self._runners_up: list[Typing] = []
         self._seen: set[Script] = set()
         self._needs_folder = False
         self._hunches: list[Case] = []
@@ -75,7 +77,8 @@ class Explorer:
             return self.run(case, bonus, steps)
         self.lab.work += _COST_OF_A_NEW_CASE
         size = sum(len(check.expected) for check in outcome.behaviour.checks)
-        return Trial(case, script, outcome, values.weight(case) + size / 25, bonus)
+        oddness = sum(self.texts.oddness(part) for _, part in values.parts(case) if type(part) is str)
+        return Trial(case, script, outcome, values.weight(case) + size / 25, min(oddness, 3), bonus)
 
     def attempt(self, case: Case, bonus: float = 0, steps: int = STEPS) -> Trial | None:
         """Returns the trial if it is new, and could be a test."""
@@ -118,11 +121,23 @@ class Explorer:
             trials = [self.run(self._fresh(typing)) for _ in range(_DRAWS_FOR_A_TYPING)]
             results.append((self._merit(trials) - 0.12 * doubt, typing, trials))
         results.sort(key=lambda each: -each[0])
+        self._runners_up = [typing for merit, typing, _ in results[1:] if merit > max(results[0][0] - 1, 1)]
         for _, self._typing, trials in results[:1]:
             for trial in trials:
                 if trial.script not in self._seen and trial.script not in self.banned:
                     self._seen.add(trial.script)
                     self._record(trial)
+
+    @property
+    def covered(self) -> set[int]:
+        return self._branches & self.champions.keys()
+
+    def rivals(self) -> Iterator[Explorer]:
+        """New explorers for the guesses that did nearly as well, with which a longer search may get further."""
+        for typing in self._runners_up[:3]:
+            rival = Explorer(self.subject, self.lab, self._drawer, self._branches)
+            rival._typing, rival.banned = typing, self.banned
+            yield rival
 
     def seed(self, literal: Any) -> None:
         """Tries a value from a docstring's prose wherever it fits."""
@@ -138,7 +153,7 @@ class Explorer:
             known = len(self.champions)
             self.attempt(self._hunches.pop() if self._hunches else self.invent())
             idle = idle + 1 if len(self.champions) == known else 0
-            if idle > patience and (self._branches <= self.champions.keys() or idle > 8 * patience):
+            if idle > patience and (self.covered == self._branches or idle > 8 * patience):
                 return
 
     def invent(self) -> Case:
@@ -153,8 +168,9 @@ class Explorer:
 
     def _fresh(self, typing: Typing) -> Case:
         self._drawer.begin()
+        omission = omission_rate(sum(slot.optional for slot in self.subject.slots))
         return tuple(
-            OMITTED if slot.optional and self._chance.random() < 0.4 else self._drawer.draw(shape)
+            OMITTED if slot.optional and self._chance.random() < omission else self._drawer.draw(shape)
             for slot, shape in zip(self.subject.slots, typing)
         )
 
@@ -172,7 +188,7 @@ class Explorer:
         objection = self.objection(trial)
         self._follow_comparisons(trial)
         if objection:
-            if objection not in self.rejected or trial.weight < self.rejected[objection].weight:
+            if objection not in self.rejected or _rank(trial) < _rank(self.rejected[objection]):
                 self.rejected[objection] = trial
             return None
         self.usable.append(trial)
@@ -214,7 +230,7 @@ def is_accident(trial: Trial) -> bool:
 
 
 def _rank(trial: Trial) -> tuple[bool, float]:
-    return is_accident(trial), trial.weight
+    return is_accident(trial), trial.weight + 6 * trial.oddness
 
 
 def _likeliest(columns: list[list[tuple[float, Shape]]]) -> list[tuple[float, Typing]]:

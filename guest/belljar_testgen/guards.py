@@ -10,9 +10,11 @@ import sys
 from typing import Any, NoReturn
 
 from belljar_testgen.probes import Exhausted
+from belljar_testgen.source import DEEP_TREES
 
-HANGS = "does not finish"
+HANGS = "does not finish, or takes too long"
 WANTS_FOLDER = "uses files in the working directory"
+READS_STDIN = "reads standard input"
 SPARE_MEMORY = 256 << 20
 _SECONDS_TO_IMPORT = 20
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
@@ -49,7 +51,11 @@ class Guards:
 
     def __init__(self, root: str, scratch: str, temporary: str) -> None:
         self.fault = ""
-        self._watching = False
+        self._watching = self._has_imported = False
+        self._sought: set[str] = set()
+        self._waits = 0
+        self._usual_depth = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(DEEP_TREES, self._usual_depth))
         self._root = root
         self._writable = (scratch + "/", temporary + "/", "/dev/null/")
         folders = (root, sys.prefix, sys.base_prefix, "/usr", "/etc/localtime", "/dev/urandom", *sys.path)
@@ -66,11 +72,17 @@ class Guards:
     def watch(self, seconds: float) -> None:
         self.fault = ""
         self._watching = True
+        self._waits = _waits()
+        sys.setrecursionlimit(self._usual_depth)
         _set_timers(seconds)
 
     def rest(self) -> None:
         self._watching = False
         _set_timers(0)
+        sys.setrecursionlimit(max(DEEP_TREES, self._usual_depth))
+        if self._has_imported:
+            self._has_imported = False
+            limit_memory()
 
     def stop(self, fault: str) -> NoReturn:
         self.fault = self.fault or fault
@@ -80,19 +92,26 @@ class Guards:
         if self._watching:
             self.stop(fault)
 
-    def _interrupt(self, *_: object) -> None:
-        if self._watching:
+    def _interrupt(self, number: int, _: object) -> None:
+        if self._watching and number == signal.SIGALRM and _waits() == self._waits:
+            # The call has waited for nothing but its turn on a busy machine.
+            signal.setitimer(signal.ITIMER_REAL, 1)
+        elif self._watching:
             self.fault = self.fault or HANGS
             raise Exhausted
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self._watching:
             return
-        if event == "import":
+        if event == "import" and arguments[0] not in self._sought:
+            # A library that loads late needs time and memory which the call itself does not get.
+            self._has_imported = True
+            self._sought.add(arguments[0])
+            resource.setrlimit(resource.RLIMIT_AS, (resource.getrlimit(resource.RLIMIT_AS)[1],) * 2)
             _set_timers(_SECONDS_TO_IMPORT)
         elif event == "open":
             if arguments[0] == 0:
-                self.stop("reads standard input")
+                self.stop(READS_STDIN)
             self._check(arguments[0], changing=bool(arguments[2] & _WRITING))
         elif event in ("os.listdir", "os.scandir"):
             self._check(arguments[0] or ".", changing=False)
@@ -135,6 +154,10 @@ def _set_timers(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_PROF, seconds and 0.4 + 1.5 * seconds)
 
 
+def _waits() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
+
+
 def _is_importing() -> bool:
     frame: Any = sys._getframe()
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
@@ -148,12 +171,12 @@ class _Stdin(io.StringIO):
         self._guards = guards
 
     def read(self, *_: object) -> NoReturn:
-        self._guards.stop("reads standard input")
+        self._guards.stop(READS_STDIN)
 
-    readline = readlines = __next__ = fileno = read  # type: ignore[assignment]
+    readline = readlines = __next__ = fileno = read
 
     @property
-    def buffer(self) -> Any:  # type: ignore[override]
+    def buffer(self) -> Any:
         return self
 
 

@@ -12,6 +12,7 @@ import typing
 from typing import Any, NamedTuple
 
 from belljar_testgen import shapes
+from belljar_testgen.guesses import Guesser
 from belljar_testgen.names import Names
 from belljar_testgen.shapes import FLOAT, INT, STR, Shape
 from belljar_testgen.source import FUNCTIONS
@@ -49,9 +50,11 @@ class Options(NamedTuple):
 class Hints:
     def __init__(self, tree: ast.Module, names: Names) -> None:
         self._names = names
-        self._usage = Usage(tree, self._objects_with)
+        self._usage = Usage(tree)
+        self._guesser = Guesser(self._usage, self._objects_with)
         self._classes = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)}
         self._building: list[type] = []
+        self.parameters_of: dict[str, list[str]] = {}
 
     def options(self, parameter: inspect.Parameter, scope: ast.AST | None, namespace: dict[str, Any]) -> Options:
         hint = parameter.annotation
@@ -60,9 +63,10 @@ class Hints:
         if shape is None and isinstance(parameter.default, enum.Enum):
             shape = self._shape(type(parameter.default), namespace, None)
         if shape is not None:
-            ranked = [(1.0, shape)]
+            guesses = self._guesser.guesses(scope, parameter.name)
+            ranked = [(1.0, _with_known_keys(shape, [each for _, each in guesses]))]
         else:
-            ranked = self._usage.guesses(scope, parameter.name)
+            ranked = self._guesser.guesses(scope, parameter.name)
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                 return self._of_many(parameter, ranked)
             # A hint such as a bare `list` narrows the guesses.
@@ -70,12 +74,12 @@ class Hints:
             ranked = list({each: (score, each) for score, each in reversed(narrowed) if each}.values())[::-1] or ranked
             ranked.sort(key=lambda each: -each[0])
             if default:
-                ranked.insert(0, (ranked[0][0] + 2, default))
+                ranked.insert(0, (ranked[0][0] + 5, default))
         if parameter.kind is parameter.VAR_POSITIONAL:
             ranked = [(score, shapes.list_of(each)) for score, each in ranked]
         elif parameter.kind is parameter.VAR_KEYWORD:
             ranked = [(score, Shape("keywords", (each,))) for score, each in ranked]
-        elif shape == STR and any(each.kind == "file" for _, each in self._usage.guesses(scope, parameter.name)[:1]):
+        elif shape == STR and any(each.kind == "file" for _, each in self._guesser.guesses(scope, parameter.name)[:1]):
             ranked.insert(0, (2, Shape("file")))
         ranked = [(score, self._with_columns(each, scope)._replace(name=parameter.name)) for score, each in ranked]
         return Options(ranked, guessed=(shape is None and default is None) or ranked[0][1].kind == "frame")
@@ -104,6 +108,7 @@ class Hints:
     ) -> list[Shape]:
         named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
         required = sum(each.default is _EMPTY for each in named)
+        self.parameters_of[callee] = [each.name for each in named]
         labels, columns = [], []
         for each in named:
             ranked = [shape for _, shape in self.options(each, scope, namespace).ranked[:3]]
@@ -159,7 +164,12 @@ class Hints:
     def _shape(self, hint: Any, namespace: dict[str, Any], guess: Shape | None, depth: int = 0) -> Shape | None:
         """None where the hint leaves something open, unless `guess` fills that in."""
         if isinstance(hint, (str, typing.ForwardRef)) and depth < 6:
-            return self._shape(_evaluate(getattr(hint, "__forward_arg__", hint), namespace), namespace, guess, depth + 1)
+            return self._shape(
+                _evaluate(hint if isinstance(hint, str) else hint.__forward_arg__, namespace),
+                namespace,
+                guess,
+                depth + 1,
+            )
         if hint is None:
             return shapes.NONE
         if hint is _EMPTY or hint is Any or hint is object or depth >= 6:
@@ -185,9 +195,11 @@ class Hints:
             return inner(arguments[0])
         if not isinstance(origin, type):
             return guess
-        if origin is collections.abc.Callable:
+        if (origin.__module__, origin.__name__) == ("collections.abc", "Callable"):
             if arguments and isinstance(arguments[0], list):
-                return shapes.function(len(arguments[0]))
+                return shapes.function(
+                    len(arguments[0]), *(getattr(each, "__name__", "") for each in (arguments[1], *arguments[0][:1]))
+                )
             return guess and (guess if guess.kind == "choice" else shapes.function(1))
         is_own = origin.__module__.partition(".")[0] not in (*_STANDARD, "numpy", "pandas")
         if not is_own and origin.__name__ in _BY_NAME:
@@ -211,6 +223,20 @@ _STANDARD = (
 
 def namespace_of(kind: type) -> dict[str, Any]:
     return getattr(sys.modules.get(kind.__module__), "__dict__", {})
+
+
+def _with_known_keys(shape: Shape, guesses: list[Shape]) -> Shape:
+    """A hint such as `dict[str, float]` does not say which keys the code looks up."""
+    if shape.kind == "union":
+        return shape._replace(parts=tuple(_with_known_keys(each, guesses) for each in shape.parts))
+    if shape.kind == "list":
+        items = [each.parts[0] for each in guesses if each.kind == "list"]
+        return shapes.list_of(_with_known_keys(shape.parts[0], items))
+    record = next((each for each in guesses if each.kind == "record"), None)
+    if shape.kind == "dict" and shape.parts[0] == STR and record:
+        fields = (_with_known_keys(shape.parts[1], [each])._replace(name=each.name) for each in record.parts)
+        return record._replace(parts=tuple(fields))
+    return shape
 
 
 def _container(origin: type, arguments: tuple[Any, ...], guess: Shape | None, inner: Any) -> Shape | None:
@@ -237,7 +263,9 @@ def _container(origin: type, arguments: tuple[Any, ...], guess: Shape | None, in
         return None
     if issubclass(origin, collections.abc.Iterator):
         return Shape("object", (shapes.list_of(item),), ("",), "iter")
-    return Shape("set" if issubclass(origin, collections.abc.Set) else "sequence" if origin is tuple else "list", (item,))
+    return Shape(
+        "set" if issubclass(origin, collections.abc.Set) else "sequence" if origin is tuple else "list", (item,)
+    )
 
 
 def _evaluate(hint: str, namespace: dict[str, Any]) -> Any:

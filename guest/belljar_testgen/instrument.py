@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import copy
 import os
+import sys
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any, NamedTuple
 
 from belljar_testgen import probes
-from belljar_testgen.source import FUNCTIONS, Function, Target
+from belljar_testgen.source import DEEP_TREES, FUNCTIONS, Function, Target
 
 
 class Goals(NamedTuple):
@@ -29,7 +30,10 @@ class Goals(NamedTuple):
 def on_import(path: str, tree: ast.Module) -> Goals:
     """From now on, whatever imports the file gets this tree, with probes. The tree is changed."""
     probing = _Probing()
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(DEEP_TREES)
     code = compile(add_ticks(probing.visit(tree)), path, "exec", dont_inherit=True)
+    sys.setrecursionlimit(limit)
     get_code = SourceFileLoader.get_code
 
     def get_probed_code(loader: SourceFileLoader, name: str) -> CodeType | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from random import Random
 
 from belljar_testgen.explore import Explorer, is_accident
@@ -34,7 +35,7 @@ class Killing:
         chance.shuffle(others)
         others.sort(key=lambda each: each.outcome.steps > _LONGEST_RUN or each.weight > 40)
         # First one for each path through the code, and for each result.
-        for key in (lambda each: each.outcome.hits, lambda each: each.outcome.behaviour):
+        for key in map(attrgetter, ("outcome.hits", "outcome.behaviour")):
             chosen += list({key(each): each for each in reversed(others[:600])}.values())[::-1][: _POOL // 3]
         pool = {each.script: each for each in chosen}
         for each in others[: max(_POOL, 2 * least)]:
@@ -47,14 +48,16 @@ class Killing:
         """Forgets the mutants that nearly any case kills, and runs the whole pool on the others."""
         quick = [each for each in self.pool if each.outcome.steps <= _LONGEST_RUN] or self.pool[:3]
         screen = chance.sample(quick, min(len(quick), _SCREEN))
-        hard = []
+        hard: list[int] = []
+        easy: list[int] = []
         for number, _ in zip(self._mutants, budget):
             misses = (each for each in screen if not self.is_killed(number, each))
-            if len(screen) < _SCREEN or (next(misses, None) and next(misses, None)):
-                hard.append(number)
-        self._alive = hard
+            is_hard = len(screen) < _SCREEN or (next(misses, None) and next(misses, None))
+            (hard if is_hard else easy).append(number)
+        # A few easy ones stay, to show up the cases that notice nothing at all.
+        self._alive = [each for each in hard + easy[:10] if each in self._alive]
         for trial, _ in zip(quick, budget):
-            self.kills[trial.script] = {number for number in hard if self.is_killed(number, trial)}
+            self.kills[trial.script] = {number for number in self._alive[:] if self.is_killed(number, trial)}
 
     def hunt(self, budget: Iterator[None]) -> None:
         """Looks for new cases that kill what the pool does not."""
@@ -68,8 +71,8 @@ class Killing:
                 killed = [number for number in survivors if self.is_killed(number, trial)]
                 if killed:
                     self.pool.append(trial)
-                    self.kills[trial.script] = {each for each in self._alive if self.is_killed(each, trial)}
-                    survivors = [each for each in survivors if each not in killed]
+                    self.kills[trial.script] = {each for each in self._alive[:] if self.is_killed(each, trial)}
+                    survivors = [each for each in survivors if each not in killed and each in self._alive]
 
     def is_killed(self, number: int, trial: Trial) -> bool:
         function, code = self._mutants[number]

@@ -14,6 +14,21 @@ from belljar_testgen.names import is_reserved
 from belljar_testgen.values import quote
 
 HERE = "Path(__file__).resolve().parent"
+_LOADED_BY_PYTEST = (
+    *(
+        "__main__",
+        "__init__",
+        "conftest",
+        "test",
+        "pytest",
+        "_pytest",
+        "py",
+        "pluggy",
+        "iniconfig",
+        "packaging",
+        "pygments",
+    ),
+)
 CONFIGURATIONS = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
@@ -40,7 +55,10 @@ def recipes(root: str, source_file: str, tree: ast.Module) -> list[Recipe]:
             path = [folders[:base], *extra]
             if filename.endswith(".py") and not is_taken(parts[base]) and "." not in "".join(parts[base:]):
                 found.append(_by_name(root, parts[base:], alias, path))
-            elif base == len(folders):
+                # A folder without __init__.py loses to a library of its name.
+                if not _origin(parts[base]):
+                    continue
+            if base == len(folders):
                 found.append(_from_file([*folders, filename], alias, [] if is_taken(stem) else path))
                 found.append(_from_file([*folders, filename], alias, path))
             elif base == top:
@@ -49,11 +67,15 @@ def recipes(root: str, source_file: str, tree: ast.Module) -> list[Recipe]:
 
 
 def is_taken(name: str) -> bool:
-    """Whether Python, pytest or a library has a top-level module of this name."""
-    if name in sys.builtin_module_names or name in ("__main__", "__init__", "conftest", "test"):
-        return True
+    """Whether Python or pytest has a top-level module of this name, which the project's cannot take the place of."""
+    origin = _origin(name)
+    is_standard = origin.startswith(os.path.dirname(os.__file__)) and "-packages/" not in origin
+    return is_standard or name in sys.builtin_module_names or name in _LOADED_BY_PYTEST
+
+
+def _origin(name: str) -> str:
     spec = PathFinder.find_spec(name)
-    return spec is not None and spec.origin is not None
+    return (spec and spec.origin) or ""
 
 
 def is_configured(root: str) -> bool:

@@ -151,7 +151,9 @@ def _number(number: float) -> str:
 
 def _rounded(number: float) -> str:
     """To two digits more than pytest.approx looks at."""
-    return repr(number) if type(number) is int else _number(float(f"{number:.8g}") if abs(number) > 1e-13 else number * 0)
+    return (
+        repr(number) if type(number) is int else _number(float(f"{number:.8g}") if abs(number) > 1e-13 else number * 0)
+    )
 
 
 def _approx(text: str, has_nan: bool) -> str:

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Callable
 from time import monotonic
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from belljar_testgen.lab import Lab
 from belljar_testgen.messages import Job, Loaded, brief
@@ -54,6 +54,7 @@ def _load(job: Job) -> ModuleType:
     sys.path.insert(0, job.root)
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGALRM, _interrupt)
+    exit_at_once, os._exit = os._exit, _exit_with_traceback
     signal.setitimer(signal.ITIMER_REAL, seconds, 0.5)
     try:
         lines = [*recipe.imports, *recipe.prelude, *([f"import {recipe.module}"] if recipe.plain else [])]
@@ -63,7 +64,10 @@ def _load(job: Job) -> ModuleType:
         signal.setitimer(signal.ITIMER_REAL, 0)
         raise ImportFailure(_explain(job, error, seconds), isinstance(error, ImportError)) from None
     signal.setitimer(signal.ITIMER_REAL, 0)
-    if os.path.realpath(getattr(module, "__file__", None) or "") != os.path.realpath(os.path.join(job.root, job.source_file)):
+    os._exit = exit_at_once
+    if os.path.realpath(getattr(module, "__file__", None) or "") != os.path.realpath(
+        os.path.join(job.root, job.source_file)
+    ):
         raise ImportFailure(f"{job.source_file} is hidden by another module named {recipe.module}.", misplaced=True)
     if "logging" in sys.modules:
         # pytest has a handler there too, so that records do not fall through to stderr.
@@ -85,6 +89,10 @@ def _may_depend_on_hashes(root: str) -> bool:
 
 def _interrupt(*_: object) -> None:
     raise _Overdue
+
+
+def _exit_with_traceback(status: int) -> NoReturn:
+    raise SystemExit(status)
 
 
 def _explain(job: Job, error: BaseException, seconds: float) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 LONGEST_MESSAGE = 600
@@ -37,6 +38,7 @@ class Script(NamedTuple):
     scratch: bool = False  # Whether it runs in an empty folder.
     statement: bool = False  # Whether `call` is an assignment, which has no result.
     constructs: bool = False
+    procedure: bool = False  # Whether the function never returns a value.
 
 
 class Check(NamedTuple):
@@ -45,6 +47,7 @@ class Check(NamedTuple):
     subject: str
     expected: str = ""  # With its operator, such as "== 3".
     weak: bool = False  # Says too little to be a test's only assertion.
+    unchanged: bool = False
 
 
 class Raised(NamedTuple):
@@ -72,7 +75,7 @@ class Behaviour(NamedTuple):
             return self if is_same else self._replace(raised=self.raised._replace(message=""))
         checks = tuple(check for check in self.checks if check in other.checks)
         # If one end of a long result varies, the other is the same by luck.
-        is_luck = len(checks) < len(self.checks) and any(check.subject.endswith("]") for check in checks)
+        is_luck = len(checks) < len(self.checks) and any(re.search(r"[\d:]\]$", check.subject) for check in checks)
         return None if is_luck or all(check.weak for check in checks) else self._replace(checks=checks)
 
 

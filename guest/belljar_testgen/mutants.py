@@ -55,7 +55,7 @@ class _Edit(NamedTuple):
     target: Target
     holder: ast.AST
     field: str
-    index: int | None
+    place: int | None
     new: ast.AST
 
 
@@ -69,13 +69,18 @@ def make(functions: dict[Target, FunctionType], most: int, chance: Random) -> li
         own = list(_edits(ticking, chance))
         chance.shuffle(own)
         edits += own[: most // 4 if edits else most]
-    compiled = [(originals[edit.target], _compile(edit, originals[edit.target].__code__)) for edit in edits[: most * 3 // 2]]
+    compiled = [
+        (originals[edit.target], _compile(edit, originals[edit.target].__code__)) for edit in edits[: most * 3 // 2]
+    ]
     return [Mutant(function, code) for function, code in compiled if code]
 
 
 def _edits(target: Target, chance: Random) -> Iterator[_Edit]:
-    stored = (each.id for each in ast.walk(target.node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
+    stored = (
+        each.id for each in ast.walk(target.node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+    )
     variables = list(dict.fromkeys([*(each.arg for each in target.node.args.args if each.arg != "self"), *stored]))
+    yield from _ignoring_arguments(target)
     waiting: list[ast.AST] = [target.node]
     for holder in waiting:
         for field, value in ast.iter_fields(holder):
@@ -84,8 +89,22 @@ def _edits(target: Target, chance: Random) -> Iterator[_Edit]:
             for index, node in enumerate(value) if isinstance(value, list) else [(None, value)]:
                 if isinstance(node, ast.AST) and not _is_inert(node):
                     waiting += [] if isinstance(node, ast.Raise) else [node]
-                    for new in (*_replacements(node, variables, chance), *_by_position(holder, field, node)):
+                    for new in (
+                        *_replacements(node, field in ("elts", "keys", "values"), variables, chance),
+                        *_by_position(holder, field, node),
+                    ):
                         yield _Edit(target, holder, field, index, ast.fix_missing_locations(new))
+
+
+def _ignoring_arguments(target: Target) -> Iterator[_Edit]:
+    """Each optional parameter keeps its default, whatever is passed."""
+    node, given = target.node, target.node.args
+    positional = zip(reversed([*given.posonlyargs, *given.args]), reversed(given.defaults))
+    for parameter, default in (*positional, *zip(given.kwonlyargs, given.kw_defaults)):
+        if isinstance(default, ast.Constant):
+            reset = ast.Assign([ast.Name(parameter.arg, ast.Store())], default)
+            block = ast.If(ast.Constant(True), [reset, node.body[0]], [])
+            yield _Edit(target, node, "body", 0, ast.fix_missing_locations(block))
 
 
 def _is_inert(node: ast.AST) -> bool:
@@ -93,10 +112,11 @@ def _is_inert(node: ast.AST) -> bool:
     return last_name(inner).startswith(probes.PREFIX) or (inner is not node and isinstance(inner, ast.Constant))
 
 
-def _replacements(node: ast.AST, variables: list[str], chance: Random) -> Iterator[ast.AST]:
+def _replacements(node: ast.AST, is_listed: bool, variables: list[str], chance: Random) -> Iterator[ast.AST]:
     yield from (sign() for sign in _SIGNS.get(type(node), ()))
     if isinstance(node, ast.Constant):
-        yield from map(ast.Constant, _other_constants(node.value, chance))
+        # In a table of words, one misspelling of each is enough.
+        yield from map(ast.Constant, _other_constants(node.value, chance)[: 1 if is_listed else None])
     elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
         others = [each for each in variables if each != node.id] if node.id in variables else []
         for name in [_OPPOSITES[node.id]] if node.id in _OPPOSITES else chance.sample(others, min(len(others), 1)):
@@ -109,12 +129,14 @@ def _replacements(node: ast.AST, variables: list[str], chance: Random) -> Iterat
             yield rest[0] if len(rest) == 1 else ast.BoolOp(node.op, rest)
     elif isinstance(node, ast.BinOp):
         yield from (node.left, node.right)
+    elif isinstance(node, ast.Compare) and len(node.ops) == 1:
+        # Both sides are often put in one form first, as with `a.lower() == b.lower()`.
+        for left, right in zip(_inputs(node.left), _inputs(node.comparators[0])):
+            yield ast.Compare(left, node.ops, [right])
     elif isinstance(node, ast.UnaryOp):
         yield node.operand
     elif isinstance(node, ast.Call):
-        yield from [each for each in node.args[:2] if not isinstance(each, ast.Starred)]
-        if isinstance(node.func, ast.Attribute):
-            yield node.func.value
+        yield from _inputs(node)
         if node.keywords:
             yield ast.Call(node.func, node.args, node.keywords[1:])
     elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice) and isinstance(node.ctx, ast.Load):
@@ -127,6 +149,14 @@ def _replacements(node: ast.AST, variables: list[str], chance: Random) -> Iterat
             yield ast.Assign([node.target], node.value)
 
 
+def _inputs(node: ast.AST) -> list[ast.expr]:
+    """What might stand in the place of a call that was forgotten."""
+    if not isinstance(node, ast.Call):
+        return []
+    receiver = [node.func.value] if isinstance(node.func, ast.Attribute) else []
+    return [*receiver, *(each for each in node.args[:2] if not isinstance(each, ast.Starred))]
+
+
 def _by_position(holder: ast.AST, field: str, node: ast.AST) -> Iterator[ast.AST]:
     """The bugs that go with a place: a condition that is stuck, a bound that is off by one, a lost sign."""
     if not isinstance(node, ast.expr) or isinstance(node, (ast.Constant, ast.Slice, ast.Starred)):
@@ -135,6 +165,7 @@ def _by_position(holder: ast.AST, field: str, node: ast.AST) -> Iterator[ast.AST
         yield from map(ast.Constant, (True, False))
     elif field in ("slice", "lower", "upper") or (field == "args" and last_name(holder) == "range"):
         yield from (ast.BinOp(node, sign, ast.Constant(1)) for sign in (ast.Add(), ast.Sub()))
+        yield from map(ast.Constant, (0, 1))
     elif field == "iter":
         whole = ast.Call(ast.Name("list", ast.Load()), [node], [])
         if last_name(node) not in ("range", "count", "cycle"):
@@ -156,8 +187,8 @@ def _other_constants(value: Any, chance: Random) -> list[Any]:
 
 
 def _compile(edit: _Edit, original: CodeType) -> CodeType | None:
-    fields: Any = vars(edit.holder) if edit.index is None else getattr(edit.holder, edit.field)
-    key = edit.field if edit.index is None else edit.index
+    fields: Any = vars(edit.holder) if edit.place is None else getattr(edit.holder, edit.field)
+    key = edit.field if edit.place is None else edit.place
     old, fields[key] = fields[key], edit.new
     definition: ast.stmt = edit.target.node
     # A method needs its class around it, for super() and for private names.

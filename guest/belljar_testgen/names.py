@@ -18,6 +18,7 @@ HELPERS = {
     "Decimal": "from decimal import Decimal",
     "Fraction": "from fractions import Fraction",
     "Path": "from pathlib import Path",
+    "SimpleNamespace": "from types import SimpleNamespace",
     "UUID": "from uuid import UUID",
     "np": "import numpy as np",
     "pd": "import pandas as pd",

@@ -9,6 +9,7 @@ from belljar_testgen.values import Case
 from belljar_testgen.world import Touch
 
 BAD_SETUP = "cannot be set up"
+TOO_DEEP = "recurses too deeply"
 
 
 class Outcome(NamedTuple):
@@ -29,4 +30,5 @@ class Trial(NamedTuple):
     script: Script
     outcome: Outcome
     weight: float
+    oddness: float
     bonus: float = 0  # For a case that a person or a model wrote.

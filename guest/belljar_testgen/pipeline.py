@@ -18,13 +18,15 @@ from belljar_testgen.source import Target
 from belljar_testgen.suite import Suite
 from belljar_testgen.verdict import Exam, Verdict
 
-_SECONDS_FOR_FULL_EFFORT = 3.5
+_SECONDS_FOR_FULL_EFFORT = 2
 _MOST_WARNINGS = 100
 # Two strings in a set keep their order under every other hash seed, so it takes many to be sure.
-_FEW_SEEDS, _MORE_SEEDS, _MOST_SEEDS = 1, 6, 16
+_FEW_SEEDS, _MORE_SEEDS, _MOST_SEEDS = 1, 8, 16
 _TIME_ZONES = ("AAA-13:45", "BBB+11", "UTC")
 _BY_ORDER = "depends on the calls before it, through state that outlives a call"
-_BY_PROCESS = "is not deterministic: it differs between processes (by hash order, the time zone or what it read at import)"
+_BY_PROCESS = (
+    "is not deterministic: it differs between processes (by hash order, the time zone or what it read at import)"
+)
 
 
 def run(root: str, request: dict[str, Any]) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def run(root: str, request: dict[str, Any]) -> dict[str, Any]:
             folder,
             source_file,
             recipe=layout.recipes(root, source_file, tree)[0],
-            deadline=start + seconds * 0.7,
+            deadline=start + seconds * 0.72,
             function_name=request.get("function_name"),
             num_tests=request["num_tests"],
             effort=min(max(seconds * 0.7 / _SECONDS_FOR_FULL_EFFORT / max(len(targets), 1), 0.02), 1),
@@ -85,7 +87,7 @@ class _Run:
         errors = []
         for recipe in layout.recipes(self._job.root, self._job.source_file, tree):
             self._job = self._job._replace(recipe=recipe)
-            messages = self._start("worker", self._job, self._job.deadline + 1.5, 0)
+            messages = self._start("worker", self._job, self._job.deadline, 0)
             loaded = messages[0] if messages else Loaded(f"{self._job.source_file}: {self._why_it_died()}")
             if not loaded.error:
                 return messages
@@ -109,12 +111,15 @@ class _Run:
             began = monotonic()
             scripts = tuple(draft.script for draft in suite.drafts)
             job = self._job._replace(world=seed, scripts=scripts, imports=imports_of(suite.drafts), deadline=end)
-            answers: list[Repeat] = self._start("repeats", job, end, seed)
+            answers: list[Repeat | None] = self._start("repeats", job, end, seed)
             longest = max(longest, monotonic() - began)
-            if monotonic() < end and answers and not suite.confirm(answers[0], _BY_PROCESS):
+            if not answers or not answers[0]:
+                seed -= 1
+                break
+            if not suite.confirm(answers[0], _BY_PROCESS):
                 seeds = _MOST_SEEDS
         if suite.drafts and seed < min(seeds, _MORE_SEEDS):
-            suite.warn(f"There was time to repeat the tests under only {seed} other hash seeds.")
+            suite.warn(f"The tests could be repeated under only {seed} other hash seeds.")
 
     def _examine(self, suite: Suite) -> float:
         """Drops tests until the module passes as it stands. Returns its branch coverage."""
@@ -132,11 +137,15 @@ class _Run:
                 if title not in each.passed
             }
             if not trouble and not failed:
+                for name in verdicts[-1].shadowing:
+                    suite.warn(f"{name} hides a module that pytest imports, so start `pytest`, not `python -m pytest`.")
                 return verdicts[-1].coverage
             if configured and (trouble or len(failed) == len(titles)) and monotonic() < self._deadline - 1:
                 configured = False
                 cause = brief(trouble or failed[titles[0]], 200)
-                suite.warn(f"The tests were run without the project's conftest.py and pytest settings, which fail here: {cause}")
+                suite.warn(
+                    f"The tests ran without the project's conftest.py and pytest settings, which fail here: {cause}"
+                )
             elif trouble:
                 suite.drafts.clear()
                 suite.warn(f"No test is returned, since none could be confirmed: {trouble}")
@@ -167,7 +176,7 @@ class _Run:
         temporary = os.path.join(self._job.folder, "tmp")
         shutil.rmtree(temporary, ignore_errors=True)
         os.makedirs(temporary, exist_ok=True)
-        variables = {"PYTHONHASHSEED": str(seed), "TMPDIR": temporary, **(variables or {})}
+        variables = {"PYTHONHASHSEED": str(seed), "TMPDIR": temporary, "MALLOC_ARENA_MAX": "1", **(variables or {})}
         if module == "repeats":
             variables["TZ"] = _TIME_ZONES[(seed - 1) % len(_TIME_ZONES)]
         return in_new_python(module, order, self._job.folder, deadline, variables)

@@ -21,20 +21,25 @@ def main(job: Job, send: Callable[[object], None]) -> None:
 
 
 def in_other_orders(lab: Lab, drafts: list[Draft], deadline: float) -> list[Repeat]:
-    """Each case alone, then all of them after each other, forwards and backwards."""
+    """All cases after each other, forwards and backwards, and then each alone."""
     lab.names.adopt(imports_of(drafts))
     scripts = [draft.script for draft in drafts]
-    alone = {}
-    for script in scripts:
-        alone.update(_run(lab, [script], deadline).behaviours)
-    return [Repeat(alone), _run(lab, scripts, deadline), _run(lab, scripts[::-1] * 2, deadline)]
+    repeats = [_run(lab, scripts, deadline), _run(lab, scripts[::-1] * 2, deadline)]
+    alone = [_run(lab, [script], deadline) for script in scripts if monotonic() < deadline - 0.2]
+    if len(alone) == len(scripts) and all(alone):
+        repeats.append(Repeat({key: seen for each in alone if each for key, seen in each.behaviours.items()}))
+    return [each for each in repeats if each]
 
 
-def _run(lab: Lab, scripts: list[Script], deadline: float) -> Repeat:
+def _run(lab: Lab, scripts: list[Script], deadline: float) -> Repeat | None:
+    """None if time ran out."""
+
     def work() -> Repeat:
         guards.limit_memory()
         outcomes = {each: lab.run(each, probes.UNLIMITED, _SECONDS_FOR_A_CALL, thorough=True) for each in scripts}
         return Repeat({script: (each.behaviour, each.unordered) for script, each in outcomes.items() if not each.fault})
 
-    repeat = in_fork(work, deadline - monotonic())
+    repeat = in_fork(work, deadline - 0.1 - monotonic())
+    if isinstance(repeat, Death) and monotonic() > deadline - 0.1:
+        return None
     return Repeat({}) if isinstance(repeat, Death) else repeat

@@ -21,11 +21,21 @@ class Shape(NamedTuple):
 
 INT, FLOAT, STR, BOOL, BYTES = map(Shape, ("int", "float", "str", "bool", "bytes"))
 NONE = Shape("choice", options=(None,))
-_FUNCTIONS = {
-    0: ("lambda: 42", 'lambda: "hello"'),
-    1: ("lambda x: x * 2", "lambda x: x > 2", "lambda x: x + 1", "lambda x: -x", "lambda x: x", "str", "len"),
-    2: ("lambda a, b: a + b", "lambda a, b: a - b", "lambda a, b: a < b", "max"),
-}
+# With the number of parameters, the first one's types and the result's.
+_FUNCTIONS = (
+    ("lambda: 42", 0, "", "int float"),
+    ('lambda: "hello"', 0, "", "str"),
+    ("lambda: True", 0, "", "bool"),
+    *((text, 1, "int float", "int float") for text in ("lambda x: x * 2", "lambda x: x + 1", "lambda x: -x")),
+    *((text, 1, "int float", "bool") for text in ("lambda x: x > 2", "lambda x: x % 2 == 0")),
+    ("str", 1, "int float", "str"),
+    ("len", 1, "str list", "int"),
+    ("str.upper", 1, "str", "str"),
+    ("lambda x: len(x) > 3", 1, "str list", "bool"),
+    *((text, 2, "int float str", "int float str") for text in ("lambda a, b: a + b", "max")),
+    ("lambda a, b: a - b", 2, "int float", "int float"),
+    ("lambda a, b: a < b", 2, "int float str", "bool"),
+)
 
 
 def list_of(item: Shape) -> Shape:
@@ -45,15 +55,19 @@ def choice(texts: Iterable[str]) -> Shape:
     return Shape("choice", options=tuple(map(Raw, texts)))
 
 
-def function(arity: int) -> Shape:
-    return choice(_FUNCTIONS.get(arity, ("lambda *values: sum(values)",)))
+def function(arity: int, result: str = "", first: str = "") -> Shape:
+    """The types' names narrow the choice, where any function fits them."""
+    fitting = [each for each in _FUNCTIONS if each[1] == arity]
+    fitting = [each for each in fitting if result in each[3].split()] or fitting
+    fitting = [each for each in fitting if first in each[2].split()] or fitting
+    return choice([each[0] for each in fitting] or ["lambda *values: sum(values)"])
 
 
 def shape_of(values: list[Value]) -> Shape | None:
     """The shape that examples have in common, if they show one."""
     shapes = []
     for kind in dict.fromkeys(map(type, values)):
-        alike = [value for value in values if type(value) is kind]
+        alike: list[Value] = [value for value in values if type(value) is kind]
         if kind in (int, float, str, bool, bytes):
             shapes.append(Shape(kind.__name__))
         elif kind is tuple and len({len(each) for each in alike}) == 1 and 1 < len(alike[0]) < 4:
@@ -63,7 +77,8 @@ def shape_of(values: list[Value]) -> Shape | None:
             if item:
                 shapes.append(Shape({list: "list", tuple: "sequence", Members: "set"}[kind], (item,)))
         elif kind is dict:
-            key, item = (shape_of([part for each in alike for part in view(each)]) for view in (dict.keys, dict.values))
+            key = shape_of([part for each in alike for part in each])
+            item = shape_of([part for each in alike for part in each.values()])
             if key and item:
                 shapes.append(dict_of(key, item))
         elif kind is type(None) and len(alike) < len(values):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from belljar_testgen import titles, values
+from belljar_testgen import values
 from belljar_testgen.choose import Pick
 from belljar_testgen.explore import Explorer, kind_of
 from belljar_testgen.killing import Killing
@@ -33,6 +33,7 @@ def shrink(pick: Pick, explorer: Explorer, killing: Killing, taken: set[Script],
             trial.script not in taken
             and not explorer.objection(trial)
             and kind_of(trial.outcome) == kind_of(best.outcome)
+            and trial.oddness <= best.oddness
             and pick.goals <= trial.outcome.hits
             and all(killing.is_killed(number, trial) for number in sorted(pick.kills))
         ):
@@ -48,8 +49,15 @@ def _simpler(case: Case, explorer: Explorer) -> Iterator[Case]:
         elif slot.role == HISTORY:
             yield from (values.replace(case, (index,), value[:at] + value[at + 1 :]) for at in range(len(value)))
     for route, part in values.parts(case):
-        for new in _plainer(part):
+        is_odd = type(part) is str and explorer.texts.oddness(part) > 0
+        name = explorer.subject.name_at(case, route)
+        for new in (*explorer.texts.plain(name), *_shorter(part)) if is_odd else _plainer(part):
             yield values.replace(case, route, new)
+
+
+def _shorter(text: str) -> Iterator[str]:
+    for size in (len(text) // 2, 2, 1) if len(text) > _SHORT_TEXT else ():
+        yield from (text[:at] + text[at + size :] for at in range(0, len(text), size))
 
 
 def _plainer(value: Value) -> Iterator[Value]:
@@ -57,14 +65,9 @@ def _plainer(value: Value) -> Iterator[Value]:
     if kind is list and len(value) > (2 if value and values.children(value[0]) else _SHORT_LIST):
         yield from (value[:at] + value[at + 1 :] for at in reversed(range(len(value))))
     elif kind is str:
-        if not titles.is_tidy(value):
-            yield from ("apple", "hello world", "abc")
         words = value.split(" ")
-        if len(words) > 2:
+        if len(words) > 3:
             yield from (" ".join(words[:at] + words[at + 1 :]) for at in range(len(words)))
-        if len(value) > _SHORT_TEXT and not titles.is_tidy(value):
-            for size in (len(value) // 2, 2, 1):
-                yield from (value[:at] + value[at + size :] for at in range(0, len(value), size))
     elif kind is int and abs(value) > _SMALL_NUMBER:
         rounder = (value % 10 or 10, int(float(f"{value:.0e}")), int(float(f"{value:.1e}")))
         yield from (each for each in rounder if values.weight(each) < values.weight(value))
@@ -73,4 +76,8 @@ def _plainer(value: Value) -> Iterator[Value]:
         yield from (each for each in rounder_floats if len(repr(each)) < len(repr(value)) > 4)
     elif kind is Make:
         for at in (index for index, label in enumerate(value.labels) if label):
-            yield Make(value.callee, value.labels[:at] + value.labels[at + 1 :], value.arguments[:at] + value.arguments[at + 1 :])
+            yield Make(
+                value.callee,
+                value.labels[:at] + value.labels[at + 1 :],
+                value.arguments[:at] + value.arguments[at + 1 :],
+            )

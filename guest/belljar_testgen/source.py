@@ -13,6 +13,8 @@ from belljar_testgen.messages import Refusal, brief
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 LARGEST_SOURCE = 1 << 20
+# A recursion limit for walking code: a long chain of elifs is a deep tree.
+DEEP_TREES = 6000
 CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 # How a person calls each special method. The receiver is {0}.
 OPERATORS = {

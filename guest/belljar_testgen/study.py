@@ -13,19 +13,20 @@ from belljar_testgen import calls, examples, mutants, titles, vocabulary
 from belljar_testgen.choose import choose
 from belljar_testgen.draw import Drawer
 from belljar_testgen.explore import BROKEN, Budget, Explorer, is_accident
-from belljar_testgen.guards import HANGS
+from belljar_testgen.guards import HANGS, READS_STDIN
 from belljar_testgen.hints import Hints
 from belljar_testgen.instrument import Goals
 from belljar_testgen.killing import Killing
 from belljar_testgen.lab import Lab
+from belljar_testgen.literals import Literals
 from belljar_testgen.messages import Draft, Findings, Job, brief
-from belljar_testgen.outcome import BAD_SETUP, Trial
+from belljar_testgen.outcome import BAD_SETUP, TOO_DEEP, Trial
 from belljar_testgen.render import one_line
 from belljar_testgen.shrink import shrink
 from belljar_testgen.source import Target
 from belljar_testgen.steadiness import Steadiness
 from belljar_testgen.subject import Subject, Untestable
-from belljar_testgen.values import Case
+from belljar_testgen.values import Case, is_number, parts
 
 _MOST_MUTANTS = 130
 _SPARES = 3
@@ -43,7 +44,9 @@ class Module(NamedTuple):
     functions: dict[Target, FunctionType]
 
 
-def study(module: Module, target: Target, deadline: float, spared: set[int], announce: Callable[[int], None]) -> Findings:
+def study(
+    module: Module, target: Target, deadline: float, spared: set[int], announce: Callable[[int], None]
+) -> Findings:
     """`spared` are mutants that are not to be run."""
     try:
         return _Study(module, target, deadline).run(spared, announce)
@@ -66,15 +69,17 @@ class _Study:
         self._warnings: list[str] = []
 
     def run(self, spared: set[int], announce: Callable[[int], None]) -> Findings:
+        self._explore()
         explorer, budget = self._explorer, self._budget
         wanted = self._module.job.num_tests
-        self._explore()
         killing = Killing(explorer, {} if self._lab.careful else self._mutants(spared), announce)
         killing.fill_pool(self._chance, wanted)
         killing.run(self._chance, budget.phase(450_000, 0.7))
-        killing.hunt(budget.phase(250_000, 0.8))
+        killing.hunt(budget.phase(400_000, 0.8))
 
-        steadiness = Steadiness(self._lab, uses_chance="random" in self._words.called and "seed" not in self._words.called)
+        steadiness = Steadiness(
+            self._lab, uses_chance="random" in self._words.called and "seed" not in self._words.called
+        )
         vetting = budget.phase(int(3_000_000 / self._module.job.effort), 1)
 
         def vet(trial: Trial) -> Trial | None:
@@ -90,14 +95,14 @@ class _Study:
 
         self._warnings += [f"{self._target.key} {doubt}, so what varies is not tested." for doubt in steadiness.doubts]
         self._explain(trials)
-        named = zip(titles.name_all(self._subject, trials), trials)
+        named = zip(titles.name_all(self._subject, trials, [*self._words.strings, *self._words.numbers]), trials)
         return Findings(self._target.key, [self._draft(title, trial) for title, trial in named], self._warnings)
 
     def _explore(self) -> None:
         explorer, budget = self._explorer, self._budget
         docstring = ast.get_docstring(self._target.node) or ""
-        around = [ast.get_docstring(each) or "" for each in (*self._target.owners, self._module.tree)]
-        shown = self._try_examples([docstring, *around])
+        around = [*map(ast.get_docstring, self._target.owners), ast.get_docstring(self._module.tree)]
+        shown = self._try_examples([docstring, *filter(None, around)])
         explorer.settle_types(shown, budget.phase(150_000, 0.2))
         for text, _ in zip(self._module.job.proposals, budget.phase(10_000_000, 0.3)):
             node = calls.expression(text)
@@ -107,6 +112,11 @@ class _Study:
         for literal in examples.literals(docstring):
             explorer.seed(literal)
         explorer.search(budget.phase(500_000, 0.5), patience=250 if self._subject.slots else 1)
+        for rival in () if any(each.bonus for each in explorer.usable) else explorer.rivals():
+            if len(explorer.covered) <= 0.75 * len(self._branches):
+                rival.search(budget.phase(120_000, 0.55), patience=100)
+                if len(rival.covered) > len(explorer.covered):
+                    self._explorer = explorer = rival
         slow = explorer.rejected.get(HANGS)
         if slow and slow.outcome.steps and next(budget.phase(1, 0.6), False) is None:
             # It may be slow rather than endless.
@@ -122,7 +132,11 @@ class _Study:
             actual = examples.disagreement(example, self._subject, self._lab)
             if actual:
                 self._explorer.banned.add(self._subject.script(example.case))
-                claim = brief(str(example.claim).strip().rpartition("\n")[2].strip() if "Traceback" in str(example.claim) else str(example.claim))
+                claim = brief(
+                    str(example.claim).strip().rpartition("\n")[2].strip()
+                    if "Traceback" in str(example.claim)
+                    else str(example.claim)
+                )
                 self._warnings.append(
                     f"Suspected bug in {self._target.key}: its docstring says that {brief(example.text)} is {claim}, "
                     f"but the code {actual}. No test pins that case."
@@ -134,23 +148,40 @@ class _Study:
     def _mutants(self, spared: set[int]) -> dict[int, mutants.Mutant]:
         functions = {each: self._module.functions[each] for each in self._reached if each in self._module.functions}
         most = int(_MOST_MUTANTS * self._module.job.effort) if self._explorer.usable else 0
-        return {number: each for number, each in enumerate(mutants.make(functions, most, self._chance)) if number not in spared}
+        return {
+            number: each
+            for number, each in enumerate(mutants.make(functions, most, self._chance))
+            if number not in spared
+        }
 
     def _explain(self, trials: list[Trial]) -> None:
         """Warns of what was left out, and of why there are fewer tests than were asked for."""
         name, warnings = self._target.key, self._warnings
+        expected = (BAD_SETUP, READS_STDIN) if self._subject.takes_stdin and trials else (BAD_SETUP,)
         for reason, trial in self._explorer.rejected.items():
             raised, example = trial.outcome.behaviour.raised, brief(one_line(trial.script))
-            if raised and raised.name in BROKEN:
+            if raised and raised.name == "ModuleNotFoundError":
+                warnings.append(
+                    f"{name} needs a package that the image lacks, on line {raised.line}: {raised.message}."
+                )
+            elif raised and raised.name in BROKEN:
                 warnings.append(f"Suspected bug in {name}, line {raised.line}: {example} {reason}: {raised.message}.")
-            elif not raised and reason != BAD_SETUP:
+            elif not raised and reason not in expected and not self._is_merely_large(trial):
                 warnings.append(f"{name} {reason}, as in {example}. Such cases are left out.")
         exits = [each for each in trials if getattr(each.outcome.behaviour.raised, "name", "") == "SystemExit"]
         if exits:
-            warnings.append(f"{name} exits (SystemExit), as in {brief(one_line(exits[0].script))}. Each exit has one test.")
+            warnings.append(
+                f"{name} exits (SystemExit), as in {brief(one_line(exits[0].script))}. Each exit has one test."
+            )
         for names, what in (
-            ({text for each in trials for text in each.outcome.changed_state}, "changes module state ({}), which a fixture resets"),
-            ({text for each in trials for text in each.outcome.unset}, "reads the environment ({}), which its tests clear"),
+            (
+                {text for each in trials for text in each.outcome.changed_state},
+                "changes module state ({}), which a fixture resets",
+            ),
+            (
+                {text for each in trials for text in each.outcome.unset},
+                "reads the environment ({}), which its tests clear",
+            ),
         ):
             if names:
                 warnings.append(f"{name} {what.format(', '.join(sorted(names)))}.")
@@ -163,10 +194,26 @@ class _Study:
                 raised = trial.outcome.behaviour.raised
                 cause = f"{raised.name}: {brief(raised.message)}" if raised else trial.outcome.remark
                 detail = f", such as {brief(one_line(trial.script))} ({cause})"
-            warnings.append(f"{name} has no tests: every call failed{detail}. Type hints or a docstring example would help.")
+            warnings.append(
+                f"{name} has no tests: every call failed{detail}. Type hints or a docstring example would help."
+            )
+
+    def _is_merely_large(self, trial: Trial) -> bool:
+        """That the 800th Fibonacci number takes long is no news."""
+        is_large = any(is_number(part) and abs(part) > 20 for _, part in parts(trial.case))
+        return trial.outcome.fault in (HANGS, TOO_DEEP) and is_large and self._explorer.covered == self._branches
 
     def _draft(self, title: str, trial: Trial) -> Draft:
         lab, outcome = self._lab, trial.outcome
         unordered = lab.run(trial.script, 2 * outcome.steps + 1000, 1, thorough=True).unordered
-        resets = tuple(lab.state.reset(text, lab.checker.literals) for text in outcome.changed_state)
-        return Draft(self._target.key, title, trial.script, outcome.behaviour, unordered, outcome.unset, resets, lab.names.imports)
+        resets = tuple(lab.state.reset(text, Literals(lab.names)) for text in outcome.changed_state)
+        return Draft(
+            self._target.key,
+            title,
+            trial.script,
+            outcome.behaviour,
+            unordered,
+            outcome.unset,
+            resets,
+            lab.names.imports,
+        )

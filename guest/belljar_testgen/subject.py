@@ -15,7 +15,7 @@ from belljar_testgen.messages import Script
 from belljar_testgen.names import Names
 from belljar_testgen.shapes import Shape
 from belljar_testgen.source import CONSTRUCTORS, OPERATORS, Target, last_name
-from belljar_testgen.values import OMITTED, Case, File, Make, Members, Value
+from belljar_testgen.values import OMITTED, Case, File, Make, Members, Route, Value
 
 RECEIVER, HISTORY, STDIN = "receiver", "history", "stdin"
 _Kind = inspect.Parameter
@@ -41,10 +41,11 @@ class Subject:
         self.names = names
         self.slots: list[Slot] = []
         self._constructs = bool(target.owners) and target.node.name in CONSTRUCTORS
+        self._is_procedure = not any(isinstance(each, ast.Return) and each.value for each in ast.walk(target.node))
         self._template = ""
         path = target.name.split(".")[: -1 if target.owners else None]
         try:
-            owner = functools.reduce(getattr, path, names.module)
+            owner: Any = functools.reduce(getattr, path, names.module)
             function = functions[target]
         except (AttributeError, KeyError):
             raise Untestable("is not defined once the module has been imported") from None
@@ -68,11 +69,28 @@ class Subject:
                 options.ranked.insert(0, (options.ranked[0][0], self.slots[0].options.ranked[0][1]))
             self.slots.append(Slot(each.name, each.kind, options, each.default is not each.empty))
         if any(last_name(node) in ("input", "stdin") for each in reached for node in _callees(each)):
-            self.slots.append(Slot("input", STDIN, Options([(1, Shape("lines"))], guessed=True)))
+            self.slots.append(Slot("input", STDIN, Options([(1, Shape("lines"))], guessed=True), optional=True))
+        self._parameters_of = hints.parameters_of
+
+    @property
+    def takes_stdin(self) -> bool:
+        return any(slot.role == STDIN for slot in self.slots)
 
     @property
     def is_guessed(self) -> bool:
         return any(slot.options.guessed for slot in self.slots)
+
+    def name_at(self, case: Case, route: Route) -> str:
+        """The name of the parameter, field or key that a part of a case belongs to."""
+        name, value = self.slots[route[0]].name, case[route[0]]
+        for index in route[1:]:
+            if isinstance(value, dict) and isinstance(list(value)[index], str):
+                name = list(value)[index]
+            elif isinstance(value, Make):
+                known = self._parameters_of.get(value.callee, [])
+                name = value.labels[index] or (known[index] if index < len(known) else name)
+            value = values.children(value)[index]
+        return name
 
     def script(self, case: Case) -> Script:
         bindings: list[tuple[str, str]] = []
@@ -83,6 +101,8 @@ class Subject:
         receiver, stdin = "", None
         has_more = any(value for slot, value in zip(self.slots, case) if slot.role is _Kind.VAR_POSITIONAL)
         has_gap = False
+        # Where a reader would lose count, arguments get their names. A decorator might not pass those on.
+        is_long = len(self.slots) > 5 and not has_more and not self.target.decorators - {"staticmethod", "classmethod"}
 
         def refer(name: str, value: Value, always: bool = False) -> str:
             if not always and not _can_change(value):
@@ -96,7 +116,7 @@ class Subject:
             elif slot.role == HISTORY:
                 steps += [receiver + values.text(step) for step in value]
             elif slot.role == STDIN:
-                stdin = value
+                stdin = None if value is OMITTED else value
             elif value is OMITTED:
                 has_gap = True
             elif slot.role is _Kind.VAR_POSITIONAL:
@@ -107,7 +127,7 @@ class Subject:
                 labels += given
                 texts += map(values.text, given.values())
             elif not (has_gap and slot.role is _Kind.POSITIONAL_ONLY):
-                by_name = slot.role is _Kind.KEYWORD_ONLY or has_gap or (slot.optional and not has_more)
+                by_name = slot.role is _Kind.KEYWORD_ONLY or has_gap or is_long or (slot.optional and not has_more)
                 labels.append(slot.name if by_name and slot.role is not _Kind.POSITIONAL_ONLY else "")
                 texts.append(refer(slot.name, value))
         files = [part for _, part in values.parts(case) if isinstance(part, File)]
@@ -124,6 +144,7 @@ class Subject:
             scratch=bool(files),
             statement=" = " in self._template or self._template.startswith("del "),
             constructs=self._constructs,
+            procedure=self._is_procedure,
         )
 
     def _add_receiver(self, owner: type, functions: dict[Target, FunctionType], hints: Hints) -> None:
@@ -168,7 +189,9 @@ def _is_changer(method: Target) -> bool:
         return False
     for node in ast.walk(method.node):
         is_store = isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)) and not isinstance(node, ast.Name)
-        is_command = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and last_name(node.value) != "print"
+        is_command = (
+            isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and last_name(node.value) != "print"
+        )
         if (is_store or is_command) and any(last_name(part) == "self" for part in ast.walk(node)):
             return True
     return False

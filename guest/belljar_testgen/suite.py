@@ -25,7 +25,8 @@ class Suite:
         for draft in self.drafts:
             counts[draft.function] += 1
             chosen += [draft] * (counts[draft.function] <= self._num_tests)
-        return chosen
+        order = {name: place for place, name in enumerate(counts)}
+        return sorted(chosen, key=lambda each: (order[each.function], bool(each.behaviour.raised)))
 
     def confirm(self, repeat: Repeat, reason: str) -> bool:
         """Keeps of each draft what the repeat showed too. Returns whether that was all of it."""
@@ -45,7 +46,11 @@ class Suite:
                 else:
                     self.warn(f"{draft.function} {reason}, so what varies is not tested.")
             if shared:
-                kept.append(draft._replace(behaviour=shared, unordered=draft.unordered if unordered == draft.unordered else None))
+                kept.append(
+                    draft._replace(
+                        behaviour=shared, unordered=draft.unordered if unordered == draft.unordered else None
+                    )
+                )
         self.drafts = [self._sorted_if_need_be(draft) for draft in kept]
         return is_same
 

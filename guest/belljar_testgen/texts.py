@@ -16,8 +16,8 @@ WORDS = (
 _ODD = (" ", "a", "A", "z", "Z", "0", "abc", "ABC", "aB", "123", "a1", "a b", " a ", "a  b", "aab", "!", "a-b", "café")
 _BRACKETS = ("()", "[]", "{}", "<>")
 _BY_NAME = {
-    "name": ("Ada Lovelace", "Ada", "Alan Turing", "grace hopper"),
-    "email": ("ada@example.com", "Ada.Lovelace@Example.org", "ada@example", "example.com"),
+    "name": ("Alice", "Bob", "Alice Smith", "mary ann lee"),
+    "email": ("alice@example.com", "Bob.Smith@Example.org", "alice@example", "example.com"),
     "url": ("https://example.com/docs?page=2", "http://example.org", "example.com/a/b"),
     "path": ("docs/notes.txt", "archive.tar.gz", "README", "photo.JPG"),
     "date": ("2024-01-15", "2024-02-29", "1999-12-31", "01-15-2024", "15/01/2024"),
@@ -30,9 +30,22 @@ _BY_NAME = {
     "char": ("a", "b", "Z", "1", " "),
     "country": ("US", "DE", "JP"),
     "currency": ("USD", "EUR"),
-    "json": ('{"name": "Ada", "age": 36}', "[1, 2, 3]", "{}", "not json"),
+    "json": ('{"name": "Alice", "age": 36}', "[1, 2, 3]", "{}", "not json"),
 }
-_SYNONYMS = {"filename": "path", "file": "path", "separator": "sep", "delimiter": "sep", "ch": "char", "letter": "char"}
+_SYNONYMS = {
+    **dict.fromkeys(("owner", "user", "username", "author", "customer"), "name"),
+    "filename": "path",
+    "file": "path",
+    "separator": "sep",
+    "delimiter": "sep",
+    "ch": "char",
+    "letter": "char",
+}
+
+
+def _apt_for(name: str) -> tuple[str, ...]:
+    keys = [_SYNONYMS.get(word, word) for word in naming.words(naming.singular(name))]
+    return next((_BY_NAME[key] for key in reversed(keys) if key in _BY_NAME), ())
 
 
 class Texts:
@@ -47,6 +60,8 @@ class Texts:
             *strings,
             *dict.fromkeys(letter for each in strings if len(each) > 4 and " " not in each for letter in each),
         ]
+        self._familiar = {"", *strings, *(each for group in _BY_NAME.values() for each in group if len(each) > 1)}
+        self._words = {word.lower() for each in (*WORDS, "abc", *self._familiar) for word in re.findall(r"\w+", each)}
         self._styles = [self._word] * 2 + [self._sentence] * 2 + [self._letters] * 2
         self._styles += [self._odd, self._numeral, self._mixed]
         if strings:
@@ -64,9 +79,9 @@ class Texts:
     def some(self, name: str, count: int) -> list[str]:
         """Strings of one style, as the items of one list tend to be."""
         chance = self._chance
-        apt = [_BY_NAME[key] for word in naming.words(naming.singular(name)) if (key := _SYNONYMS.get(word, word)) in _BY_NAME]
+        apt = _apt_for(name)
         if apt and chance.random() < 0.5:
-            return [chance.choice(apt[-1]) for _ in range(count)]
+            return [chance.choice(apt) for _ in range(count)]
         style = self._word if count > 1 and chance.random() < 0.4 else chance.choice(self._styles)
         return ["" if chance.random() < 0.04 else style() for _ in range(count)]
 
@@ -80,6 +95,23 @@ class Texts:
             rows = [[str(chance.randint(1, 9)) for _ in header] for _ in range(chance.randint(0, 3))]
             return "".join(",".join(row) + "\n" for row in (header, *rows))
         return "".join(line + "\n" for line in self.some("", chance.choice((0, 1, 1, 2, 2, 3, 4))))
+
+    def oddness(self, text: str) -> float:
+        """0 for what a person would type, and up to 1 for a jumble."""
+        if text in self._familiar or re.fullmatch(r"-?\d+(\.\d+)?", text):
+            return 0
+        words = re.findall(r"[^\W\d_]+", text)
+        is_wordy = all(
+            word.lower() in self._words and (word.isupper() or word[1:] == word[1:].lower()) for word in words
+        )
+        if is_wordy and re.fullmatch(r"\w\w+[.,!?]?( \w+[.,!?]?)*", text) and not re.search(r"\d", text):
+            return 0
+        return 0.5 if is_wordy or (len(text) < 7 and text.isalpha()) else 1
+
+    def plain(self, name: str) -> list[str]:
+        """What to put where the string hardly matters."""
+        apt = _apt_for(name)
+        return [*self._chance.sample(apt[:2], len(apt[:2])), self._chance.choice(WORDS[:5]), "hello world", "Hello"]
 
     def piece(self) -> str:
         """Something to put into a string."""
@@ -116,7 +148,9 @@ class Texts:
         return chance.choice((whole, whole, whole, whole, f"-{whole}", f"{whole}.5", f"-{whole}.5", f"{whole}.25"))
 
     def _mixed(self) -> str:
-        return "".join(self._chance.choice((self._word, self.piece, self.piece))() for _ in range(self._chance.randint(2, 4)))
+        return "".join(
+            self._chance.choice((self._word, self.piece, self.piece))() for _ in range(self._chance.randint(2, 4))
+        )
 
     def _constant(self) -> str:
         return self._chance.choice(self._vocabulary.strings)

@@ -5,21 +5,17 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from belljar_testgen import naming
 from belljar_testgen.messages import RESULT, Behaviour
 from belljar_testgen.outcome import Trial
-from belljar_testgen.subject import HISTORY, RECEIVER, Slot, Subject
-from belljar_testgen.texts import WORDS
-from belljar_testgen.values import OMITTED, File, Make, Members, Raw, Value, is_number
+from belljar_testgen.subject import HISTORY, Subject
+from belljar_testgen.values import OMITTED, Case, File, Make, Members, Raw, Value, is_number, parts, text
 
+_LONGEST = 88
 _EMPTY = {'""': "empty_string", "[]": "empty_list", "{}": "empty_dict", "()": "empty_tuple", "set()": "empty_set"}
-_KNOWN_WORDS = {word.lower() for word in (*WORDS, "abc", "Ada", "Lovelace", "Alan", "Turing", "grace", "hopper")}
-
-
-def is_tidy(text: str) -> bool:
-    """Whether its words are whole ones."""
-    return len(text) < 25 and all(word.lower() in _KNOWN_WORDS for word in re.findall("[A-Za-z]{3,}", text))
+_PLAIN = {"is_positive", "has_several_items", "is_one_word", "is_unsorted", "is_omitted", "has_mixed_case"}
 
 
 def traits(value: Value) -> list[str]:
@@ -37,34 +33,49 @@ def traits(value: Value) -> list[str]:
     if isinstance(value, Raw):
         name = re.fullmatch(r"[\w.]*?(\w+)|\"(\w{1,16})\"", value.text)
         return ["is_omitted"] if value is OMITTED else [f"is_{name[1] or name[2]}".lower()] if name else []
+    if isinstance(value, Make) and value.callee in ("date", "datetime"):
+        return ["is_" + "_".join(f"{each:02}" for each in value.arguments[:3] if type(each) is int)]
     if isinstance(value, Make):
         return traits(value.arguments[0]) if value.callee.startswith(("np.", "pd.S")) and value.arguments else []
-    items = list(value.items if isinstance(value, Members) else value) if isinstance(value, (list, tuple, dict, Members)) else None
+    items = (
+        list(value.items if isinstance(value, Members) else value)
+        if isinstance(value, (list, tuple, dict, Members))
+        else None
+    )
     if items is None:
         return []
     found = ["is_empty" if not items else "has_one_item" if len(items) == 1 else "has_several_items"]
+    found += ["has_many_items"] * (len(items) > 3)
     if any(each in items[:index] for index, each in enumerate(items[:20])):
         found.append("has_duplicates")
     if items and all(map(is_number, items)):
         found += ["has_negatives"] * (min(items) < 0) + ["has_a_zero"] * (0 in items)
         if len(set(items)) > 2:
-            found.append("is_sorted" if items == sorted(items) else "is_descending" if items == sorted(items)[::-1] else "is_unsorted")
+            found.append(
+                "is_sorted"
+                if items == sorted(items)
+                else "is_descending"
+                if items == sorted(items)[::-1]
+                else "is_unsorted"
+            )
     return found + ["has_an_empty_item"] * any(each in ("", []) for each in items)
 
 
-def name_all(subject: Subject, trials: list[Trial]) -> list[str]:
+def name_all(subject: Subject, trials: list[Trial], constants: list[Value]) -> list[str]:
     target = subject.target
-    stem = "_".join([*(word for owner in target.owners for word in naming.words(owner.name)), target.node.name.strip("_")])
-    described = [[text for slot, value in zip(subject.slots, each.case) for text in _describe(slot, value)] for each in trials]
-    shared = Counter(text for texts in described for text in texts)
+    owners = [word for owner in target.owners for word in naming.words(owner.name)]
+    stem = "_".join([*owners, target.node.name.strip("_")])
+    described = [dict(_facts(subject, each.case, constants)) for each in trials]
+    shared = Counter(fact for facts in described for fact in facts)
     names: list[str] = []
-    for trial, texts in zip(trials, described):
+    for trial, facts in zip(trials, described):
         start = f"test_{stem}_{_expectation(trial.outcome.behaviour)}".rstrip("_")
-        telling = sorted(texts, key=lambda text: shared[text])
-        options = [f"{start}_when_{text}" for text in telling[:3]]
-        options += [f"{options[0]}_and_{text}" for text in telling[1:]]
-        name = next((each for each in options if each not in names and len(each) < 90), options[0] if options else start)
-        names.append(name)
+        telling = sorted(facts, key=lambda fact: (shared[fact] == len(trials), facts[fact], shared[fact]))
+        options = [f"{start}_when_{fact}" for fact in telling[:1]]
+        options += [f"{options[0]}_and_{fact}" for fact in telling[1:3] if facts[fact] < 2]
+        options += [f"{start}_when_{fact}" for fact in telling[1:]]
+        fitting = (each for each in options if each not in names and len(each) < _LONGEST)
+        names.append(next(fitting, start))
     return names
 
 
@@ -86,23 +97,28 @@ def _of_text(text: str) -> list[str]:
     return [name for name, holds in facts.items() if holds]
 
 
-def _describe(slot: Slot, value: Value) -> list[str]:
-    if slot.role == HISTORY:
-        return [f"{value[-1].callee[1:]}_was_called"] if value else []
-    name = slot.name.strip("_").lower()
-    if slot.role == RECEIVER and isinstance(value, Make):
-        parts = zip(value.labels, slot.options.ranked[0][1].parts, value.arguments)
-        named = [(label or shape.name, each) for label, shape, each in parts]
-        return [f"{label}_{text}".lower() for label, each in named if label for text in _facts(each)]
-    return [f"{name}_{text}" for text in _facts(value)]
-
-
-def _facts(value: Value) -> list[str]:
-    found = traits(value)
-    word = _word(repr(value).replace("'", '"')) if isinstance(value, (int, float, str)) else ""
-    if word and found[:1] not in (["is_zero"], ["is_empty"], ["is_true"], ["is_false"]):
-        found.insert(found == ["is_negative"], f"is_{word}")
-    return found
+def _facts(subject: Subject, case: Case, constants: list[Value]) -> Iterator[tuple[str, int]]:
+    """Each with a rank: a value that the code mentions, then an edge, then whatever else there is to say."""
+    named = {word.lower() if isinstance(word, str) else word for word in constants} - {1, 2}
+    seen = set()
+    for route, value in parts(case):
+        slot = subject.slots[route[0]]
+        name = subject.name_at(case, route).strip("_").lower()
+        if slot.role == HISTORY:
+            if len(route) == 1 and value:
+                times = {1: "", 2: "_twice"}.get(sum(each.callee == value[-1].callee for each in value), "_often")
+                yield f"{value[-1].callee[1:]}_was_called{times}", 1
+        # The items of a list have its name.
+        elif name not in seen and name.isascii() and name.isidentifier():
+            seen.add(name)
+            # What lies deep inside an argument, or in the receiver, is less likely to be the point.
+            aside = len(route) > 1
+            is_scalar = isinstance(value, (int, float, str)) and not isinstance(value, bool) and bool(value)
+            word = _word(text(value)) if is_scalar else ""
+            if word:
+                is_named = (value.lower() if isinstance(value, str) else value) in named
+                yield f"{name}_is_{word}", 0 if is_named else 2 + aside
+            yield from ((f"{name}_{each}", 1 + aside + 2 * (each in _PLAIN)) for each in traits(value))
 
 
 def _word(literal: str) -> str:
@@ -122,7 +138,9 @@ def _expectation(behaviour: Behaviour) -> str:
         word = _word(first.expected[3:])
         if "list(" in behaviour.form or "collect(" in behaviour.form:
             return "yields_nothing" if word else ""
-        return f"returns_{word}" if word else ""
+        return f"returns_{word}" if word and "_point_" not in word else ""
+    if first.unchanged:
+        return "changes_nothing"
     if first.subject.startswith("captured."):
         return "prints"
     if first.subject.startswith(("Path(", "not Path(")):

@@ -1,16 +1,13 @@
-"""Guesses a parameter's type from its name and from what the code does with it."""
+"""Gathers what the code does with a variable, as evidence of its type."""
 
 from __future__ import annotations
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
 
-from belljar_testgen import naming, shapes
-from belljar_testgen.shapes import BOOL, FLOAT, INT, STR, Shape
 from belljar_testgen.source import FUNCTIONS, last_name
 
-_DEEPEST = 3
+_LITERALS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Constant)
 _KEEPS_ITEMS = {"sorted", "list", "reversed", "tuple", "set", "iter", "deque", "copy", "deepcopy", "frozenset"}
 _ARGUMENT_OF = {
     **dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod", "gcd", "factorial", "isqrt"), "int int int"),
@@ -24,8 +21,7 @@ _ARGUMENT_OF = {
     "int": "float str",
     "float": "int str",
 }
-_TYPES = {"int": INT, "float": FLOAT, "str": STR, "bool": BOOL, "bytes": shapes.BYTES}
-_OWNERS = {
+OWNERS = {
     "str": set(dir(str)),
     "list": set(dir(list)),
     "dict": set(dir(dict)),
@@ -53,7 +49,8 @@ class Evidence:
         self.entries: list[ast.AST] = []  # Values, if this is a dict.
         self.fields: dict[str, list[ast.AST]] = defaultdict(list)
         self.positions: dict[int, list[ast.AST]] = defaultdict(list)
-        self.attributes: set[str] = set()
+        self.attributes: dict[str, list[ast.AST]] = defaultdict(list)
+        self.has_methods = False
         self.tested: list[str] = []
         self.arity = 1
 
@@ -63,22 +60,20 @@ class Evidence:
 
 
 class Usage:
-    def __init__(self, tree: ast.Module, objects_with: Callable[[set[str]], list[Shape]]) -> None:
+    def __init__(self, tree: ast.Module) -> None:
         self._parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
         self._functions = {node.name: node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)}
-        self._objects_with = objects_with
+        self._tables = {
+            last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target): node.value
+            for node in ast.walk(tree)
+            if isinstance(node, (ast.Assign, ast.AnnAssign)) and isinstance(node.value, _LITERALS)
+        }
         self._loads: dict[ast.AST, dict[str, list[ast.AST]]] = {}
-
-    def guesses(self, scope: ast.AST | None, name: str) -> list[tuple[float, Shape]]:
-        """Scored shapes, best first."""
-        if isinstance(scope, ast.ClassDef):
-            return self._rank(self._named(scope, f"self.{name}"), name, 0)
-        return self._rank(self._named(scope, name) if scope else [], name, 0)
 
     def columns(self, scope: ast.AST | None) -> list[str]:
         """The strings that a function might use as a table's columns."""
         found = []
-        for node in ast.walk(scope) if scope else ():
+        for node in sorted(ast.walk(scope), key=_position) if scope else ():
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 user = self._parents[node]
                 user = self._parents[user] if isinstance(user, ast.List) else user
@@ -88,11 +83,14 @@ class Usage:
                     found.append(node.value)
         return list(dict.fromkeys(found))[:6]
 
-    def _named(self, scope: ast.AST, name: str) -> list[ast.AST]:
+    def named(self, scope: ast.AST, name: str) -> list[ast.AST]:
         if scope not in self._loads:
             self._loads[scope] = defaultdict(list)
-            for node in ast.walk(scope):
-                if isinstance(node, (ast.Name, ast.Attribute)):
+            rebound = _rebindings(scope)
+            for node in sorted(ast.walk(scope), key=_position):
+                if isinstance(node, (ast.Name, ast.Attribute)) and node.lineno <= rebound.get(
+                    _variable(node), node.lineno
+                ):
                     if isinstance(node.ctx, ast.Load) or isinstance(self._parents[node], ast.AugAssign):
                         self._loads[scope][_variable(node)].append(node)
         return self._loads[scope].get(name, [])
@@ -105,80 +103,12 @@ class Usage:
         scope = target
         while scope in self._parents and not isinstance(scope, wanted):
             scope = self._parents[scope]
-        return self._named(scope, _variable(target)) if _variable(target) else []
+        return self.named(scope, _variable(target)) if _variable(target) else []
 
-    def _rank(self, nodes: list[ast.AST], name: str, depth: int) -> list[tuple[float, Shape]]:
-        evidence = self._gather(nodes)
-        votes = evidence.votes
-        for kind, strength in (("int", 0.3), ("str", 0.2), ("float", 0.1), ("list", 0.15 if depth == 0 else 0)):
-            votes[kind] += strength
-        votes[naming.kind_of(name) or "int"] += (1.5 if len(name) > 1 or name in "nsl" else 0.4) if naming.kind_of(name) else 0
-        if not set(naming.words(name)) & {"path", "file", "filename", "fname", "src", "dst", "source", "dest"}:
-            votes["file"] *= 0.5
-        ranked = list(self._candidates(evidence, name, depth))
-        ranked.sort(key=lambda each: -each[0])
-        tested = [_TYPES.get(kind) or next((s for _, s in ranked if s.kind == kind), None) for kind in evidence.tested]
-        if any(tested):
-            # The code tells types apart, so it gets those that it names, and one that it does not.
-            other = next(each for each in (STR, INT, FLOAT, shapes.NONE) if each not in tested)
-            mixed = (*filter(None, tested), *filter(None, tested), other)
-            ranked.insert(0, (ranked[0][0] + 1, Shape("union", mixed)))
-        if votes["none"]:
-            ranked = [(score, Shape("union", (shape, shapes.NONE))) for score, shape in ranked]
-        return ranked[:7]
-
-    def _candidates(self, evidence: Evidence, name: str, depth: int) -> Iterator[tuple[float, Shape]]:
-        votes = evidence.votes
-
-        def best(nodes: list[ast.AST], label: str) -> Shape:
-            return self._rank(nodes, label, depth + 1)[0][1]._replace(name=label)
-
-        for kind in ("int", "float", "bool", "bytes", "date", "datetime", "timedelta", "file", "path", "stream"):
-            if votes[kind]:
-                yield votes[kind], Shape(kind)
-        if votes["function"]:
-            yield votes["function"], shapes.function(evidence.arity)
-        if depth >= _DEEPEST:
-            yield votes["str"], STR
-            return
-        items = [(0.0, INT)]
-        if votes["list"] or votes["set"] or votes["matrix"]:
-            items = self._rank(evidence.items, evidence.item_name or naming.singular(name) * (len(name) > 2), depth + 1)
-        is_of_characters = items[0][1] == STR and self._gather(evidence.items).votes["character"] > 0
-        yield votes["str"] + 2 * is_of_characters, STR
-        for place, (score, item) in enumerate(items[:3]):
-            if votes["list"]:
-                yield votes["list"] + min(score, 1) * 0.2 - 0.3 * place, shapes.list_of(item)
-        if votes["matrix"]:
-            yield votes["matrix"] + votes["list"], shapes.list_of(shapes.list_of(INT))
-        if votes["set"]:
-            yield votes["set"], Shape("set", (items[0][1] if items[0][1] in (INT, STR) else INT,))
-        fields = tuple(best(nodes, label) for label, nodes in evidence.fields.items())
-        if fields:
-            yield votes["dict"] + 3, Shape("record", fields, tuple(evidence.fields))
-        if votes["dict"]:
-            key = best(evidence.keys or evidence.items, "key")
-            entry = best(evidence.entries, "")
-            yield votes["dict"], shapes.dict_of(key if key.kind in ("int", "union") else STR, entry)
-        if evidence.positions:
-            width = max(*evidence.positions, 1) + 1
-            row = tuple(best(evidence.positions[index], "") for index in range(width))
-            yield votes["tuple"], Shape("tuple", row)
-        if votes["array"]:
-            yield votes["array"], Shape("array", (FLOAT,))
-        if votes["series"]:
-            yield votes["series"], Shape("series", (FLOAT,))
-        if votes["frame"]:
-            yield votes["frame"] + 3 * bool(fields), Shape("frame")
-        if evidence.attributes:
-            is_foreign = not any(evidence.attributes <= known for known in _OWNERS.values())
-            for shape in self._objects_with(evidence.attributes)[:2]:
-                yield (max(votes.values()) + 1 if is_foreign else 1), shape
-
-    def _gather(self, nodes: list[ast.AST]) -> Evidence:
+    def gather(self, nodes: list[ast.AST]) -> Evidence:
         evidence = Evidence()
         waiting = list(nodes)
-        seen = set()
+        seen: set[ast.AST] = set()
         while waiting and len(seen) < 200:
             node = waiting.pop(0)
             if node not in seen:
@@ -227,12 +157,13 @@ class Usage:
         return []
 
     def _weigh_attribute(self, user: ast.Attribute, evidence: Evidence) -> list[ast.AST]:
-        evidence.attributes.add(user.attr)
-        owners = [kind for kind, known in _OWNERS.items() if user.attr in known]
+        evidence.attributes[user.attr].append(user)
+        owners = [kind for kind, known in OWNERS.items() if user.attr in known]
         evidence.vote(" ".join(owners), 4 / max(len(owners), 1) ** 2)
         call = self._parents[user]
-        if not isinstance(call, ast.Call):
+        if not isinstance(call, ast.Call) or call.func is not user:
             return []
+        evidence.has_methods = True
         if user.attr in ("lower", "upper", "isupper", "islower", "isalpha", "isdigit", "swapcase", "isalnum"):
             evidence.vote("character", 0.5)
         if user.attr == "get" and call.args and _kind(call.args[0]) == "str" and isinstance(call.args[0], ast.Constant):
@@ -257,11 +188,13 @@ class Usage:
         place = next(index for index, each in enumerate(call.args) if each is node)
         if name in self._functions:
             parameters = [each.arg for each in self._functions[name].args.args if each.arg not in ("self", "cls")]
-            return self._named(self._functions[name], parameters[place]) if place < len(parameters) else []
+            return self.named(self._functions[name], parameters[place]) if place < len(parameters) else []
         if name in ("isinstance", "type"):
             named = call.args[-1] if name == "isinstance" else self._parents[call]
             kinds = [last_name(each) for each in ast.walk(named)]
-            evidence.tested += [kind for kind in kinds if kind in (*_TYPES, "list", "dict", "set")]
+            evidence.tested += [
+                kind for kind in kinds if kind in ("int", "float", "str", "bool", "bytes", "list", "dict", "set")
+            ]
             evidence.vote(" ".join(evidence.tested), 0.5)
             return []
         if isinstance(call.func, ast.Attribute) and last_name(call.func.value) in ("np", "numpy"):
@@ -269,12 +202,14 @@ class Usage:
         if name == "join":
             evidence.vote("file" if last_name(getattr(call.func, "value", call)) == "path" else "list")
         is_over_items = (name in ("min", "max") and len(call.args) == 1) or (name in ("map", "filter") and place > 0)
-        evidence.vote("list list" if is_over_items else "int" if name == "round" and place else _ARGUMENT_OF.get(name, ""))
+        evidence.vote(
+            "list list" if is_over_items else "int" if name == "round" and place else _ARGUMENT_OF.get(name, "")
+        )
         evidence.vote("character" if name == "ord" else "")
         if is_over_items or name == "sorted":
             for each in (*call.args, *(keyword.value for keyword in call.keywords)):
                 if isinstance(each, ast.Lambda) and each.args.args:
-                    evidence.items += self._named(each, each.args.args[0].arg)
+                    evidence.items += self.named(each, each.args.args[0].arg)
         loop = self._parents[call]
         if name in ("enumerate", "zip") and isinstance(loop, (ast.For, ast.comprehension)):
             targets = getattr(loop.target, "elts", [])[place + (name == "enumerate") :]
@@ -284,7 +219,8 @@ class Usage:
     def _weigh_subscript(self, node: ast.AST, user: ast.Subscript, evidence: Evidence) -> list[ast.AST]:
         index = user.slice
         if node is index:
-            evidence.vote("int str", 0.5)
+            keys = getattr(self._tables.get(last_name(user.value)), "keys", None)
+            evidence.vote(f"{_kind(keys[0])} " * 6 if keys else "int str", 0.5)
         elif isinstance(index, ast.Slice):
             evidence.vote("list str")
             return [user]
@@ -308,11 +244,29 @@ class Usage:
             if node is not comparison.left:
                 evidence.vote("str str dict list" if _kind(others[0]) == "str" else "list str dict", 0.5)
                 return
-            others = getattr(others[0], "elts", others)[:1]
+            group = self._tables.get(last_name(others[0]), others[0])
+            others = [each for each in getattr(group, "elts", getattr(group, "keys", [group])) if each][:1] * 2
         for other in others:
             evidence.vote(_kind(other) or ("" if isinstance(sign, (ast.Eq, ast.NotEq, ast.In, ast.NotIn)) else "int"))
             if isinstance(other, ast.Constant) and isinstance(other.value, str):
                 evidence.vote("str character" if len(other.value) == 1 or isinstance(sign, ast.In) else "str")
+
+
+def _position(node: ast.AST) -> tuple[int, int]:
+    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def _rebindings(scope: ast.AST) -> dict[str, int]:
+    """The line after which a parameter's name stands for something else, as with `n = str(n)`."""
+    lines: dict[str, int] = {}
+    if isinstance(scope, FUNCTIONS):
+        parameters = {each.arg for each in scope.args.args}
+        for node in reversed(scope.body):
+            if isinstance(node, ast.Assign) and _variable(node.targets[0]) in parameters:
+                is_converted = last_name(node.value) in ("str", "int", "float", "bin", "split", "join", "len")
+                if is_converted or isinstance(node.value, (ast.ListComp, ast.DictComp, ast.JoinedStr)):
+                    lines[_variable(node.targets[0])] = node.end_lineno or node.lineno
+    return lines
 
 
 def _variable(node: ast.AST) -> str:

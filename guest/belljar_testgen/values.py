@@ -90,7 +90,10 @@ def children(value: Value) -> Sequence[Value]:
         return list(value.values())
     if isinstance(value, File):
         return () if value.content is None else (value.content,)
-    return value.items if isinstance(value, Members) else value.arguments if isinstance(value, Make) else ()
+    if isinstance(value, Make):
+        # A date with one part changed is seldom one that a person would write.
+        return () if value.callee in ("date", "datetime") else value.arguments
+    return value.items if isinstance(value, Members) else ()
 
 
 def parts(value: Value, route: Route = ()) -> Iterator[tuple[Route, Value]]:
@@ -121,12 +124,12 @@ def is_number(value: Value) -> bool:
 def weight(value: Value) -> float:
     """Roughly how much a reader has to take in."""
     kind = type(value)
-    if kind is int:
-        return 1 + len(str(abs(value)).rstrip("0")) * 0.5 + (value < 0) * 0.3 + (abs(value) > 1000)
-    if kind is float:
-        return 0.5 + len(repr(value).rstrip("0")) * 0.4
+    if isinstance(value, int):
+        return 1 + len(str(abs(value)).rstrip("0")) * 0.5 + (value <= 1) + (abs(value) > 1000)
+    if isinstance(value, float):
+        return 0.5 + len(repr(value).rstrip("0")) * 0.4 + (value <= 0)
     if kind is str or kind is bytes:
-        return 1 + len(value) * 0.3
+        return 1 + max(len(value), 5) * 0.25
     if value is OMITTED:
         return 0
     return 1 + sum(map(weight, children(value))) + (len(value) if kind is dict else 0)

@@ -21,9 +21,8 @@ def vary(case: Case, fresh: Case, drawer: Drawer) -> Case:
     route, old = chance.choice(everything)
     new = _changed(old, drawer) if chance.random() < 0.75 else None
     if new is None:
-        route = route[:1] if chance.random() < 0.5 else route
         counterparts = dict(parts(fresh))
-        while len(route) > 1 and type(counterparts.get(route)) is not type(old):
+        if route not in counterparts or type(counterparts[route]) is not type(old) or chance.random() < 0.5:
             route = route[:1]
         new = counterparts[route]
     changed: Case = replace(case, route, new)
@@ -51,7 +50,12 @@ def _bridges(part: Value, left: Any, right: Any) -> Iterator[Value]:
             scaled = [part * wanted / seen] if seen and seen != part else []
             for number in (moved, *scaled, *((moved + 1, moved - 1) if seen == part else ())):
                 yield round(number) if type(part) is int else float(round(number, 6))
-        elif type(part) in (str, list) and len(part) == seen and part and 0 <= wanted <= (300 if type(part) is str else 25):
+        elif (
+            type(part) in (str, list)
+            and len(part) == seen
+            and part
+            and 0 <= wanted <= (300 if type(part) is str else 25)
+        ):
             for length in (int(wanted), int(wanted) + 1):
                 yield (part * (length // len(part) + 1))[:length]
         elif type(part) is str and type(seen) is int and str(seen) in part:

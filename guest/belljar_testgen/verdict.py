@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
+import io
 import os
+import re
 import signal
+import sys
 from collections.abc import Callable
 from time import monotonic
 from typing import Any, NamedTuple
@@ -29,15 +33,22 @@ class Verdict(NamedTuple):
     failures: dict[str, str]
     coverage: float = 0
     trouble: str = ""  # Why pytest itself failed.
+    shadowing: tuple[str, ...] = ()  # Files at the root that `python -m pytest` would import in place of its own.
 
 
 def main(exam: Exam, send: Callable[[object], None]) -> None:
     pytest = importlib.import_module("pytest")
+    shadowing = tuple(
+        name
+        for name in sorted(os.listdir(exam.root))
+        if name.removesuffix(".py") in sys.modules.keys() - {*sys.builtin_module_names, "__main__", __package__}
+        and (name.endswith(".py") or os.path.isfile(os.path.join(exam.root, name, "__init__.py")))
+    )
     for measuring in (False, True):
         verdict = in_fork(lambda: _session(pytest, exam, measuring), exam.deadline - monotonic())  # noqa: B023
         if isinstance(verdict, Death):
             verdict = Verdict(set(), {}, trouble="pytest did not finish" if verdict.is_hang else "pytest crashed")
-        send(verdict)
+        send(verdict._replace(shadowing=shadowing))
 
 
 def _session(pytest: Any, exam: Exam, measuring: bool) -> Verdict:
@@ -51,9 +62,11 @@ def _session(pytest: Any, exam: Exam, measuring: bool) -> Verdict:
     if not exam.as_configured:
         options += ["--noconftest", "-c", os.devnull, "--rootdir", exam.root, "-p", "no:cacheprovider"]
     signal.signal(signal.SIGALRM, _time_out)
-    status = pytest.main([*options, exam.test_file], plugins=[recorder])
+    with contextlib.redirect_stderr(io.StringIO()) as errors:
+        status = pytest.main([*options, exam.test_file], plugins=[recorder])
+    complaints = re.findall(r"(?im)^(?:E +)?(.*error.*)", errors.getvalue()) or [f"status {int(status)}"]
     passed = recorder.passed - recorder.failures.keys()
-    trouble = recorder.trouble or ("" if status in (0, 1) else f"pytest ended with status {int(status)}")
+    trouble = recorder.trouble or ("" if status in (0, 1) else complaints[-1])
     if status == 1 and not recorder.failures:
         trouble = trouble or "pytest failed though no test did"
     wanted = {goal for target in targets for goal in goals.of(target)} if goals else set()

@@ -65,7 +65,11 @@ def collect(tree: ast.Module, functions: list[Target], namespace: dict[str, Any]
 
 def _constants(node: ast.AST) -> Iterator[Any]:
     """Not those of docstrings, messages and hints, which no input is compared with."""
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub) and is_number(getattr(node.operand, "value", "")):
+    if (
+        isinstance(node, ast.UnaryOp)
+        and isinstance(node.op, ast.USub)
+        and is_number(getattr(node.operand, "value", ""))
+    ):
         yield -ast.literal_eval(node.operand)
     elif isinstance(node, ast.Constant):
         yield node.value

@@ -19,7 +19,8 @@ from belljar_testgen.source import Target
 from belljar_testgen.study import Module, study
 
 _ATTEMPTS = 5
-_LONGEST_STUDY = 20
+_LONGEST_STUDY = 60
+_GRACE = 3
 
 
 def main(job: Job, send: Callable[[object], None]) -> None:
@@ -34,16 +35,17 @@ def main(job: Job, send: Callable[[object], None]) -> None:
     gc.freeze()
     targets = source.select(tree, job.source_file, job.function_name)
     drafts = []
+    end = job.deadline - 0.1 * (job.deadline - monotonic())
     for index, target in enumerate(targets):
-        left = job.deadline - monotonic()
-        if left < 0.2:
+        left = end - monotonic()
+        if left < 0.1:
             break
         # Most functions take far less than their share, so a slow one may have more.
-        seconds = min(left * min(2 / (len(targets) - index), 0.85), _LONGEST_STUDY)
+        seconds = min(left * min(3 / (len(targets) - index + 2), 0.9), _LONGEST_STUDY)
         findings = _study_apart(module, target, monotonic() + seconds)
         drafts += findings.drafts
         send(findings)
-    send(repeats.in_other_orders(lab, drafts, job.deadline + 1))
+    send(repeats.in_other_orders(lab, drafts, job.deadline))
 
 
 def _study_apart(module: Module, target: Target, deadline: float) -> Findings:
@@ -57,16 +59,18 @@ def _study_apart(module: Module, target: Target, deadline: float) -> Findings:
         module.lab.careful = careful
         return study(module, target, deadline, spared, functools.partial(running.__setitem__, 0))
 
+    death = Death(0)
     for attempt in range(_ATTEMPTS):
         running[0] = -1
-        findings = in_fork(work, min(deadline + 2, module.job.deadline + 0.5) - monotonic())
+        findings = in_fork(work, min(deadline + _GRACE, module.job.deadline) - monotonic())
         if not isinstance(findings, Death):
             return findings
-        if careful or monotonic() > deadline:
+        death = findings
+        if careful or monotonic() > deadline or (death.error and running[0] < 0 and attempt):
             break
         spared.add(running[0])
         careful = running[0] < 0 or attempt == _ATTEMPTS - 2
-    reason = "it does not finish in the time that there is" if findings.is_hang else "the search for its inputs crashed"
+    reason = "it does not finish in time" if death.is_hang else f"the search crashed ({death.error or death.status})"
     return Findings(target.key, [], [f"{target.key} has no tests: {reason}."])
 
 

@@ -123,7 +123,7 @@ class World:
             else:
                 sleep(seconds)
 
-        time.sleep = skip  # type: ignore[assignment]
+        vars(time)["sleep"] = skip
 
         def now(kind: Any, tz: Any = None) -> Any:
             return kind.fromtimestamp(time.time(), tz)
@@ -203,4 +203,4 @@ class World:
             return value + "x" * (self.number % 3) if is_asked else value
 
         os.getcwd = working_directory
-        type(os.environ).__getitem__ = variable  # type: ignore[assignment,method-assign]
+        type(os.environ).__getitem__ = variable  # type: ignore[method-assign]

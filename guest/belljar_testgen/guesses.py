@@ -1,0 +1,104 @@
+"""Guesses a parameter's type from its name and from how it is used."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+
+from belljar_testgen import naming, shapes
+from belljar_testgen.shapes import BOOL, FLOAT, INT, STR, Shape
+from belljar_testgen.usage import OWNERS, Evidence, Usage
+
+_DEEPEST = 3
+_TYPES = {"int": INT, "float": FLOAT, "str": STR, "bool": BOOL, "bytes": shapes.BYTES}
+
+
+class Guesser:
+    def __init__(self, usage: Usage, objects_with: Callable[[set[str]], list[Shape]]) -> None:
+        """`objects_with` finds the module's classes that have some attributes."""
+        self._usage = usage
+        self._objects_with = objects_with
+
+    def guesses(self, scope: ast.AST | None, name: str) -> list[tuple[float, Shape]]:
+        """Scored shapes, best first."""
+        if isinstance(scope, ast.ClassDef):
+            return self._rank(self._usage.named(scope, f"self.{name}"), name, 0)
+        return self._rank(self._usage.named(scope, name) if scope else [], name, 0)
+
+    def _rank(self, nodes: list[ast.AST], name: str, depth: int) -> list[tuple[float, Shape]]:
+        evidence = self._usage.gather(nodes)
+        votes = evidence.votes
+        for kind, strength in (("int", 0.3), ("str", 0.2), ("float", 0.1), ("list", 0.15 if depth == 0 else 0)):
+            votes[kind] += strength
+        votes[naming.kind_of(name) or "int"] += (
+            (1.5 if len(name) > 1 or name in "nsl" else 0.4) if naming.kind_of(name) else 0
+        )
+        if not set(naming.words(name)) & {"path", "file", "filename", "fname", "src", "dst", "source", "dest"}:
+            votes["file"] *= 0.5
+        ranked = list(self._candidates(evidence, name, depth))
+        ranked.sort(key=lambda each: -each[0])
+        tested = [_TYPES.get(kind) or next((s for _, s in ranked if s.kind == kind), None) for kind in evidence.tested]
+        if any(tested):
+            # The code tells types apart, so it gets those that it names, and one that it does not.
+            other = next(each for each in (STR, INT, FLOAT, shapes.NONE) if each not in tested)
+            mixed = (*filter(None, tested), *filter(None, tested), other)
+            ranked.insert(0, (ranked[0][0] + 1, Shape("union", mixed)))
+        if votes["none"]:
+            ranked = [(score, Shape("union", (shape, shapes.NONE))) for score, shape in ranked]
+        return ranked[:7]
+
+    def _candidates(self, evidence: Evidence, name: str, depth: int) -> Iterator[tuple[float, Shape]]:
+        votes = evidence.votes
+
+        def best(nodes: list[ast.AST], label: str) -> Shape:
+            return self._rank(nodes, label, depth + 1)[0][1]._replace(name=label)
+
+        for kind in ("int", "float", "bool", "bytes", "date", "datetime", "timedelta", "file", "path", "stream"):
+            if votes[kind]:
+                yield votes[kind], Shape(kind)
+        if votes["function"]:
+            yield votes["function"], shapes.function(evidence.arity)
+        if depth >= _DEEPEST:
+            yield votes["str"], STR
+            return
+        items = [(0.0, INT)]
+        if votes["list"] or votes["set"] or votes["matrix"]:
+            items = self._rank(evidence.items, evidence.item_name or naming.singular(name) * (len(name) > 2), depth + 1)
+        is_of_characters = items[0][1] == STR and self._usage.gather(evidence.items).votes["character"] > 0
+        yield votes["str"] + 2 * is_of_characters, STR
+        unlike = list({item.kind: (score, item) for score, item in reversed(items)}.values())
+        unlike.sort(key=lambda each: -each[0])
+        for place, (score, item) in enumerate(unlike[:3]):
+            if votes["list"]:
+                yield votes["list"] + min(score, 1) * 0.2 - 0.3 * place, shapes.list_of(item)
+        if votes["matrix"]:
+            yield votes["matrix"] + votes["list"], shapes.list_of(shapes.list_of(INT))
+        if votes["set"]:
+            yield votes["set"], Shape("set", (items[0][1] if items[0][1] in (INT, STR) else INT,))
+        fields = tuple(best(nodes, label) for label, nodes in evidence.fields.items())
+        if fields:
+            yield votes["dict"] + 3, Shape("record", fields, tuple(evidence.fields))
+        if votes["dict"]:
+            key = best(evidence.keys or evidence.items, "key")
+            entry = best(evidence.entries, "")
+            yield votes["dict"], shapes.dict_of(key if key.kind in ("int", "union") else STR, entry)
+        if evidence.positions:
+            width = max(*evidence.positions, 1) + 1
+            row = tuple(best(evidence.positions[index], "") for index in range(width))
+            yield votes["tuple"], Shape("tuple", row)
+        if votes["array"]:
+            yield votes["array"], Shape("array", (FLOAT,))
+        if votes["series"]:
+            yield votes["series"], Shape("series", (FLOAT,))
+        if votes["frame"]:
+            yield votes["frame"] + 3 * bool(fields), Shape("frame")
+        if evidence.attributes:
+            is_foreign = not any(evidence.attributes.keys() <= known for known in OWNERS.values())
+            for shape in self._objects_with(set(evidence.attributes))[:2]:
+                yield (max(votes.values()) + 3 if is_foreign else 1), shape
+            if is_foreign and not evidence.has_methods:
+                attributes = tuple(best(nodes, label) for label, nodes in evidence.attributes.items())
+                yield (
+                    max(votes.values()) + 1,
+                    Shape("object", attributes, tuple(evidence.attributes), "SimpleNamespace"),
+                )
