@@ -18,10 +18,8 @@ import dev.belljar.core.Json;
 import dev.belljar.core.Text;
 import io.javalin.http.Context;
 import java.io.IOException;
-import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -29,6 +27,7 @@ import java.util.function.Function;
 record AccountRoutes(Belljar belljar, Bodies bodies) {
     private static final String KEYS = "/v1/admin/keys";
     private static final String ACCOUNTS = "/v1/admin/accounts";
+    private static final List<String> KEY_FIELDS = List.of("account", "scope", "label");
     private static final int PAGE = 200;
 
     void addTo(Router router) {
@@ -43,14 +42,18 @@ record AccountRoutes(Belljar belljar, Bodies bodies) {
             Replies.send(context.res(), 201, createKey(body(context)));
             return;
         }
-        requireQuery(context, List.of("account", "cursor"));
-        var keys = belljar.keys().list(query(context, "account"), query(context, "cursor"), PAGE + 1);
+        var query = new QueryValues(context, "account", "cursor");
+        var keys = belljar.keys().list(query.text("account"), query.text("cursor"), PAGE + 1);
         Replies.send(context.res(), 200, page("keys", keys, KeyInfo::toJson, KeyInfo::id));
     }
 
     private JsonNode createKey(JsonNode body) {
-        requireAmong(
-                "field", body.propertyStream().map(Map.Entry::getKey).toList(), List.of("account", "scope", "label"));
+        for (var field : body.properties()) {
+            if (!KEY_FIELDS.contains(field.getKey())) {
+                throw invalid("The field " + Text.quote(field.getKey()) + " is unknown. The fields are: "
+                        + String.join(", ", KEY_FIELDS) + ".");
+            }
+        }
         return belljar.keys()
                 .issue(
                         text(body, "account"),
@@ -60,7 +63,7 @@ record AccountRoutes(Belljar belljar, Bodies bodies) {
     }
 
     private void revoke(Context context, Caller admin) throws IOException {
-        requireQuery(context, List.of());
+        requireNoQuery(context);
         Replies.send(
                 context.res(),
                 200,
@@ -68,8 +71,8 @@ record AccountRoutes(Belljar belljar, Bodies bodies) {
     }
 
     private JsonNode accounts(Context context) {
-        requireQuery(context, List.of("cursor"));
-        var accounts = belljar.accounts().list(query(context, "cursor"), PAGE + 1);
+        var query = new QueryValues(context, "cursor");
+        var accounts = belljar.accounts().list(query.text("cursor"), PAGE + 1);
         return page("accounts", accounts, AccountInfo::toJson, AccountInfo::name);
     }
 
@@ -95,7 +98,7 @@ record AccountRoutes(Belljar belljar, Bodies bodies) {
     }
 
     private JsonNode body(Context context) throws IOException {
-        requireQuery(context, List.of());
+        requireNoQuery(context);
         try (var in = bodies.ofCall(context.req())) {
             var body = Json.parse(in.readAllBytes(), "The request body");
             if (!body.isObject()) {
@@ -112,20 +115,9 @@ record AccountRoutes(Belljar belljar, Bodies bodies) {
         return Optional.ofNullable(body.path(field).textValue());
     }
 
-    private static Optional<String> query(Context context, String name) {
-        return Optional.ofNullable(context.queryParam(name)).filter(value -> !value.isEmpty());
-    }
-
-    private static void requireQuery(Context context, List<String> known) {
-        requireAmong("query parameter", context.queryParamMap().keySet(), known);
-    }
-
-    private static void requireAmong(String kind, Collection<String> given, List<String> known) {
-        for (String name : given) {
-            if (!known.contains(name)) {
-                throw invalid("The " + kind + " " + Text.quote(name) + " is unknown. This route takes "
-                        + (known.isEmpty() ? "none" : String.join(", ", known)) + ".");
-            }
+    private static void requireNoQuery(Context context) {
+        if (context.queryString() != null) {
+            throw invalid("This route takes no query. Nothing was changed.");
         }
     }
 

@@ -7,9 +7,11 @@ import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.operation.Monitor;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
+import jakarta.servlet.DispatcherType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
@@ -69,13 +71,13 @@ public final class ApiServer {
                 belljar.approvals(),
                 (caller, refusal) -> monitor.refused(new Monitor.Origin("POST", "/mcp", caller.account()), refusal));
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
+        var backlog = new Backlog(settings.get(Options.MAX_OUTPUT), belljar.admission());
         var connections = new Connections(belljar.keys(), settings);
         var routes = new Routes(
                 belljar,
-                new Callers(belljar.keys(), connections),
+                new Callers(belljar.keys(), connections, backlog),
                 new Sites(settings, listener),
                 bodies,
-                new Backlog(settings.get(Options.MAX_OUTPUT), belljar.admission()),
                 mcp,
                 drain,
                 monitor);
@@ -92,6 +94,7 @@ public final class ApiServer {
             });
             config.jetty.modifyServletContextHandler(context -> {
                 context.setErrorHandler(Errors::fromJetty);
+                context.addFilter(CountedResponse.filter(backlog), "/*", EnumSet.of(DispatcherType.REQUEST));
                 context.getServletHandler().setDecodeAmbiguousURIs(true);
             });
             config.jetty.addConnector((server, http) -> connector(server, http, settings, listener, connections));

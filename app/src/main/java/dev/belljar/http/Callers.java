@@ -10,7 +10,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.util.Collections;
 import java.util.Optional;
 
-/** Tells from a request's headers whose it is, and whether its key may make it. */
+/** Tells from a request's headers whose it is, whether its key may make it, and whether its account has room for it. */
 final class Callers {
     static final String USER_HEADER = "Belljar-User";
     private static final String SCHEME = "Bearer ";
@@ -20,8 +20,10 @@ final class Callers {
 
     private final Keys keys;
     private final Connections connections;
+    private final Backlog backlog;
 
-    Callers(Keys keys, Connections connections) {
+    Callers(Keys keys, Connections connections, Backlog backlog) {
+        this.backlog = backlog;
         this.keys = keys;
         this.connections = connections;
     }
@@ -46,6 +48,7 @@ final class Callers {
         }
         var caller = new Caller(grant.account(), single(request, USER_HEADER).map(Names::user));
         if (account(request).isEmpty()) {
+            backlog.admit(caller.account());
             connections.claim(request, grant);
             request.setAttribute(ACCOUNT, caller.account());
         }

@@ -10,10 +10,11 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.sandbox.Alarm;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.eclipse.jetty.io.Connection;
@@ -37,16 +38,17 @@ final class Connections implements Connection.Listener {
     /** When there is no room, one in this many is closed. */
     private static final int THINNING = 8;
 
-    private record Use(String keyId, long since) {}
+    private record Use(String keyId, EndPoint endPoint, Exchange exchange, long since) {}
 
     private final Keys keys;
     private final int limit;
     private final Shares shares;
-    private final Map<EndPoint, Use> inUse = new HashMap<>();
+    private final Set<Use> uses = new HashSet<>();
 
     /** Since when, oldest first. */
     private final Map<EndPoint, Long> spare = new LinkedHashMap<>();
 
+    private int open;
     private boolean sweeping;
 
     Connections(Keys keys, Settings settings) {
@@ -63,6 +65,7 @@ final class Connections implements Connection.Listener {
     @Override
     public void onOpened(Connection connection) {
         synchronized (this) {
+            open++;
             spare.put(connection.getEndPoint(), System.nanoTime());
             sweepSoon();
         }
@@ -72,7 +75,7 @@ final class Connections implements Connection.Listener {
     @Override
     public synchronized void onClosed(Connection connection) {
         spare.remove(connection.getEndPoint());
-        inUse.remove(connection.getEndPoint());
+        open--;
     }
 
     /** Counts the request against its account's share until it has been answered, or refuses it. */
@@ -84,30 +87,31 @@ final class Connections implements Connection.Listener {
         }
         var request = ServletContextRequest.getServletContextRequest(servletRequest);
         var endPoint = request.getConnectionMetaData().getConnection().getEndPoint();
+        var use = new Use(key.id(), endPoint, Exchange.of(servletRequest), System.nanoTime());
         synchronized (this) {
-            if (spare.remove(endPoint) != null) {
-                inUse.put(endPoint, new Use(key.id(), System.nanoTime()));
-            }
+            spare.remove(endPoint);
+            uses.add(use);
             sweepSoon();
         }
         Request.addCompletionListener(request, _ -> {
             shares.giveBack(key.account(), 1);
-            release(endPoint);
+            release(use);
         });
     }
 
-    private synchronized void release(EndPoint endPoint) {
-        if (inUse.remove(endPoint) != null) {
-            spare.put(endPoint, System.nanoTime());
+    private synchronized void release(Use use) {
+        uses.remove(use);
+        if (use.endPoint().isOpen()) {
+            spare.put(use.endPoint(), System.nanoTime());
         }
     }
 
     private synchronized boolean isFull() {
-        return spare.size() + inUse.size() >= limit;
+        return open >= limit;
     }
 
     private synchronized void sweepSoon() {
-        if (!sweeping && (isFull() || !inUse.isEmpty())) {
+        if (!sweeping && (isFull() || !uses.isEmpty())) {
             sweeping = true;
             var _ = new Alarm(SWEEP, this::sweep);
         }
@@ -116,10 +120,9 @@ final class Connections implements Connection.Listener {
     private void sweep() {
         try {
             inTheWay().forEach(EndPoint::close);
-            // To its call, a closed connection is a client that has gone: a run is killed, and an upload dropped.
-            dueForCheck().forEach((keyId, endPoints) -> {
+            dueForCheck().forEach((keyId, itsUses) -> {
                 if (keys.isRevoked(keyId)) {
-                    endPoints.forEach(endPoint -> closeIfUsedBy(keyId, endPoint));
+                    itsUses.forEach(this::cutOff);
                 }
             });
         } catch (RuntimeException e) {
@@ -132,15 +135,16 @@ final class Connections implements Connection.Listener {
         }
     }
 
-    /** Behind a proxy, the connection may by now serve another key. */
-    private void closeIfUsedBy(String keyId, EndPoint endPoint) {
-        Use use;
+    /** Its holder gets nothing more. A call that would outlive its connection is cancelled too. */
+    private void cutOff(Use use) {
         synchronized (this) {
-            use = inUse.get(endPoint);
+            // Behind a proxy, the connection may by now serve another key.
+            if (!uses.contains(use)) {
+                return;
+            }
         }
-        if (use != null && use.keyId().equals(keyId)) {
-            endPoint.close();
-        }
+        use.endPoint().close();
+        use.exchange().stop();
     }
 
     private synchronized List<EndPoint> inTheWay() {
@@ -155,11 +159,8 @@ final class Connections implements Connection.Listener {
     }
 
     /** By key. A quick request is left to end, such as the one in which a key revokes itself. */
-    private synchronized Map<String, List<EndPoint>> dueForCheck() {
-        return inUse.entrySet().stream()
-                .filter(entry -> isPastGrace(entry.getValue().since()))
-                .collect(Collectors.groupingBy(
-                        entry -> entry.getValue().keyId(), Collectors.mapping(Map.Entry::getKey, Collectors.toList())));
+    private synchronized Map<String, List<Use>> dueForCheck() {
+        return uses.stream().filter(use -> isPastGrace(use.since())).collect(Collectors.groupingBy(Use::keyId));
     }
 
     private static boolean isPastGrace(long since) {

@@ -1,7 +1,6 @@
 package dev.belljar.http;
 
 import dev.belljar.Belljar;
-import dev.belljar.account.Accounts;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
@@ -50,19 +49,16 @@ final class FileRoutes {
     }
 
     private final Projects projects;
-    private final Accounts accounts;
     private final Retries retries;
     private final Bodies bodies;
 
     FileRoutes(Belljar belljar, Bodies bodies) {
-        this.accounts = belljar.accounts();
         this.projects = belljar.projects();
         this.retries = belljar.retries();
         this.bodies = bodies;
     }
 
     void answer(Context context, Caller caller) throws IOException {
-        accounts.admit(caller);
         var address = address(context.req());
         var project = projects.open(caller, address.project());
         if (context.method().equals(HandlerType.PUT)) {

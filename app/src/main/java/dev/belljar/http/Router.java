@@ -1,5 +1,6 @@
 package dev.belljar.http;
 
+import dev.belljar.account.Accounts;
 import dev.belljar.account.Scope;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
@@ -13,7 +14,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Adds routes. Each says which key it needs, so none is left open by mistake, however its path is spelled. */
-record Router(RoutesConfig routes, Callers callers, Sites sites, Drain drain) {
+record Router(RoutesConfig routes, Callers callers, Accounts accounts, Sites sites, Drain drain) {
     private static final List<HandlerType> METHODS =
             HandlerType.values().stream().filter(HandlerType::isHttpMethod).toList();
 
@@ -49,6 +50,10 @@ record Router(RoutesConfig routes, Callers callers, Sites sites, Drain drain) {
                 (context, caller) -> {
                     if (!Exchange.of(context.req()).isAdmitted()) {
                         throw Drain.refusal();
+                    }
+                    // The catalogue counts tool calls, whichever way they come in.
+                    if (scope == Scope.TOOLS && !path.equals(ToolRoutes.CALL)) {
+                        accounts.admit(caller);
                     }
                     route.answer(context, caller);
                 },

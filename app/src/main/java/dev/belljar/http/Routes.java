@@ -18,21 +18,14 @@ import java.util.Map;
 
 /** What the server answers. */
 record Routes(
-        Belljar belljar,
-        Callers callers,
-        Sites sites,
-        Bodies bodies,
-        Backlog backlog,
-        McpEndpoint mcp,
-        Drain drain,
-        Monitor monitor) {
+        Belljar belljar, Callers callers, Sites sites, Bodies bodies, McpEndpoint mcp, Drain drain, Monitor monitor) {
     static final String HEALTH = "/healthz";
     static final String OPENAPI = "/openapi.json";
     static final String TOOLS = "/v1/tools";
     static final String SESSIONS = "/v1/sessions";
 
     void addTo(RoutesConfig routes) {
-        var router = new Router(routes, callers, sites, drain);
+        var router = new Router(routes, callers, belljar.accounts(), sites, drain);
         router.open(HEALTH, context -> Replies.send(context.res(), 200, health()), GET, HEAD);
         router.open(
                 OPENAPI,
@@ -40,7 +33,7 @@ record Routes(
                         context.res(), 200, OpenApi.document(belljar.tools().specs())),
                 GET,
                 HEAD);
-        new ToolRoutes(belljar, bodies, backlog, mcp).addTo(router);
+        new ToolRoutes(belljar, bodies, mcp).addTo(router);
         router.query(
                 Scope.TOOLS,
                 "/v1/projects",

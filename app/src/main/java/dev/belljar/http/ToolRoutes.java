@@ -21,6 +21,8 @@ import java.util.Map;
 
 /** The catalogue, over plain HTTP and over MCP. */
 final class ToolRoutes {
+    static final String CALL = Routes.TOOLS + "/{name}";
+
     /** A route that takes a body, and may run for long. */
     private interface Work {
         void answer(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException;
@@ -28,14 +30,12 @@ final class ToolRoutes {
 
     private final Belljar belljar;
     private final Bodies bodies;
-    private final Backlog backlog;
     private final McpEndpoint mcp;
     private final Disconnects disconnects = new Disconnects();
 
-    ToolRoutes(Belljar belljar, Bodies bodies, Backlog backlog, McpEndpoint mcp) {
+    ToolRoutes(Belljar belljar, Bodies bodies, McpEndpoint mcp) {
         this.belljar = belljar;
         this.bodies = bodies;
-        this.backlog = backlog;
         this.mcp = mcp;
     }
 
@@ -44,7 +44,7 @@ final class ToolRoutes {
                 Scope.TOOLS,
                 Routes.TOOLS,
                 (_, caller) -> Map.of("tools", belljar.tools().specs(caller)));
-        router.scoped(Scope.TOOLS, Routes.TOOLS + "/{name}", watched(this::callTool), POST);
+        router.scoped(Scope.TOOLS, CALL, watched(this::callTool), POST);
         router.scopedWhileDraining(Scope.TOOLS, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
     }
 
@@ -61,7 +61,7 @@ final class ToolRoutes {
     }
 
     private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
-        var response = backlog.admit(context.res());
+        var response = context.res();
         var arguments = Json.parse(body, "The request body");
         var exchange = Exchange.of(context.req());
         if (EventStream.isWanted(context.req())) {
@@ -102,12 +102,6 @@ final class ToolRoutes {
                     "MCP takes no " + CallHeaders.KEY + ", so nothing was run. Leave it out, or call " + Routes.TOOLS
                             + "/NAME.");
         }
-        mcp.handle(
-                context.req(),
-                body,
-                caller,
-                CallHeaders.attests(context.req()),
-                disconnected,
-                backlog.admit(context.res()));
+        mcp.handle(context.req(), body, caller, CallHeaders.attests(context.req()), disconnected, context.res());
     }
 }

@@ -53,7 +53,13 @@ class AccountsTest {
         var colleague = Tenant.of(server, "gone", Scope.TOOLS);
         var spared = start(colleague, "sleep 600");
         awaitQueue(1, 0);
-        var calls = List.of(start(tenant, "sleep 600"), start(tenant, "sleep 600"));
+        // This one would go on without its connection.
+        var once = tenant.bashRequest("sleep 600")
+                .header("Idempotency-Key", "once")
+                .build();
+        var running = server.client().sendAsync(once, BodyHandlers.ofString());
+        awaitQueue(2, 0);
+        var calls = List.of(running, start(tenant, "sleep 600"));
         awaitQueue(2, 1);
 
         assertThat(server.cli().run("keys", "revoke", made.path("id").asText()).exitCode())
@@ -115,7 +121,7 @@ class AccountsTest {
         POST /v1/admin/keys                | {"account": "a", "scope": ["admin"]}  | 400 | must be a string
         POST /v1/admin/keys                | {"account": "a", "scope": "root"}     | 400 | approve, admin
         POST /v1/admin/keys                | {"account": "a", "label": "\\u001b"}  | 400 | control
-        POST /v1/admin/keys?scope=approve  | {"account": "a"}                      | 400 | scope
+        POST /v1/admin/keys?scope=approve  | {"account": "a"}                      | 400 | no query
         POST /v1/admin/keys/key_0/revoke   | ''                                    | 404 | no such key
         GET /v1/admin/keys?acount=a        | ''                                    | 400 | acount
         PATCH /v1/admin/accounts/a         | {"rate": 5, "concurrency": 0}         | 400 | from 1 to
@@ -143,7 +149,8 @@ class AccountsTest {
         assertThat(tenant.as("ann").call("file_list", Map.of()).statusCode()).isEqualTo(200);
         assertThat(tenant.as("bob").send("PUT" + FILES + "a", "a").statusCode()).isEqualTo(201);
 
-        for (var refused : List.of(tenant.as("eve").bash("true"), tenant.send("GET" + FILES + "a"))) {
+        for (var refused :
+                List.of(tenant.as("eve").bash("true"), tenant.send("GET" + FILES + "a"), tenant.send("GET /v1/runs"))) {
             assertThat(refused.statusCode()).isEqualTo(429);
             assertThat(refused.headers().firstValueAsLong("Retry-After").orElseThrow())
                     .isBetween(15L, 30L);

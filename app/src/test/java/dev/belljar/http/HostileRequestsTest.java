@@ -223,6 +223,33 @@ class HostileRequestsTest {
         assertThat(begun).isBetween(5, 14);
     }
 
+    /** A replay needs no run, so the queue does not hold it back. */
+    @Test
+    void manyUnreadRepliesAtOnceThatNeedNoRunAreBoundedToo() throws Exception {
+        String body = """
+            {"language": "bash", "code": "(printf \\u20ac; head -c 1M /dev/zero) | tee /dev/stderr"}""";
+        var first = stranger.request("POST " + TOOL, body).header("Idempotency-Key", "large");
+        assertThat(server.client()
+                        .send(first.build(), BodyHandlers.discarding())
+                        .statusCode())
+                .isEqualTo(200);
+        var clients = new ArrayList<RawClient>();
+        for (int count = 0; count < 40; count++) {
+            clients.add(connect()
+                    .head(
+                            "POST " + TOOL,
+                            stranger.bearer(),
+                            "Idempotency-Key: large",
+                            "Content-Length: " + body.length()));
+        }
+        // Each is admitted on its head, before any reply is due.
+        assertThat(neighbour.bash("true").statusCode()).isEqualTo(200);
+        for (var client : clients) {
+            client.send(body);
+        }
+        Eventually.until("each has been answered", () -> answered().size() == clients.size());
+    }
+
     private RawClient connect() throws IOException {
         open.add(new RawClient(server));
         return open.getLast();

@@ -5,11 +5,13 @@ import dev.belljar.account.Limit;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.sandbox.Alarm;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.ToLongFunction;
@@ -36,6 +38,10 @@ public final class Admission {
     private static final class Lane {
         final String account;
         final Deque<CompletableFuture<Verdict>> waiting = new ArrayDeque<>();
+
+        /** The runs that the pace counts, each with the alarm that ends its start-up. */
+        final Map<CompletableFuture<Verdict>, Alarm> starting = new HashMap<>();
+
         long limit = Long.MAX_VALUE;
         int running;
         int pauses;
@@ -52,8 +58,9 @@ public final class Admission {
             return running + waiting.size();
         }
 
-        boolean canStart() {
-            return !waiting.isEmpty() && running < limit && pauses == 0;
+        /** How many of its calls its own limits would let start. */
+        long ready() {
+            return pauses > 0 ? 0 : Math.clamp(limit - running, 0, waiting.size());
         }
     }
 
@@ -63,6 +70,7 @@ public final class Admission {
     private final int concurrency;
     private final int queueLimit;
     private final ToLongFunction<String> limits;
+    private final Pace pace;
     private final Map<String, Lane> lanes = new HashMap<>();
     private int running;
     private int waiting;
@@ -70,20 +78,26 @@ public final class Admission {
 
     /** For calls that all have one owner. */
     public Admission(int concurrency, int queueLimit) {
-        this(concurrency, queueLimit, _ -> concurrency);
+        this(concurrency, queueLimit, _ -> concurrency, Pace.ofThisMachine());
     }
 
     public Admission(int concurrency, int queueLimit, Accounts accounts) {
         this(
                 concurrency,
                 queueLimit,
-                account -> accounts.limits(account).getOrDefault(Limit.CONCURRENCY, Long.MAX_VALUE));
+                account -> accounts.limits(account).getOrDefault(Limit.CONCURRENCY, Long.MAX_VALUE),
+                Pace.ofThisMachine());
     }
 
-    Admission(int concurrency, int queueLimit, ToLongFunction<String> limits) {
+    Admission(int concurrency, int queueLimit, ToLongFunction<String> limits, Pace pace) {
         this.concurrency = concurrency;
         this.queueLimit = queueLimit;
         this.limits = limits;
+        this.pace = pace;
+    }
+
+    public int concurrency() {
+        return concurrency;
     }
 
     public synchronized int running() {
@@ -111,7 +125,7 @@ public final class Admission {
             throw new IllegalStateException(e);
         }
         return switch (turn.join()) {
-            case GO -> () -> release(lane);
+            case GO -> () -> release(lane, turn);
             case WITHDRAWN -> throw Refusals.cancelled();
             case SHED -> throw busy();
         };
@@ -144,34 +158,60 @@ public final class Admission {
     }
 
     private Lane enqueue(Lane lane, CompletableFuture<Verdict> turn) {
+        pace.noteCall(lane.account);
         lane.waiting.add(turn);
         waiting++;
         dispatch();
-        if (waiting > queueLimit) {
-            var longest = lanes.values().stream()
+        if (waiting > queueLimit && waiting - onlyPaced() > queueLimit) {
+            lanes.values().stream()
                     .filter(other -> !other.waiting.isEmpty() && other.load() > lane.load())
                     .max(Comparator.comparingInt(Lane::load))
-                    .orElse(lane);
-            longest.waiting.removeLast().complete(Verdict.SHED);
-            waiting--;
-            forgetIfIdle(longest);
+                    .or(() -> Optional.of(lane).filter(own -> !own.waiting.isEmpty()))
+                    .ifPresent(this::shed);
         }
         return lane;
     }
 
+    /** The calls that have a place, and wait only for the pace. They take no room in the queue. */
+    private long onlyPaced() {
+        return Math.min(
+                concurrency - running,
+                lanes.values().stream().mapToLong(Lane::ready).sum());
+    }
+
+    private void shed(Lane lane) {
+        lane.waiting.removeLast().complete(Verdict.SHED);
+        waiting--;
+        forgetIfIdle(lane);
+    }
+
     private void dispatch() {
         while (running < concurrency) {
-            var next = lanes.values().stream().filter(Lane::canStart).min(MOST_DESERVING);
+            var next = lanes.values().stream()
+                    .filter(lane -> lane.ready() > 0 && lane.starting.size() < pace.starts())
+                    .min(MOST_DESERVING);
             if (next.isEmpty()) {
                 return;
             }
-            var lane = next.get();
-            waiting--;
-            running++;
-            lane.running++;
-            lane.lastServed = clock++;
-            lane.waiting.remove().complete(Verdict.GO);
+            start(next.get());
         }
+    }
+
+    private void start(Lane lane) {
+        var turn = lane.waiting.remove();
+        waiting--;
+        running++;
+        lane.running++;
+        lane.lastServed = clock++;
+        if (pace.applies()) {
+            lane.starting.put(turn, new Alarm(pace.startUp(), () -> started(lane, turn)));
+        }
+        turn.complete(Verdict.GO);
+    }
+
+    private synchronized void started(Lane lane, CompletableFuture<Verdict> turn) {
+        Optional.ofNullable(lane.starting.remove(turn)).ifPresent(Alarm::close);
+        dispatch();
     }
 
     private synchronized void withdraw(Lane lane, CompletableFuture<Verdict> turn) {
@@ -182,11 +222,11 @@ public final class Admission {
         }
     }
 
-    private synchronized void release(Lane lane) {
+    private synchronized void release(Lane lane, CompletableFuture<Verdict> turn) {
         running--;
         lane.running--;
         lane.lastServed = clock++;
-        dispatch();
+        started(lane, turn);
         forgetIfIdle(lane);
     }
 

@@ -7,6 +7,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.testing.Await;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -60,7 +61,7 @@ class AdmissionTest {
 
     @Test
     void aFreePlaceGoesToTheAccountWithTheFewestRuns() throws Exception {
-        admission = new Admission(3, 10);
+        admission = new Admission(3, 10, _ -> 3, new Pace(3, Duration.ofHours(1)));
         var slow =
                 List.of(admission.acquire("slow", new Cancellation()), admission.acquire("slow", new Cancellation()));
         var running = admission.acquire("quick", new Cancellation());
@@ -87,7 +88,7 @@ class AdmissionTest {
     @Test
     void anAccountAtItsOwnLimitWaitsWhileOthersRun() throws Exception {
         var limit = new AtomicLong(1);
-        admission = new Admission(4, 1, _ -> limit.get());
+        admission = new Admission(4, 1, _ -> limit.get(), Pace.ofThisMachine());
         var running = admission.acquire("small", new Cancellation());
         queue("small 1");
         admission.acquire("other", new Cancellation()).close();
@@ -107,6 +108,26 @@ class AdmissionTest {
         assertThat(events).isEmpty();
         finish(pause);
         assertThat(events).containsExactly("deaf 1 ran");
+    }
+
+    @Test
+    void anAccountStartsItsRunsOneByOneOnlyWhileAnotherIsAbout() throws Exception {
+        admission = new Admission(3, 0, _ -> 3, new Pace(1, Duration.ofHours(1)));
+        var alone =
+                List.of(admission.acquire("flood", new Cancellation()), admission.acquire("flood", new Cancellation()));
+        alone.forEach(Admission.Permit::close);
+        admission.acquire("quiet", new Cancellation()).close();
+
+        var first = admission.acquire("flood", new Cancellation());
+        queue("flood 2");
+        admission.acquire("quiet", new Cancellation()).close();
+        assertThat(events).isEmpty();
+
+        // Calls that have a place need no room in the queue.
+        queue("flood 3");
+        assertThatThrownBy(() -> admission.acquire("flood", new Cancellation())).hasMessageContaining("is full");
+        finish(first);
+        assertThat(events).containsExactly("flood 2 ran", "flood 3 ran");
     }
 
     private void finish(Admission.Permit last) throws Exception {
