@@ -55,7 +55,9 @@ def choose(
         first_kills = sum(not met["kill", number] for number in kills[trial.script])
         total += _FIRST_KILL * first_kills + trial.bonus - _clumsiness(trial)
         if is_accident(trial):
-            return total * 0.2 - 2 - 1000 * met["kind", kind_of(trial.outcome)]
+            # Of all that a function raises by accident, a person would think to test this.
+            is_classic = kind_of(trial.outcome).startswith("ZeroDivisionError")
+            return total * 0.2 + (20 if is_classic else -2) - 1000 * met["kind", kind_of(trial.outcome)]
         repeats = met[trial.outcome.behaviour]
         is_new = first_kills or not all(met[goal] for goal in branches & trial.outcome.hits)
         if trial.outcome.behaviour.raised and repeats and not is_new:

@@ -155,6 +155,11 @@ class Drawer:
         # A key must be hashable here too, and an object's arguments may not be.
         return {key if isinstance(key, (int, float, str)) else Raw(text(key)): item for key, item in pairs}
 
+    def _draw_graph(self, *_: object) -> dict[str, list[str]]:
+        nodes = list("abcde"[: self.chance.randint(1, 5)])
+        self._earlier += [(STR, node) for node in nodes] * 3
+        return {node: sorted(self.chance.sample(nodes, self.chance.randint(0, min(len(nodes), 2)))) for node in nodes}
+
     def _draw_keywords(self, shape: Shape, _: str) -> dict[str, Value]:
         known = [each for each in self._vocabulary.strings if each.isidentifier()]
         keys = self.chance.choices([*known, "color", "size", "mode"], k=self.chance.randint(0, 2))

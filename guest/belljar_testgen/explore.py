@@ -78,7 +78,9 @@ class Explorer:
         self.lab.work += _COST_OF_A_NEW_CASE
         size = sum(len(check.expected) for check in outcome.behaviour.checks)
         oddness = sum(self.texts.oddness(part) for _, part in values.parts(case) if type(part) is str)
-        return Trial(case, script, outcome, values.weight(case) + size / 25, min(oddness, 3), bonus)
+        return Trial(
+            case, script, outcome, values.weight(case) + 8 * len(script.steps) + size / 25, min(oddness, 3), bonus
+        )
 
     def attempt(self, case: Case, bonus: float = 0, steps: int = STEPS) -> Trial | None:
         """Returns the trial if it is new, and could be a test."""
@@ -116,10 +118,10 @@ class Explorer:
         self._typing = typings[0][1]
         if len(typings) == 1:
             return
-        results = []
+        results: list[tuple[float, Typing, list[Trial]]] = []
         for (doubt, typing), _ in zip(typings, budget):
             trials = [self.run(self._fresh(typing)) for _ in range(_DRAWS_FOR_A_TYPING)]
-            results.append((self._merit(trials) - 0.12 * doubt, typing, trials))
+            results.append((self._merit(trials) - 0.12 * doubt - 0.05 * bool(results), typing, trials))
         results.sort(key=lambda each: -each[0])
         self._runners_up = [typing for merit, typing, _ in results[1:] if merit > max(results[0][0] - 1, 1)]
         for _, self._typing, trials in results[:1]:
@@ -182,7 +184,7 @@ class Explorer:
         reached = {goal for each in trials if not self.objection(each) for goal in each.outcome.hits}
         variety = len({each.outcome.behaviour for each in returned})
         covered = len(reached & self._branches) / max(len(self._branches), 1)
-        return 2 * bool(returned) + covered + (0.5 * len(returned) + 0.3 * variety - 4 * mistyped) / len(trials)
+        return 2 * bool(returned) + covered + (0.5 * len(returned) + min(variety, 3) - 4 * mistyped) / len(trials)
 
     def _record(self, trial: Trial) -> Trial | None:
         objection = self.objection(trial)

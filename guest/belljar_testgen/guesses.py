@@ -73,6 +73,8 @@ class Guesser:
                 yield votes["list"] + min(score, 1) * 0.2 - 0.3 * place, shapes.list_of(item)
         if votes["matrix"]:
             yield votes["matrix"] + votes["list"], shapes.list_of(shapes.list_of(INT))
+        if votes["graph"]:
+            yield votes["graph"] + votes["dict"] + 1, Shape("graph")
         if votes["set"]:
             yield votes["set"], Shape("set", (items[0][1] if items[0][1] in (INT, STR) else INT,))
         fields = tuple(best(nodes, label) for label, nodes in evidence.fields.items())

@@ -21,6 +21,8 @@ from belljar_testgen.values import text
 
 _EMPTY = inspect.Parameter.empty
 _DEEPEST = 3
+# What a node of a list or a tree calls the next.
+_LINKS = ("next", "left", "right", "parent")
 _BY_NAME = {
     **{name: Shape(name) for name in ("int", "float", "str", "bool", "bytes", "date", "datetime", "timedelta")},
     **dict.fromkeys(("Path", "PurePath", "PathLike", "PosixPath"), Shape("path")),
@@ -62,6 +64,8 @@ class Hints:
         default = shapes.shape_of([parameter.default])
         if shape is None and isinstance(parameter.default, enum.Enum):
             shape = self._shape(type(parameter.default), namespace, None)
+        if shape is None and parameter.default is None and parameter.name in _LINKS and self._building:
+            shape = next(iter(self.instances(self._building[-1])), shapes.NONE)
         if shape is not None:
             guesses = self._guesser.guesses(scope, parameter.name)
             ranked = [(1.0, _with_known_keys(shape, [each for _, each in guesses]))]
@@ -95,7 +99,7 @@ class Hints:
             made = [shape for heir in heirs for shape in self.instances(heir)[:1]]
             return [shapes.union(made)] if made else []
         callee = self._names.of_class(kind)
-        if callee is None or self._building.count(kind) > 1 or len(self._building) > _DEEPEST:
+        if callee is None or self._building.count(kind) > 2 or len(self._building) > _DEEPEST:
             return []
         self._building.append(kind)
         try:

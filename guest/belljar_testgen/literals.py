@@ -146,7 +146,11 @@ def _is_round(number: float) -> bool:
 
 
 def _number(number: float) -> str:
-    return repr(number) if math.isfinite(number) else str(number).replace("inf", "math.inf").replace("nan", "math.nan")
+    return (
+        repr(number + 0.0)
+        if math.isfinite(number)
+        else str(number).replace("inf", "math.inf").replace("nan", "math.nan")
+    )
 
 
 def _rounded(number: float) -> str:

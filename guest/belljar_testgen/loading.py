@@ -44,6 +44,7 @@ def open_lab(job: Job, send: Callable[[object], None]) -> Lab | None:
         send(Loaded(str(failure), failure.misplaced))
         return None
     os.chdir(job.root)
+    world.move_addresses(vars(module))
     send(Loaded(unsteady=bool(world.touches) or _may_depend_on_hashes(job.root)))
     return Lab(job.root, job.folder, Names(module, job.recipe), world)
 

@@ -88,7 +88,7 @@ class Draft(NamedTuple):
     behaviour: Behaviour
     unordered: Behaviour | None  # The same with the result sorted, should its order prove unsteady.
     unset: tuple[str, ...]  # Environment variables that it takes to be absent.
-    resets: tuple[str, ...]  # Statements that undo its changes to the module's state.
+    resets: dict[str, str]  # The module's variables that it changes, each with the statement that undoes that.
     imports: dict[str, str]  # The statement that binds each name it might use.
 
 

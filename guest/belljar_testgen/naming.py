@@ -12,12 +12,14 @@ _WORDS = {
     "threshold factor distance balance value tax discount salary speed angle tolerance probability lat lon",
     "str": "s text txt string str name word sentence line message msg title key label prefix suffix sep separator "
     "delimiter pattern url email char ch letter code slug password username user country currency query content token "
-    "unit category status mode kind path filename phrase substring",
+    "unit owner author customer description city address color subject body "
+    "category status mode kind path filename phrase substring",
     "list": "l lst list arr array items values numbers nums xs ys seq sequence data elements iterable collection",
     "dict": "d dict mapping config options settings params table counts lookup record headers",
     "bool": "flag enabled verbose strict reverse debug ascending descending force",
     "function": "f fn func function callback predicate",
     "matrix": "matrix grid board",
+    "graph": "graph adjacency adj",
     "frame": "df frame dataframe",
     "series": "series",
     "date": "date birthday deadline today",

@@ -42,12 +42,14 @@ class Observer:
         self._state = state
         self._checker = Checker(names)
         self._form = "{}"
+        self._state_before: list[Check] = []
         self.has_called = False
 
     def observe(self, script: Script, setup: CodeType, call: CodeType, thorough: bool, judge: Judge | None) -> Outcome:
         scope = dict(self._names.namespace)
         exec(setup, scope)
         before = [self._state_of(name, scope[name]) for name, _ in script.bindings]
+        self._state_before = self._module_state() if script.bindings else []
         output: Any = sys.stdout
         errors: Any = sys.stderr
         self.has_called = True
@@ -128,6 +130,10 @@ class Observer:
         self._form = endless
         return items[:_SHOWN_OF_ENDLESS]
 
+    def _module_state(self) -> list[Check]:
+        changed = self._state.changed()
+        return [check for each in changed for check in self._checker.of(each.text, vars(each.holder).get(each.name))]
+
     def _state_of(self, name: str, value: Any) -> tuple[list[Check], list[Check]]:
         return self._checker.of_state(name, value), self._checker.of_private_state(name, value)
 
@@ -141,9 +147,9 @@ class Observer:
             now_public, now_private = self._state_of(name, scope[name])
             public += [check._replace(weak=False) for check in now_public if check not in was_public]
             private += [check for check in now_private if check not in was_private]
-        for variable in self._state.changed():
-            checks = self._checker.of(variable.text, vars(variable.holder).get(variable.name))
-            (private if has_result or variable.name.startswith("_") else public).extend(checks)
+        for check in self._module_state():
+            if check not in self._state_before:
+                (private if has_result or "._" in check.subject else public).append(check)
         if script.scratch:
             public += self._files(dict(script.files))
         return public if public or has_result else private

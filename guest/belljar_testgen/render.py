@@ -35,7 +35,7 @@ _HELPERS = {
 
 def module(source_file: str, recipe: Recipe, drafts: list[Draft]) -> str:
     blocks = [_test(draft) for draft in drafts]
-    resets = sorted({statement for draft in drafts for statement in draft.resets})
+    resets = sorted({statement for draft in drafts for statement in draft.resets.values()})
     if resets:
         blocks.insert(
             0, "\n".join(["@pytest.fixture(autouse=True)", "def fresh_state(monkeypatch):", *_indent(resets)])

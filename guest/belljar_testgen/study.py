@@ -173,18 +173,9 @@ class _Study:
             warnings.append(
                 f"{name} exits (SystemExit), as in {brief(one_line(exits[0].script))}. Each exit has one test."
             )
-        for names, what in (
-            (
-                {text for each in trials for text in each.outcome.changed_state},
-                "changes module state ({}), which a fixture resets",
-            ),
-            (
-                {text for each in trials for text in each.outcome.unset},
-                "reads the environment ({}), which its tests clear",
-            ),
-        ):
-            if names:
-                warnings.append(f"{name} {what.format(', '.join(sorted(names)))}.")
+        unset = sorted({variable for each in trials for variable in each.outcome.unset})
+        if unset:
+            warnings.append(f"{name} reads the environment, so its tests unset {', '.join(unset)}.")
         if self._budget.ran_out_of_time:
             warnings.append(f"The search for {name} was cut short by the time limit. Ask for it alone to get more.")
         if not trials and not warnings:
@@ -206,7 +197,7 @@ class _Study:
     def _draft(self, title: str, trial: Trial) -> Draft:
         lab, outcome = self._lab, trial.outcome
         unordered = lab.run(trial.script, 2 * outcome.steps + 1000, 1, thorough=True).unordered
-        resets = tuple(lab.state.reset(text, Literals(lab.names)) for text in outcome.changed_state)
+        resets = {text: lab.state.reset(text, Literals(lab.names)) for text in outcome.changed_state}
         return Draft(
             self._target.key,
             title,

@@ -13,6 +13,11 @@ class Suite:
         self.drafts: list[Draft] = []
         self.warnings = [warning for each in findings for warning in each.warnings]
         self._unordered: set[str] = set()
+        stateful = [draft for each in findings for draft in each.drafts if draft.resets]
+        if stateful:
+            variables = ", ".join(sorted({name for draft in stateful for name in draft.resets}))
+            functions = ", ".join(dict.fromkeys(draft.function for draft in stateful))
+            self.warn(f"A fixture resets module state ({variables}), which the tests of these change: {functions}.")
         titles: set[str] = set()
         for draft in (draft for each in findings for draft in each.drafts):
             options = (draft.title + f"_{number}" * (number > 1) for number in range(1, len(titles) + 2))

@@ -100,6 +100,8 @@ class Texts:
         """0 for what a person would type, and up to 1 for a jumble."""
         if text in self._familiar or re.fullmatch(r"-?\d+(\.\d+)?", text):
             return 0
+        if len(text) == 1 and text in "abcde":
+            return 0.2
         words = re.findall(r"[^\W\d_]+", text)
         is_wordy = all(
             word.lower() in self._words and (word.isupper() or word[1:] == word[1:].lower()) for word in words

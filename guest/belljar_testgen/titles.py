@@ -15,7 +15,15 @@ from belljar_testgen.values import OMITTED, Case, File, Make, Members, Raw, Valu
 
 _LONGEST = 88
 _EMPTY = {'""': "empty_string", "[]": "empty_list", "{}": "empty_dict", "()": "empty_tuple", "set()": "empty_set"}
-_PLAIN = {"is_positive", "has_several_items", "is_one_word", "is_unsorted", "is_omitted", "has_mixed_case"}
+_PLAIN = {
+    "has_many_items",
+    "is_positive",
+    "has_several_items",
+    "is_one_word",
+    "is_unsorted",
+    "is_omitted",
+    "has_mixed_case",
+}
 
 
 def traits(value: Value) -> list[str]:

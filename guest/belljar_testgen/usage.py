@@ -152,6 +152,8 @@ class Usage:
             evidence.vote("int", 2)
         elif isinstance(user, (ast.If, ast.IfExp)) and node is user.test:
             evidence.vote("bool", 0.6)
+        elif isinstance(user, ast.Starred):
+            evidence.vote("matrix" if last_name(self._parents[user]) == "zip" else "list", 2)
         elif isinstance(user, ast.BoolOp):
             return [user]
         return []

@@ -55,6 +55,10 @@ class World:
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed(number)
 
+    def move_addresses(self, namespace: dict[str, Any]) -> None:
+        """Small numbers and the like lie at one address in every process of one Python, but not in the next one's."""
+        namespace.setdefault("id", lambda value: id(value) + 16 * self.number)
+
     def skip_async_sleeps(self) -> None:
         asyncio: Any = __import__("asyncio")
         sleep = asyncio.sleep
