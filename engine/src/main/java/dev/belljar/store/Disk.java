@@ -96,6 +96,15 @@ public final class Disk {
         Files.deleteIfExists(folder);
     }
 
+    /** Refuses early what could only fill the disk. */
+    public static void requireRoom(Path folder, long bytes) throws IOException {
+        var disk = folder.toFile();
+        // Some file systems do not know their size.
+        if (disk.getTotalSpace() > 0 && disk.getUsableSpace() < bytes) {
+            throw new IOException("it needs at least " + bytes + " bytes, and the disk has " + disk.getUsableSpace() + " free");
+        }
+    }
+
     /** Whether anything has this name, be it a broken link. */
     public static boolean isTaken(Path path) {
         return Files.exists(path, NOFOLLOW_LINKS);

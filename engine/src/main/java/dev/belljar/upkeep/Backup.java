@@ -31,6 +31,8 @@ public final class Backup {
      */
     public record Made(Path file, long bytes, long blobs, boolean hasSigningKey, long damage) {}
 
+    private static final long SIDE_FILES = 1 << 20;
+
     private final DataDirectory data;
     private final Tally findings;
     private final Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
@@ -52,6 +54,8 @@ public final class Backup {
     }
 
     private Made write(Target target) throws IOException {
+        // The snapshot, its copy in the archive, and SQLite's side files. Later, its errors would blame the wrong disk.
+        Disk.requireRoom(target.folder(), 2 * data.database().toFile().length() + SIDE_FILES);
         try (var _ = data.use();
                 var workshop = Workshop.in(target.folder());
                 var source = Store.asItIs(data.path());

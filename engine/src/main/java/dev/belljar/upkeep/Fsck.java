@@ -154,6 +154,9 @@ public final class Fsck {
     }
 
     private void checkRest(Store store) {
+        if (store.file().format() == 0) {
+            return;
+        }
         if (!isCurrent(store)) {
             findings.note(
                     "The database has an older format, and was left so. Totals, receipts and keys were not checked.");

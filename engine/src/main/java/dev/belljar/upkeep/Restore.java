@@ -89,11 +89,7 @@ public final class Restore {
         var swap = new Swap(data.path());
         var staging = swap.staging();
         Disk.removeTree(staging);
-        // Some file systems say 0 for "unknown".
-        long room = Files.getFileStore(data.path()).getUsableSpace();
-        if (room > 0 && room < backup.bytes()) {
-            throw new IOException("it needs " + backup.bytes() + " bytes, and the disk has " + room + " free");
-        }
+        Disk.requireRoom(data.path(), backup.bytes() + data.database().toFile().length());
         try {
             unpack(file, Files.createDirectory(staging, Disk.PRIVATE_FOLDER));
             var revival = new Revival(settings, data, staging);
