@@ -101,7 +101,8 @@ public final class Disk {
         var disk = folder.toFile();
         // Some file systems do not know their size.
         if (disk.getTotalSpace() > 0 && disk.getUsableSpace() < bytes) {
-            throw new IOException("it needs at least " + bytes + " bytes, and the disk has " + disk.getUsableSpace() + " free");
+            throw new IOException(
+                    "it needs at least " + bytes + " bytes, and the disk has " + disk.getUsableSpace() + " free");
         }
     }
 

@@ -58,7 +58,10 @@ class DockerRecoveryTest {
                             }
                         },
                         new Cancellation());
-                mishaps.strike(() -> catchThrowable(() -> jar.run(runaway, kill)));
+                mishaps.strike(() -> {
+                    // An error, unless a slow machine lets its deadline come first.
+                    var _ = catchThrowable(() -> jar.run(runaway, kill));
+                });
                 TestEngine.refusal(Reason.DOCKER_UNREACHABLE, jar.engine()::health);
                 TestEngine.refusal(Reason.DOCKER_UNREACHABLE, () -> jar.run("bash", "true"));
                 Await.until(
