@@ -166,6 +166,19 @@ class RestoreTest {
     }
 
     @Test
+    void aProgramThatKnowsNothingOfBelljarsLocksKeepsItOutToo() throws Exception {
+        site.backUp(file);
+        String code = "import sqlite3, sys; db = sqlite3.connect('belljar.db');"
+                + " print(db.execute('SELECT COUNT(*) FROM files').fetchone()[0], flush=True); sys.stdin.read()";
+        var other = new ProcessBuilder("/usr/bin/python3", "-c", code).directory(site.data.toFile()).start();
+        try (var _ = other.getOutputStream()) {
+            assertThat(other.inputReader(StandardCharsets.UTF_8).readLine()).isEqualTo("2");
+            assertThatThrownBy(() -> site.restore(file, true)).hasMessageContaining("in use");
+        }
+        assertThat(other.waitFor()).isZero();
+    }
+
+    @Test
     void whatAKilledRestoreHadUnpackedIsNoObstacle() throws IOException {
         site.backUp(file);
         var restored = new Site(scratch.resolve("new"));

@@ -172,8 +172,8 @@ class DockerDiagnosisTest {
             assertThat(containers()).hasSize(1);
 
             relay.start();
+            await("what could not be removed is swept, with no call", () -> containers().isEmpty());
             prove(backend);
-            await("what could not be removed is swept", () -> containers().isEmpty());
         }
     }
 
