@@ -170,7 +170,9 @@ class RestoreTest {
         site.backUp(file);
         String code = "import sqlite3, sys; db = sqlite3.connect('belljar.db');"
                 + " print(db.execute('SELECT COUNT(*) FROM files').fetchone()[0], flush=True); sys.stdin.read()";
-        var other = new ProcessBuilder("/usr/bin/python3", "-c", code).directory(site.data.toFile()).start();
+        var other = new ProcessBuilder("/usr/bin/python3", "-c", code)
+                .directory(site.data.toFile())
+                .start();
         try (var _ = other.getOutputStream()) {
             assertThat(other.inputReader(StandardCharsets.UTF_8).readLine()).isEqualTo("2");
             assertThatThrownBy(() -> site.restore(file, true)).hasMessageContaining("in use");

@@ -172,7 +172,9 @@ class DockerDiagnosisTest {
             assertThat(containers()).hasSize(1);
 
             relay.start();
-            await("what could not be removed is swept, with no call", () -> containers().isEmpty());
+            await(
+                    "what could not be removed is swept, with no call",
+                    () -> containers().isEmpty());
             prove(backend);
         }
     }
