@@ -159,7 +159,7 @@ class RetriesTest {
             var retries = office.engine.retries();
             assertThatThrownBy(() -> retries.once(SHOP, "k", WRITE, new Cancellation(), stalled -> {
                         var _ = store.transaction(
-                                handle -> handle.execute("UPDATE idempotency_keys SET held_until = 0"));
+                                handle -> handle.execute("UPDATE idempotency_keys SET held_until = 0, owner = ''"));
                         retries.once(SHOP, "k", WRITE, new Cancellation(), claim -> write(office, claim));
                         return write(office, stalled);
                     }))
