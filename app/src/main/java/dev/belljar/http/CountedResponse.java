@@ -8,8 +8,9 @@ import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.jspecify.annotations.Nullable;
 
-/** A response that is in its account's {@link Backlog} for as long as a write may be waiting for the client. */
+/** A response that is in its account's {@link Backlog} while it may be waiting for the client. */
 final class CountedResponse extends HttpServletResponseWrapper {
     /** Less than this stays in Jetty's buffer until it is flushed. */
     private static final int SMALL = 16 << 10;
@@ -24,6 +25,7 @@ final class CountedResponse extends HttpServletResponseWrapper {
     private final Backlog backlog;
     private final HttpServletRequest request;
     private long written;
+    private @Nullable Runnable held;
 
     private CountedResponse(Backlog backlog, HttpServletRequest request, HttpServletResponse response) {
         super(response);
@@ -33,8 +35,14 @@ final class CountedResponse extends HttpServletResponseWrapper {
 
     /** For every request, so that no route can be left out. */
     static Filter filter(Backlog backlog) {
-        return (request, response, chain) -> chain.doFilter(
-                request, new CountedResponse(backlog, (HttpServletRequest) request, (HttpServletResponse) response));
+        return (request, response, chain) -> {
+            var counted = new CountedResponse(backlog, (HttpServletRequest) request, (HttpServletResponse) response);
+            try {
+                chain.doFilter(request, counted);
+            } finally {
+                counted.release();
+            }
+        };
     }
 
     @Override
@@ -49,12 +57,15 @@ final class CountedResponse extends HttpServletResponseWrapper {
             @Override
             public void write(byte[] bytes, int offset, int length) throws IOException {
                 written += length;
-                count(written > SMALL, () -> out.write(bytes, offset, length));
+                if (written > SMALL) {
+                    hold();
+                }
+                out.write(bytes, offset, length);
             }
 
             @Override
             public void flush() throws IOException {
-                count(true, out::flush);
+                flushAll(out::flush);
             }
 
             @Override
@@ -76,24 +87,35 @@ final class CountedResponse extends HttpServletResponseWrapper {
 
     @Override
     public void flushBuffer() throws IOException {
-        count(true, super::flushBuffer);
+        flushAll(super::flushBuffer);
     }
 
-    private void count(boolean mayWait, Write write) throws IOException {
-        var account = Callers.account(request);
-        if (!mayWait || account.isEmpty() || RAW_FILE.equals(getContentType())) {
-            write.run();
-            return;
-        }
-        var client = ServletContextRequest.getServletContextRequest(request)
-                .getConnectionMetaData()
-                .getConnection()
-                .getEndPoint();
-        backlog.begin(account.get(), client);
+    private void flushAll(Write flush) throws IOException {
+        hold();
         try {
-            write.run();
+            flush.run();
         } finally {
-            backlog.end(account.get(), client);
+            release();
+        }
+    }
+
+    /** A reply is in the heap between its writes too, so it counts until it is flushed or complete. */
+    private void hold() {
+        var account = Callers.account(request);
+        if (held == null && account.isPresent() && !RAW_FILE.equals(getContentType())) {
+            var client = ServletContextRequest.getServletContextRequest(request)
+                    .getConnectionMetaData()
+                    .getConnection()
+                    .getEndPoint();
+            backlog.begin(account.get(), client);
+            held = () -> backlog.end(account.get(), client);
+        }
+    }
+
+    private void release() {
+        if (held != null) {
+            held.run();
+            held = null;
         }
     }
 }

@@ -209,9 +209,7 @@ class HostileRequestsTest {
             String code = (count < 4 ? "sleep 0.5; " : "") + "head -c 1M /dev/zero | tee /dev/stderr";
             post(TOOL, "{\"language\": \"bash\", \"code\": \"" + code + "\"}");
         }
-        Eventually.until(
-                "its calls are turned away",
-                () -> stranger.send("POST " + TOOL, "{}").body().contains("waiting to be read"));
+        awaitTurnedAway();
         // Turns alternate, so without the pause the stranger would get as many.
         for (int count = 0; count < 20; count++) {
             assertThat(neighbour.bash("true").statusCode()).isEqualTo(200);
@@ -223,9 +221,8 @@ class HostileRequestsTest {
         assertThat(begun).isBetween(5, 14);
     }
 
-    /** A replay needs no run, so the queue does not hold it back. */
     @Test
-    void manyUnreadRepliesAtOnceThatNeedNoRunAreBoundedToo() throws Exception {
+    void manyUnreadReplaysAtOnceAreBoundedToo() throws Exception {
         String body = """
             {"language": "bash", "code": "(printf \\u20ac; head -c 1M /dev/zero) | tee /dev/stderr"}""";
         var first = stranger.request("POST " + TOOL, body).header("Idempotency-Key", "large");
@@ -247,7 +244,13 @@ class HostileRequestsTest {
         for (var client : clients) {
             client.send(body);
         }
-        Eventually.until("each has been answered", () -> answered().size() == clients.size());
+        awaitTurnedAway();
+    }
+
+    private static void awaitTurnedAway() throws Exception {
+        Eventually.until(
+                "its calls are turned away",
+                () -> stranger.send("POST " + TOOL, "{}").body().contains("waiting to be read"));
     }
 
     private RawClient connect() throws IOException {
