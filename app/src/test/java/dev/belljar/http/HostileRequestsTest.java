@@ -121,9 +121,9 @@ class HostileRequestsTest {
 
     @Test
     void longNamesAreNotRemembered() throws Exception {
-        for (int round = 0; round < 20; round++) {
+        for (int round = 0; round < 12; round++) {
             String prefix = "\"" + round + "n".repeat(49_000);
-            String body = IntStream.range(0, 80)
+            String body = IntStream.range(0, 150)
                     .mapToObj(name -> prefix + name + "\":1")
                     .collect(Collectors.joining(",", "{", "}"));
             assertThat(stranger.send("POST " + TOOL, body).statusCode()).isEqualTo(400);

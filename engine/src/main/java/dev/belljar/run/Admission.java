@@ -10,6 +10,7 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -40,7 +41,7 @@ public final class Admission {
         final Deque<CompletableFuture<Verdict>> waiting = new ArrayDeque<>();
 
         /** The runs that the pace counts, each with the alarm that ends its start-up. */
-        final Map<CompletableFuture<Verdict>, Alarm> starting = new HashMap<>();
+        final IdentityHashMap<CompletableFuture<Verdict>, Alarm> starting = new IdentityHashMap<>();
 
         long limit = Long.MAX_VALUE;
         int running;
