@@ -65,7 +65,11 @@ public final class Belljar implements AutoCloseable {
         this.accounts = new Accounts(store, settings);
         this.receipts = new Receipts(store, settings);
         this.runs = new Runs(store, settings, receipts, progress);
-        this.retries = new Retries(store, settings);
+        this.retries = new Retries(store, settings, (account, impatience, work) -> {
+            try (var _ = admission().acquire(account, impatience)) {
+                return work.get();
+            }
+        });
         this.admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE), accounts);
         this.projects = new Projects(store, budget.projectLimits(), folder(settings));
         this.runner = new Runner(admission, sandboxes, runs);

@@ -52,6 +52,14 @@ record KeyTable(Handle handle) {
                 .findOne();
     }
 
+    boolean hasLongReply(String id) {
+        return handle.select("SELECT SUBSTR(reply, 1, 1) FROM idempotency_keys WHERE id = ? AND size > 0", id)
+                .mapTo(String.class)
+                .findOne()
+                .filter(Stored::isPacked)
+                .isPresent();
+    }
+
     /** Replaces any row that has the id. Returns how many keys the account then has. */
     long insert(String id, Caller caller, String owner, Row row) {
         var _ = remove("id = ?", id);

@@ -96,13 +96,17 @@ final class Outbox {
     }
 
     private void flushWhenDue() {
-        synchronized (this) {
-            due = false;
-        }
+        // Due until it has the lock, or a slow store would gather a waiting thread for each delay.
+        writing.lock();
         try {
+            synchronized (this) {
+                due = false;
+            }
             flush();
         } catch (BelljarException e) {
             schedule(RETRY);
+        } finally {
+            writing.unlock();
         }
     }
 

@@ -23,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** Makes a call that is sent again with the same Idempotency-Key take effect once, across threads and processes. */
@@ -34,13 +35,20 @@ public final class Retries {
     /** A call's reply, and whether it is that of an earlier call. */
     public record Outcome(JsonNode reply, boolean replayed) {}
 
+    /** Does work once the account has its turn in the queue of runs. */
+    public interface Queue {
+        JsonNode inTurn(String account, Cancellation impatience, Supplier<JsonNode> work);
+    }
+
+    private final Queue queue;
     private final Store store;
     private final Settings settings;
 
     /** Of each account that has any: the calls that wait for an earlier one with their key. */
     private final Map<String, Integer> waiting = new ConcurrentHashMap<>();
 
-    public Retries(Store store, Settings settings) {
+    public Retries(Store store, Settings settings, Queue queue) {
+        this.queue = queue;
         this.store = store;
         this.settings = settings;
     }
@@ -72,7 +80,10 @@ public final class Retries {
             }
             if (!earlier.get().isHeld(System.currentTimeMillis())
                     && !earlier.get().isFree(System.currentTimeMillis())) {
-                return new Outcome(replay(id), true);
+                // A long reply takes as much of the heap as its run did, so the same queue bounds both.
+                boolean isLong = store.read(handle -> new KeyTable(handle).hasLongReply(id));
+                return new Outcome(
+                        isLong ? queue.inTurn(caller.account(), impatience, () -> replay(id)) : replay(id), true);
             }
             awaitEnd(caller.account(), id, impatience);
         }

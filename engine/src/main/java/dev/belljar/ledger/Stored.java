@@ -46,13 +46,18 @@ final class Stored {
     }
 
     static <T> T read(String text, Class<T> type) {
-        try (var parser = text.startsWith("{") ? UNBOUNDED.createParser(text) : UNBOUNDED.createParser(unpack(text))) {
+        try (var parser = isPacked(text) ? UNBOUNDED.createParser(unpack(text)) : UNBOUNDED.createParser(text)) {
             return Json.MAPPER.readValue(parser, type);
         } catch (IOException e) {
             // With no cause, whose message would quote the code or its output.
             throw new BelljarException(
                     ErrorCode.INTERNAL, "A stored record is damaged. `belljar fsck` checks the database.");
         }
+    }
+
+    /** The first character tells. */
+    static boolean isPacked(String text) {
+        return !text.startsWith("{");
     }
 
     private static InputStream unpack(String text) {

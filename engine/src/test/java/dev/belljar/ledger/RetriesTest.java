@@ -94,6 +94,24 @@ class RetriesTest {
     }
 
     @Test
+    void onlyALongReplyNeedsAPlaceInTheQueueToBeReplayed() {
+        try (var office = new Office(data, "concurrency", "1", "queue", "0")) {
+            var flood = bash("head -c 100k /dev/zero");
+            var first = office.once(Call.by(SHOP), "long", CODE_EXECUTE, flood);
+            office.once(Call.by(SHOP), "short", CODE_EXECUTE, APPEND);
+            try (var _ = office.engine.admission().acquire("other", new Cancellation())) {
+                assertThat(office.once(Call.by(SHOP), "short", CODE_EXECUTE, APPEND)
+                                .replayed())
+                        .isTrue();
+                assertThatThrownBy(() -> office.once(Call.by(SHOP), "long", CODE_EXECUTE, flood))
+                        .hasMessageContaining("busy");
+            }
+            assertThat(office.once(Call.by(SHOP), "long", CODE_EXECUTE, flood).reply())
+                    .hasToString(first.reply().toString());
+        }
+    }
+
+    @Test
     void aRefusedOrCancelledCallLeavesItsKeyFree() {
         try (var office = new Office(data)) {
             var read = Json.object().put("path", "a");
