@@ -218,7 +218,7 @@ class RetriesTest {
                             WRITE,
                             new Cancellation(),
                             _ -> Json.object().put("x", "x".repeat(400)));
-            List.of("a", "b", "c").forEach(call::apply);
+            assertThat(Stream.of("a", "b", "c").map(call)).noneMatch(Retries.Outcome::replayed);
             assertThatThrownBy(() -> call.apply("a")).hasMessageContaining("no longer kept");
             assertThat(call.apply("c").replayed()).isTrue();
             assertThatThrownBy(() -> call.apply("d")).hasMessageContaining("idempotency-keys");
