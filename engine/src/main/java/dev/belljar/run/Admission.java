@@ -217,7 +217,7 @@ public final class Admission {
 
     private synchronized void withdraw(Lane lane, CompletableFuture<Verdict> turn) {
         if (turn.complete(Verdict.WITHDRAWN)) {
-            lane.waiting.remove(turn);
+            lane.waiting.removeIf(CompletableFuture::isDone);
             waiting--;
             forgetIfIdle(lane);
         }
