@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
+import builtins
+import functools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from belljar_testgen import calls
 from belljar_testgen.lab import Lab
-from belljar_testgen.messages import Script, brief
+from belljar_testgen.messages import brief
+from belljar_testgen.names import HELPERS
 from belljar_testgen.source import last_name
 from belljar_testgen.subject import Subject
 from belljar_testgen.values import Case
@@ -43,20 +46,33 @@ def literals(docstring: str) -> list[Any]:
     return found[:20]
 
 
-def disagreement(example: Example, subject: Subject, lab: Lab) -> str:
-    """What the code gives, if that is not what the example claims."""
-    claim = example.claim
-    if claim is None:
-        return ""
-    script = subject.script(example.case)
-    whole: Script = script._replace(call=example.wrapper.replace("{}", script.call))
-    outcome = lab.run(whole, PATIENT_STEPS, 1, judge=lambda *observed: _judge(claim, *observed))
-    return "" if outcome.fault or outcome.touches else outcome.remark
+def disagreements(found: Iterable[Example], subject: Subject, lab: Lab) -> Iterator[tuple[Example, str]]:
+    """Each example that the code contradicts, with a sentence that says how."""
+    has_state = False
+    for example in found:
+        claim = example.claim
+        if claim is None:
+            continue
+        script = subject.script(example.case)
+        whole = script._replace(call=example.wrapper.replace("{}", script.call))
+        outcome = lab.run(whole, PATIENT_STEPS, 1, judge=functools.partial(_judge, claim))
+        if outcome.remark and not (outcome.fault or outcome.touches or has_state):
+            claimed = f"raises {claim.splitlines()[-1].strip()}" if "Traceback" in claim else f"is {claim.strip()}"
+            yield (
+                example,
+                f"its docstring says that {brief(example.text)} {brief(claimed)}, but the code {outcome.remark}",
+            )
+        # Later examples may count on what this one left behind.
+        has_state = has_state or bool(outcome.changed_state)
 
 
 def _doctests(docstring: str, subject: Subject) -> Iterator[Example]:
     variables: dict[str, ast.expr] = {}
     histories: dict[str, list[ast.Call]] = {}
+    # A claim is judged only while the session's state can be rebuilt: no variable has been passed to a call that may
+    # have changed it, and nothing was done for its side effect.
+    passed: set[str] = set()
+    is_known = True
 
     class Substitution(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.expr:
@@ -72,6 +88,8 @@ def _doctests(docstring: str, subject: Subject) -> Iterator[Example]:
         if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
             variables[statement.targets[0].id] = Substitution().visit(statement.value)
             histories[statement.targets[0].id] = []
+        elif not isinstance(statement, (ast.Expr, ast.Import, ast.ImportFrom)):
+            is_known = False
         if not isinstance(statement, ast.Expr):
             continue
         node = statement.value
@@ -82,18 +100,24 @@ def _doctests(docstring: str, subject: Subject) -> Iterator[Example]:
         receiver = last_name(getattr(getattr(node, "func", node), "value", node))
         node = Substitution().visit(node)
         inner = next((e for e in ast.walk(node) if isinstance(e, ast.expr) and calls.is_call_of(e, subject)), None)
-        history = [step for name in used for step in histories[name]]
-        case = calls.read(inner, subject, history) if inner else None
+        case = calls.read(inner, subject, [step for name in used for step in histories[name]]) if inner else None
         if inner and case is not None:
             wrapper = ast.unparse(node).replace(ast.unparse(inner), "{}", 1)
-            is_plain = "+SKIP" not in source and (wrapper == "{}" or ast.unparse(node).count("{}") == 0)
-            yield Example(case, ast.unparse(node), claim if is_plain else None, wrapper)
-        if receiver in histories and isinstance(node, ast.Call):
-            histories[receiver].append(node)
-        elif isinstance(node, ast.Call) and claim is None:
-            # The call may have changed these, so later claims about them cannot be judged.
-            for name in used:
-                variables.pop(name, None)
+            is_fresh = is_known and not passed.intersection(used)
+            can_judge = is_fresh and "+SKIP" not in source and wrapper.count("{}") == 1 and _is_plain(wrapper)
+            yield Example(case, ast.unparse(node), claim if can_judge else None, wrapper)
+        if isinstance(node, ast.Call):
+            passed.update(name for name in used if name != receiver and not isinstance(variables[name], ast.Constant))
+            if receiver in histories:
+                histories[receiver].append(node)
+            elif claim is None and not inner:
+                is_known = False
+
+
+def _is_plain(wrapper: str) -> bool:
+    """Whether no other function of the project's could be to blame."""
+    names = (each.id for each in ast.walk(ast.parse(wrapper)) if isinstance(each, ast.Name))
+    return all(hasattr(builtins, name) or name in HELPERS for name in names)
 
 
 def _informal(docstring: str, subject: Subject) -> Iterator[Example]:
@@ -124,9 +148,9 @@ def _literal(text: str) -> Any:
 
 def _judge(claim: str, value: Any, printed: str, error: BaseException | None) -> str:
     if error is not None:
-        if isinstance(error, NameError) and not (error.__traceback__ and error.__traceback__.tb_next):
-            return ""  # The example uses a name that only its own session has.
         return "" if type(error).__name__ in claim else brief(f"raises {type(error).__name__}: {error}")
+    if " at 0x" in claim or claim.strip().startswith(("<generator", "<coroutine")):
+        return ""
     shown = printed + ("" if value is None else repr(value))
     pattern = ".*".join(re.escape("".join(part.split())) for part in claim.replace("<BLANKLINE>", "").split("...", 4))
     if any(re.fullmatch(pattern, "".join(text.split())) for text in (shown[:5000], str(value)[:5000])):

@@ -120,7 +120,8 @@ class Explorer:
             return
         results: list[tuple[float, Typing, list[Trial]]] = []
         for (doubt, typing), _ in zip(typings, budget):
-            trials = [self.run(self._fresh(typing)) for _ in range(_DRAWS_FOR_A_TYPING)]
+            trials = [self.run(self._fresh(typing))]
+            trials += (self.run(self._fresh(typing)) for _ in zip(range(_DRAWS_FOR_A_TYPING - 1), budget))
             results.append((self._merit(trials) - 0.12 * doubt - 0.05 * bool(results), typing, trials))
         results.sort(key=lambda each: -each[0])
         self._runners_up = [typing for merit, typing, _ in results[1:] if merit > max(results[0][0] - 1, 1)]

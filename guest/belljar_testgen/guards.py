@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from belljar_testgen.probes import Exhausted
 from belljar_testgen.source import DEEP_TREES
 
-HANGS = "does not finish, or takes too long"
+HANGS = "hangs, or does not finish in time"
 WANTS_FOLDER = "uses files in the working directory"
 READS_STDIN = "reads standard input"
 SPARE_MEMORY = 256 << 20
@@ -150,7 +150,7 @@ def limit_memory() -> None:
 def _set_timers(seconds: float) -> None:
     """For code that computes, code that waits, and C code that no handler can interrupt, which the kernel ends."""
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
-    signal.setitimer(signal.ITIMER_REAL, seconds and 1 + 4 * seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds and 1 + 2 * seconds)
     signal.setitimer(signal.ITIMER_PROF, seconds and 0.4 + 1.5 * seconds)
 
 

@@ -19,11 +19,10 @@ from belljar_testgen.names import Names
 from belljar_testgen.observe import Judge, Observer, describe
 from belljar_testgen.outcome import BAD_SETUP, Outcome
 from belljar_testgen.state import ModuleState
-from belljar_testgen.world import World
+from belljar_testgen.world import LONGEST_SLEEP, World
 
 STEPS = 20_000
 SECONDS = 0.3
-_LONGEST_SLEEP = 0.5
 
 
 class Lab:
@@ -53,9 +52,11 @@ class Lab:
         work = functools.partial(self._run, script, steps, seconds, world, thorough, judge)
         outcome = _survive(work, 5 + 4 * seconds) if self.careful else work()
         self.work += _overhead(script, outcome) + outcome.steps + 2000 * self.careful + 400 * script.scratch
-        self.work += 300 * ("asyncio" in outcome.behaviour.form) + 60 * len(script.steps)
+        self.work += (
+            1000 * bool(self.world.slept) + 300 * ("asyncio" in outcome.behaviour.form) + 60 * len(script.steps)
+        )
         if outcome.fault and not outcome.steps:
-            self.work += int(seconds * 500_000)
+            self.work += 50_000 if seconds < SECONDS else 250_000
         return outcome
 
     def _run(
@@ -90,8 +91,8 @@ class Lab:
         if script.scratch:
             os.chdir(self._root)
         fault = self._guards.fault or (HANGS if left < 0 else outcome.fault)
-        if not fault and self.world.slept > _LONGEST_SLEEP:
-            fault = "sleeps for too long"
+        if not fault and self.world.slept > LONGEST_SLEEP:
+            fault = "hangs, or sleeps for too long"
         # No count of steps says what a call cost that ran out of time or memory.
         is_uncounted = left >= 0 and fault in (HANGS, "uses too much memory")
         if fault not in ("", BAD_SETUP, WANTS_FOLDER) and not self._observer.has_called:

@@ -41,7 +41,7 @@ class Observer:
         self._world = world
         self._state = state
         self._checker = Checker(names)
-        self._form = "{}"
+        self._form, self._is_cut_short = "{}", False
         self._state_before: list[Check] = []
         self.has_called = False
 
@@ -55,7 +55,7 @@ class Observer:
         self.has_called = True
         probes.hits.clear()
         probes.operands.clear()
-        self._form = "{}"
+        self._form, self._is_cut_short = "{}", False
         value = failure = None
         try:
             value = eval(call, scope)
@@ -81,6 +81,8 @@ class Observer:
         for stream, text in (("out", printed), ("err", complained)):
             if text:
                 effects += self._checker.of(f"captured.{stream}", text)
+        if self._is_cut_short:
+            effects = []  # The test takes fewer items than were taken here.
         if value is None and not effects and script.procedure:
             # That it changed nothing is what there is to assert.
             effects = [each._replace(unchanged=True) for public, _ in before[:1] for each in public if not each.weak][
@@ -127,7 +129,7 @@ class Observer:
             return value
         if len(items) <= _MOST_YIELDED:
             return items
-        self._form = endless
+        self._form, self._is_cut_short = endless, True
         return items[:_SHOWN_OF_ENDLESS]
 
     def _module_state(self) -> list[Check]:

@@ -23,7 +23,7 @@ _MOST_WARNINGS = 100
 # Two strings in a set keep their order under every other hash seed, so it takes many to be sure.
 _FEW_SEEDS, _MORE_SEEDS, _MOST_SEEDS = 1, 8, 16
 _TIME_ZONES = ("AAA-13:45", "BBB+11", "UTC")
-_BY_ORDER = "depends on the calls before it, through state that outlives a call"
+_BY_ORDER = "is not deterministic: it depends on state that other calls leave behind"
 _BY_PROCESS = (
     "is not deterministic: it differs between processes (by hash order, the time zone or what it read at import)"
 )

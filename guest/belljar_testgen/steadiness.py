@@ -12,7 +12,7 @@ from belljar_testgen.source import FUNCTIONS
 from belljar_testgen.world import CHANCE
 
 _WORLDS = 40
-CHANGING = "gives different results when it is called again"
+CHANGING = "is not deterministic: it gives different results when it is called again"
 
 
 class Steadiness:

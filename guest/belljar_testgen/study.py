@@ -128,19 +128,10 @@ class _Study:
 
     def _try_examples(self, docstrings: list[str]) -> list[Case]:
         found = examples.find(docstrings, self._subject)
-        for example, _ in zip(found, self._budget.phase(10_000_000, 0.3)):
-            actual = examples.disagreement(example, self._subject, self._lab)
-            if actual:
-                self._explorer.banned.add(self._subject.script(example.case))
-                claim = brief(
-                    str(example.claim).strip().rpartition("\n")[2].strip()
-                    if "Traceback" in str(example.claim)
-                    else str(example.claim)
-                )
-                self._warnings.append(
-                    f"Suspected bug in {self._target.key}: its docstring says that {brief(example.text)} is {claim}, "
-                    f"but the code {actual}. No test pins that case."
-                )
+        affordable = (example for example, _ in zip(found, self._budget.phase(10_000_000, 0.3)))
+        for example, how in examples.disagreements(affordable, self._subject, self._lab):
+            self._explorer.banned.add(self._subject.script(example.case))
+            self._warnings.append(f"Suspected bug in {self._target.key}: {how}. No test pins that case.")
         for example, _ in zip(found, self._budget.phase(3_000_000, 0.3)):
             self._explorer.attempt(example.case, _DOCUMENTED)
         return [example.case for example in found]

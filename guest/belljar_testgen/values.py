@@ -64,6 +64,8 @@ def text(value: Value) -> str:
         return quote(value)
     if kind is float and not math.isfinite(value):
         return f'float("{value}")'
+    if kind is float:
+        return repr(value + 0.0)  # Never -0.0.
     if kind is list:
         return f"[{', '.join(map(text, value))}]"
     if kind is tuple:

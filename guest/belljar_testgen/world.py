@@ -17,6 +17,8 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 CLOCK, CHANCE, MACHINE = "the clock", "random numbers", "the process or the machine"
+# In seconds. A test that sleeps longer is not worth keeping.
+LONGEST_SLEEP = 0.5
 _DAY = 86400
 _FIRST_INSTANT = 1_780_000_000
 # These ask for their own ends: no result depends on the time of a log record.
@@ -66,7 +68,7 @@ class World:
         async def skip(delay: float, result: Any = None) -> Any:
             self.slept += max(delay, 0)
             # Not zero, for tasks must still wake in the same order.
-            return await sleep(min(delay, 5) / 100, result)
+            return await sleep(delay / 100 if self.slept <= LONGEST_SLEEP else 0, result)
 
         asyncio.sleep = skip
 

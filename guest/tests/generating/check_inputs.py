@@ -212,6 +212,28 @@ DOCUMENTED = '''
         """For example, double(21) -> 43."""
         return 2 * n
 
+    RATE = 1
+
+    def set_rate(rate: int):
+        global RATE
+        RATE = rate
+
+    def take(stack):
+        """None of these can be judged alone.
+
+        >>> stack = [1, 2]
+        >>> take(stack)
+        2
+        >>> take(stack)
+        1
+        >>> double(take([4]))
+        9
+        >>> set_rate(3)
+        >>> take([5])
+        15
+        """
+        return stack.pop() * RATE
+
     class Tally:
         """
         >>> tally = Tally()
@@ -308,7 +330,7 @@ class Inputs(Case):
 
     def test_an_example_that_the_code_contradicts_is_reported_and_not_pinned(self) -> None:
         project = Project({"documented.py": DOCUMENTED}, num_tests=8)
-        self.assertEqual(len(project.warnings), 2, project.warnings)
+        self.assertEqual(sum("Suspected" in each for each in project.warnings), 2, project.warnings)
         self.assertRegex(
             project.warnings_of("middle"), r"Suspected bug.*middle\(\[10, 40, 20, 30\]\) is 25.0.*gives 30"
         )

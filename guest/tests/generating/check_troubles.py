@@ -7,7 +7,7 @@ import time
 from samples import Case, Project
 
 UNRULY = """
-    import ctypes, os, subprocess, sys, time
+    import ctypes, os, subprocess, sys, threading, time
 
     def countdown(n: int) -> int:
         while n != 0:
@@ -26,6 +26,9 @@ UNRULY = """
 
     def nap():
         time.sleep(3600)
+
+    def wait(seconds):
+        threading.Event().wait()
 
     def hog(flag: bool):
         return len(bytearray(2**33)) if flag else 0
@@ -91,6 +94,9 @@ UNSTEADY = """
 
     def process():
         return os.getpid() % 2
+
+    def address(n: int):
+        return id(n)
 
     def home():
         return os.environ["HOME"]
@@ -159,6 +165,7 @@ class Troubles(Case):
             ("spin", 0, "does not finish"),
             ("stuck_in_c", 1, "does not finish"),
             ("nap", 0, "sleeps"),
+            ("wait", 0, "hangs"),
             ("hog", 1, "memory"),
             ("leave", 3, "exits"),
             ("vanish", 0, r"exits the process with os\._exit"),
@@ -184,7 +191,7 @@ class Troubles(Case):
             *((name, 0, "the process or the machine") for name in ("process", "home")),
             *((name, 0, "differs between processes") for name in ("loaded", "any_of")),
             *((name, 3, "^$") for name in ("seeded", "timed")),
-            ("next_id", 0, "called again"),
+            *((name, 0, "called again") for name in ("next_id", "address")),
             ("mode", 1, "APP_MODE"),
             ("remember", 3, "module state"),
             ("letters", 3, "order"),
