@@ -211,7 +211,10 @@ class Drawer:
     def _draw_file(self, shape: Shape, name: str) -> File:
         stem = "_".join(word for word in naming.words(name) if word not in ("path", "file", "filename", "name"))
         content = None if self.chance.random() < 0.25 else self.texts.lines()
-        return File(f"{stem or 'data'}.txt", content, as_path=shape.kind == "path")
+        is_folder = bool({"folder", "directory", "dir", "root"} & set(naming.words(name)))
+        return File(
+            f"{stem}/notes.txt" if is_folder else f"{stem or 'data'}.txt", content, as_path=shape.kind == "path"
+        )
 
     _draw_path = _draw_file
 

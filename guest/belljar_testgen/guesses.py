@@ -10,6 +10,7 @@ from belljar_testgen.shapes import BOOL, FLOAT, INT, STR, Shape
 from belljar_testgen.usage import OWNERS, Evidence, Usage
 
 _DEEPEST = 3
+_PATH_WORDS = {"path", "file", "filename", "fname", "src", "dst", "source", "dest", "folder", "directory", "dir"}
 _TYPES = {"int": INT, "float": FLOAT, "str": STR, "bool": BOOL, "bytes": shapes.BYTES}
 
 
@@ -33,7 +34,10 @@ class Guesser:
         votes[naming.kind_of(name) or "int"] += (
             (1.5 if len(name) > 1 or name in "nsl" else 0.4) if naming.kind_of(name) else 0
         )
-        if not set(naming.words(name)) & {"path", "file", "filename", "fname", "src", "dst", "source", "dest"}:
+        if votes["file"] >= 3:
+            # `open(3)` would work, on one of pytest's own descriptors.
+            votes["int"] = votes["float"] = votes["bool"] = 0
+        if not set(naming.words(name)) & _PATH_WORDS:
             votes["file"] *= 0.5
         ranked = list(self._candidates(evidence, name, depth))
         ranked.sort(key=lambda each: -each[0])

@@ -110,6 +110,7 @@ class Lab:
         os.makedirs(self._scratch, exist_ok=True)
         os.chdir(self._scratch)
         for name, content in script.files:
+            os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
             with open(name, "w", encoding="utf-8", errors="replace") as file:
                 file.write(content)
 

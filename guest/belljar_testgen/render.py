@@ -108,6 +108,8 @@ def _arrangement(draft: Draft) -> tuple[list[str], list[str]]:
     if script.scratch:
         lines.append("monkeypatch.chdir(tmp_path)")
     for name, content in script.files:
+        if "/" in name:
+            lines.append(f"Path({quote(name.partition('/')[0])}).mkdir()")
         encoding = "" if content.isascii() else ', encoding="utf-8"'
         lines.append(f"Path({quote(name)}).write_text({quote(content)}{encoding})")
     return ["tmp_path"] * script.scratch + ["monkeypatch"] * bool(lines), lines

@@ -18,6 +18,7 @@ _ARGUMENT_OF = {
     **dict.fromkeys(("len", "enumerate", "zip", "Counter", *_KEEPS_ITEMS), "list str"),
     **dict.fromkeys(("sum", "any", "all", "mean", "median", "heapify", "heappush"), "list list"),
     **dict.fromkeys(("open", "Path", "exists", "isfile", "remove", "unlink", "getsize", "read_csv"), "file file file"),
+    **dict.fromkeys(("listdir", "scandir", "walk", "rmtree", "makedirs", "isdir"), "file file file"),
     "int": "float str",
     "float": "int str",
 }

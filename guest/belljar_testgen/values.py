@@ -39,7 +39,7 @@ class Members:
 
 @dataclass(frozen=True)
 class File:
-    """The name of a file in an empty folder. With no content, it does not exist."""
+    """The name of a file in an empty folder. With no content, it does not exist. `a/b` stands for the folder `a`."""
 
     name: str
     content: str | None
@@ -77,7 +77,8 @@ def text(value: Value) -> str:
     if kind is Make:
         return f"{value.callee}({argument_list(value.labels, [text(each) for each in value.arguments])})"
     if kind is File:
-        return f"Path({quote(value.name)})" if value.as_path else quote(value.name)
+        name = quote(value.name.partition("/")[0])
+        return f"Path({name})" if value.as_path else name
     return str(value.text) if kind is Raw else repr(value)
 
 

@@ -144,6 +144,10 @@ FILES = """
     def discard(path: str):
         os.remove(path)
 
+    def clean(folder):
+        for name in os.listdir(folder):
+            os.remove(os.path.join(folder, name))
+
     def wipe():
         shutil.rmtree(os.path.dirname(__file__))
 
@@ -209,6 +213,7 @@ class Troubles(Case):
         self.assert_tested(project, "count_lines", "monkeypatch.chdir(tmp_path)", ".write_text(")
         self.assert_tested(project, "save", 'Path("notes.txt").read_text() == ')
         self.assert_tested(project, "discard", "assert not Path(")
+        self.assert_tested(project, "clean", 'Path("folder").mkdir()', 'not Path("folder/notes.txt").exists()')
         self.assert_tested(project, "ask", 'monkeypatch.setattr("sys.stdin"')
         self.assert_tested(project, "motto", '== "onward"', count=1)
         self.assert_tested(project, "wipe", count=0)
