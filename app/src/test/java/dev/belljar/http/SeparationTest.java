@@ -90,7 +90,7 @@ class SeparationTest {
             owned(APPROVE, "GET /v1/approvals", ""),
             owned(APPROVE, "POST /v1/approvals/{approval_id}/approve", ""),
             owned(APPROVE, "POST /v1/approvals/{approval_id}/deny", ""),
-            tool("iliad_code_sandbox", "'language': 'bash', 'code': '" + Estate.RETRIED_CODE + "'")
+            tool("iliad_code_sandbox", "'language': 'bash', 'code': '" + Estate.RETRIED_CODE + "', 'timeout': 600")
                     .retried("call"),
             mcp("resources/list", ""),
             mcp("resources/read", "'uri': 'belljar://projects/{project}/files/{path}?version=1'"));

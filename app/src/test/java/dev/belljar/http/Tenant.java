@@ -50,7 +50,7 @@ record Tenant(Server server, String key, String user) {
     }
 
     HttpRequest.Builder bashRequest(String code) {
-        return toolRequest("iliad_code_sandbox", Map.of("language", "bash", "code", code));
+        return toolRequest("iliad_code_sandbox", Map.of("language", "bash", "code", code, "timeout", 600));
     }
 
     HttpResponse<String> bash(String code) throws IOException, InterruptedException {
