@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -29,8 +30,13 @@ class RunReplyTest {
     @Test
     void theSchemaDescribesExactlyTheFieldsThatAreSent() {
         var sent = reply("", "").toJson();
-        var schema = Schemas.output(RunReply.class).path("properties");
-        assertThat(schema.fieldNames()).toIterable().containsExactlyElementsOf(sent::fieldNames);
+        var whole = Schemas.output(RunReply.class);
+        var schema = whole.path("properties");
+        assertThat(whole.path("required").valueStream().map(JsonNode::asText))
+                .containsExactlyElementsOf(sent::fieldNames);
+        assertThat(schema).hasSize(sent.size() + 1);
+        assertThat(schema.at("/attestation/required")).hasToString("[\"payloadType\",\"payload\",\"signatures\"]");
+        assertThat(Schemas.output(PythonReply.class).at("/properties/attestation")).isEmpty();
         assertThat(sent.get("cpu_ms").isNull()).isTrue();
         assertThat(schema.at("/cpu_ms/type")).hasToString("[\"integer\",\"null\"]");
         assertThat(schema.at("/ended_by/enum")).contains(sent.get("ended_by"));

@@ -74,7 +74,8 @@ class DockerRecoveryTest {
                 Await.until("health is back", () -> catchThrowable(jar.engine()::health) == null);
                 mishaps.assertServing();
             }
-            assertThat(containers(host)).isEmpty();
+            // Killed while it removes a container, the daemon keeps a nameless, dead record of it.
+            assertThat(containers(host).lines()).isSubsetOf(" Dead");
         } finally {
             assertThat(engine.waitFor()).isZero();
         }
