@@ -67,6 +67,7 @@ class _Study:
         self._explorer = Explorer(self._subject, lab, Drawer(self._chance, self._words), self._branches)
         self._budget = Budget(lab, module.job.effort, deadline)
         self._warnings: list[str] = []
+        self._is_slow = False
 
     def run(self, spared: set[int], announce: Callable[[int], None]) -> Findings:
         self._explore()
@@ -117,14 +118,27 @@ class _Study:
                 rival.search(budget.phase(120_000, 0.55), patience=100)
                 if len(rival.covered) > len(explorer.covered):
                     self._explorer = explorer = rival
+        self._try_patiently()
+
+    def _try_patiently(self) -> None:
+        """What ran out of steps may be slow rather than endless."""
+        explorer, budget = self._explorer, self._budget
         slow = explorer.rejected.get(HANGS)
-        if slow and slow.outcome.steps and next(budget.phase(1, 0.6), False) is None:
-            # It may be slow rather than endless.
-            steps = examples.PATIENT_STEPS * (1 if explorer.usable else 6)
-            if explorer.attempt(slow.case, steps=steps):
-                del explorer.rejected[HANGS]
-                for _ in zip(range(8 if len(explorer.usable) == 1 else 0), budget.phase(5_000_000, 0.6)):
-                    explorer.attempt(explorer.invent(), steps=steps)
+        if not slow or not slow.outcome.steps or next(budget.phase(1, 0.6), False) is not None:
+            return
+        steps = examples.PATIENT_STEPS * (1 if explorer.usable else 6)
+        if explorer.attempt(slow.case, steps=steps):
+            del explorer.rejected[HANGS]
+            self._is_slow = True
+        if HANGS not in explorer.rejected:
+            known = {each.script for each in explorer.usable}
+            for _ in zip(range(200), budget.phase(5_000_000, 0.6)):
+                if len(explorer.usable) >= self._module.job.num_tests:
+                    return
+                case = explorer.invent()
+                if self._subject.script(case) not in known:
+                    known.add(self._subject.script(case))
+                    explorer.attempt(case, steps=steps)
 
     def _try_examples(self, docstrings: list[str]) -> list[Case]:
         found = examples.find(docstrings, self._subject)
@@ -148,7 +162,11 @@ class _Study:
     def _explain(self, trials: list[Trial]) -> None:
         """Warns of what was left out, and of why there are fewer tests than were asked for."""
         name, warnings = self._target.key, self._warnings
-        expected = (BAD_SETUP, READS_STDIN) if self._subject.takes_stdin and trials else (BAD_SETUP,)
+        expected = [BAD_SETUP]
+        if self._subject.takes_stdin and trials:
+            expected.append(READS_STDIN)
+        if self._is_slow and len(trials) >= self._module.job.num_tests:
+            expected.append(HANGS)
         for reason, trial in self._explorer.rejected.items():
             raised, example = trial.outcome.behaviour.raised, brief(one_line(trial.script))
             if raised and raised.name == "ModuleNotFoundError":

@@ -56,6 +56,9 @@ UNRULY = """
     def typo(n: int):
         return m if n > 5 else n
 
+    def laborious(n: int):
+        return n + sum(each % 3 for each in range(30_000))
+
     def fine(n: int):
         os.write(1, b"noise")
         os.write(2, b"noise")
@@ -178,6 +181,7 @@ class Troubles(Case):
             ("shell", 0, "starts another process"),
             ("arguments", 0, "reads the command line"),
             ("typo", 3, r"Suspected bug in typo, line \d+.*NameError"),
+            ("laborious", 3, "^$"),
             ("fine", 3, "^$"),
         ):
             with self.subTest(function):
