@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ModelTest {
+class TestModelTest {
     private static final String KEY = "made-up-key-4711";
     private static final String DOOR = """
         import hashlib

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the host reports of a run. The receipt's form has tests of its own. */
-class AttestedRunTest {
+class WitnessTest {
     @TempDir
     static Path data;
 
