@@ -126,13 +126,14 @@ public final class Belljar implements AutoCloseable {
         return approvals;
     }
 
-    /** Removes a project for good. Its approvals and sessions go first, so that neither writes to it again. */
+    /** Removes a project for good. Its approvals and sessions go first, so that neither writes to it again. Its runs go last, when no call under way can add one. */
     public Pruned eraseProject(Caller caller, String name) {
         var project = projects.open(caller, name);
         approvals.erase(caller, Optional.of(name));
         sessions.closeOn(caller, name);
+        var erased = project.erase();
         runs.erase(project);
-        return project.erase();
+        return erased;
     }
 
     /** Removes all that one of an account's users has, for good. */
@@ -140,8 +141,9 @@ public final class Belljar implements AutoCloseable {
         var caller = new Caller(account, Optional.of(Names.user(user)));
         approvals.erase(caller, Optional.empty());
         sessions.erase(caller);
+        var erased = projects.eraseUser(account, user);
         runs.eraseUser(account, user);
-        return projects.eraseUser(account, user);
+        return erased;
     }
 
     public Accounts accounts() {

@@ -3,11 +3,14 @@ package dev.belljar.ledger;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.project.Erasures;
 import dev.belljar.project.Project;
 import dev.belljar.sandbox.Threads;
 import dev.belljar.store.Store;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Future;
@@ -22,13 +25,16 @@ public final class Claim {
     private static final Duration RENEW_EVERY = HOLD.dividedBy(4);
 
     private final Store store;
+    private final Caller caller;
+    private final Instant began = Instant.now();
     private final String id;
     private final ByteSize room;
     private final String owner = UUID.randomUUID().toString();
     private final AtomicBoolean renewing = new AtomicBoolean();
     private volatile String projectId = "";
 
-    Claim(Store store, String id, ByteSize room) {
+    Claim(Store store, Caller caller, String id, ByteSize room) {
+        this.caller = caller;
         this.store = store;
         this.id = id;
         this.room = room;
@@ -46,8 +52,7 @@ public final class Claim {
      * @param draft what a retry gets if this process dies before it has the whole reply
      */
     public void commit(Handle handle, Optional<JsonNode> draft) {
-        if (!new KeyTable(handle)
-                .settle(id, owner, KeyTable.State.COMMITTED, projectId, draft.map(Stored::write), room)) {
+        if (!settle(handle, KeyTable.State.COMMITTED, draft.map(Stored::write))) {
             throw new BelljarException(
                     ErrorCode.UNAVAILABLE,
                     "This call lost its Idempotency-Key to a retry or an erasure, so it changed nothing. Send it again.");
@@ -73,8 +78,7 @@ public final class Claim {
 
     void answer(JsonNode reply) {
         var text = Optional.of(Stored.write(reply));
-        var _ = store.hastyTransaction(
-                handle -> new KeyTable(handle).settle(id, owner, KeyTable.State.ANSWERED, projectId, text, room));
+        var _ = store.hastyTransaction(handle -> settle(handle, KeyTable.State.ANSWERED, text));
     }
 
     void release() {
@@ -83,6 +87,11 @@ public final class Claim {
         } catch (BelljarException e) {
             // The hold lapses by itself.
         }
+    }
+
+    private boolean settle(Handle handle, KeyTable.State state, Optional<byte[]> reply) {
+        var kept = reply.filter(_ -> !new Erasures(handle).tookEither(caller, projectId, began));
+        return new KeyTable(handle).settle(id, owner, state, projectId, kept, room);
     }
 
     private void renew() {

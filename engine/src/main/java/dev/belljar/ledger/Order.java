@@ -1,6 +1,7 @@
 package dev.belljar.ledger;
 
 import dev.belljar.core.Caller;
+import java.time.Instant;
 import java.util.Optional;
 
 /**
@@ -16,27 +17,28 @@ public record Order(
         String code,
         Optional<String> folder,
         Optional<Receipt> receipt,
-        Optional<Claim> claim) {
+        Optional<Claim> claim,
+        Instant began) {
     /** The wish for a receipt. */
     public record Receipt(Optional<String> nonce) {}
 
     public static Order of(Caller caller, String tool) {
-        return new Order(caller, tool, "", Optional.empty(), Optional.empty(), Optional.empty());
+        return new Order(caller, tool, "", Optional.empty(), Optional.empty(), Optional.empty(), Instant.now());
     }
 
     public Order withCode(String sent) {
-        return new Order(caller, tool, sent, folder, receipt, claim);
+        return new Order(caller, tool, sent, folder, receipt, claim, began);
     }
 
     public Order in(String start) {
-        return new Order(caller, tool, code, Optional.of(start), receipt, claim);
+        return new Order(caller, tool, code, Optional.of(start), receipt, claim, began);
     }
 
     public Order withReceipt(Optional<Receipt> wanted) {
-        return new Order(caller, tool, code, folder, wanted, claim);
+        return new Order(caller, tool, code, folder, wanted, claim, began);
     }
 
     public Order under(Optional<Claim> held) {
-        return new Order(caller, tool, code, folder, receipt, held);
+        return new Order(caller, tool, code, folder, receipt, held, began);
     }
 }

@@ -69,7 +69,7 @@ public final class Retries {
         }
         String id = Sha256.of(String.join("\0", caller.account(), caller.user().orElse(""), key));
         String fingerprint = fingerprint(request);
-        var claim = new Claim(store, id, settings.get(LedgerOptions.IDEMPOTENCY_SIZE));
+        var claim = new Claim(store, caller, id, settings.get(LedgerOptions.IDEMPOTENCY_SIZE));
         while (true) {
             var earlier = store.hastyTransaction(handle -> take(new KeyTable(handle), id, caller, claim, fingerprint));
             if (earlier.isEmpty()) {

@@ -67,15 +67,16 @@ record RunTable(Handle handle) {
         return Page.of(fetched, size, run -> micros(Instant.parse(run.createdAt())) + " " + run.runId());
     }
 
-    Optional<Entry> find(RunFilter filter, String id) {
+    /** Without its receipt. */
+    Optional<RunDetail> find(RunFilter filter, String id) {
         return handle.select(
-                        "SELECT summary, content, project_id FROM runs WHERE " + filter.condition()
+                        "SELECT summary, content FROM runs WHERE " + filter.condition()
                                 + " AND id = ? AND expires_at > ?",
                         filter.values(id, System.currentTimeMillis()))
-                .map((row, _) -> new Entry(
+                .map((row, _) -> new RunDetail(
                         Stored.read(row.getString(1), RunSummary.class),
                         Stored.read(row.getString(2), RunContent.class),
-                        row.getString(3)))
+                        null))
                 .findOne();
     }
 

@@ -10,6 +10,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Progress;
 import dev.belljar.core.Text;
+import dev.belljar.project.Erasures;
 import dev.belljar.project.Page;
 import dev.belljar.project.Project;
 import dev.belljar.sandbox.Threads;
@@ -79,7 +80,11 @@ public final class Runs implements AutoCloseable {
     /** Records the run, and its receipt if there is evidence, within a transaction. Call {@link #tell} after that. */
     public Optional<Envelope> write(Handle handle, Entry entry, Optional<Evidence> evidence) {
         var _ = add(handle, List.of(abridge(entry)));
-        return evidence.map(seen -> receipts.append(handle, caller(entry.summary()), seen));
+        var caller = entry.caller();
+        var owner = new Erasures(handle).tookUser(caller, entry.began())
+                ? new Caller(caller.account(), Optional.empty())
+                : caller;
+        return evidence.map(seen -> receipts.append(handle, owner, seen));
     }
 
     /** Records the run within a moment. Returns a warning for its caller if that is failing. */
@@ -110,7 +115,10 @@ public final class Runs implements AutoCloseable {
         return new RunDetail(
                 run,
                 entry.content(),
-                run.attested() ? receipts.locate(caller(run), runId).orElse(null) : null);
+                run.attested()
+                        ? receipts.locate(new Caller(run.account(), Optional.empty()), runId)
+                                .orElse(null)
+                        : null);
     }
 
     /** Of one account, or of all. */
@@ -130,6 +138,7 @@ public final class Runs implements AutoCloseable {
     /** Removes the code and output of the project's runs, whoever made them, and the replies kept for its calls. */
     public void erase(Project project) {
         erase(RunFilter.ALL.on(project));
+        store.scrub();
     }
 
     /** The same for one of an account's users, whose receipts then no longer say whose they were. */
@@ -140,6 +149,7 @@ public final class Runs implements AutoCloseable {
             receipts.forgetUser(handle, account, user);
             return user;
         });
+        store.scrub();
     }
 
     /** For a long-lived process: what expires is removed even while nothing runs. */
@@ -180,8 +190,9 @@ public final class Runs implements AutoCloseable {
 
     private void tidy() {
         try {
-            while (store.hastyTransaction(
-                            handle -> new RunTable(handle).removeExpired() + new KeyTable(handle).removeExpired())
+            while (store.hastyTransaction(handle -> new RunTable(handle).removeExpired()
+                            + new KeyTable(handle).removeExpired()
+                            + new Erasures(handle).forgetOld())
                     > 0) {
                 // A batch at a time, so that other writers get their turns.
             }
@@ -192,7 +203,11 @@ public final class Runs implements AutoCloseable {
 
     private int add(Handle handle, List<Entry> entries) {
         var table = new RunTable(handle);
-        table.add(entries, settings.get(LedgerOptions.RUN_RETENTION), settings.get(LedgerOptions.RUN_RECORD_SIZE));
+        var erasures = new Erasures(handle);
+        var kept = entries.stream()
+                .filter(entry -> !erasures.tookEither(entry.caller(), entry.projectId(), entry.began()))
+                .toList();
+        table.add(kept, settings.get(LedgerOptions.RUN_RETENTION), settings.get(LedgerOptions.RUN_RECORD_SIZE));
         new UsageTable(handle).add(entries);
         return table.removeExpired();
     }
@@ -211,9 +226,5 @@ public final class Runs implements AutoCloseable {
             // A full disk must not keep anyone from reading, and each run's result has warned of it.
         }
         return store.read(queries);
-    }
-
-    private static Caller caller(RunSummary run) {
-        return new Caller(run.account(), Optional.ofNullable(run.user()));
     }
 }

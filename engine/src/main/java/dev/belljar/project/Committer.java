@@ -1,9 +1,11 @@
 package dev.belljar.project;
 
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +14,12 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 
-/** The one way in which a project changes. */
-record Committer(Store store, Home home, String account, ProjectLimits limits) {
+/**
+ * The one way in which a project changes.
+ *
+ * @param began when the call opened the project
+ */
+record Committer(Store store, Home home, Caller caller, ProjectLimits limits, Instant began) {
     private record Decided<T>(T result, List<PendingWrite> pending) {}
 
     /**
@@ -68,9 +74,13 @@ record Committer(Store store, Home home, String account, ProjectLimits limits) {
             Map<ProjectPath, Found> found,
             Intake intake,
             Function<Commit, T> decide) {
+        if (new Erasures(handle).tookEither(caller, home.key().id(), began)) {
+            throw new BelljarException(
+                    ErrorCode.CONFLICT, "The project was erased while this call was under way, so nothing was stored.");
+        }
         var commit = new Commit(new History(handle, home.key()), home, paths, found);
         T result = decide.apply(commit);
-        commit.write(account, limits, intake);
+        commit.write(caller.account(), limits, intake);
         return new Decided<>(result, commit.pending());
     }
 }

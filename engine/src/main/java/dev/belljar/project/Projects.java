@@ -5,6 +5,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import dev.belljar.store.Store;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
@@ -38,7 +39,7 @@ public final class Projects {
         return folder.isPresent();
     }
 
-    /** The caller's own project of that name. It exists from its first use, and opening it touches nothing. */
+    /** The caller's own project of that name. It exists from its first use, and opening it touches nothing. Open it for each call: it takes no change after an erasure. */
     public Project open(Caller caller, String name) {
         if (!NAME.matcher(name).matches()) {
             throw new BelljarException(
@@ -49,7 +50,7 @@ public final class Projects {
         Home home = name.equals(DEFAULT) && folder.isPresent() && folder.get().belongsTo(caller)
                 ? folder.get()
                 : new StoredHome(store, ProjectKey.of(caller, name));
-        return new Project(name, new Committer(store, home, caller.account(), limits), pruning, Rider.none());
+        return new Project(name, new Committer(store, home, caller, limits, Instant.now()), pruning, Rider.none());
     }
 
     /** The names of the caller's projects, in order: the first 1,000, and always {@code default}. */

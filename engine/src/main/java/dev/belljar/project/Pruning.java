@@ -49,7 +49,10 @@ record Pruning(Store store) {
     Pruned erase(Home home) {
         Pruned erased;
         try (var _ = home.visit()) {
-            erased = erase("id = :id", Map.of("id", home.key().id()));
+            erased = erase(
+                    "id = :id",
+                    Map.of("id", home.key().id()),
+                    erasures -> erasures.note(home.key().id()));
         }
         sweep();
         store.scrub();
@@ -60,17 +63,21 @@ record Pruning(Store store) {
         if (user.isEmpty()) {
             throw new IllegalArgumentException("That would be the account's own projects");
         }
-        var erased = erase("account = :account AND user_id = :user", Map.of("account", account, "user", user));
+        var erased = erase(
+                "account = :account AND user_id = :user",
+                Map.of("account", account, "user", user),
+                erasures -> erasures.noteUser(account, user));
         sweep();
         store.scrub();
         return erased;
     }
 
-    private Pruned erase(String projects, Map<String, Object> values) {
+    private Pruned erase(String projects, Map<String, Object> values, Consumer<Erasures> note) {
         String theirs = "project IN (SELECT id FROM projects WHERE " + projects + ")";
         return remove(theirs, values, handle -> {
             List.of("pending_writes", "files", "project_runs").forEach(table -> delete(handle, table, theirs, values));
             delete(handle, "projects", projects, values);
+            note.accept(new Erasures(handle));
         });
     }
 

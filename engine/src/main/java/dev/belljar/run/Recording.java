@@ -139,6 +139,6 @@ final class Recording {
                 result.files(),
                 run.warnings(),
                 false);
-        return new Entry(summary, content, project.map(Project::id).orElse(""));
+        return new Entry(summary, content, project.map(Project::id).orElse(""), order.began());
     }
 }

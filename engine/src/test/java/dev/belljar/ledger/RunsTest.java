@@ -8,12 +8,15 @@ import static dev.belljar.tool.Catalogue.CODE_SANDBOX;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.store.Store;
+import dev.belljar.testing.Await;
+import dev.belljar.testing.Processes;
 import dev.belljar.tool.Call;
 import dev.belljar.tool.Catalogue;
 import java.math.BigDecimal;
@@ -25,7 +28,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -180,6 +186,42 @@ class RunsTest {
     }
 
     @Test
+    void callsThatAreUnderWayInAnotherEnginePutNothingBackAfterAnErasure() throws Exception {
+        try (var office = new Office(data, "concurrency", "8");
+                var other = new Office(data);
+                var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            Function<String, ObjectNode> held =
+                    then -> bash("echo of-the-past; (exec -a " + data + " sleep 29); " + then);
+            var tools = office.engine.tools();
+            var signed = threads.submit(
+                    () -> tools.call(CODE_SANDBOX, held.apply("true").put("attest", true), Call.by(ANN)));
+            var idle = threads.submit(() -> tools.call(CODE_EXECUTE, held.apply("true"), Call.by(ANN)));
+            var writing =
+                    threads.submit(() -> tools.call(CODE_EXECUTE, held.apply("echo of-the-past > a"), Call.by(SHOP)));
+            var keyed = threads.submit(() -> office.once(Call.by(SHOP), "k", CODE_EXECUTE, held.apply("true")));
+            Supplier<List<ProcessHandle>> sleepers = () -> ProcessHandle.current()
+                    .descendants()
+                    .filter(each -> Processes.read(each, "cmdline").startsWith(data.toString()))
+                    .toList();
+            Await.until("all four wait", () -> sleepers.get().size() == 4);
+
+            other.engine.eraseUser("shop", "user-1");
+            other.engine.eraseProject(SHOP, "default");
+            sleepers.get().forEach(ProcessHandle::destroyForcibly);
+
+            assertThat(signed.get().toJson().has("attestation")).isTrue();
+            assertThat(idle.get().modelText()).contains("was erased");
+            assertThatThrownBy(writing::get).hasMessageContaining("was erased");
+            assertThat(keyed.get().replayed()).isFalse();
+            assertThat(office.usage("shop").runs()).isEqualTo(4);
+            assertThat(office.diskHas("of-the-past") || office.diskHas("user-1"))
+                    .isFalse();
+            office.call(ANN, CODE_EXECUTE, bash("echo new > a"));
+            assertThat(office.runs(ANN)).hasSize(1);
+        }
+    }
+
+    @Test
     void usageIsExactAndCountsARunWhoseFilesWereRefused() {
         try (var office = new Office(data, "attested-price", "0.1", "quota", "10")) {
             long cpu = IntStream.range(0, 3)
@@ -262,6 +304,7 @@ class RunsTest {
                         0,
                         false),
                 new RunContent("", stdout, "", null, false, false, false, null, List.of(), List.of(), false),
-                "");
+                "",
+                ended);
     }
 }

@@ -1,9 +1,9 @@
 package dev.belljar.tool;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.run.RunResult;
 import dev.belljar.sandbox.EndedBy;
 import java.util.List;
@@ -36,7 +36,8 @@ class RunReplyTest {
                 .containsExactlyElementsOf(sent::fieldNames);
         assertThat(schema).hasSize(sent.size() + 1);
         assertThat(schema.at("/attestation/required")).hasToString("[\"payloadType\",\"payload\",\"signatures\"]");
-        assertThat(Schemas.output(PythonReply.class).at("/properties/attestation")).isEmpty();
+        assertThat(Schemas.output(PythonReply.class).at("/properties/attestation"))
+                .isEmpty();
         assertThat(sent.get("cpu_ms").isNull()).isTrue();
         assertThat(schema.at("/cpu_ms/type")).hasToString("[\"integer\",\"null\"]");
         assertThat(schema.at("/ended_by/enum")).contains(sent.get("ended_by"));

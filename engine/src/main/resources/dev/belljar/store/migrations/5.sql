@@ -63,3 +63,11 @@ CREATE TABLE usage_days (
     attested BIGINT  NOT NULL,
     PRIMARY KEY (account, day)
 );
+
+-- When a project or a user was last erased, in microseconds, for a day. The id is the project's, or a hash of the user.
+CREATE TABLE erasures (
+    id        TEXT   NOT NULL PRIMARY KEY,
+    erased_us BIGINT NOT NULL
+);
+
+CREATE INDEX erasures_by_age ON erasures (erased_us);
