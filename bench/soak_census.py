@@ -46,7 +46,7 @@ def open_files(pid: int) -> list[str]:
 
 def mounts(tasks: list[str]) -> int:
     """In all of their namespaces. A mount's id is unique on the machine."""
-    found = set()
+    found: set[str] = set()
     for task in tasks:
         with suppress(OSError):
             found.update(line.split()[0] for line in Path(task, "mountinfo").read_text().splitlines())
