@@ -20,8 +20,9 @@ import picocli.CommandLine.ScopeType;
         description = "Runs untrusted Python, JavaScript and Bash in a fresh sandbox.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        versionProvider = Main.Release.class,
-        subcommands = {
+        versionProvider = Main.Release.class)
+public final class Main {
+    private static final List<Class<?>> COMMANDS = List.of(
             RunCommand.class,
             ReplCommand.class,
             FilesCommand.class,
@@ -45,9 +46,8 @@ import picocli.CommandLine.ScopeType;
             FsckCommand.class,
             ImageCommand.class,
             DoctorCommand.class,
-            SetupCommand.class
-        })
-public final class Main {
+            SetupCommand.class);
+
     /** Belljar itself failed or refused. Other codes may be a program's own. */
     static final int FAILED = 125;
 
@@ -66,13 +66,30 @@ public final class Main {
         // Results and names are UTF-8 whatever the locale.
         System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8));
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, StandardCharsets.UTF_8));
-        var line = new CommandLine(new Main())
-                // Else code or JSON that begins with "@" would be read as the name of a file of arguments.
-                .setExpandAtFiles(false)
+        System.exit(execute(arguments));
+    }
+
+    /** Returns the exit code. */
+    static int execute(String... arguments) {
+        var line = new CommandLine(new Main());
+        commandsFor(arguments).forEach(line::addSubcommand);
+        // Else code or JSON that begins with "@" would be read as the name of a file of arguments.
+        line.setExpandAtFiles(false)
                 .setParameterExceptionHandler((problem, _) -> misused(problem))
                 .setExecutionExceptionHandler((problem, _, _) -> failed(problem));
         EngineCommand.addSettingFlags(line, List.of(arguments));
-        System.exit(line.execute(arguments));
+        return line.execute(arguments);
+    }
+
+    /** Only the one that is named, if one is, since each takes picocli some milliseconds to build. */
+    private static List<Class<?>> commandsFor(String[] arguments) {
+        for (var command : COMMANDS) {
+            if (arguments.length > 0
+                    && command.getAnnotation(Command.class).name().equals(arguments[0])) {
+                return List.of(command);
+            }
+        }
+        return COMMANDS;
     }
 
     /** Belljar's own words go to stderr, marked, so that they are never taken for a program's output. */
