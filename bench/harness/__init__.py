@@ -1,0 +1,26 @@
+"""What the benchmarks share: a server of their own, and contenders that take turns."""
+
+from .api import IDLE_SECONDS, Api
+from .commands import BELLJAR, ROOT, enter_venv, output_of, without_settings
+from .contest import Contender, compete, percentile
+from .machine import descendants, hardware, megabytes
+from .serving import Service, server, service
+
+__all__ = [
+    "BELLJAR",
+    "IDLE_SECONDS",
+    "ROOT",
+    "Api",
+    "Contender",
+    "Service",
+    "compete",
+    "descendants",
+    "enter_venv",
+    "hardware",
+    "megabytes",
+    "output_of",
+    "percentile",
+    "server",
+    "service",
+    "without_settings",
+]
