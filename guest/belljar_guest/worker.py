@@ -88,6 +88,8 @@ def leave_the_supervisor(descriptors: tuple[int, ...], setup: Message) -> None:
     kernel.close_all_but(GATE)
     os.chdir(setup["workdir"])
     os.environ["PWD"] = setup["workdir"]
+    # Node would size its heap by the host's memory, and be killed before it collected any garbage.
+    os.environ["NODE_OPTIONS"] = f"--max-old-space-size={setup['memory'] >> 20}"
     # Else /proc/self, and with it /dev/stdin, would be closed to the program.
     kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
     if "rlimits" in setup["duties"]:

@@ -1,7 +1,10 @@
 package dev.belljar.core;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 
 /** A caller's way to give up on one call, from any thread, whether it still waits or already runs. */
 public final class Cancellation {
@@ -27,6 +30,18 @@ public final class Cancellation {
 
     public synchronized boolean isCancelled() {
         return cancelled;
+    }
+
+    /** Pauses for the time, unless it is cancelled sooner, and returns whether it is. An interrupt cancels it. */
+    public boolean await(Duration time) {
+        var signal = new CountDownLatch(1);
+        try (var _ = onCancel(signal::countDown)) {
+            return signal.await(time.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            cancel();
+            return true;
+        }
     }
 
     /** The last look before the call's code is sent to a sandbox: false if it has been cancelled. */

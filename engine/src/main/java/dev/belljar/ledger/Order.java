@@ -10,6 +10,7 @@ import java.util.Optional;
  * @param code as the caller sent it, which may differ from what the sandbox is given; empty if the caller sent none
  * @param folder where the code begins, where that is not the sandbox's working directory
  * @param claim the call's hold on its idempotency key
+ * @param keepsText whether its record may have its code, output and warnings
  */
 public record Order(
         Caller caller,
@@ -18,27 +19,32 @@ public record Order(
         Optional<String> folder,
         Optional<Receipt> receipt,
         Optional<Claim> claim,
-        Instant began) {
+        Instant began,
+        boolean keepsText) {
     /** The wish for a receipt. */
     public record Receipt(Optional<String> nonce) {}
 
     public static Order of(Caller caller, String tool) {
-        return new Order(caller, tool, "", Optional.empty(), Optional.empty(), Optional.empty(), Instant.now());
+        return new Order(caller, tool, "", Optional.empty(), Optional.empty(), Optional.empty(), Instant.now(), true);
     }
 
     public Order withCode(String sent) {
-        return new Order(caller, tool, sent, folder, receipt, claim, began);
+        return new Order(caller, tool, sent, folder, receipt, claim, began, keepsText);
     }
 
     public Order in(String start) {
-        return new Order(caller, tool, code, Optional.of(start), receipt, claim, began);
+        return new Order(caller, tool, code, Optional.of(start), receipt, claim, began, keepsText);
     }
 
     public Order withReceipt(Optional<Receipt> wanted) {
-        return new Order(caller, tool, code, folder, wanted, claim, began);
+        return new Order(caller, tool, code, folder, wanted, claim, began, keepsText);
     }
 
     public Order under(Optional<Claim> held) {
-        return new Order(caller, tool, code, folder, receipt, held, began);
+        return new Order(caller, tool, code, folder, receipt, held, began, keepsText);
+    }
+
+    public Order withoutText() {
+        return new Order(caller, tool, code, folder, receipt, claim, began, false);
     }
 }

@@ -74,7 +74,7 @@ public record RunContent(
                 abridged || !whole);
     }
 
-    RunContent withoutText() {
+    public RunContent withoutText() {
         return new RunContent(
                 null, null, null, null, stdoutTruncated, stderrTruncated, timedOut, null, files, List.of(), true);
     }

@@ -7,12 +7,14 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.sandbox.Alarm;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.ToLongFunction;
@@ -20,7 +22,7 @@ import java.util.function.ToLongFunction;
 /**
  * Lets a fixed number of runs go at once, and a bounded queue wait behind them. One account's calls go in their order.
  * Between accounts, a free place goes to the one that has the fewest, and a full queue sheds from the one that has the
- * most.
+ * most. Patient calls wait beside the queue, are never shed, and follow their account's other calls.
  */
 public final class Admission {
     /** Something held back from other calls, until it is closed. */
@@ -39,6 +41,7 @@ public final class Admission {
     private static final class Lane {
         final String account;
         final Deque<CompletableFuture<Verdict>> waiting = new ArrayDeque<>();
+        final Deque<CompletableFuture<Verdict>> patient = new ArrayDeque<>();
 
         /** The runs that the pace counts, each with the alarm that ends its start-up. */
         final IdentityHashMap<CompletableFuture<Verdict>, Alarm> starting = new IdentityHashMap<>();
@@ -61,18 +64,26 @@ public final class Admission {
 
         /** How many of its calls its own limits would let start. */
         long ready() {
-            return pauses > 0 ? 0 : Math.clamp(limit - running, 0, waiting.size());
+            return Math.min(room(), waiting.size());
+        }
+
+        long room() {
+            return pauses > 0 ? 0 : Math.max(0, limit - running);
         }
     }
 
     private static final Comparator<Lane> MOST_DESERVING =
             Comparator.<Lane>comparingInt(lane -> lane.running).thenComparingLong(lane -> lane.lastServed);
 
+    /** Patient calls leave one place in this many free, so that no other call has to wait for one of them to end. */
+    private static final int SPARE_EVERY = 4;
+
     private final int concurrency;
     private final int queueLimit;
     private final ToLongFunction<String> limits;
     private final Pace pace;
     private final Map<String, Lane> lanes = new HashMap<>();
+    private final Set<CompletableFuture<Verdict>> runningPatient = Collections.newSetFromMap(new IdentityHashMap<>());
     private int running;
     private int waiting;
     private long clock;
@@ -101,6 +112,11 @@ public final class Admission {
         return concurrency;
     }
 
+    /** The least concurrency that lets so many patient calls run at once. */
+    public static int concurrencyFor(int patientCalls) {
+        return patientCalls + (patientCalls - 1) / (SPARE_EVERY - 1);
+    }
+
     public synchronized int running() {
         return running;
     }
@@ -115,8 +131,17 @@ public final class Admission {
 
     /** Waits for the right to one run. */
     public Permit acquire(String account, Cancellation cancellation) {
+        return take(account, false, cancellation);
+    }
+
+    /** The same, for as long as it takes. It needs no room in the queue, so the caller must bound how many wait. */
+    public Permit await(String account, Cancellation cancellation) {
+        return take(account, true, cancellation);
+    }
+
+    private Permit take(String account, boolean patient, Cancellation cancellation) {
         var turn = new CompletableFuture<Verdict>();
-        var lane = join(account, turn);
+        var lane = join(account, turn, patient);
         try (var _ = cancellation.onCancel(() -> withdraw(lane, turn))) {
             turn.get();
         } catch (InterruptedException e) {
@@ -140,17 +165,17 @@ public final class Admission {
     }
 
     /** Every limit allows one run, so only a further call has to look it up. That may block, so it holds no lock. */
-    private Lane join(String account, CompletableFuture<Verdict> turn) {
+    private Lane join(String account, CompletableFuture<Verdict> turn, boolean patient) {
         synchronized (this) {
             if (!lanes.containsKey(account)) {
-                return enqueue(lane(account), turn);
+                return enqueue(lane(account), turn, patient);
             }
         }
         long limit = limits.applyAsLong(account);
         synchronized (this) {
             var lane = lane(account);
             lane.limit = limit;
-            return enqueue(lane, turn);
+            return enqueue(lane, turn, patient);
         }
     }
 
@@ -158,8 +183,13 @@ public final class Admission {
         return lanes.computeIfAbsent(account, _ -> new Lane(account, clock++));
     }
 
-    private Lane enqueue(Lane lane, CompletableFuture<Verdict> turn) {
+    private Lane enqueue(Lane lane, CompletableFuture<Verdict> turn, boolean patient) {
         pace.noteCall(lane.account);
+        if (patient) {
+            lane.patient.add(turn);
+            dispatch();
+            return lane;
+        }
         lane.waiting.add(turn);
         waiting++;
         dispatch();
@@ -189,7 +219,7 @@ public final class Admission {
     private void dispatch() {
         while (running < concurrency) {
             var next = lanes.values().stream()
-                    .filter(lane -> lane.ready() > 0 && lane.starting.size() < pace.starts())
+                    .filter(lane -> hasOneToStart(lane) && lane.starting.size() < pace.starts())
                     .min(MOST_DESERVING);
             if (next.isEmpty()) {
                 return;
@@ -198,9 +228,23 @@ public final class Admission {
         }
     }
 
+    private boolean hasOneToStart(Lane lane) {
+        boolean placeForPatient = runningPatient.size() < concurrency - concurrency / SPARE_EVERY;
+        return lane.ready() > 0 || (placeForPatient && lane.room() > 0 && !lane.patient.isEmpty());
+    }
+
     private void start(Lane lane) {
-        var turn = lane.waiting.remove();
-        waiting--;
+        var turn = lane.waiting.poll();
+        if (turn == null) {
+            turn = lane.patient.remove();
+            runningPatient.add(turn);
+        } else {
+            waiting--;
+        }
+        start(lane, turn);
+    }
+
+    private void start(Lane lane, CompletableFuture<Verdict> turn) {
         running++;
         lane.running++;
         lane.lastServed = clock++;
@@ -217,13 +261,16 @@ public final class Admission {
 
     private synchronized void withdraw(Lane lane, CompletableFuture<Verdict> turn) {
         if (turn.complete(Verdict.WITHDRAWN)) {
-            lane.waiting.removeIf(CompletableFuture::isDone);
-            waiting--;
+            if (lane.waiting.removeIf(CompletableFuture::isDone)) {
+                waiting--;
+            }
+            lane.patient.removeIf(CompletableFuture::isDone);
             forgetIfIdle(lane);
         }
     }
 
     private synchronized void release(Lane lane, CompletableFuture<Verdict> turn) {
+        runningPatient.remove(turn);
         running--;
         lane.running--;
         lane.lastServed = clock++;
@@ -238,7 +285,7 @@ public final class Admission {
     }
 
     private void forgetIfIdle(Lane lane) {
-        if (lane.load() == 0 && lane.pauses == 0) {
+        if (lane.load() == 0 && lane.patient.isEmpty() && lane.pauses == 0) {
             lanes.remove(lane.account);
         }
     }

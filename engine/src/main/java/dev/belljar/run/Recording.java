@@ -139,6 +139,7 @@ final class Recording {
                 result.files(),
                 run.warnings(),
                 false);
-        return new Entry(summary, content, project.map(Project::id).orElse(""), order.began());
+        var kept = order.keepsText() ? content : content.withoutText();
+        return new Entry(summary, kept, project.map(Project::id).orElse(""), order.began());
     }
 }

@@ -41,12 +41,8 @@ final class Results {
         if (outcome.usage().memoryKills() > 0) {
             String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
             var limit = profile.limits().memory();
-            boolean wellBelow = outcome.usage()
-                    .peakMemory()
-                    .filter(peak -> peak.bytes() < limit.bytes() * 0.98)
-                    .isPresent();
             warnings.add(victim + " was killed for want of memory. "
-                    + (wellBelow
+                    + (Shortage.of(outcome.usage(), limit) == Shortage.SERVER
                             ? "It was within its own limit, but the server had none left. Try again."
                             : "The limit is " + limit + ", scratch files included."));
         }

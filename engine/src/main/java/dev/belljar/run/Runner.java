@@ -15,6 +15,7 @@ import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -23,6 +24,13 @@ public final class Runner {
     interface Work<T> {
         T run(Transcript transcript) throws IOException;
     }
+
+    private record Ran(ProjectResult result, Shortage shortage) {}
+
+    private static final ScratchFiles NO_FILES = _ -> {};
+
+    /** How often a patient run looks whether the sandboxes' memory has room for it. */
+    private static final Duration CROWDED_PAUSE = Duration.ofMillis(100);
 
     private final Admission admission;
     private final Sandboxes sandboxes;
@@ -42,13 +50,30 @@ public final class Runner {
      * @throws BelljarException if there is no room, no back end, or the sandbox failed
      */
     public ProjectResult run(Order order, Job job, OutputListener listener, Cancellation cancellation) {
-        return run(order, job, Optional.empty(), listener, cancellation);
+        return run(order, job, Optional.empty(), NO_FILES, listener, cancellation)
+                .result();
     }
 
     /** The same, on a project's files. Its changes are on disk when this returns; if this throws, there are none. */
     public ProjectResult run(
             Order order, Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
-        return run(order, job, Optional.of(work), listener, cancellation);
+        return run(order, job, Optional.of(work), NO_FILES, listener, cancellation)
+                .result();
+    }
+
+    /** The same, with files that belong to no project, and with nobody listening. */
+    public Observed run(Order order, Job job, ScratchFiles files, Cancellation cancellation) {
+        var ran = run(order, job, Optional.empty(), files, OutputListener.NONE, cancellation);
+        return new Observed(ran.result().run(), ran.shortage());
+    }
+
+    /** Returns once a back end is usable, and throws the reason if none is. */
+    public void requireBackend(Cancellation cancellation) {
+        var _ = sandboxes.supply(cancellation);
+    }
+
+    public boolean isStopping() {
+        return stopping;
     }
 
     /** From now on no run starts, and one that is cancelled is refused as retryable, since its caller did not give up. */
@@ -68,11 +93,16 @@ public final class Runner {
 
     /** Does the work on a thread that may block, once it has its turn, and replays its output on this one. */
     <T> T admit(Order order, ByteSize outputLimit, OutputListener listener, Cancellation cancellation, Work<T> work) {
+        return admit(turn(order, false, cancellation), outputLimit, listener, cancellation, work);
+    }
+
+    private <T> T admit(
+            Admission.Permit permit,
+            ByteSize outputLimit,
+            OutputListener listener,
+            Cancellation cancellation,
+            Work<T> work) {
         var transcript = new Transcript(outputLimit, !listener.equals(OutputListener.NONE));
-        if (stopping) {
-            throw Refusals.closed();
-        }
-        var permit = admission.acquire(order.caller().account(), cancellation);
         var result = CompletableFuture.supplyAsync(() -> attempt(work, permit, transcript), Threads.BLOCKING);
         try {
             transcript.replay(listener);
@@ -101,35 +131,68 @@ public final class Runner {
         return recording.finish(result);
     }
 
-    private ProjectResult run(
-            Order order, Job job, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
+    private Ran run(
+            Order order,
+            Job job,
+            Optional<ProjectWork> work,
+            ScratchFiles files,
+            OutputListener listener,
+            Cancellation cancellation) {
         runs.expect(order);
-        return admit(order, job.program().outputLimit(), listener, cancellation, transcript -> {
-            if (job.joinsStreams()) {
-                transcript.join();
+        return admit(
+                turn(order, job.patient(), cancellation),
+                job.program().outputLimit(),
+                listener,
+                cancellation,
+                transcript -> {
+                    if (job.joinsStreams()) {
+                        transcript.join();
+                    }
+                    var supply = sandboxes.supply(cancellation);
+                    try (var workdir = work.isEmpty()
+                                    ? Workdir.SCRATCH
+                                    : new ProjectWorkdir(work.get(), WorkingCopy.forOneRun(), job.profile());
+                            var lease = sandboxes.take(supply, job)) {
+                        workdir.stage(lease.sandbox());
+                        files.stage(lease.sandbox());
+                        var inputs = order.receipt().map(_ -> workdir.inputs());
+                        inputs.ifPresent(runs::expect);
+                        if (!cancellation.tryBegin()) {
+                            throw Refusals.cancelled();
+                        }
+                        var witness = inputs.map(given -> new Witness(order, job, supply.backend(), given));
+                        var outcome = lease.sandbox()
+                                .run(witness.map(Witness::program).orElse(job.program()), transcript, cancellation);
+                        sandboxes.passed();
+                        var profile = job.sized();
+                        var run = Results.of(profile, supply.backend(), outcome, transcript);
+                        var recording = new Recording(runs, order, profile.language(), work.map(ProjectWork::project));
+                        recording.note(run, transcript.joined(run), witness);
+                        var result = recording.finish(commit(workdir, lease.sandbox(), run, recording));
+                        files.collect(lease.sandbox(), result.run());
+                        return new Ran(
+                                result,
+                                Shortage.of(outcome.usage(), profile.limits().memory()));
+                    }
+                });
+    }
+
+    private Admission.Permit turn(Order order, boolean patient, Cancellation cancellation) {
+        String account = order.caller().account();
+        while (!stopping) {
+            if (!patient) {
+                return admission.acquire(account, cancellation);
             }
-            var supply = sandboxes.supply(cancellation);
-            try (var workdir = work.isEmpty()
-                            ? Workdir.SCRATCH
-                            : new ProjectWorkdir(work.get(), WorkingCopy.forOneRun(), job.profile());
-                    var lease = sandboxes.take(
-                            supply, job.profile().suiting(job.program().code()))) {
-                workdir.stage(lease.sandbox());
-                var inputs = order.receipt().map(_ -> workdir.inputs());
-                inputs.ifPresent(runs::expect);
-                if (!cancellation.tryBegin()) {
-                    throw Refusals.cancelled();
-                }
-                var witness = inputs.map(given -> new Witness(order, job, supply.backend(), given));
-                var outcome = lease.sandbox()
-                        .run(witness.map(Witness::program).orElse(job.program()), transcript, cancellation);
-                sandboxes.passed();
-                var run = Results.of(job.profile(), supply.backend(), outcome, transcript);
-                var recording = new Recording(runs, order, job.profile().language(), work.map(ProjectWork::project));
-                recording.note(run, transcript.joined(run), witness);
-                return recording.finish(commit(workdir, lease.sandbox(), run, recording));
+            var permit = admission.await(account, cancellation);
+            if (!sandboxes.nearCapacity()) {
+                return permit;
             }
-        });
+            permit.close();
+            if (cancellation.await(CROWDED_PAUSE)) {
+                throw Refusals.cancelled();
+            }
+        }
+        throw Refusals.closed();
     }
 
     private ProjectResult commit(Workdir workdir, Sandbox sandbox, RunResult run, Recording recording)

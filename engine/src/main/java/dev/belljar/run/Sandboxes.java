@@ -24,7 +24,7 @@ public final class Sandboxes implements AutoCloseable {
     /** The back end that passed a recent real run. */
     public record Health(String backend, String image) {}
 
-    record Supply(Backend backend, Pool pool) {}
+    record Supply(Backend backend, Pool pool, ChosenSizes chosen) {}
 
     private final BackendChooser chooser;
     private final Attempt<Supply> supply = new Attempt<>(this::open);
@@ -45,9 +45,14 @@ public final class Sandboxes implements AutoCloseable {
     public void keepWarm(List<Profile> profiles, int size) {
         synchronized (this) {
             warmProfiles = profiles;
-            poolSize = size;
+            pool(size);
         }
         var _ = inventory.begin();
+    }
+
+    /** Keeps sandboxes ready of each kind that has been used. Call it before the first run. */
+    public synchronized void pool(int size) {
+        poolSize = size;
     }
 
     /**
@@ -84,12 +89,33 @@ public final class Sandboxes implements AutoCloseable {
         return supply.await(cancellation);
     }
 
+    Pool.Lease take(Supply from, Job job) {
+        var profile = job.sized().suiting(job.program().code());
+        if (!job.patient()) {
+            requireRoom(from);
+        }
+        return take(from, job.memory().isPresent() ? from.chosen().poolFor(profile) : from.pool(), profile);
+    }
+
     Pool.Lease take(Supply from, Profile profile) {
+        requireRoom(from);
+        return take(from, from.pool(), profile);
+    }
+
+    /** Whether a run that started now would be answered busy for want of memory. */
+    boolean nearCapacity() {
+        return opened().filter(from -> from.backend().nearCapacity()).isPresent();
+    }
+
+    private static void requireRoom(Supply from) {
         if (from.backend().nearCapacity()) {
             throw Refusals.nearCapacity();
         }
+    }
+
+    private Pool.Lease take(Supply from, Pool pool, Profile profile) {
         try {
-            return from.pool().take(profile);
+            return pool.take(profile);
         } catch (GuestFailure e) {
             throw e.isInterpreterMissing()
                     ? Refusals.noInterpreter(from.backend(), profile.language())
@@ -114,6 +140,7 @@ public final class Sandboxes implements AutoCloseable {
     private void doubt() {
         vouchedUntil = System.nanoTime();
         opened().map(Supply::pool).ifPresent(Pool::discard);
+        opened().map(Supply::chosen).ifPresent(ChosenSizes::discard);
     }
 
     private synchronized Optional<Supply> opened() {
@@ -136,6 +163,7 @@ public final class Sandboxes implements AutoCloseable {
         }
         if (last != null) {
             last.pool().close();
+            last.chosen().discard();
             last.backend().close();
         }
     }
@@ -146,7 +174,7 @@ public final class Sandboxes implements AutoCloseable {
             if (!closed) {
                 var pool = new Pool(backend, poolSize);
                 warmProfiles.forEach(pool::fill);
-                opened = new Supply(backend, pool);
+                opened = new Supply(backend, pool, new ChosenSizes(backend, poolSize));
                 passed();
                 return opened;
             }

@@ -35,9 +35,7 @@ final class Witness {
 
     /** The job's program, with its standard input passing through here. */
     Program program() {
-        var given = job.program();
-        return new Program(
-                given.code(), given.stdin(), stream.map(InputStream.class::cast), given.timeout(), given.outputLimit());
+        return job.program().withMoreStdin(stream.map(InputStream.class::cast));
     }
 
     /** Hashes now, so that no transaction waits for that, and returns what makes the evidence once the files are known. */

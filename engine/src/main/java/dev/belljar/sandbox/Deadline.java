@@ -110,7 +110,8 @@ final class Deadline implements AutoCloseable {
         }
     }
 
-    private void stop(EndedBy cause) {
+    /** It may block. */
+    void stop(EndedBy cause) {
         synchronized (this) {
             if (finished || stoppedFor != null) {
                 return;

@@ -9,7 +9,9 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 
 /** The host's side of one run. */
 final class Execution {
@@ -23,6 +25,7 @@ final class Execution {
     private final Usage before;
     private final Program program;
     private final Deadline deadline;
+    private final Map<Channel, Long> printed = new EnumMap<>(Channel.class);
     private volatile boolean feeding;
 
     Execution(Guest guest, Wire wire, Usage before, Program program) {
@@ -37,7 +40,10 @@ final class Execution {
         try (deadline) {
             try {
                 deadline.start(frames(), program.timeout(), cancellation);
-                var exited = relay(listener);
+                Messages.Exited exited;
+                try (var _ = program.cpuLimit().map(this::watchCpu).orElse(null)) {
+                    exited = relay(listener);
+                }
                 var metered = exited.usage();
                 var usage = (metered == null ? guest.usage() : metered.toUsage()).since(before);
                 return deadline.afterExit(exited.status(), exited.signal(), usage);
@@ -45,6 +51,10 @@ final class Execution {
                 return deadline.afterSupervisorDied(e, before);
             }
         }
+    }
+
+    private CpuWatch watchCpu(Duration limit) {
+        return new CpuWatch(guest, before.cpu(), limit, () -> deadline.stop(EndedBy.TIMEOUT));
     }
 
     private List<Frame> frames() {
@@ -63,12 +73,23 @@ final class Execution {
         while (true) {
             var frame = wire.receive();
             switch (frame.kind()) {
-                case STDOUT -> listener.output(Channel.STDOUT, frame.payload());
-                case STDERR -> listener.output(Channel.STDERR, frame.payload());
+                case STDOUT -> pass(listener, Channel.STDOUT, frame.payload());
+                case STDERR -> pass(listener, Channel.STDERR, frame.payload());
                 case WANT_STDIN -> beginFeed();
                 default -> {
                     return frame.expect(Frame.Kind.EXITED).as(Messages.Exited.class);
                 }
+            }
+        }
+    }
+
+    private void pass(OutputListener listener, Channel channel, byte[] bytes) {
+        listener.output(channel, bytes);
+        long limit = program.outputLimit().bytes();
+        if (program.stopsAtOutputLimit()) {
+            long total = printed.merge(channel, (long) bytes.length, Long::sum);
+            if (total > limit && total - bytes.length <= limit) {
+                Threads.BLOCKING.execute(() -> deadline.stop(EndedBy.SIGNAL));
             }
         }
     }

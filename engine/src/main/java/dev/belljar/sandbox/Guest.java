@@ -2,7 +2,9 @@ package dev.belljar.sandbox;
 
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** A started supervisor as its back end hands it over: a byte stream, a kill switch and usage figures. */
@@ -48,6 +50,11 @@ public interface Guest extends AutoCloseable {
      * learn whether memory was the cause.
      */
     Usage usage();
+
+    /** The CPU time so far, as seen from outside while the guest runs. It may block. */
+    default Optional<Duration> cpuSoFar() {
+        return usage().cpu();
+    }
 
     /** The last few kilobytes that the launcher or the interpreter wrote to stderr, to explain a failed start. */
     String diagnostics();

@@ -97,7 +97,7 @@ public final class GuestProgram {
         return List.of(python, "-c", BOOT);
     }
 
-    /** All that a program finds in its environment, but for PATH, which is the image's. */
+    /** A guest's environment, but for the image's PATH. Nothing in it follows the memory limit, which forks vary. */
     public static Map<String, String> environment(Limits limits) {
         String threads = Integer.toString((int) Math.ceil(limits.cores()));
         var variables = new TreeMap<>(Map.of("HOME", "/tmp", "USER", "nobody", "LANG", "C.UTF-8", "TZ", "UTC"));
@@ -105,8 +105,9 @@ public final class GuestProgram {
         variables.put("PYTHONUNBUFFERED", "1");
         variables.put("PYTHONDONTWRITEBYTECODE", "1");
         variables.put("MPLBACKEND", "Agg");
-        // Node would size its heap by the host's memory, and be killed before it collected any garbage.
-        variables.put("NODE_OPTIONS", "--max-old-space-size=" + (limits.memory().bytes() >> 20));
+        if (limits.fixedHashSeed()) {
+            variables.put("PYTHONHASHSEED", "0");
+        }
         // Numeric libraries would otherwise start a thread for each of the host's cores.
         variables.put("OMP_NUM_THREADS", threads);
         variables.put("OPENBLAS_NUM_THREADS", threads);

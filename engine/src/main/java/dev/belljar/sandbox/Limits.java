@@ -9,8 +9,9 @@ import java.util.List;
  * @param memory all of its processes and scratch files together, with no swap
  * @param processes processes and threads
  * @param scratch the only writable folders
+ * @param fixedHashSeed whether Python hashes strings alike in every such sandbox, so that sets keep their order
  */
-public record Limits(ByteSize memory, int processes, double cores, List<Scratch> scratch) {
+public record Limits(ByteSize memory, int processes, double cores, List<Scratch> scratch, boolean fixedHashSeed) {
     /** A writable folder in memory. Programs in it may be executed. */
     public record Scratch(String path, ByteSize size) {
         private static final int BYTES_PER_INODE = 4096;
@@ -23,5 +24,17 @@ public record Limits(ByteSize memory, int processes, double cores, List<Scratch>
 
     public Limits {
         scratch = List.copyOf(scratch);
+    }
+
+    public Limits(ByteSize memory, int processes, double cores, List<Scratch> scratch) {
+        this(memory, processes, cores, scratch, false);
+    }
+
+    public Limits withMemory(ByteSize other) {
+        return new Limits(other, processes, cores, scratch, fixedHashSeed);
+    }
+
+    public Limits withFixedHashSeed() {
+        return new Limits(memory, processes, cores, scratch, true);
     }
 }

@@ -20,7 +20,11 @@ public record Profile(Language language, Limits limits, String workdir, boolean 
 
     /** This profile, preloaded if the code would gain by that. */
     public Profile suiting(String code) {
-        return withPreloaded(language == Language.PYTHON && Libraries.suit(code));
+        return withPreloaded(preloaded || (language == Language.PYTHON && Libraries.suit(code)));
+    }
+
+    public Profile withLimits(Limits other) {
+        return new Profile(language, other, workdir, preloaded, session);
     }
 
     Profile withPreloaded(boolean on) {

@@ -10,6 +10,22 @@ import java.util.Optional;
  *
  * @param moreStdin follows {@code stdin}, and is read only as fast as the program reads
  * @param outputLimit how much is kept of stdout, and of stderr
+ * @param cpuLimit ends it as its timeout does. Where CPU time cannot be measured, wall-clock time stands in
+ * @param stopsAtOutputLimit whether it is killed once it has printed more than is kept
  */
 public record Program(
-        String code, String stdin, Optional<InputStream> moreStdin, Duration timeout, ByteSize outputLimit) {}
+        String code,
+        String stdin,
+        Optional<InputStream> moreStdin,
+        Duration timeout,
+        ByteSize outputLimit,
+        Optional<Duration> cpuLimit,
+        boolean stopsAtOutputLimit) {
+    public Program(String code, String stdin, Optional<InputStream> moreStdin, Duration timeout, ByteSize outputLimit) {
+        this(code, stdin, moreStdin, timeout, outputLimit, Optional.empty(), false);
+    }
+
+    public Program withMoreStdin(Optional<InputStream> other) {
+        return new Program(code, stdin, other, timeout, outputLimit, cpuLimit, stopsAtOutputLimit);
+    }
+}

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class AdmissionTest {
@@ -130,6 +131,41 @@ class AdmissionTest {
         assertThat(events).containsExactly("flood 2 ran", "flood 3 ran");
     }
 
+    @Test
+    void patientCallsNeedNoRoomInTheQueueAndFollowTheirAccountsOthers() throws Exception {
+        admission = new Admission(1, 2);
+        var running = admission.acquire("batch", new Cancellation());
+        queue("batch patient 1", "batch patient 2", "batch patient 3");
+        var cancellation = new Cancellation();
+        var cancelled = queue("batch patient 4", cancellation);
+        queue("batch 1", "quiet 1");
+        cancellation.cancel();
+        cancelled.join();
+        finish(running);
+        assertThat(events)
+                .containsExactly(
+                        "batch patient 4 left",
+                        "quiet 1 ran",
+                        "batch 1 ran",
+                        "batch patient 1 ran",
+                        "batch patient 2 ran",
+                        "batch patient 3 ran");
+    }
+
+    @Test
+    void patientCallsLeaveAPlaceFree() throws Exception {
+        admission = new Admission(Admission.concurrencyFor(4), 0, _ -> 9, new Pace(9, Duration.ofHours(1)));
+        var held = Stream.generate(() -> admission.await("batch", new Cancellation()))
+                .limit(4)
+                .toList();
+        queue("batch patient 5");
+        admission.acquire("quiet", new Cancellation()).close();
+        assertThat(events).isEmpty();
+        held.stream().skip(1).forEach(Admission.Permit::close);
+        finish(held.getFirst());
+        assertThat(events).containsExactly("batch patient 5 ran");
+    }
+
     private void finish(Admission.Permit last) throws Exception {
         last.close();
         Await.until("all have run", () -> admission.running() + admission.waiting() == 0);
@@ -145,7 +181,10 @@ class AdmissionTest {
 
     private Thread queue(String name, Cancellation cancellation) throws Exception {
         var thread = Thread.ofPlatform().start(() -> {
-            try (var _ = admission.acquire(name.contains(" ") ? name.split(" ", 2)[0] : "", cancellation)) {
+            String account = name.contains(" ") ? name.split(" ", 2)[0] : "";
+            try (var _ = name.contains("patient")
+                    ? admission.await(account, cancellation)
+                    : admission.acquire(account, cancellation)) {
                 events.add(name + " ran");
             } catch (BelljarException e) {
                 events.add(name + " left");

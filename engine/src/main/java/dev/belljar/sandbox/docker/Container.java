@@ -1,11 +1,14 @@
 package dev.belljar.sandbox.docker;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
 import dev.belljar.core.NotConfiguredException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
@@ -67,14 +70,21 @@ record Container(Engine engine, String name) {
 
     /** In bytes, without the file cache that the kernel would give up first. Zero if it is gone. */
     long memoryInUse() {
+        var memory = stats().path("memory_stats");
+        long cache = memory.at("/stats/inactive_file").asLong();
+        return Math.max(0, memory.path("usage").asLong() - cache);
+    }
+
+    Optional<Duration> cpuUsed() {
+        long nanos = stats().at("/cpu_stats/cpu_usage/total_usage").asLong();
+        return nanos > 0 ? Optional.of(Duration.ofNanos(nanos)) : Optional.empty();
+    }
+
+    private JsonNode stats() {
         try {
-            var memory = engine.get(path("/stats?stream=0&one-shot=1")).path("memory_stats");
-            var parts = memory.path("stats");
-            return Math.max(
-                    0,
-                    memory.path("usage").asLong() - parts.path("inactive_file").asLong());
+            return engine.get(path("/stats?stream=0&one-shot=1"));
         } catch (IOException | NotConfiguredException e) {
-            return 0;
+            return MissingNode.getInstance();
         }
     }
 }

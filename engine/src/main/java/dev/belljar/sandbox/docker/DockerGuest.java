@@ -5,6 +5,7 @@ import dev.belljar.sandbox.Threads;
 import dev.belljar.sandbox.Usage;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -52,6 +53,11 @@ final class DockerGuest implements Guest {
     @Override
     public Usage usage() {
         return isAlive() ? Usage.UNKNOWN : new Usage(Optional.empty(), Optional.empty(), container.memoryKills());
+    }
+
+    @Override
+    public Optional<Duration> cpuSoFar() {
+        return container.cpuUsed();
     }
 
     @Override

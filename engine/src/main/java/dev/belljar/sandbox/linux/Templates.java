@@ -1,5 +1,6 @@
 package dev.belljar.sandbox.linux;
 
+import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Frame;
 import dev.belljar.sandbox.GuestProgram;
@@ -50,6 +51,11 @@ final class Templates {
         static Kind of(Profile profile) {
             return new Kind(profile.limits(), profile.session());
         }
+
+        /** Memory is limited by each fork's cgroup. A caller may choose it, and must not get a template for each choice. */
+        private Kind ofAnyMemory() {
+            return new Kind(limits.withMemory(new ByteSize(0)), session);
+        }
     }
 
     @FunctionalInterface
@@ -84,13 +90,13 @@ final class Templates {
 
     NativeGuest small(Kind kind) throws IOException {
         synchronized (small) {
-            var template = small.get(kind);
+            var template = small.get(kind.ofAnyMemory());
             if (template == null || !template.isAlive()) {
                 if (template != null) {
                     template.close();
                 }
                 template = start(kind, new ArrayList<>());
-                small.put(kind, template);
+                small.put(kind.ofAnyMemory(), template);
             }
             return template;
         }
@@ -111,14 +117,14 @@ final class Templates {
 
     private Loading loading(Kind kind) {
         synchronized (loaded) {
-            var loading = loaded.get(kind);
+            var loading = loaded.get(kind.ofAnyMemory());
             if (loading == null || loading.isSpent()) {
                 if (loading != null) {
                     loading.now().ifPresent(NativeGuest::close);
                 }
                 loading = new Loading(
                         CompletableFuture.supplyAsync(() -> load(kind), Threads.BLOCKING), System.nanoTime());
-                loaded.put(kind, loading);
+                loaded.put(kind.ofAnyMemory(), loading);
             }
             return loading;
         }
