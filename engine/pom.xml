@@ -82,6 +82,7 @@
         <includes>
           <include>**/*.py</include>
           <include>**/*.js</include>
+          <include>**/*.sh</include>
         </includes>
         <excludes>
           <exclude>tests/**</exclude>

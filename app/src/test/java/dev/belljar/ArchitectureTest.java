@@ -21,7 +21,12 @@ class ArchitectureTest {
             List.of("dev.belljar.operation.."),
             List.of("dev.belljar"),
             List.of("dev.belljar.tool.."),
-            List.of("dev.belljar.session..", "dev.belljar.approval..", "dev.belljar.testgen..", "dev.belljar.upkeep.."),
+            List.of(
+                    "dev.belljar.session..",
+                    "dev.belljar.approval..",
+                    "dev.belljar.testgen..",
+                    "dev.belljar.grading..",
+                    "dev.belljar.upkeep.."),
             List.of("dev.belljar.run.."),
             List.of("dev.belljar.ledger.."),
             List.of("dev.belljar.project..", "dev.belljar.attest.."),

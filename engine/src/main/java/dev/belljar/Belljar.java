@@ -10,6 +10,7 @@ import dev.belljar.config.ProtectedNames;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
+import dev.belljar.grading.Grader;
 import dev.belljar.ledger.Retries;
 import dev.belljar.ledger.Runs;
 import dev.belljar.project.FolderSettings;
@@ -27,6 +28,7 @@ import dev.belljar.store.Store;
 import dev.belljar.testgen.TestGenerator;
 import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.JobParameters;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -49,6 +51,7 @@ public final class Belljar implements AutoCloseable {
     private final Projects projects;
     private final Sessions sessions;
     private final Approvals approvals;
+    private final Grader grader;
 
     private Belljar(Settings settings, Progress progress) {
         var budget = new Budget(settings);
@@ -78,6 +81,7 @@ public final class Belljar implements AutoCloseable {
                 store,
                 settings.get(Options.DATA),
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
+        this.grader = new Grader(runner, new JobParameters(limits), settings);
         this.tools = new Catalogue(
                 runner,
                 projects,
@@ -108,6 +112,15 @@ public final class Belljar implements AutoCloseable {
                 Arrays.stream(Language.values()).map(limits::oneShotProfile).toList();
         sandboxes.keepWarm(profiles, settings.get(Options.POOL));
         runs.keepTidy();
+    }
+
+    /** For a process that will make many runs, before its first: keeps sandboxes ready of the kinds that it uses. */
+    public void keepPool() {
+        sandboxes.pool(settings.get(Options.POOL));
+    }
+
+    public Grader grader() {
+        return grader;
     }
 
     public Catalogue tools() {

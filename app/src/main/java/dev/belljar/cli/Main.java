@@ -28,6 +28,7 @@ public final class Main {
             FilesCommand.class,
             CallCommand.class,
             GenerateTestsCommand.class,
+            BatchCommand.class,
             RunsCommand.class,
             VerifyCommand.class,
             VerifyChainCommand.class,

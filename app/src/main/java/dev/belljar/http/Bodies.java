@@ -1,12 +1,14 @@
 package dev.belljar.http;
 
 import dev.belljar.account.Shares;
+import dev.belljar.config.GradingOptions;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
+import dev.belljar.grading.JobFile;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.InputStream;
@@ -48,6 +50,7 @@ final class Bodies {
 
     private final Room calls;
     private final Room uploads;
+    private final Room batches;
     private final Duration patience;
 
     Bodies(ByteSize largestCall, Settings settings) {
@@ -72,6 +75,13 @@ final class Bodies {
                 disk,
                 "The file is over the limit of " + file + ", which --max-file-size sets. Nothing was stored.",
                 "the account has too many uploads under way");
+        var batch = settings.get(GradingOptions.MAX_BATCH_SIZE);
+        this.batches = new Room(
+                0,
+                batch.bytes(),
+                LARGEST_UPLOADS * batch.bytes(),
+                JobFile.tooLarge(batch).getMessage(),
+                "the account's batches fill its share of the disk");
         this.patience = settings.get(Options.CLIENT_TIMEOUT);
     }
 
@@ -115,7 +125,8 @@ final class Bodies {
             }
             // Counted as it arrives, so that a length that is only declared takes nothing from others.
             grow(count);
-            if (isLate(began, patience.plusSeconds(size / SLOWEST_RATE))) {
+            // A batch's jobs may be made as they are sent, so only a silence ends it.
+            if (!room.equals(batches) && isLate(began, patience.plusSeconds(size / SLOWEST_RATE))) {
                 throw incomplete();
             }
             return count;
@@ -171,6 +182,11 @@ final class Bodies {
     /** A body that will be streamed to disk. */
     Body ofUpload(HttpServletRequest request) {
         return new Body(request, uploads);
+    }
+
+    /** A body that waits on disk while its jobs are graded. */
+    Body ofBatch(HttpServletRequest request) {
+        return new Body(request, batches);
     }
 
     static boolean isUnread(HttpServletRequest request) {

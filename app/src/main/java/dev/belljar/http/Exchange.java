@@ -95,6 +95,10 @@ final class Exchange {
         abandoned = !stopped.isCancelled();
     }
 
+    boolean isStopped() {
+        return stopped.isCancelled();
+    }
+
     SocketChannel socket() {
         return socket;
     }

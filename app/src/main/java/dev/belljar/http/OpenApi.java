@@ -73,7 +73,7 @@ final class OpenApi {
 
     private static ObjectNode fixedPart() {
         var document = resource("openapi.json");
-        for (String group : List.of("runs", "receipts", "accounts", "operation")) {
+        for (String group : List.of("runs", "receipts", "accounts", "batch", "operation")) {
             var part = resource("openapi/" + group + ".json");
             document.withObject("/paths").setAll(part.withObject("/paths"));
             for (var kind : part.withObject("/components").properties()) {

@@ -55,6 +55,7 @@ record Routes(
                 (context, caller) -> approvals.approve(context, body(context), caller),
                 POST);
         router.scoped(Scope.APPROVE, ApprovalRoutes.DENY, approvals::deny, POST);
+        new BatchRoute(belljar.grader(), bodies).addTo(router);
         new RunRoutes(belljar).addTo(router);
         new ReceiptRoutes(belljar).addTo(router);
         new AccountRoutes(belljar, bodies).addTo(router);

@@ -64,6 +64,7 @@ class SeparationTest {
             open("GET /openapi.json"),
             open("GET /.well-known/jwks.json"),
             common(TOOLS, "GET /v1/tools"),
+            common(TOOLS, "POST /v1/batch"),
             common(METRICS, "GET /metrics"),
             common(ADMIN, "GET /v1/admin/keys"),
             common(ADMIN, "POST /v1/admin/keys"),

@@ -28,6 +28,10 @@ public final class Sha256 {
     }
 
     public static String of(String text) {
-        return HexFormat.of().formatHex(ofTheJdk().digest(text.getBytes(UTF_8)));
+        return of(text.getBytes(UTF_8));
+    }
+
+    public static String of(byte[] bytes) {
+        return HexFormat.of().formatHex(ofTheJdk().digest(bytes));
     }
 }

@@ -171,15 +171,22 @@ record Parameter<T>(
     }
 
     static Parameter<Duration> seconds(String name, Duration fallback, Duration most, String description) {
+        return seconds(name, Duration.ofSeconds(1), fallback, most, description);
+    }
+
+    static Parameter<Duration> seconds(
+            String name, Duration least, Duration fallback, Duration most, String description) {
         var schema = schema("number", description)
-                .put("minimum", 1)
+                .put("minimum", inSeconds(least))
                 .put("maximum", inSeconds(most))
                 .put("default", inSeconds(fallback));
         return new Parameter<>(name, List.of(), false, schema, (given, value) -> {
             var seconds = number(value).orElse(BigDecimal.ZERO);
-            if (!isWithin(seconds, BigDecimal.ONE, inSeconds(most))) {
+            if (!isWithin(seconds, inSeconds(least), inSeconds(most))) {
                 throw invalid(
-                        given, "must be a number of seconds from 1 to " + inSeconds(most) + ", not " + show(value));
+                        given,
+                        "must be a number of seconds from " + inSeconds(least) + " to " + inSeconds(most) + ", not "
+                                + show(value));
             }
             return Duration.ofMillis(seconds.movePointRight(3).longValue());
         });

@@ -1,0 +1,30 @@
+package dev.belljar.cli;
+
+import dev.belljar.core.Sha256;
+import dev.belljar.store.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+
+/** Where a batch whose results are printed keeps them until it is complete. */
+final class Journals {
+    private static final Duration ABANDONED_AFTER = Duration.ofDays(30);
+
+    private Journals() {}
+
+    /** The journal of a file of jobs. Those that nobody came back for are removed. */
+    static Path of(Path data, Path jobs) throws IOException {
+        var folder = Files.createDirectories(data.resolve("batches"), Disk.PRIVATE_FOLDER);
+        long oldest = Instant.now().minus(ABANDONED_AFTER).toEpochMilli();
+        try (var journals = Files.newDirectoryStream(folder)) {
+            for (var journal : journals) {
+                if (journal.toFile().lastModified() < oldest) {
+                    Files.deleteIfExists(journal);
+                }
+            }
+        }
+        return folder.resolve(Sha256.of(jobs.toRealPath().toString()) + ".jsonl");
+    }
+}

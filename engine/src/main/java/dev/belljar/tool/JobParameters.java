@@ -1,0 +1,173 @@
+package dev.belljar.tool;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.Json;
+import dev.belljar.grading.Compare;
+import dev.belljar.grading.JobReader;
+import dev.belljar.grading.Submission;
+import dev.belljar.project.ProjectPath;
+import dev.belljar.sandbox.Language;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.regex.Pattern;
+
+/** The fields of a batch's job. They are read as a tool's arguments are, and within the same limits. */
+public final class JobParameters implements JobReader {
+    private static final int MAX_ID_LENGTH = 1024;
+    private static final int MAX_CASES = 10_000;
+    private static final int MAX_FILES = 1000;
+    private static final long LEAST_MEBIBYTES = 32;
+    private static final Duration LEAST_CPU = Duration.ofMillis(10);
+
+    /** A job that names only its CPU time gets this many times as long by the clock, for when the cores are shared. */
+    private static final int CLOCK_FOR_CPU = 3;
+
+    /** Where the code and its tests lie. */
+    private static final Pattern RESERVED = Pattern.compile("\\.(main|test)\\.(py|m?js|sh)(/.*)?", Pattern.DOTALL);
+
+    private static final Parameter<JsonNode> ID =
+            structure("id", JobParameters::readId).asRequired();
+    private static final Parameter<Language> LANGUAGE = Parameter.choice(
+                    "language", List.of("python", "node", "bash"), "", Language::named)
+            .asRequired();
+    private static final Parameter<Compare> COMPARE = Parameter.choice(
+            "compare", Arrays.stream(Compare.values()).map(Compare::wireName).toList(), "", Compare::named);
+    private static final Parameter<String> FILE = Parameter.text("files", ByteSize.mebibytes(256), "");
+    private static final Parameter<Map<String, String>> FILES = structure("files", JobParameters::readFiles);
+
+    private final CallLimits limits;
+    private final Parameter<String> code;
+    private final Parameter<String> testCode;
+    private final Parameter<String> stdin;
+    private final Parameter<String> expected;
+    private final Parameter<List<Submission.Case>> cases = structure("cases", this::readCases);
+    private final Parameter<Duration> timeout;
+    private final Parameter<Duration> cpu;
+    private final Parameter<Long> memory;
+
+    public JobParameters(CallLimits limits) {
+        this.limits = limits;
+        this.code = Parameter.text("code", limits.code(), "").asRequired();
+        this.testCode = Parameter.text("test_code", limits.code(), "");
+        this.stdin = Parameter.text("stdin", limits.stdin(), "");
+        this.expected = Parameter.text("expected_stdout", limits.output(), "", "No program may print so much.");
+        this.timeout = Parameter.seconds("timeout_seconds", limits.defaultTimeout(), limits.maxTimeout(), "")
+                .alias("timeout");
+        this.cpu = Parameter.seconds("cpu_seconds", LEAST_CPU, limits.maxTimeout(), limits.maxTimeout(), "");
+        long most = Math.max(
+                limits.oneShot().memory().bytes(), limits.project().memory().bytes());
+        this.memory = Parameter.integer("memory_mb", LEAST_MEBIBYTES, most >> 20, "");
+    }
+
+    @Override
+    public Submission read(JsonNode job) {
+        var given = Arguments.check(
+                List.of(ID, LANGUAGE, code, FILES, testCode, cases, COMPARE, timeout, cpu, memory), job);
+        var language = given.get(LANGUAGE);
+        return new Submission(
+                limits.oneShotProfile(language),
+                CodeParameters.tidy(language, given.get(code)),
+                given.find(FILES).orElse(Map.of()),
+                given.find(testCode).map(tests -> CodeParameters.tidy(language, tests)),
+                given.find(cases).orElse(List.of()),
+                given.find(COMPARE).orElse(Compare.TRIMMED),
+                given.find(timeout).orElseGet(() -> usualTimeout(given.find(cpu).orElse(Duration.ZERO))),
+                given.find(cpu),
+                given.find(memory).map(ByteSize::mebibytes),
+                limits.output());
+    }
+
+    @Override
+    public Optional<JsonNode> id(JsonNode job) {
+        return Optional.of(job.path(ID.name())).filter(JobParameters::isId);
+    }
+
+    private Duration usualTimeout(Duration cpuLimit) {
+        var wanted = Collections.max(List.of(limits.defaultTimeout(), cpuLimit.multipliedBy(CLOCK_FOR_CPU)));
+        return Collections.min(List.of(wanted, limits.maxTimeout()));
+    }
+
+    private static boolean isId(JsonNode value) {
+        boolean isFinite = value.isIntegralNumber() || (value.isNumber() && Double.isFinite(value.asDouble()));
+        return (value.isTextual() || isFinite) && value.asText().length() <= MAX_ID_LENGTH;
+    }
+
+    private static JsonNode readId(String name, JsonNode value) {
+        if (!isId(value)) {
+            throw Parameter.invalid(name, "must be a number, or a string of at most " + MAX_ID_LENGTH + " characters");
+        }
+        return value;
+    }
+
+    private List<Submission.Case> readCases(String name, JsonNode value) {
+        if (!value.isArray() || !value.valueStream().allMatch(JsonNode::isObject)) {
+            throw Parameter.invalid(name, "must be a list of objects, each with stdin and expected_stdout");
+        }
+        requireAtMost(name, value, MAX_CASES);
+        var all = new ArrayList<Submission.Case>();
+        for (var each : value) {
+            try {
+                var given = Arguments.check(List.of(stdin, expected), each);
+                all.add(new Submission.Case(given.find(stdin).orElse(""), given.find(expected)));
+            } catch (BelljarException e) {
+                throw new BelljarException(e.code(), "In cases, number " + (all.size() + 1) + ": " + e.getMessage(), e);
+            }
+        }
+        return all;
+    }
+
+    private static Map<String, String> readFiles(String name, JsonNode value) {
+        if (!value.isObject() || !value.valueStream().allMatch(JsonNode::isTextual)) {
+            throw Parameter.invalid(name, "must be an object that gives each path its text");
+        }
+        requireAtMost(name, value, MAX_FILES);
+        var files = new TreeMap<String, String>();
+        for (var file : value.properties()) {
+            String path = readPath(name, file.getKey());
+            if (files.put(path, FILE.reader().apply(name, file.getValue())) != null) {
+                throw Parameter.invalid(name, "names " + Arguments.quote(path) + " twice");
+            }
+        }
+        for (String path : files.keySet()) {
+            // "0" follows "/", so these are the paths beneath it.
+            if (!files.subMap(path + "/", path + "0").isEmpty()) {
+                throw Parameter.invalid(name, "has " + Arguments.quote(path) + " as a file and as a folder");
+            }
+        }
+        return files;
+    }
+
+    private static String readPath(String name, String given) {
+        String path;
+        try {
+            path = ProjectPath.parse(given).toString();
+        } catch (BelljarException e) {
+            String problem = e.getMessage().replace("the project", "the working directory");
+            throw new BelljarException(e.code(), "The argument " + name + " was refused. " + problem, e);
+        }
+        if (RESERVED.matcher(path).matches()) {
+            throw Parameter.invalid(name, "cannot have " + Arguments.quote(path) + ", where the job's own code goes");
+        }
+        return path;
+    }
+
+    private static void requireAtMost(String name, JsonNode items, int most) {
+        if (items.size() > most) {
+            throw Parameter.tooLarge(name, items.size() + " items", most, "Send fewer.");
+        }
+    }
+
+    /** A job's schema is in the OpenAPI document, so its fields have none here, and no descriptions. */
+    private static <T> Parameter<T> structure(String name, BiFunction<String, JsonNode, T> reader) {
+        return new Parameter<>(name, List.of(), false, Json.object(), reader);
+    }
+}

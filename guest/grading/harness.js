@@ -1,0 +1,184 @@
+// Runs a job's code and then its tests, and tells the host how the tests ended: see Harness.java.
+"use strict";
+
+const fs = require("node:fs");
+const vm = require("node:vm");
+
+// By name, since the code may declare or replace any of these.
+const { process, Error, Object, Promise } = globalThis;
+const { writeSync } = fs;
+const { apply } = Reflect;
+
+const CODE = "/tmp/.main.js";
+const TESTS = "/tmp/.test.js";
+const MODULE = "/tmp/.main.mjs";
+
+/**
+ * Unbuffered, since the rest of stdin is the program's.
+ * @param {number} count
+ * @returns {string}
+ */
+function take(count) {
+  const bytes = Buffer.alloc(count);
+  for (let at = 0; at < count; ) {
+    at += fs.readSync(0, bytes, at, count - at, null) || process.exit(126);
+  }
+  return bytes.toString();
+}
+
+const head = take(52);
+const tests = take(Number(head.slice(32, 42)));
+const code = take(Number(head.slice(42)));
+const linesOfCode = code.split("\n").length;
+
+const state = { settled: false, drained: false, failed: false, crashed: false };
+
+/**
+ * @param {string} source
+ * @param {vm.ScriptOptions} [options]
+ * @returns {vm.Script | undefined}
+ */
+function compile(source, options) {
+  try {
+    return new vm.Script(source, options);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The frames, from this function's own outwards.
+ * @returns {NodeJS.CallSite[]}
+ */
+function stack() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  /** @type {{stack?: NodeJS.CallSite[]}} */
+  const trace = {};
+  Error.stackTraceLimit = Infinity;
+  Error.prepareStackTrace = (_, sites) => sites;
+  Error.captureStackTrace(trace);
+  const sites = trace.stack ?? [];
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return sites;
+}
+
+/**
+ * The program's frames, innermost first, each with its place in the tests: -1 for one that is elsewhere.
+ * @returns {{place: number, inFunction: boolean}[]}
+ */
+function frames() {
+  const lines = tests.split("\n");
+  const sites = stack();
+  // The code has taken this file's name.
+  const own = sites[0].getScriptHash();
+  return sites
+    .filter((site) => site.isEval() || !(site.getFileName() ?? "node:").startsWith("node:"))
+    .filter((site) => !site.isAsync() && site.getScriptHash() !== own)
+    .map((site) => {
+      const before = { [TESTS]: 0, [`file://${MODULE}`]: linesOfCode + 1 }[site.getFileName() ?? ""] ?? Infinity;
+      const line = (site.getLineNumber() ?? 0) - before;
+      const place = [...lines.slice(0, line - 1), ""].join("\n").length + (site.getColumnNumber() ?? 1) - 1;
+      return { place: line < 1 ? -1 : place, inFunction: (site.getEnclosingLineNumber() ?? 0) > before };
+    });
+}
+
+/**
+ * Whether a statement of the tests' top level begins after this place.
+ * @param {number} place
+ * @returns {boolean}
+ */
+function isFollowed(place) {
+  for (const { index } of tests.slice(place).matchAll(/[;\n]/g)) {
+    const rest = tests.slice(place + index + 1);
+    if (!rest.replace(/\/\/.*|\/\*[^]*?\*\/|[\s;]/g, "")) {
+      return false;
+    }
+    // Any part of a statement that is still open would lack its start.
+    if (compile(`async () => {\n${rest}\n}`) && !/^\s*[.([}]/.test(rest)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/** The tests may end the program themselves, if they say so in their last statement or in a callback. */
+function watchExit() {
+  const original = process.exit;
+  /** @type {(code?: number) => never} */
+  const exit = (...given) => {
+    const callers = frames();
+    const outermost = callers.at(-1);
+    state.settled = state.drained =
+      outermost !== undefined &&
+      callers.every(({ place }) => place >= 0) &&
+      tests.startsWith("exit", callers[0].place) &&
+      (Boolean(given[0]) || outermost.inFunction || !isFollowed(outermost.place));
+    return apply(original, process, given);
+  };
+  process.exit = /** @type {typeof process.exit} */ (exit);
+}
+
+/** Through `emit`, so that no listener of the code's can come first, or hide a failure by handling it. */
+function watchEvents() {
+  const { emit } = process;
+  /**
+   * @param {string} name
+   * @param {unknown[]} rest
+   * @returns {boolean}
+   */
+  const watching = (name, ...rest) => {
+    if (name === "uncaughtExceptionMonitor" || name === "unhandledRejection") {
+      const { name: kind } = /** @type {Partial<Error>} */ (rest[0] ?? {});
+      state[kind === "AssertionError" ? "failed" : "crashed"] = true;
+    } else if (name === "beforeExit") {
+      state.drained = true;
+    } else if (name === "exit") {
+      const finished = state.settled && state.drained && !state.crashed;
+      if (state.failed || finished) {
+        writeSync(2, `${head.slice(0, 32)}:${state.failed || rest[0] ? "failed" : "passed"}\n`);
+      }
+    }
+    return apply(emit, process, [name, ...rest]);
+  };
+  Object.assign(process, { emit: watching });
+}
+
+/** It prints its failure and goes on, and the exit code stays 0. */
+function watchConsoleAssert() {
+  const original = console.assert;
+  /** @type {typeof console.assert} */
+  const assert = (holds, ...rest) => {
+    state.failed ||= !holds;
+    original(holds, ...rest);
+  };
+  Object.defineProperty(console, "assert", { get: () => assert, set: () => {}, configurable: false });
+}
+
+/**
+ * As two scripts, the second in a block: the tests see all that the code declares, and may declare it again. What their
+ * last statement gives is awaited. Code that needs to be a module is joined with its tests.
+ */
+function start() {
+  Object.assign(globalThis, { require, module, exports, __filename, __dirname });
+  const options = { filename: TESTS, lineOffset: -1 };
+  const checks = compile(`{\n${tests}\n}`, options) ?? compile(`(async () => {\n${tests}\n})()`, options);
+  const program = compile(code, { filename: CODE });
+  const both = `${code}\n;\n${tests}`;
+  const settle = () => (state.settled = true);
+  if (program && checks && !/\bimport\s*\(/.test(both)) {
+    const run = checks.runInThisContext.bind(checks);
+    const resolve = Promise.resolve.bind(Promise);
+    program.runInThisContext();
+    resolve(run()).then(settle);
+  } else {
+    fs.writeFileSync(MODULE, both);
+    process.argv[1] = MODULE;
+    import(MODULE).then(settle);
+  }
+}
+
+fs.writeFileSync(CODE, code);
+watchExit();
+watchEvents();
+watchConsoleAssert();
+start();
