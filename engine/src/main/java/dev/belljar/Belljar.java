@@ -29,6 +29,7 @@ import dev.belljar.testgen.TestGenerator;
 import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.JobParameters;
+import dev.belljar.tool.RunCode;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -40,6 +41,7 @@ public final class Belljar implements AutoCloseable {
     private final BackendChooser chooser;
     private final Sandboxes sandboxes;
     private final Catalogue tools;
+    private final RunCode runCode;
     private final Store store;
     private final Keys keys;
     private final Accounts accounts;
@@ -82,6 +84,7 @@ public final class Belljar implements AutoCloseable {
                 settings.get(Options.DATA),
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
         this.grader = new Grader(runner, new JobParameters(limits), settings);
+        this.runCode = new RunCode(runner, limits, settings);
         this.tools = new Catalogue(
                 runner,
                 projects,
@@ -125,6 +128,10 @@ public final class Belljar implements AutoCloseable {
 
     public Catalogue tools() {
         return tools;
+    }
+
+    public RunCode runCode() {
+        return runCode;
     }
 
     public Projects projects() {

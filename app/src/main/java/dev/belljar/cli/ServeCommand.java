@@ -71,6 +71,7 @@ final class ServeCommand extends EngineCommand {
                     .with("pid", ProcessHandle.current().pid())
                     .write();
             FirstAdminKey.show(belljar.keys(), settings.get(Options.DATA), log);
+            belljar.runCode().account().ifPresent(account -> warnOfRunCode(account, listener));
             announce(listener);
             signals.first().join();
             int cancelled = server.stop(settings.get(OperationOptions.DRAIN_TIMEOUT), signals.second());
@@ -82,6 +83,14 @@ final class ServeCommand extends EngineCommand {
         } finally {
             log.flush();
         }
+    }
+
+    private void warnOfRunCode(String account, Listener listener) {
+        String who = listener.isLoopback()
+                ? "Every user of this machine, and whoever reaches a proxy to this port,"
+                : "This address is beyond loopback: ANYONE who can reach this port";
+        log.entry(Level.WARN, "note", who + " can run code at /run_code with no key, as the account " + account + ".")
+                .writeAtAnyLevel();
     }
 
     private void announce(Listener listener) {

@@ -46,10 +46,26 @@ final class Callers {
                     "This route needs a key with the scope " + needed.wireName() + ", and this key's is "
                             + grant.scope().wireName() + ".");
         }
-        var caller = new Caller(grant.account(), single(request, USER_HEADER).map(Names::user));
+        return admit(request, grant.account(), Optional.of(grant.id()));
+    }
+
+    /** A request with no key is the account's. A browser adds Origin to every POST, and a page cannot prevent that. */
+    Caller identifyOr(String account, HttpServletRequest request) {
+        if (request.getHeader("Authorization") != null) {
+            return identify(request, Scope.TOOLS);
+        }
+        if (request.getHeader("Origin") != null) {
+            throw new BelljarException(
+                    ErrorCode.FORBIDDEN, "A request with an Origin, as a web page's has, needs a key.");
+        }
+        return admit(request, account, Optional.empty());
+    }
+
+    private Caller admit(HttpServletRequest request, String account, Optional<String> keyId) {
+        var caller = new Caller(account, single(request, USER_HEADER).map(Names::user));
         if (account(request).isEmpty()) {
             backlog.admit(caller.account());
-            connections.claim(request, grant);
+            connections.claim(request, account, keyId);
             request.setAttribute(ACCOUNT, caller.account());
         }
         return caller;

@@ -1,6 +1,5 @@
 package dev.belljar.http;
 
-import dev.belljar.account.KeyInfo;
 import dev.belljar.account.Keys;
 import dev.belljar.account.Shares;
 import dev.belljar.config.Options;
@@ -14,6 +13,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
@@ -23,7 +23,7 @@ import org.eclipse.jetty.server.Request;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides who keeps a connection. One is in use while a request with a good key is being answered on it, and each
+ * Decides who keeps a connection. One is in use while a request of an account is being answered on it, and each
  * account has a share of those. The others, keyless or idle, are closed when there is no room for a new one.
  */
 final class Connections implements Connection.Listener {
@@ -38,7 +38,7 @@ final class Connections implements Connection.Listener {
     /** When there is no room, one in this many is closed. */
     private static final int THINNING = 8;
 
-    private record Use(String keyId, EndPoint endPoint, Exchange exchange, long since) {}
+    private record Use(Optional<String> keyId, EndPoint endPoint, Exchange exchange, long since) {}
 
     private final Keys keys;
     private final int limit;
@@ -79,22 +79,22 @@ final class Connections implements Connection.Listener {
     }
 
     /** Counts the request against its account's share until it has been answered, or refuses it. */
-    void claim(HttpServletRequest servletRequest, KeyInfo key) {
-        if (!shares.tryTake(key.account(), 1)) {
+    void claim(HttpServletRequest servletRequest, String account, Optional<String> keyId) {
+        if (!shares.tryTake(account, 1)) {
             throw new BelljarException(
                     ErrorCode.BUSY,
                     "Belljar is busy: the account's open requests fill its share of --max-connections. Try again shortly.");
         }
         var request = ServletContextRequest.getServletContextRequest(servletRequest);
         var endPoint = request.getConnectionMetaData().getConnection().getEndPoint();
-        var use = new Use(key.id(), endPoint, Exchange.of(servletRequest), System.nanoTime());
+        var use = new Use(keyId, endPoint, Exchange.of(servletRequest), System.nanoTime());
         synchronized (this) {
             spare.remove(endPoint);
             uses.add(use);
             sweepSoon();
         }
         Request.addCompletionListener(request, _ -> {
-            shares.giveBack(key.account(), 1);
+            shares.giveBack(account, 1);
             release(use);
         });
     }
@@ -121,7 +121,7 @@ final class Connections implements Connection.Listener {
         try {
             inTheWay().forEach(EndPoint::close);
             dueForCheck().forEach((keyId, itsUses) -> {
-                if (keys.isRevoked(keyId)) {
+                if (keyId.filter(keys::isRevoked).isPresent()) {
                     itsUses.forEach(this::cutOff);
                 }
             });
@@ -159,7 +159,7 @@ final class Connections implements Connection.Listener {
     }
 
     /** By key. A quick request is left to end, such as the one in which a key revokes itself. */
-    private synchronized Map<String, List<Use>> dueForCheck() {
+    private synchronized Map<Optional<String>, List<Use>> dueForCheck() {
         return uses.stream().filter(use -> isPastGrace(use.since())).collect(Collectors.groupingBy(Use::keyId));
     }
 

@@ -10,6 +10,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.ToIntFunction;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.server.Request;
@@ -40,7 +41,8 @@ final class Errors {
         config.routes.exception(
                 HttpResponseException.class,
                 (problem, context) -> refuse(context, ofStatus(problem.getStatus(), problem.getMessage())));
-        config.router.javaLangErrorHandler((response, problem) -> send(response, shown(problem)));
+        config.router.javaLangErrorHandler(
+                (response, problem) -> send(response, shown(problem), ErrorCode::httpStatus));
     }
 
     /** What the caller may see of a failure. The rest goes to the log. */
@@ -69,13 +71,17 @@ final class Errors {
         if (unread) {
             context.header("Connection", "close");
         }
-        send(context.res(), refusal);
+        send(
+                context.res(),
+                refusal,
+                Exchange.isAt(RunCodeRoute.PATH, context.req()) ? RunCodeRoute::status : ErrorCode::httpStatus);
         if (unread) {
             bodies.discard(context.req());
         }
     }
 
-    private static void send(HttpServletResponse response, BelljarException refusal) {
+    private static void send(
+            HttpServletResponse response, BelljarException refusal, ToIntFunction<ErrorCode> statuses) {
         if (response.isCommitted()) {
             return;
         }
@@ -86,7 +92,7 @@ final class Errors {
         if (refusal.code().retryable()) {
             response.setHeader("Retry-After", Long.toString(refusal.retryAfterSeconds()));
         }
-        int status = refusal.code().httpStatus();
+        int status = statuses.applyAsInt(refusal.code());
         if (refusal instanceof WrongMethod wrong) {
             response.setHeader("Allow", wrong.allowed);
             status = HttpStatus.METHOD_NOT_ALLOWED_405;

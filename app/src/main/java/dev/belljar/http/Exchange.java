@@ -67,6 +67,11 @@ final class Exchange {
                 Duration.ofNanos(System.nanoTime() - request.getBeginNanoTime()));
     }
 
+    /** Whether the request has reached the route with this pattern. */
+    static boolean isAt(String route, HttpServletRequest request) {
+        return request.getAttribute(ATTRIBUTE) instanceof Exchange exchange && exchange.route.equals(route);
+    }
+
     void belongsTo(Caller caller) {
         account = caller.account();
     }

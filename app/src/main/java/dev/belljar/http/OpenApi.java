@@ -21,7 +21,7 @@ final class OpenApi {
 
     private OpenApi() {}
 
-    static ObjectNode document(List<ToolSpec> tools) {
+    static ObjectNode document(List<ToolSpec> tools, ObjectNode runCodeRequest) {
         var document = FIXED.deepCopy();
         document.withObject("/info").put("version", Version.CURRENT);
         var codes = document.withArray("/components/schemas/Error/properties/error/properties/code/examples");
@@ -29,6 +29,7 @@ final class OpenApi {
             codes.add(code.wireName());
         }
         document.withObject("/components/schemas")
+                .<ObjectNode>set("RunCodeRequest", runCodeRequest)
                 .<ObjectNode>set("Session", Schemas.output(SessionInfo.class))
                 .<ObjectNode>set("RunPage", Schemas.output(RunRoutes.RunPage.class))
                 .<ObjectNode>set("Run", Schemas.output(RunDetail.class))
@@ -73,7 +74,7 @@ final class OpenApi {
 
     private static ObjectNode fixedPart() {
         var document = resource("openapi.json");
-        for (String group : List.of("runs", "receipts", "accounts", "batch", "operation")) {
+        for (String group : List.of("runs", "receipts", "accounts", "batch", "operation", "run-code")) {
             var part = resource("openapi/" + group + ".json");
             document.withObject("/paths").setAll(part.withObject("/paths"));
             for (var kind : part.withObject("/components").properties()) {

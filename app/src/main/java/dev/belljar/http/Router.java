@@ -9,8 +9,10 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;
+import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Adds routes. Each says which key it needs, so none is left open by mistake, however its path is spelled. */
@@ -44,34 +46,19 @@ record Router(RoutesConfig routes, Callers callers, Accounts accounts, Sites sit
     }
 
     void scoped(Scope scope, String path, Route route, HandlerType... methods) {
-        scopedWhileDraining(
-                scope,
-                path,
-                (context, caller) -> {
-                    if (!Exchange.of(context.req()).isAdmitted()) {
-                        throw Drain.refusal();
-                    }
-                    // The catalogue counts tool calls, whichever way they come in.
-                    if (scope == Scope.TOOLS && !path.equals(ToolRoutes.CALL)) {
-                        accounts.admit(caller);
-                    }
-                    route.answer(context, caller);
-                },
-                methods);
+        // The catalogue counts tool calls, whichever way they come in.
+        boolean counted = scope == Scope.TOOLS && !path.equals(ToolRoutes.CALL);
+        scopedWhileDraining(scope, path, admitted(route, counted), methods);
     }
 
     /** For a route that a stopping server still answers. It asks {@link Exchange#isAdmitted} before new work. */
     void scopedWhileDraining(Scope scope, String path, Route route, HandlerType... methods) {
-        add(
-                path,
-                context -> {
-                    var caller = identify(context, scope);
-                    // Only now, so that nobody without a key can delay a stop.
-                    Exchange.of(context.req()).enter(drain);
-                    route.answer(context, caller);
-                },
-                context -> identify(context, scope),
-                methods);
+        identified(request -> callers.identify(request, scope), path, route, methods);
+    }
+
+    /** For a route where a request with no key is the given account's. */
+    void keyOptional(String account, String path, Route route, HandlerType... methods) {
+        identified(request -> callers.identifyOr(account, request), path, admitted(route, true), methods);
     }
 
     /** A GET and a HEAD. */
@@ -87,15 +74,41 @@ record Router(RoutesConfig routes, Callers callers, Accounts accounts, Sites sit
     /** Call it last, since the first route that matches is taken. */
     void refuseTheRest() {
         var unknown = observed(Exchange.NO_ROUTE, context -> {
-            var _ = identify(context, Scope.TOOLS);
+            var _ = identify(context, request -> callers.identify(request, Scope.TOOLS));
             throw new BelljarException(
                     ErrorCode.NOT_FOUND, "There is no such route. " + Routes.OPENAPI + " lists them.");
         });
         METHODS.forEach(method -> routes.addHttpHandler(method, "*", unknown));
     }
 
-    private Caller identify(Context context, Scope scope) {
-        var caller = callers.identify(context.req(), scope);
+    private Route admitted(Route route, boolean counted) {
+        return (context, caller) -> {
+            if (!Exchange.of(context.req()).isAdmitted()) {
+                throw Drain.refusal();
+            }
+            if (counted) {
+                accounts.admit(caller);
+            }
+            route.answer(context, caller);
+        };
+    }
+
+    private void identified(
+            Function<HttpServletRequest, Caller> check, String path, Route route, HandlerType... methods) {
+        add(
+                path,
+                context -> {
+                    var caller = identify(context, check);
+                    // Only now, so that nobody who is refused can delay a stop.
+                    Exchange.of(context.req()).enter(drain);
+                    route.answer(context, caller);
+                },
+                context -> identify(context, check),
+                methods);
+    }
+
+    private static Caller identify(Context context, Function<HttpServletRequest, Caller> check) {
+        var caller = check.apply(context.req());
         Exchange.of(context.req()).belongsTo(caller);
         return caller;
     }

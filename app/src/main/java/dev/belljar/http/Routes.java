@@ -30,10 +30,14 @@ record Routes(
         router.open(
                 OPENAPI,
                 context -> Replies.send(
-                        context.res(), 200, OpenApi.document(belljar.tools().specs())),
+                        context.res(),
+                        200,
+                        OpenApi.document(
+                                belljar.tools().specs(), belljar.runCode().requestSchema())),
                 GET,
                 HEAD);
-        new ToolRoutes(belljar, bodies, mcp).addTo(router);
+        var watched = new Watched(bodies);
+        new ToolRoutes(belljar, watched, mcp).addTo(router);
         router.query(
                 Scope.TOOLS,
                 "/v1/projects",
@@ -56,6 +60,7 @@ record Routes(
                 POST);
         router.scoped(Scope.APPROVE, ApprovalRoutes.DENY, approvals::deny, POST);
         new BatchRoute(belljar.grader(), bodies).addTo(router);
+        new RunCodeRoute(belljar.runCode(), watched).addTo(router);
         new RunRoutes(belljar).addTo(router);
         new ReceiptRoutes(belljar).addTo(router);
         new AccountRoutes(belljar, bodies).addTo(router);

@@ -23,19 +23,13 @@ import java.util.Map;
 final class ToolRoutes {
     static final String CALL = Routes.TOOLS + "/{name}";
 
-    /** A route that takes a body, and may run for long. */
-    private interface Work {
-        void answer(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException;
-    }
-
     private final Belljar belljar;
-    private final Bodies bodies;
+    private final Watched watched;
     private final McpEndpoint mcp;
-    private final Disconnects disconnects = new Disconnects();
 
-    ToolRoutes(Belljar belljar, Bodies bodies, McpEndpoint mcp) {
+    ToolRoutes(Belljar belljar, Watched watched, McpEndpoint mcp) {
         this.belljar = belljar;
-        this.bodies = bodies;
+        this.watched = watched;
         this.mcp = mcp;
     }
 
@@ -44,20 +38,8 @@ final class ToolRoutes {
                 Scope.TOOLS,
                 Routes.TOOLS,
                 (_, caller) -> Map.of("tools", belljar.tools().specs(caller)));
-        router.scoped(Scope.TOOLS, CALL, watched(this::callTool), POST);
-        router.scopedWhileDraining(Scope.TOOLS, "/mcp", watched(this::speakMcp), POST, GET, DELETE);
-    }
-
-    private Router.Route watched(Work work) {
-        return (context, caller) -> {
-            var disconnected = new Cancellation();
-            try (var in = bodies.ofCall(context.req())) {
-                byte[] body = in.readAllBytes();
-                try (var _ = disconnects.watch(context.req(), disconnected)) {
-                    work.answer(context, body, caller, disconnected);
-                }
-            }
-        };
+        router.scoped(Scope.TOOLS, CALL, watched.route(this::callTool), POST);
+        router.scopedWhileDraining(Scope.TOOLS, "/mcp", watched.route(this::speakMcp), POST, GET, DELETE);
     }
 
     private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {

@@ -239,6 +239,14 @@ class GuardsTest {
     }
 
     @Test
+    void runCodeIsOffUntilItHasAnAccount() throws IOException {
+        for (var answer : List.of(ask(server, "POST /run_code"), ask(server, "POST /run_code", bearer(server)))) {
+            assertThat(answer.status()).isEqualTo(404);
+            assertThat(answer.body()).contains("--run-code-account");
+        }
+    }
+
+    @Test
     void theOpenApiDocumentHasEachToolOfTheCatalogue() throws IOException {
         var document = ask(server, "GET /openapi.json").json();
         var tools = ask(server, "GET /v1/tools", bearer(server)).json().path("tools");

@@ -34,6 +34,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class SeparationTest {
     private static final String CALL = "POST /v1/tools/";
     private static final String MCP = "POST /mcp";
+    private static final String RUN_CODE = "POST /run_code";
     private static final String FILE = " /v1/projects/{project}/files/{path}";
     private static final String CHANGE = "a change";
     private static final String MORE = "{more}";
@@ -65,6 +66,12 @@ class SeparationTest {
             open("GET /.well-known/jwks.json"),
             common(TOOLS, "GET /v1/tools"),
             common(TOOLS, "POST /v1/batch"),
+            new Row(
+                    RUN_CODE,
+                    Optional.of(TOOLS),
+                    false,
+                    "{\"language\": \"bash\", \"code\": \"cat lib.py /work/lib.py\"}",
+                    ""),
             common(METRICS, "GET /metrics"),
             common(ADMIN, "GET /v1/admin/keys"),
             common(ADMIN, "POST /v1/admin/keys"),
@@ -125,7 +132,7 @@ class SeparationTest {
 
     @BeforeAll
     static void start() throws Exception {
-        server = Server.start();
+        server = Server.start("--run-code-account=keyless");
         for (var scope : Scope.values()) {
             KEYS.put(scope, Tenant.of(server, "scopes", scope));
         }
@@ -173,7 +180,8 @@ class SeparationTest {
         String[] parts = route.split(" ", 2);
         var keyless =
                 server.send(HttpRequest.newBuilder(server.uri(parts[1])).method(parts[0], BodyPublishers.noBody()));
-        assertThat(keyless.statusCode()).isEqualTo(row.scope().isEmpty() ? 200 : 401);
+        assertThat(keyless.statusCode())
+                .isEqualTo(row.route().equals(RUN_CODE) ? 422 : row.scope().isEmpty() ? 200 : 401);
         for (var key : KEYS.entrySet()) {
             boolean opens = row.scope()
                     .map(scope -> scope == key.getKey() || (scope == METRICS && key.getKey() == ADMIN))

@@ -222,6 +222,7 @@ public final class Options {
                         ReceiptOptions.ALL,
                         LedgerOptions.ALL,
                         OperationOptions.ALL,
+                        RunCodeOptions.ALL,
                         GradingOptions.ALL,
                         TestgenOptions.ALL)
                 .flatMap(List::stream)

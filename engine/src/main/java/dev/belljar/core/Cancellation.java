@@ -19,8 +19,20 @@ public final class Cancellation {
     private boolean begun;
 
     public void cancel() {
+        cancel(true);
+    }
+
+    /** Ends a wait, and leaves code that may be running alone. */
+    public void cancelUnlessBegun() {
+        cancel(false);
+    }
+
+    private void cancel(boolean evenIfBegun) {
         List<Runnable> due;
         synchronized (this) {
+            if (begun && !evenIfBegun) {
+                return;
+            }
             cancelled = true;
             due = List.copyOf(actions);
             actions.clear();

@@ -25,6 +25,13 @@ public record CallLimits(
         List<String> mediaTools) {
     public static final String PROJECT_WORKDIR = "/work";
 
+    /** The least memory that a caller may choose for a run. */
+    static final long LEAST_MEBIBYTES = 32;
+
+    long mostMebibytes() {
+        return Math.max(oneShot.memory().bytes(), project.memory().bytes()) >> 20;
+    }
+
     public Profile projectProfile(Language language) {
         return new Profile(language, project, PROJECT_WORKDIR);
     }

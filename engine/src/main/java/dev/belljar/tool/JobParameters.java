@@ -16,7 +16,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 
@@ -24,8 +23,6 @@ import java.util.regex.Pattern;
 public final class JobParameters implements JobReader {
     private static final int MAX_ID_LENGTH = 1024;
     private static final int MAX_CASES = 10_000;
-    private static final int MAX_FILES = 1000;
-    private static final long LEAST_MEBIBYTES = 32;
     private static final Duration LEAST_CPU = Duration.ofMillis(10);
 
     /** A job that names only its CPU time gets this many times as long by the clock, for when the cores are shared. */
@@ -63,9 +60,7 @@ public final class JobParameters implements JobReader {
         this.timeout = Parameter.seconds("timeout_seconds", limits.defaultTimeout(), limits.maxTimeout(), "")
                 .alias("timeout");
         this.cpu = Parameter.seconds("cpu_seconds", LEAST_CPU, limits.maxTimeout(), limits.maxTimeout(), "");
-        long most = Math.max(
-                limits.oneShot().memory().bytes(), limits.project().memory().bytes());
-        this.memory = Parameter.integer("memory_mb", LEAST_MEBIBYTES, most >> 20, "");
+        this.memory = Parameter.integer("memory_mb", CallLimits.LEAST_MEBIBYTES, limits.mostMebibytes(), "");
     }
 
     @Override
@@ -129,21 +124,11 @@ public final class JobParameters implements JobReader {
         if (!value.isObject() || !value.valueStream().allMatch(JsonNode::isTextual)) {
             throw Parameter.invalid(name, "must be an object that gives each path its text");
         }
-        requireAtMost(name, value, MAX_FILES);
-        var files = new TreeMap<String, String>();
-        for (var file : value.properties()) {
-            String path = readPath(name, file.getKey());
-            if (files.put(path, FILE.reader().apply(name, file.getValue())) != null) {
-                throw Parameter.invalid(name, "names " + Arguments.quote(path) + " twice");
-            }
-        }
-        for (String path : files.keySet()) {
-            // "0" follows "/", so these are the paths beneath it.
-            if (!files.subMap(path + "/", path + "0").isEmpty()) {
-                throw Parameter.invalid(name, "has " + Arguments.quote(path) + " as a file and as a folder");
-            }
-        }
-        return files;
+        return FileTable.read(
+                name,
+                value,
+                path -> readPath(name, path),
+                (_, text) -> FILE.reader().apply(name, text));
     }
 
     private static String readPath(String name, String given) {

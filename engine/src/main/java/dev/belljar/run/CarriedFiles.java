@@ -1,0 +1,134 @@
+package dev.belljar.run;
+
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.Text;
+import dev.belljar.sandbox.Collector;
+import dev.belljar.sandbox.EndedBy;
+import dev.belljar.sandbox.Sandbox;
+import dev.belljar.sandbox.StagedFile;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Files that go from memory into one run, and those that are wanted back from it. No project has any of them. */
+public final class CarriedFiles implements ScratchFiles {
+    private static final int DEPTH = 128;
+    private static final int ENTRIES = 100_000;
+
+    /** Files that are not wanted travel too, and are dropped. */
+    private static final ByteSize MOST_READ = ByteSize.mebibytes(1024);
+
+    private final Map<String, byte[]> given;
+    private final Set<String> executable;
+    private final List<String> wanted;
+    private final ByteSize room;
+    private final Map<String, byte[]> found = new HashMap<>();
+    private final List<String> notes = new ArrayList<>();
+
+    /** Paths must have been checked. The room is for all wanted files together. */
+    public CarriedFiles(Map<String, byte[]> given, Set<String> executable, List<String> wanted, ByteSize room) {
+        this.given = given;
+        this.executable = executable;
+        this.wanted = wanted.stream().distinct().toList();
+        this.room = room;
+    }
+
+    /** The wanted files that were there after the run. */
+    public Map<String, byte[]> found() {
+        return found;
+    }
+
+    /** Why a file that may have been there was not brought back. */
+    public List<String> notes() {
+        return notes;
+    }
+
+    @Override
+    public void stage(Sandbox sandbox) throws IOException {
+        for (var file : given.entrySet()) {
+            String path = file.getKey();
+            var staged = new StagedFile(
+                    path, file.getValue().length, executable.contains(path), Instant.now(), Optional.empty());
+            var _ = sandbox.stage(staged, new ByteArrayInputStream(file.getValue()));
+        }
+    }
+
+    @Override
+    public void collect(Sandbox sandbox, RunResult run) throws IOException {
+        if (wanted.isEmpty() || run.endedBy() == EndedBy.CANCEL) {
+            return;
+        }
+        var picker = new Picker();
+        try {
+            if (sandbox.collect(new Collector.Caps(DEPTH, ENTRIES, room.bytes(), MOST_READ.bytes(), ENTRIES), picker)) {
+                picker.keepUnchanged();
+            } else {
+                notes.add("The run left over " + ENTRIES + " files, so some that were wanted may be missing.");
+            }
+        } catch (IOException e) {
+            if (run.endedBy() == EndedBy.EXIT) {
+                throw e;
+            }
+            found.clear();
+            notes.add("The sandbox ended with the program, so no file could be fetched.");
+        }
+    }
+
+    private final class Picker implements Collector {
+        private final Set<String> unreported = new HashSet<>(wanted);
+        private long left = room.bytes();
+
+        @Override
+        public void changed(String path, boolean isExecutable, InputStream content) throws IOException {
+            if (unreported.remove(path)) {
+                keep(path, content.readNBytes(Math.toIntExact(left + 1)));
+            }
+        }
+
+        @Override
+        public void modeChanged(String path, boolean isExecutable) {}
+
+        @Override
+        public void removed(String path) {
+            unreported.remove(path);
+        }
+
+        @Override
+        public void skipped(String path, Skip reason) {
+            if (unreported.remove(path)) {
+                leaveOut(path, reason == Skip.NOT_REGULAR ? "it is not a regular file" : overTheLimit());
+            }
+        }
+
+        void keepUnchanged() {
+            wanted.stream()
+                    .filter(unreported::contains)
+                    .forEach(path -> Optional.ofNullable(given.get(path)).ifPresent(content -> keep(path, content)));
+        }
+
+        private void keep(String path, byte[] content) {
+            if (content.length > left) {
+                leaveOut(path, overTheLimit());
+            } else {
+                left -= content.length;
+                found.put(path, content);
+            }
+        }
+
+        private String overTheLimit() {
+            return "it is beyond the limit of " + room + " for a run's files";
+        }
+
+        private void leaveOut(String path, String reason) {
+            notes.add("The file " + Text.quote(path) + " was not fetched: " + reason + ".");
+        }
+    }
+}
