@@ -1,6 +1,7 @@
 package dev.belljar.cli;
 
 import dev.belljar.core.Sha256;
+import dev.belljar.store.DataDirectory;
 import dev.belljar.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ final class Journals {
     /** The journal of a file of jobs. Those that nobody came back for are removed. */
     static Path of(Path data, Path jobs) throws IOException {
         var folder = Files.createDirectories(data.resolve("batches"), Disk.PRIVATE_FOLDER);
+        new DataDirectory(data).giveToOwner(folder);
         long oldest = Instant.now().minus(ABANDONED_AFTER).toEpochMilli();
         try (var journals = Files.newDirectoryStream(folder)) {
             for (var journal : journals) {

@@ -117,7 +117,7 @@ final class Bodies {
             try {
                 count = request.getInputStream().read(into, offset, length);
             } catch (IOException e) {
-                throw incomplete();
+                throw room.equals(batches) ? brokenOff() : incomplete();
             }
             if (count < 0) {
                 request.setAttribute(READ, true);
@@ -214,6 +214,12 @@ final class Bodies {
 
     private static boolean isLate(long began, Duration allowed) {
         return System.nanoTime() - began > allowed.toNanos();
+    }
+
+    private BelljarException brokenOff() {
+        return new BelljarException(
+                ErrorCode.INVALID_ARGUMENT,
+                "The batch was cut short, badly framed, or silent for " + patience.toSeconds() + " s.");
     }
 
     private BelljarException incomplete() {
