@@ -24,9 +24,9 @@ final class Harness {
     }
 
     private static final Map<Language, String> SOURCES = Map.of(
-            Language.PYTHON, GuestProgram.source("grading/harness.py"),
-            Language.NODE, GuestProgram.source("grading/harness.js"),
-            Language.BASH, GuestProgram.source("grading/harness.sh"));
+            Language.PYTHON, GuestProgram.source("grading/run_tests.py"),
+            Language.NODE, GuestProgram.source("grading/run_tests.js"),
+            Language.BASH, GuestProgram.source("grading/run_tests.sh"));
 
     private static final SecureRandom RANDOM = new SecureRandom();
     private static final int SECRET_BYTES = 16;

@@ -24,7 +24,7 @@ public record Submission(
         Optional<Duration> cpuLimit,
         Optional<ByteSize> memory,
         ByteSize outputLimit) {
-    /** @param expectedStdout stays on the host. Without it, any output will do */
+    /** The expected output stays on the host. Without one, any output will do. */
     public record Case(String stdin, Optional<String> expectedStdout) {}
 
     /** A job without cases runs once, with no input. */

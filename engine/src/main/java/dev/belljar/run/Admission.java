@@ -7,14 +7,12 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.sandbox.Alarm;
 import java.util.ArrayDeque;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.ToLongFunction;
@@ -83,8 +81,8 @@ public final class Admission {
     private final ToLongFunction<String> limits;
     private final Pace pace;
     private final Map<String, Lane> lanes = new HashMap<>();
-    private final Set<CompletableFuture<Verdict>> runningPatient = Collections.newSetFromMap(new IdentityHashMap<>());
     private int running;
+    private int runningPatient;
     private int waiting;
     private long clock;
 
@@ -151,7 +149,7 @@ public final class Admission {
             throw new IllegalStateException(e);
         }
         return switch (turn.join()) {
-            case GO -> () -> release(lane, turn);
+            case GO -> () -> release(lane, turn, patient);
             case WITHDRAWN -> throw Refusals.cancelled();
             case SHED -> throw busy();
         };
@@ -229,7 +227,7 @@ public final class Admission {
     }
 
     private boolean hasOneToStart(Lane lane) {
-        boolean placeForPatient = runningPatient.size() < concurrency - concurrency / SPARE_EVERY;
+        boolean placeForPatient = runningPatient < concurrency - concurrency / SPARE_EVERY;
         return lane.ready() > 0 || (placeForPatient && lane.room() > 0 && !lane.patient.isEmpty());
     }
 
@@ -237,7 +235,7 @@ public final class Admission {
         var turn = lane.waiting.poll();
         if (turn == null) {
             turn = lane.patient.remove();
-            runningPatient.add(turn);
+            runningPatient++;
         } else {
             waiting--;
         }
@@ -269,8 +267,8 @@ public final class Admission {
         }
     }
 
-    private synchronized void release(Lane lane, CompletableFuture<Verdict> turn) {
-        runningPatient.remove(turn);
+    private synchronized void release(Lane lane, CompletableFuture<Verdict> turn, boolean patient) {
+        runningPatient -= patient ? 1 : 0;
         running--;
         lane.running--;
         lane.lastServed = clock++;
