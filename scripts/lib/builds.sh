@@ -1,4 +1,4 @@
-# Each build lives in a folder named after the content of its sources, and never changes once it is there.
+# Each build lives in a folder named after the content of its sources, and its jars never change once it is there.
 # So timestamps do not matter, and a new build leaves a running server's jars alone.
 
 : "${root:?}"
@@ -16,15 +16,26 @@ fingerprint() {
   cd "$1" && each_source -exec cksum {} + | LC_ALL=C sort | cksum
 }
 
-# locate_build FOLDER: sets $build to where the build of that folder's sources belongs.
+# locate_build FOLDER: sets $build to where the build of that folder's sources belongs, and $cache to its AOT cache for this JDK.
 locate_build() {
   local sum
   sum=$(fingerprint "$1") || die "The sources in $1 cannot be read."
-  build=$builds/${sum%%[!0-9]*}
+  use_build "$builds/${sum%%[!0-9]*}"
+}
+
+use_build() {
+  build=$1 cache=$1/${jdk_version:?}.aot
+}
+
+# Whether nothing is left to do. A build is whole without a cache, if none can be added.
+is_built() {
+  [[ -d $build && (-e $cache || ! -w $build) ]]
 }
 
 # Sets $build to a build of the checkout as it is now.
 require_build() {
   locate_build "$root"
-  [[ -d $build ]] || build=$("$root/scripts/build" </dev/null) || exit 125
+  is_built && return
+  build=$("$root/scripts/build" </dev/null) || exit 125
+  use_build "$build"
 }

@@ -4,17 +4,14 @@
 JDK_RELEASE=25
 conda_prefix=$root/.cache/jdk
 
-# Sets $jdk if the folder holds a JDK that is new enough. It reads a file, since `java -version` takes 40 ms.
+# Sets $jdk and $jdk_version if the folder holds a JDK that is new enough. It reads a file, since `java -version` takes 40 ms.
 take_jdk() {
-  local line pattern='^JAVA_VERSION="([0-9]+)'
+  local facts major='JAVA_VERSION="([0-9]+)' exact='JAVA_RUNTIME_VERSION="([^"/]+)'
   [[ -x $1/bin/java && -x $1/bin/javac && -r $1/release ]] || return 1
-  while read -r line || [[ $line ]]; do
-    if [[ $line =~ $pattern ]] && ((BASH_REMATCH[1] >= JDK_RELEASE)); then
-      jdk=$1
-      return 0
-    fi
-  done <"$1/release"
-  return 1
+  read -r -d '' facts <"$1/release"
+  [[ $facts =~ $major ]] && ((BASH_REMATCH[1] >= JDK_RELEASE)) || return 1
+  jdk=$1 jdk_version=${BASH_REMATCH[1]}
+  [[ ! $facts =~ $exact ]] || jdk_version=${BASH_REMATCH[1]}
 }
 
 find_jdk() {
@@ -106,22 +103,31 @@ maven() (
   exec ./mvnw --batch-mode "$@" </dev/null
 )
 
-# set_jvm_flags SUBCOMMAND: sets $jvm_flags. The user's JAVA_OPTS come last, so they win.
+# set_jvm_flags SUBCOMMAND [AOT-FLAG]: sets $jvm_flags. The user's JAVA_OPTS come last, so they win. See docs/startup.md.
 set_jvm_flags() {
-  local own
+  local own given="${JAVA_OPTS-} ${JDK_JAVA_OPTIONS-} ${JAVA_TOOL_OPTIONS-} ${_JAVA_OPTIONS-}"
   jvm_flags=(
     -XX:-UsePerfData # Its file in /tmp would outlive kill -9.
     -Xlog:disable -Xlog:all=warning:stderr -XX:+DisplayVMOutputToStderr # stdout is the program's, or MCP's.
-    '-Xlog:cds*=off,aot*=off:stderr' # A class archive that does not fit this JVM only costs time.
+    '-Xlog:cds*=off,aot*=off:stderr' # A cache that does not fit this JVM only costs time.
+    --enable-native-access=ALL-UNNAMED
     -Xms32m
+    # A call spends little time in Java. The optimising compiler would take more CPU from the sandboxes than it saves.
+    -XX:TieredStopAtLevel=1
   )
-  # The JVM refuses to start with two collectors.
-  [[ "${JAVA_OPTS-} ${JDK_JAVA_OPTIONS-} ${JAVA_TOOL_OPTIONS-} ${_JAVA_OPTIONS-}" =~ -XX:\+Use[A-Za-z0-9]+GC ]] ||
-    jvm_flags+=(-XX:+UseSerialGC)
-  # A call spends little time in Java. The optimising compiler would take more CPU from the sandboxes than it saves.
-  jvm_flags+=(-XX:TieredStopAtLevel=1)
-  # A server's first calls should be as quick as its later ones.
-  [[ $1 != serve ]] || jvm_flags+=(-XX:CompileThresholdScaling=0.02)
+  # The JVM refuses to start with two collectors, or with two sources of classes.
+  [[ $given =~ -XX:\+Use[A-Za-z0-9]+GC ]] || jvm_flags+=(-XX:+UseSerialGC)
+  if [[ ${2-} && ! $given =~ -Xshare|-XX:[+-]?(AOT|Shared|ArchiveClasses|AutoCreateShared|DumpLoaded|RecordDynamic) ]]; then
+    # Not every JVM need know these flags, so they are given only to one that has made a cache with them.
+    jvm_flags+=("$2" -XX:+UnlockDiagnosticVMOptions -XX:-AOTRecordTraining -XX:-AOTReplayTraining -XX:-AOTAdapterCaching)
+    [[ $given == *FlightRecord* ]] || jvm_flags+=(-XX:-PrintWarnings -XX:-FlightRecorder -XX:+PrintWarnings)
+  fi
+  case $1 in
+    # A server's first calls should be as quick as its later ones.
+    serve) jvm_flags+=(-XX:CompileThresholdScaling=0.02) ;;
+    mcp | batch) ;;
+    *) jvm_flags+=(-Djdk.reflect.useNativeAccessorOnly=true -XX:CompileThresholdScaling=2) ;;
+  esac
   set -f
   for own in ${JAVA_OPTS-}; do
     jvm_flags+=("$own")

@@ -103,6 +103,26 @@ class LauncherTest {
     }
 
     @Test
+    void aCacheThatIsMissingIsMadeOnceAndOneThatIsCutShortIsPassedOver() throws Exception {
+        var copy = built.copyTo(scratch.resolve("copy"));
+        var cache = cacheOf(copy);
+        Files.delete(cache);
+        assertThat(Finished.run(readOnly(copy.command("echo")), "")).isEqualTo(new Finished(0, "echo", ""));
+        assertThat(copy.run("echo")).isEqualTo(new Finished(0, "echo", ""));
+        assertThat(cache).as("this program has no rehearsal").isEmptyFile();
+
+        try (var real = Files.newInputStream(cacheOf(new Checkout(Finished.ROOT)))) {
+            Files.write(cache, real.readNBytes(1 << 20));
+        }
+        assertThat(copy.run("echo")).isEqualTo(new Finished(0, "echo", ""));
+    }
+
+    private static Path cacheOf(Checkout checkout) throws Exception {
+        var build = new ProcessBuilder(checkout.folder().resolve("scripts/build").toString());
+        return Path.of(Finished.run(build, "").stdout().strip(), Runtime.version() + ".aot");
+    }
+
+    @Test
     void aDeletedFileLeavesTheBuild() throws Exception {
         var copy = built.copyTo(scratch.resolve("copy"));
         assertThat(copy.run("guest", "two.py").stdout()).isEqualTo("second");

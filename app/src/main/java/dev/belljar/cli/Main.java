@@ -1,14 +1,17 @@
 package dev.belljar.cli;
 
+import dev.belljar.HeadStart;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.Text;
 import dev.belljar.core.Version;
+import dev.belljar.operation.LogProvider;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -49,6 +52,8 @@ public final class Main {
             DoctorCommand.class,
             SetupCommand.class);
 
+    private static final Set<String> RUN_AT_ONCE = Set.of("run", "mcp");
+
     /** Belljar itself failed or refused. Other codes may be a program's own. */
     static final int FAILED = 125;
 
@@ -72,6 +77,13 @@ public final class Main {
 
     /** Returns the exit code. */
     static int execute(String... arguments) {
+        // To search for any of these would open every jar.
+        System.setProperty("picocli.disable.closures", "true");
+        System.setProperty("slf4j.provider", LogProvider.class.getName());
+        System.setProperty("slf4j.internal.verbosity", "WARN");
+        if (arguments.length > 0 && RUN_AT_ONCE.contains(arguments[0])) {
+            HeadStart.begin();
+        }
         var line = new CommandLine(new Main());
         commandsFor(arguments).forEach(line::addSubcommand);
         // Else code or JSON that begins with "@" would be read as the name of a file of arguments.

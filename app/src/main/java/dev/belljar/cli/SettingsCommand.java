@@ -5,6 +5,7 @@ import dev.belljar.config.Setting;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Progress;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -20,18 +21,19 @@ abstract class SettingsCommand implements Callable<Integer> {
     @SuppressWarnings("NullAway.Init") // Set by picocli.
     private CommandSpec spec;
 
-    /** To the commands that the arguments may name, and no others: to give every command all flags slows each start. */
+    /** Only the flags that the arguments may name, to the commands that they may name: each one slows the start. */
     static void addSettingFlags(CommandLine line, List<String> arguments) {
         line.getSubcommands().entrySet().stream()
                 .filter(command -> arguments.contains(command.getKey()))
                 .map(Map.Entry::getValue)
                 .distinct()
                 .forEach(command -> addSettingFlags(command, arguments));
-        if (line.getCommand() instanceof SettingsCommand) {
+        var settings = mentioned(arguments);
+        if (line.getCommand() instanceof SettingsCommand && !settings.isEmpty()) {
             var group = ArgGroupSpec.builder()
                     .validate(false)
                     .heading("%nSettings (also BELLJAR_* variables, and keys in the settings file):%n");
-            for (var setting : Options.all()) {
+            for (var setting : settings) {
                 group.addArg(OptionSpec.builder(setting.flag())
                         .type(String.class)
                         .paramLabel(setting.label())
@@ -48,6 +50,21 @@ abstract class SettingsCommand implements Callable<Integer> {
                     .width(110)
                     .longOptionsMaxWidth(30);
         }
+    }
+
+    /** All of them if the arguments may ask for help, as in {@code -h} and {@code -Vh}. */
+    private static List<Setting<?>> mentioned(List<String> arguments) {
+        var flags = new HashSet<String>();
+        for (String argument : arguments) {
+            String flag = argument.split("=", 2)[0];
+            if (flag.equals("--help") || (flag.startsWith("-") && !flag.startsWith("--") && flag.contains("h"))) {
+                return Options.all();
+            }
+            flags.add(flag);
+        }
+        return Options.all().stream()
+                .filter(setting -> flags.contains(setting.flag()))
+                .toList();
     }
 
     /** Whether the setting came as a flag, and not from a variable or the file. */
@@ -72,7 +89,8 @@ abstract class SettingsCommand implements Callable<Integer> {
     private Map<String, String> flags() {
         var flags = new HashMap<String, String>();
         for (var setting : Options.all()) {
-            String value = spec.findOption(setting.flag()).getValue();
+            var option = spec.optionsMap().get(setting.flag());
+            String value = option == null ? null : option.getValue();
             if (value != null) {
                 flags.put(setting.name(), value);
             }

@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The one JSON dialect: snake_case names, bounded nesting and size, no repeated keys, nothing after the value. */
@@ -65,6 +66,15 @@ public final class Json {
     }
 
     private Json() {}
+
+    /** Does now the reflection that the first value of each type would wait for. */
+    public static void learnToWrite(Class<?>... types) {
+        Stream.of(types).forEach(MAPPER::writerFor);
+    }
+
+    public static void learnToRead(Class<?>... types) {
+        Stream.of(types).forEach(MAPPER::readerFor);
+    }
 
     public static ObjectNode object() {
         return JsonNodeFactory.instance.objectNode();

@@ -1,6 +1,7 @@
 package dev.belljar.sandbox;
 
 import dev.belljar.core.Cancellation;
+import dev.belljar.core.Json;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,6 +23,12 @@ public final class Sandbox implements AutoCloseable {
         this.guest = guest;
         this.wire = new Wire(guest.output(), guest.input());
         this.transfer = new Transfer(wire);
+    }
+
+    /** Does now what a process's first exchange with a guest would wait for. */
+    public static void learnMessages() {
+        Json.learnToWrite(Messages.Setup.class, Messages.Scratch.class, Messages.Prepare.class, Messages.Start.class);
+        Json.learnToRead(Messages.Ready.class, Messages.Exited.class);
     }
 
     /** Returns once the guest has checked its own confinement and its worker waits. */

@@ -1,11 +1,14 @@
 package dev.belljar.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -61,14 +64,17 @@ final class Migrations {
         return found;
     }
 
+    /** Looks only beside the first script: to ask the class loader for one that is missing would open every jar. */
     private static List<String> scripts() {
+        String first = requireNonNull(Migrations.class.getResource("migrations/1.sql")).toString();
+        String folder = first.substring(0, first.lastIndexOf('/') + 1);
         var scripts = new ArrayList<String>();
         while (true) {
-            try (var in = Migrations.class.getResourceAsStream("migrations/" + (scripts.size() + 1) + ".sql")) {
-                if (in == null) {
-                    return List.copyOf(scripts);
-                }
+            try (var in =
+                    URI.create(folder + (scripts.size() + 1) + ".sql").toURL().openStream()) {
                 scripts.add(new String(in.readAllBytes(), UTF_8));
+            } catch (FileNotFoundException e) {
+                return List.copyOf(scripts);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

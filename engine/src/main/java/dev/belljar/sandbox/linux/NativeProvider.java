@@ -7,6 +7,7 @@ import dev.belljar.image.RootFolder;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.BackendProvider;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +49,15 @@ public record NativeProvider(
                 fork,
                 sandboxUid,
                 totalMemory);
+    }
+
+    /** Links the C library now, which the first back end would wait for. */
+    public static void link() {
+        if (System.getProperty("os.name").equals("Linux")) {
+            try (var arena = Arena.ofConfined()) {
+                Libc.raw("strlen", arena.allocateFrom("").address());
+            }
+        }
     }
 
     @Override
