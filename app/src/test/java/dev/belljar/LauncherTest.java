@@ -118,7 +118,8 @@ class LauncherTest {
     }
 
     private static Path cacheOf(Checkout checkout) throws Exception {
-        var build = new ProcessBuilder(checkout.folder().resolve("scripts/build").toString());
+        var build =
+                new ProcessBuilder(checkout.folder().resolve("scripts/build").toString());
         return Path.of(Finished.run(build, "").stdout().strip(), Runtime.version() + ".aot");
     }
 

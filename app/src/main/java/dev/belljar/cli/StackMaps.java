@@ -24,7 +24,8 @@ final class StackMaps {
     public static void main(String[] arguments) throws IOException {
         try (var jar = FileSystems.newFileSystem(Path.of(arguments[0]));
                 var files = Files.walk(jar.getPath("/"))) {
-            for (var file : files.filter(each -> each.toString().endsWith(".class")).toList()) {
+            for (var file :
+                    files.filter(each -> each.toString().endsWith(".class")).toList()) {
                 var model = ClassFile.of().parse(Files.readAllBytes(file));
                 if (model.majorVersion() < ClassFile.JAVA_6_VERSION) {
                     Files.write(file, ClassFile.of().transformClass(model, UPGRADE));

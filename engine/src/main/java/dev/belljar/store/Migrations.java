@@ -66,7 +66,8 @@ final class Migrations {
 
     /** Looks only beside the first script: to ask the class loader for one that is missing would open every jar. */
     private static List<String> scripts() {
-        String first = requireNonNull(Migrations.class.getResource("migrations/1.sql")).toString();
+        String first =
+                requireNonNull(Migrations.class.getResource("migrations/1.sql")).toString();
         String folder = first.substring(0, first.lastIndexOf('/') + 1);
         var scripts = new ArrayList<String>();
         while (true) {

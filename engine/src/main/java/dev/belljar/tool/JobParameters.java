@@ -72,7 +72,9 @@ public final class JobParameters implements JobReader {
                 limits.oneShotProfile(language),
                 CodeParameters.tidy(language, given.get(code)),
                 given.find(FILES).orElse(Map.of()),
-                given.find(testCode).filter(tests -> !tests.isBlank()).map(tests -> CodeParameters.tidy(language, tests)),
+                given.find(testCode)
+                        .filter(tests -> !tests.isBlank())
+                        .map(tests -> CodeParameters.tidy(language, tests)),
                 given.find(cases).orElse(List.of()),
                 given.find(COMPARE).orElse(Compare.TRIMMED),
                 given.find(timeout).orElseGet(() -> usualTimeout(given.find(cpu).orElse(Duration.ZERO))),
