@@ -173,7 +173,7 @@ public final class Options {
             add(Setting.count("queue", 0, 100_000, "Calls that may wait for their turn. More are answered busy.")
                     .orElse("256"));
     public static final Setting<Integer> POOL =
-            add(Setting.count("pool", 0, 256, "Ready sandboxes that a server keeps for each language.")
+            add(Setting.count("pool", 0, 256, "Ready sandboxes that a server keeps of each kind, at the least.")
                     .orElse("3"));
     public static final Setting<ByteSize> TOTAL_MEMORY = add(Setting.size(
             "total-memory",

@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps up to a fixed number of ready sandboxes for each profile. A sandbox leaves the pool once and never returns.
+ * Keeps sandboxes ready for each profile, as many as its {@link Demand} asks. A sandbox leaves the pool once and never returns.
  * Starting and removing them both happen off the caller's path.
  */
 public final class Pool implements AutoCloseable {
@@ -21,6 +21,9 @@ public final class Pool implements AutoCloseable {
 
     /** Beyond this many sandboxes awaiting removal, callers remove their own. */
     private static final int MAX_RETIRING = 16;
+
+    /** How long the sandboxes that a burst has added may go unused. */
+    private static final Duration PERIOD = Duration.ofSeconds(10);
 
     // Starting or removing a sandbox takes more CPU than a short run, so both let the run and its reply go first.
     private static final Duration AFTER_SHORT_RUN = Duration.ofMillis(10);
@@ -49,11 +52,17 @@ public final class Pool implements AutoCloseable {
 
     private static final class Shelf {
         final Deque<Sandbox> ready = new ArrayDeque<>();
+        final Demand demand;
         boolean filling;
+
+        Shelf(int size) {
+            demand = new Demand(size);
+        }
     }
 
     private final Backend backend;
     private final int size;
+    private final Duration period;
     private final Map<Profile, Shelf> shelves = new HashMap<>();
     /** Rises at each {@link #discard}, which so covers the sandboxes that are still starting. */
     private int generation;
@@ -61,8 +70,14 @@ public final class Pool implements AutoCloseable {
     private int retiring;
     private boolean closed;
 
+    /** @param size how many are kept for each profile at the least */
     public Pool(Backend backend, int size) {
+        this(backend, size, PERIOD);
+    }
+
+    Pool(Backend backend, int size, Duration period) {
         this.backend = backend;
+        this.period = period;
         this.size = size;
     }
 
@@ -89,8 +104,8 @@ public final class Pool implements AutoCloseable {
 
     /** Begins to fill the profile's shelf. After a failure it stays as it is until the next call. */
     public synchronized void fill(Profile profile) {
-        var shelf = shelves.computeIfAbsent(profile, _ -> new Shelf());
-        if (!closed && !shelf.filling && shelf.ready.size() < size) {
+        var shelf = shelves.computeIfAbsent(profile, _ -> new Shelf(size));
+        if (!closed && !shelf.filling && shelf.ready.size() < shelf.demand.wanted()) {
             shelf.filling = true;
             int startedIn = generation;
             Threads.BLOCKING.execute(() -> addOne(profile, shelf, startedIn));
@@ -134,20 +149,58 @@ public final class Pool implements AutoCloseable {
 
     private synchronized @Nullable Sandbox poll(Profile profile) {
         var shelf = shelves.get(profile);
-        return shelf == null ? null : shelf.ready.poll();
+        if (shelf == null) {
+            return null;
+        }
+        var sandbox = shelf.ready.poll();
+        if (sandbox != null) {
+            shelf.demand.served(shelf.ready.size());
+        } else {
+            boolean wasRaised = shelf.demand.isRaised();
+            shelf.demand.missed();
+            if (!wasRaised) {
+                reviewLater(shelf);
+            }
+        }
+        return sandbox;
+    }
+
+    /** No timer runs for a shelf that is at its least. */
+    private void reviewLater(Shelf shelf) {
+        if (shelf.demand.isRaised() && !closed) {
+            var _ = Threads.TIMER.schedule(() -> review(shelf), period.toNanos(), TimeUnit.NANOSECONDS);
+        }
+    }
+
+    private synchronized void review(Shelf shelf) {
+        shelf.demand.endPeriod();
+        while (shelf.ready.size() > shelf.demand.wanted()) {
+            Threads.BLOCKING.execute(shelf.ready.remove()::close);
+        }
+        reviewLater(shelf);
+    }
+
+    /** Spare sandboxes must not take the memory for want of which calls are refused. */
+    private boolean hasRoom(Shelf shelf) {
+        synchronized (this) {
+            if (shelf.ready.size() < size) {
+                return true;
+            }
+        }
+        return !backend.nearCapacity();
     }
 
     private void addOne(Profile profile, Shelf shelf, int startedIn) {
         Sandbox sandbox = null;
         try {
-            sandbox = Sandbox.start(backend, profile);
+            sandbox = hasRoom(shelf) ? Sandbox.start(backend, profile) : null;
         } catch (IOException | RuntimeException e) {
             // The next call starts its own sandbox, and meets the cause if it is still there.
             LOG.debug("No {} sandbox could be made ready", profile.language().wireName(), e);
         }
         synchronized (this) {
             shelf.filling = false;
-            if (sandbox != null && startedIn == generation) {
+            if (sandbox != null && startedIn == generation && shelf.ready.size() < shelf.demand.wanted()) {
                 shelf.ready.add(sandbox);
                 fill(profile);
                 return;
