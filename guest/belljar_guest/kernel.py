@@ -37,6 +37,8 @@ NOBODY = 65534
 
 _MNT_DETACH = 2
 _SYS_PIDFD_OPEN = 434
+_SYS_CLOSE_RANGE = 436
+_LAST_DESCRIPTOR = 0xFFFFFFFF
 _SIOCGIFFLAGS = 0x8913
 _SIOCSIFFLAGS = 0x8914
 _CAPABILITY_VERSION_3 = 0x20080522
@@ -47,7 +49,8 @@ _libc.mount.argtypes = [*[ctypes.c_char_p] * 3, ctypes.c_ulong, ctypes.c_char_p]
 # Looked up here, once, and not again in every fork.
 _unshare, _setns, _capset, _fflush = _libc.unshare, _libc.setns, _libc.capset, _libc.fflush
 _syscall = _libc.syscall
-_syscall.argtypes = [ctypes.c_long] * 3
+_syscall.argtypes = [ctypes.c_long] * 4
+_fork = ctypes.PyDLL(None, use_errno=True).fork
 _fopen = _libc.fopen
 _fopen.restype = ctypes.c_void_p
 # What `python FILE` calls: (stream, name, whether to close it, flags). Returns -1 after an uncaught exception.
@@ -69,6 +72,16 @@ def _checked(result: int, what: str) -> int:
 
 def prctl(option: int, first: int = 0, second: int = 0) -> int:
     return _checked(_libc.prctl(option, first, second, 0, 0), f"prctl {option}")
+
+
+def fork() -> int:
+    """For a process with one thread. Unlike os.fork it runs none of the handlers that Python modules have registered."""
+    return _checked(_fork(), "fork")
+
+
+def give_back_free_memory() -> None:
+    if hasattr(_libc, "malloc_trim"):  # musl has none.
+        _libc.malloc_trim(0)
 
 
 def unshare(flags: int) -> None:
@@ -101,7 +114,7 @@ def install_filter(instructions: bytes) -> None:
 
 def open_own_pidfd() -> int:
     # Not os.pidfd_open, which some portable builds of Python leave out.
-    return _checked(_syscall(_SYS_PIDFD_OPEN, os.getpid(), 0), "pidfd_open")
+    return _checked(_syscall(_SYS_PIDFD_OPEN, os.getpid(), 0, 0), "pidfd_open")
 
 
 def open_c_stream(path: str) -> int:
@@ -153,8 +166,14 @@ def open_descriptors() -> set[int]:
 
 def close_all_but(*kept: int) -> None:
     """Closes every descriptor above stderr that is not named, however high its number."""
-    for descriptor in open_descriptors().difference(kept):
-        os.close(descriptor)
+    first = 3
+    for bound in (*sorted(kept), _LAST_DESCRIPTOR):
+        if first < bound and _syscall(_SYS_CLOSE_RANGE, first, bound - 1, 0) < 0:
+            # Linux before 5.9, or an engine's filter.
+            for descriptor in open_descriptors().difference(kept):
+                os.close(descriptor)
+            return
+        first = max(first, bound + 1)
 
 
 def _is_open(descriptor: int) -> bool:

@@ -7,7 +7,7 @@ import os
 import select
 import time
 
-from belljar_guest import wire
+from belljar_guest import script, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,6 +82,7 @@ class Relay:
         self.more_stdin = False
         self.stdin_open = True
         self.status: int | None = None
+        self.left_early = False
         self.poll = select.poll()
         self.lockstep = worker.lockstep
         streams = [self.lockstep.order.fileno()] if self.lockstep else [worker.stdout, worker.stderr]
@@ -95,21 +96,26 @@ class Relay:
         while self.status is None:
             for descriptor, _ in self.poll.poll():
                 self._handle(descriptor, output)
-        self._kill_the_rest()
+        self._kill_the_rest(wait=not self.left_early)
         if self.lockstep:
             self._pass_in_order(self.lockstep, output, last=True)
         output.drain()
         return describe_exit(self.status)
 
     def close(self) -> None:
+        """Returns only once nothing of the program is left."""
+        self._reap(0)
         self._close_stdin()
         os.close(self.worker.stdout)
         os.close(self.worker.stderr)
 
     def _handle(self, descriptor: int, output: Output) -> None:
         if descriptor == self.child_signals:
-            os.read(descriptor, CHUNK)
+            signals = os.read(descriptor, CHUNK)
             self._reap(os.WNOHANG)
+            # Any process of the code can send this. It is killed for it, so it gains nothing over an exit.
+            if self.status is None and script.LEAVING in signals and self._output_is_closed():
+                self.status, self.left_early = 0, True
         elif descriptor == self.link.source:
             self._obey(*self.link.receive())
         elif descriptor == self.worker.stdin:
@@ -120,6 +126,12 @@ class Relay:
             output.pass_on(descriptor)
             if descriptor not in output.open:
                 self.poll.unregister(descriptor)
+
+    def _output_is_closed(self) -> bool:
+        streams = select.poll()
+        streams.register(self.worker.stdout, 0)
+        streams.register(self.worker.stderr, 0)
+        return len(streams.poll(0)) == 2
 
     def _pass_in_order(self, lockstep: Lockstep, output: Output, last: bool) -> None:
         for descriptor in lockstep.written():
@@ -167,13 +179,14 @@ class Relay:
             self.stdin_open = False
             os.close(self.worker.stdin)
 
-    def _kill_the_rest(self) -> None:
+    def _kill_the_rest(self, wait: bool = True) -> None:
         try:
             # From PID 1 this reaches every other process of the sandbox, and no fork can slip past it.
             os.kill(-1, _signal.SIGKILL)
         except ProcessLookupError:
             return  # Not even a zombie is left.
-        self._reap(0)
+        if wait:
+            self._reap(0)
 
     def _reap(self, flags: int) -> None:
         while True:

@@ -13,7 +13,8 @@ from functools import partial
 from io import BufferedReader, FileIO
 from itertools import chain
 from operator import methodcaller
-from os import _exit, getpid, kill  # By name, since the program may patch os.
+from os import _exit, close, getpid, kill  # By name, since the program may patch os.
+from time import thread_time
 
 from belljar_guest import STARTED_WITH, kernel
 
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from types import ModuleType
     from typing import NoReturn
+
+# Tells the supervisor that the program has closed its output and is about to exit with 0.
+LEAVING = _signal.SIGRTMAX
+
+REHEARSAL = b"print(str(0)[1:], end='')"
 
 # Modules that are kept alive out of the program's sight.
 _hidden: list[ModuleType] = []
@@ -45,7 +51,8 @@ def start(path: str, wait: Callable[[], None]) -> NoReturn:
 def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]:
     results: list[object] = []
     # Made before the freeze: a generator has a finalizer, and would pass for something that the program left.
-    ending = _end_quickly(results, os.getcwd() + "/")
+    ending = _end_quickly(results, os.getcwd() + "/", getpid())
+    _rehearse(path)
     _become_plain_interpreter(path)
     _preloaded.update(sys.modules)
     wait()
@@ -61,7 +68,18 @@ def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]
     raise SystemExit(1 if results[0] else 0)
 
 
-def _end_quickly(results: list[object], folder: str) -> Iterator[Callable[[], object]]:
+def _rehearse(path: str) -> None:
+    """A fork copies each page that it first touches. This touches those that every program will: the file is REHEARSAL."""
+    kernel.run_python_file(kernel.open_c_stream(path), os.fsencode(path), 1, None)
+    set(map(_shadowed_by, os.listdir()))
+    _drop_typing_caches()
+    _flush_standard_streams()
+    kernel.flush_c_streams()
+    gc.collect()
+    _finalizer_is_left()
+
+
+def _end_quickly(results: list[object], folder: str, worker: int) -> Iterator[Callable[[], object]]:
     """The interpreter's shutdown, less the teardown of library modules, which costs more than most runs.
 
     It returns, for the real shutdown to take over, wherever the difference could be noticed.
@@ -86,8 +104,21 @@ def _end_quickly(results: list[object], folder: str) -> Iterator[Callable[[], ob
         kill(getpid(), _signal.SIGINT)
     # A library's cache or a signal handler may still hold something that has a finalizer, such as an open file.
     if not _finalizer_is_left():
+        if status == 0 and getpid() == worker:
+            _take_leave()
         _exit(status)
     gc.unfreeze()
+
+
+def _take_leave() -> None:
+    """Lets the result go out before the kernel has freed our memory, which takes longer than a short program."""
+    try:
+        thread_time()  # Brings the kernel's count of our CPU time up to date.
+        close(1)
+        close(2)
+        kill(1, LEAVING)
+    except OSError:
+        pass
 
 
 def before_real_shutdown() -> None:

@@ -6,7 +6,7 @@ import _signal  # type: ignore[import-not-found]
 import os
 import select
 
-from belljar_guest import meter, wire
+from belljar_guest import meter, script, wire
 from belljar_guest.backstop import Backstop
 from belljar_guest.relay import Relay
 from belljar_guest.worker import Worker
@@ -102,12 +102,13 @@ class Supervisor:
 
 
 def _watch_only_for_children() -> int:
-    """Returns a descriptor that is readable after a SIGCHLD.
+    """Returns a descriptor that yields the number of each signal that tells of a child's end.
 
     The kernel keeps from PID 1 every signal sent from inside that it has no handler for, so Python's own goes.
     """
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     source, sink = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     _signal.set_wakeup_fd(sink, warn_on_full_buffer=False)
-    _signal.signal(_signal.SIGCHLD, lambda *_: None)
+    for number in (_signal.SIGCHLD, script.LEAVING):
+        _signal.signal(number, lambda *_: None)
     return source

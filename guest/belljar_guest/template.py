@@ -29,6 +29,7 @@ def serve(link: wire.Link, request: Message) -> wire.Link:
     # A collection in a fork would touch, and so copy, every page of ours.
     gc.collect()
     gc.freeze()
+    kernel.give_back_free_memory()
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
     own_namespace = os.open("/proc/self/ns/pid", os.O_RDONLY)
     control = _socket.socket(fileno=link.source)
@@ -48,7 +49,8 @@ def _fork(own_namespace: int) -> bool:
     """True in the fork. A passing shortage fails only this request: our death would end every running sandbox."""
     try:
         kernel.unshare(kernel.CLONE_NEWPID)
-        if os.fork() == 0:
+        # The handlers run at the next fork, which makes the worker.
+        if kernel.fork() == 0:
             return True
     except OSError as error:
         _complain(f"it cannot fork: {error}")

@@ -26,8 +26,8 @@ class Worker:
     def __init__(self, language: str, setup: Message, node_start: str) -> None:
         self.script = SCRIPTS[language]
         interpreter = "" if language == "python" else _find(language)
-        if language == "node":
-            self._write_script(node_start.encode())
+        if language != "bash":
+            self._write_script(node_start.encode() if language == "node" else script.REHEARSAL)
         stdin, self.stdin = os.pipe()
         self.stdout, stdout = os.pipe()
         self.stderr, stderr = os.pipe()
@@ -50,13 +50,15 @@ class Worker:
             raise GuestError(f"{language} did not start: {os.read(self.stderr, 2000).decode(errors='replace')}")
         for descriptor in (self.stdin, self.stdout, self.stderr):
             os.set_blocking(descriptor, False)
+        score = f"/proc/{self.pid}/oom_score_adj"
+        self.score = os.open(score, os.O_WRONLY) if os.access(score, os.W_OK) else None
 
     def release(self, code: bytes) -> None:
         self._write_script(code)
         # When memory runs out, the kernel should take a running program: not its supervisor, nor a worker that waits.
-        score = f"/proc/{self.pid}/oom_score_adj"
-        if os.access(score, os.W_OK):
-            kernel.write_file(score, b"1000")
+        if self.score is not None:
+            os.write(self.score, b"1000")
+            os.close(self.score)
         os.write(self.gate, b"!")
         os.close(self.gate)
 
@@ -80,7 +82,8 @@ def _find(name: str) -> str:
 
 def leave_the_supervisor(descriptors: tuple[int, ...], setup: Message) -> None:
     _signal.set_wakeup_fd(-1)
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+    for number in (_signal.SIGCHLD, script.LEAVING):
+        _signal.signal(number, _signal.SIG_DFL)
     for number, descriptor in enumerate(descriptors):
         os.dup2(descriptor, number)
     os.set_inheritable(GATE, True)

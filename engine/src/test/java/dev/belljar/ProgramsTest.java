@@ -10,6 +10,7 @@ import dev.belljar.sandbox.OutputListener;
 import dev.belljar.testing.OnEveryKind;
 import dev.belljar.tool.Call;
 import java.io.ByteArrayInputStream;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -100,6 +101,17 @@ class ProgramsTest extends OnEveryKind {
         assertThat(jar.run("bash", "exit 137").endedBy()).isEqualTo(EndedBy.EXIT);
         assertThat(jar.run("python", "import ctypes; ctypes.string_at(0)").exitCode())
                 .isEqualTo(128 + 11);
+    }
+
+    @Test
+    void onlyTheMainProcessDecidesTheExitCodeHoweverEarlyTheOutputCloses() {
+        String closing = "os.close(1); os.close(2)";
+        for (String code : List.of(
+                closing, "os.kill(1, signal.SIGRTMAX); time.sleep(0.5); " + closing, "if os.fork(): " + closing)) {
+            String program =
+                    "import os, signal, time\n" + code + "\nif os.getppid() == 1: time.sleep(0.1); os._exit(3)";
+            assertThat(jar.run("python", program).exitCode()).as(code).isEqualTo(3);
+        }
     }
 
     @Test

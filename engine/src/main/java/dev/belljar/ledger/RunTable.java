@@ -31,15 +31,16 @@ record RunTable(Handle handle) {
     /** Each keeps the retention of the process that wrote it, so a command with other settings cannot cut that short. */
     void add(List<Entry> entries, Duration retention, ByteSize room) {
         var added = new TreeMap<String, Long>();
+        var rows = handle.prepareBatch(
+                "INSERT INTO runs (id, account, user_id, project_id, ended_us, expires_at, size, summary, content)"
+                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
         for (var entry : entries) {
             var run = entry.summary();
             byte[] summary = Json.bytes(run);
             byte[] content = Stored.write(entry.content());
             long size = (long) ROW_OVERHEAD + summary.length + content.length;
             var ended = entry.endedAt();
-            handle.execute(
-                    "INSERT INTO runs (id, account, user_id, project_id, ended_us, expires_at, size, summary, content)"
-                            + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            rows.add(
                     run.runId(),
                     run.account(),
                     Objects.toString(run.user(), ""),
@@ -51,6 +52,7 @@ record RunTable(Handle handle) {
                     new String(content, UTF_8));
             added.merge(run.account(), size, Long::sum);
         }
+        var _ = rows.execute();
         added.forEach((account, size) -> makeWay(account, Total.RUNS.add(handle, account, size) - room.bytes()));
     }
 

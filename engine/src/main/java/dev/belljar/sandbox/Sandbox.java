@@ -35,11 +35,13 @@ public final class Sandbox implements AutoCloseable {
     public static Sandbox start(Backend backend, Profile profile) throws IOException {
         var sandbox = new Sandbox(backend.start(profile));
         try {
+            var frames = new ArrayList<Frame>();
             if (profile.session()) {
-                sandbox.send(GuestProgram.sessionSource());
+                frames.add(GuestProgram.sessionSource());
             }
-            sandbox.send(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest)));
-            sandbox.prepare(new Messages.Prepare(profile.language().wireName(), profile.session()));
+            frames.add(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest)));
+            frames.add(preparation(profile.language(), profile.session()));
+            sandbox.prepare(frames);
             return sandbox;
         } catch (IOException | RuntimeException e) {
             sandbox.close();
@@ -49,14 +51,18 @@ public final class Sandbox implements AutoCloseable {
 
     /** Starts the worker for the next run. Scratch files stay as the last run left them. */
     public void prepare(Language language) throws IOException {
-        prepare(new Messages.Prepare(language.wireName(), false));
+        prepare(List.of(preparation(language, false)));
     }
 
-    private void prepare(Messages.Prepare request) throws IOException {
+    private static Frame preparation(Language language, boolean session) {
+        return Frame.json(Frame.Kind.PREPARE, new Messages.Prepare(language.wireName(), session));
+    }
+
+    private void prepare(List<Frame> request) throws IOException {
         settle();
         var alarm = new Alarm(START_LIMIT, guest::kill);
         try (alarm) {
-            send(Frame.json(Frame.Kind.PREPARE, request));
+            send(request);
             note(wire.receive().expect(Frame.Kind.READY).as(Messages.Ready.class));
         } catch (GuestFailure e) {
             throw e;
@@ -206,9 +212,9 @@ public final class Sandbox implements AutoCloseable {
         return guest.usage().since(atReady).memoryKills() > 0;
     }
 
-    private void send(Frame frame) {
+    private void send(List<Frame> frames) {
         try {
-            wire.send(List.of(frame));
+            wire.send(frames);
         } catch (IOException e) {
             // The guest has died. Its reason, if it gave one, is still to be read.
             guest.kill();

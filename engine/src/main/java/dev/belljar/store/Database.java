@@ -224,15 +224,24 @@ final class Database implements AutoCloseable {
                 if (kept == null) {
                     handle.execute(setUp);
                 }
-                begin.forEach(handle::execute);
+                begin.forEach(order -> obey(handle, order));
                 T result = work.apply(handle);
-                handle.execute("COMMIT");
+                obey(handle, "COMMIT");
                 idle.push(handle);
                 return result;
             } catch (RuntimeException | Error e) {
                 // Closing rolls back, whatever state the failure left the transaction in.
                 handle.close();
                 throw e;
+            }
+        }
+
+        /** In plain JDBC, since every request waits for two of these. */
+        private static void obey(Handle handle, String order) {
+            try (var statement = handle.getConnection().createStatement()) {
+                statement.executeUpdate(order);
+            } catch (SQLException e) {
+                throw new UnableToExecuteStatementException(e, null);
             }
         }
 

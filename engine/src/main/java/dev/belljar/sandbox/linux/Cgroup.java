@@ -1,8 +1,11 @@
 package dev.belljar.sandbox.linux;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Usage;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -27,6 +30,7 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
     static final Cgroup NONE = new Cgroup(false, Map.of());
 
     private static final int CPU_PERIOD_MICROS = 100_000;
+    private static final int LONGEST_FILE = 4096;
     private static final Duration REMOVAL_LIMIT = Duration.ofSeconds(5);
     private static final Duration REMOVAL_PAUSE = Duration.ofMillis(2);
 
@@ -178,12 +182,15 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
     /** The number after the key, or with an empty key the file's only number. */
     private Optional<Long> number(Controller controller, String name, String key) {
         return file(controller, name).flatMap(file -> {
-            try {
-                return Files.readString(file)
-                        .lines()
-                        .filter(line -> key.isEmpty() || line.startsWith(key + " "))
-                        .findFirst()
-                        .map(line -> Long.parseLong(line.substring(key.length()).strip()));
+            // Every run waits for several of these, and a plain stream takes half as long as a channel.
+            try (var in = new FileInputStream(file.toString())) {
+                byte[] bytes = new byte[LONGEST_FILE];
+                String text = "\n" + new String(bytes, 0, Math.max(0, in.read(bytes)), ISO_8859_1) + "\n";
+                String label = key.isEmpty() ? "\n" : "\n" + key + " ";
+                int at = text.indexOf(label) + label.length();
+                return at < label.length() || text.charAt(at) == '\n'
+                        ? Optional.empty()
+                        : Optional.of(Long.parseLong(text, at, text.indexOf('\n', at), 10));
             } catch (IOException e) {
                 return Optional.empty();
             }
