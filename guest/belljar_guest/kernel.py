@@ -75,7 +75,7 @@ def prctl(option: int, first: int = 0, second: int = 0) -> int:
 
 
 def fork() -> int:
-    """For a process with one thread. Unlike os.fork it runs none of the handlers that Python modules have registered."""
+    """For a process with one thread. Unlike os.fork it runs no handler that a Python module has registered."""
     return _checked(_fork(), "fork")
 
 

@@ -69,7 +69,7 @@ def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]
 
 
 def _rehearse(path: str) -> None:
-    """A fork copies each page that it first touches. This touches those that every program will: the file is REHEARSAL."""
+    """A fork copies each page that it first touches. This touches those that every program will, with REHEARSAL."""
     kernel.run_python_file(kernel.open_c_stream(path), os.fsencode(path), 1, None)
     set(map(_shadowed_by, os.listdir()))
     _drop_typing_caches()
