@@ -87,7 +87,7 @@ class ServeTest {
             for (var made : threads.invokeAll(Collections.nCopies(4, create))) {
                 assertThat(made.get().stdout()).as(made.get().stderr()).matches("belljar_\\w+\n");
             }
-            assertThat(cli.data().toFile().list()).allMatch(name -> name.matches("belljar.db.*|locks"));
+            assertThat(cli.data().toFile().list()).allMatch(name -> name.matches("belljar.db.*|blobs|locks"));
         }
     }
 }

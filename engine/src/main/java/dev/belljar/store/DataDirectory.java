@@ -68,6 +68,19 @@ public record DataDirectory(Path path) {
         return Disk.isTaken(database()) || new Swap(path).isUnderWay();
     }
 
+    /** Refuses a directory that has no state, so that a mistyped one is neither made nor found sound. */
+    public static DataDirectory existing(Path directory) {
+        var data = new DataDirectory(directory);
+        if (!data.hasState()) {
+            data.requireDatabaseNotLost();
+            throw new BelljarException(
+                    ErrorCode.NOT_FOUND,
+                    "There is no Belljar data in " + Text.quote(directory.toString()) + ": " + DATABASE
+                            + " is not there, or not for this user to see. Check --data.");
+        }
+        return data;
+    }
+
     /** Keeps any restore away until it is closed. A restore that was killed amid its swap is finished first. */
     public Held use() throws IOException {
         var locks = makeLocks();
@@ -112,8 +125,39 @@ public record DataDirectory(Path path) {
         }
     }
 
+    /** Whether its database is yet to be made. It throws if there was one. */
+    boolean isNew() {
+        requireDatabaseNotLost();
+        return isDatabaseBlank();
+    }
+
+    /** Call it once the database has been made. The folder is what shows later that there was one. */
+    void markUsed() {
+        try {
+            Files.createDirectories(path.resolve(BLOBS), Disk.PRIVATE_FOLDER);
+        } catch (IOException e) {
+            // The first content makes it, or reports why it cannot.
+        }
+    }
+
     Locks locks() throws IOException {
         return new Locks(path.toRealPath().resolve(LOCKS));
+    }
+
+    /** Beside a new database, a prune would remove all content, a backup would leave it out, and chains would fork. */
+    private void requireDatabaseNotLost() {
+        // In this order, so that another process's first start between the two looks is no loss.
+        if (Disk.isTaken(path.resolve(BLOBS)) && isDatabaseBlank()) {
+            throw new BelljarException(
+                    ErrorCode.UNAVAILABLE,
+                    "The data directory " + Text.quote(path.toString()) + " has lost its database: " + DATABASE
+                            + " is missing or empty. Nothing was changed. Put that file back, or run `belljar restore"
+                            + " --replace BACKUP`. To start afresh, name another --data.");
+        }
+    }
+
+    private boolean isDatabaseBlank() {
+        return database().toFile().length() == 0;
     }
 
     private Locks makeLocks() throws IOException {

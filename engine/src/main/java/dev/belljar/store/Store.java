@@ -185,11 +185,16 @@ public final class Store implements AutoCloseable {
 
     /** A store that could not be opened holds nothing, so that its directory can be restored. */
     private Database openInUse() throws IOException {
-        var held = new DataDirectory(directory).use();
+        var data = new DataDirectory(directory);
+        var held = data.use();
         try {
+            boolean isNew = upgrades && data.isNew();
             var file = privateFile();
             NativeLibrary.load(directory);
             var opened = Database.open(file, upgrades);
+            if (isNew) {
+                data.markUsed();
+            }
             use = held;
             return opened;
         } catch (IOException | RuntimeException e) {

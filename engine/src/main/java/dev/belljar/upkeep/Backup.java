@@ -45,7 +45,7 @@ public final class Backup {
 
     /** The target is a new file or an existing folder. If this throws, no file has been made or replaced. */
     public static Made write(Settings settings, Path target, boolean mayReplace, Findings findings) {
-        var backup = new Backup(Contents.existing(settings.get(Options.DATA)), findings);
+        var backup = new Backup(DataDirectory.existing(settings.get(Options.DATA)), findings);
         try {
             return backup.write(Target.of(target, backup.data.path(), mayReplace, backup.now));
         } catch (IOException e) {
@@ -57,20 +57,25 @@ public final class Backup {
         // The snapshot, its copy in the archive, and SQLite's side files. Later, its errors would blame the wrong disk.
         Disk.requireRoom(target.folder(), 2 * data.database().toFile().length() + SIDE_FILES);
         try (var _ = data.use();
-                var workshop = Workshop.in(target.folder());
-                var source = Store.asItIs(data.path());
-                var _ = keepBlobs(source)) {
+                var workshop = Workshop.in(target.folder())) {
             var file = workshop.folder().resolve("archive");
+            var snapshot = new DataDirectory(workshop.folder());
             long bytes;
             boolean hasKey;
-            try (var archive = new ArchiveWriter(file)) {
-                var snapshot = new DataDirectory(workshop.folder());
+            boolean pagesAreSound;
+            try (var source = Store.asItIs(data.path());
+                    var _ = keepBlobs(source);
+                    var archive = new ArchiveWriter(file)) {
                 boolean copied = addDatabase(source, snapshot, archive);
                 hasKey = addKey(archive);
-                if (!copied || !addNamedBlobs(snapshot, archive, target)) {
+                pagesAreSound = copied && addNamedBlobs(snapshot, archive, target);
+                if (!pagesAreSound) {
                     addAllBlobs(archive);
                 }
                 bytes = archive.finish();
+            }
+            if (pagesAreSound) {
+                checkRuns(snapshot);
             }
             var place = findings.count() == 0 ? target : target.sparingAnEarlierOne(now);
             place.publish(file);
@@ -167,6 +172,18 @@ public final class Backup {
                 }
             });
             return true;
+        }
+    }
+
+    /** Only an earlier backup can mend a chain, so this one must not pass for sound. No prune waits for this. */
+    private void checkRuns(DataDirectory snapshot) {
+        try (var copy = Store.asItIs(snapshot.path())) {
+            if (Fsck.isCurrent(copy)) {
+                Fsck.checkRuns(
+                        copy,
+                        Settings.defaults().with(Options.DATA, snapshot.path().toString()),
+                        findings);
+            }
         }
     }
 

@@ -1,14 +1,11 @@
 package dev.belljar.upkeep;
 
-import dev.belljar.core.BelljarException;
-import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import dev.belljar.project.Audit;
 import dev.belljar.store.DataDirectory;
 import dev.belljar.store.Store;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Path;
 import java.util.Optional;
 
 /** The blobs that a store's versions name. For one thread. */
@@ -26,18 +23,6 @@ final class Contents {
     Contents(Store store, DataDirectory data) {
         this.store = store;
         this.data = data;
-    }
-
-    /** Refuses a directory that has no state, so that a mistyped one is neither made nor found sound. */
-    static DataDirectory existing(Path directory) {
-        var data = new DataDirectory(directory);
-        if (!data.hasState()) {
-            throw new BelljarException(
-                    ErrorCode.NOT_FOUND,
-                    "There is no Belljar data in " + Text.quote(directory.toString()) + ": " + DataDirectory.DATABASE
-                            + " is not there, or not for this user to see. Check --data.");
-        }
-        return data;
     }
 
     /** In the order of their hashes. No prune removes one during its visit, and none waits for more than a few. */

@@ -5,6 +5,7 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Text;
+import dev.belljar.ledger.RecordsAudit;
 import dev.belljar.ledger.TotalsAudit;
 import dev.belljar.project.Audit;
 import dev.belljar.store.DataDirectory;
@@ -41,7 +42,7 @@ public final class Fsck {
 
     private Fsck(Settings settings, Findings findings) {
         this.settings = settings;
-        this.data = Contents.existing(settings.get(Options.DATA));
+        this.data = DataDirectory.existing(settings.get(Options.DATA));
         this.findings = new Tally(findings);
     }
 
@@ -86,6 +87,14 @@ public final class Fsck {
                 return audit;
             });
         }
+    }
+
+    /** The receipts and the records. The database must be current. */
+    static void checkRuns(Store store, Settings settings, Findings findings) {
+        new Receipts(store, settings).check(fault -> findings.damage(Text.visible(fault)));
+        new RecordsAudit(store)
+                .unreadable(fault ->
+                        findings.damage(fault + ". `belljar runs prune` removes it, with the records that are older."));
     }
 
     static boolean isCurrent(Store store) {
@@ -163,6 +172,6 @@ public final class Fsck {
             return;
         }
         wrongTotals(store).forEach(fault -> findings.damage(fault + ". `belljar fsck --repair` recounts."));
-        new Receipts(store, settings).check(fault -> findings.damage(Text.visible(fault)));
+        checkRuns(store, settings, findings);
     }
 }

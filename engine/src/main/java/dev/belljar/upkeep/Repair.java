@@ -35,7 +35,7 @@ public final class Repair {
 
     /** The source is a backup, or another data directory such as the state that a restore set aside. */
     public static void run(Settings settings, Optional<Path> source, Findings findings) {
-        var data = Contents.existing(settings.get(Options.DATA));
+        var data = DataDirectory.existing(settings.get(Options.DATA));
         try (var store = Store.asItIs(data.path())) {
             new Repair(data, store, findings).run(source);
         } catch (IOException e) {
@@ -52,7 +52,7 @@ public final class Repair {
         if (source.isPresent()) {
             try {
                 if (Files.isDirectory(source.get())) {
-                    takeFromDirectory(Contents.existing(source.get()));
+                    takeFromDirectory(DataDirectory.existing(source.get()));
                 } else {
                     takeFromArchive(source.get());
                 }

@@ -86,7 +86,7 @@ class StoreTest {
             assertThatThrownBy(store::open).hasMessageContainingAll("newer Belljar", "9999");
         }
         assertThat(data.resolve("belljar.db")).hasBinaryContent(before);
-        assertThat(data.toFile().list()).containsExactlyInAnyOrder("belljar.db", "locks");
+        assertThat(data.toFile().list()).containsExactlyInAnyOrder("belljar.db", "blobs", "locks");
     }
 
     @Test

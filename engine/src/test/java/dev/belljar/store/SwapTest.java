@@ -49,7 +49,7 @@ class SwapTest {
         try (var store = new Store(data)) {
             store.transaction(handle -> handle.execute("INSERT INTO accounts (name, created_at) VALUES (?, 0)", mark));
         }
-        Files.writeString(Files.createDirectory(data.resolve("blobs")).resolve(mark), mark);
+        Files.writeString(Files.createDirectories(data.resolve("blobs")).resolve(mark), mark);
         Files.writeString(data.resolve("signing-key.pem"), mark);
     }
 

@@ -194,6 +194,19 @@ class BackupTest {
     }
 
     @Test
+    void aBrokenChainOrRecordNeverReplacesTheBackupThatCouldMendIt() throws IOException {
+        site.backUp(file);
+        byte[] sound = Files.readAllBytes(file);
+        site.tamper("UPDATE receipt_pieces SET content = 'A' || SUBSTR(content, 2)", Site.UNREADABLE_RECORD);
+
+        assertThat(Backup.write(site.settings, file, true, site).file()).isNotEqualTo(file);
+        assertThat(file).hasBinaryContent(sound);
+        assertThat(site.damage)
+                .anyMatch(each -> each.startsWith("Receipts of"))
+                .anyMatch(each -> each.startsWith("The record of"));
+    }
+
+    @Test
     void withTheDatabaseDamagedAllContentIsStillSaved() throws IOException {
         var database = site.data.resolve(DataDirectory.DATABASE);
         byte[] sound = Files.readAllBytes(database);

@@ -1,6 +1,7 @@
 package dev.belljar.upkeep;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.belljar.core.Sha256;
 import java.io.IOException;
@@ -60,11 +61,32 @@ class FsckTest {
                 List.of("UPDATE storage_use SET bytes = 1", "is charged for 1 bytes"),
                 List.of("DELETE FROM storage_use", "but stores 9 and 3"),
                 List.of("INSERT INTO ledger_totals VALUES ('acme', 'runs', 5)", "total of 5"),
+                List.of(Site.UNREADABLE_RECORD, "The record of \"run_1\" of the account \"acme\" cannot be read"),
                 List.of("UPDATE receipt_chains SET head = 'x'", "Receipts of \"acme\""))) {
             site.tamper(fault.get(0));
             assertThat(site.check()).as(fault.get(0)).anyMatch(each -> each.contains(fault.get(1)));
             Files.write(database, sound);
         }
+    }
+
+    @Test
+    void aLostDatabaseIsNeverReplacedByANewOne() throws IOException {
+        site.backUp(file);
+        var withNoFiles = new Site(scratch.resolve("receipts"));
+        withNoFiles.attest();
+        for (var each : List.of(site, withNoFiles)) {
+            var database = each.data.resolve("belljar.db");
+            Files.write(database, new byte[0]);
+            assertThatThrownBy(each::attest).hasMessageContaining("lost its database");
+            assertThat(each.check()).singleElement().asString().contains("it is empty");
+
+            Files.delete(database);
+            assertThatThrownBy(() -> each.write("new.txt", "new")).hasMessageContaining("lost its database");
+            assertThatThrownBy(each::check).hasMessageContaining("lost its database");
+            assertThat(database).doesNotExist();
+        }
+        site.restore(file, true);
+        assertThat(site.read("a.txt", 1)).isEqualTo("one");
     }
 
     @Test
