@@ -64,7 +64,9 @@ final class VerifyChainCommand extends OfflineCheck {
         check.finish();
 
         var lines = new ArrayList<String>();
-        lines.add("Verified: indexes " + first + " to " + (check.nextIndex() - 1) + " of the account "
+        long last = check.nextIndex() - 1;
+        String checked = last < first ? "nothing new after index " + last : "indexes " + first + " to " + last;
+        lines.add("Verified: " + checked + " of the account "
                 + check.account().orElse("") + ". The last payload's SHA-256 is "
                 + check.head().orElse("") + ".");
         if (unfinished) {

@@ -83,6 +83,11 @@ class VerifyChainTest {
             0 1 2 3    |   | o2 | Entry 1 is foreign
             f2 f3      | 1 |    | previous is not the hash of index 1
             3          | 1 |    | index 2 was removed
+            2 3        | 1 | 1  |
+                       | 3 | 3  |
+                       | 3 |    | No entry follows the earlier receipt
+                       | 2 | 3  | No entry follows the earlier receipt
+                       | 3 | f3 | forks: the later receipt has the earlier one's index
             2 3        | 1 | 0  | is not among the entries
             """)
     void eachFaultIsFoundAndAWholeChainHasNone(String entries, String earlier, String later, String fault)
@@ -95,7 +100,9 @@ class VerifyChainTest {
         if (later != null) {
             check.reaching(Statement.open(ENTRIES.get(later), keys));
         }
-        List.of(entries.split(" ", -1)).forEach(name -> check.add(ENTRIES.get(name)));
+        if (entries != null) {
+            List.of(entries.split(" ", -1)).forEach(name -> check.add(ENTRIES.get(name)));
+        }
         check.finish();
         if (fault == null) {
             assertThat(faults).isEmpty();

@@ -14,6 +14,7 @@ public final class ChainCheck {
 
     private @Nullable String account;
     private @Nullable Statement later;
+    private @Nullable Statement earlier;
     private boolean metLater;
     private long entries;
     private long next;
@@ -34,10 +35,11 @@ public final class ChainCheck {
     }
 
     /** The entries continue from this receipt, and not from index 0. */
-    public ChainCheck after(Statement earlier) {
-        if (belongs(earlier, "The earlier receipt")) {
-            next = earlier.link().index() + 1;
-            head = Optional.of(earlier.sha256());
+    public ChainCheck after(Statement receipt) {
+        if (belongs(receipt, "The earlier receipt")) {
+            earlier = receipt;
+            next = receipt.link().index() + 1;
+            head = Optional.of(receipt.sha256());
         }
         return this;
     }
@@ -70,8 +72,18 @@ public final class ChainCheck {
 
     /** Call it after the last entry. */
     public void finish() {
-        if (entries == 0) {
-            faults.accept("There is no receipt in the chain.");
+        if (earlier != null
+                && later != null
+                && later.link().index() == earlier.link().index()) {
+            // No entry need have come since, and the two receipts say so.
+            if (!later.sha256().equals(earlier.sha256())) {
+                faults.accept("The chain forks: the later receipt has the earlier one's index, and is another.");
+            }
+        } else if (entries == 0) {
+            faults.accept(
+                    earlier == null
+                            ? "There is no receipt in the chain."
+                            : "No entry follows the earlier receipt. If none should, give it as the later one too.");
         } else if (later != null && !metLater) {
             long index = later.link().index();
             faults.accept(
