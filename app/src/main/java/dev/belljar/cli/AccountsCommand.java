@@ -29,7 +29,7 @@ final class AccountsCommand {
                 "Lists the accounts, with their live keys, stored bytes and limits.",
                 "A limit in parentheses is the default in this command's settings, which a server's flags may change."
             })
-    static final class Ls extends EngineCommand {
+    static final class Ls extends ExistingDataCommand {
         @Option(names = "--json", description = "Prints JSON.")
         private boolean json;
 

@@ -15,7 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "export-chain", description = "Prints an account's receipts, oldest first, one envelope a line.")
-final class ExportChainCommand extends EngineCommand {
+final class ExportChainCommand extends ExistingDataCommand {
     @Option(names = "--account", paramLabel = "NAME", description = "Default: local, the command line's own.")
     private String account = Caller.LOCAL.account();
 

@@ -56,7 +56,7 @@ final class KeysCommand {
     }
 
     @Command(name = "ls", description = "Lists the keys, revoked ones too. It shows no secret.")
-    static final class Ls extends EngineCommand {
+    static final class Ls extends ExistingDataCommand {
         @Option(names = "--account", paramLabel = "NAME", description = "Only this account's.")
         private @Nullable String account;
 
@@ -87,7 +87,7 @@ final class KeysCommand {
     @Command(
             name = "revoke",
             description = "Ends a key for good, on every server with this --data, and cancels its calls.")
-    static final class Revoke extends EngineCommand {
+    static final class Revoke extends ExistingDataCommand {
         @Parameters(paramLabel = "ID", description = "As in `keys ls`. The key itself will do too.")
         private String id = "";
 

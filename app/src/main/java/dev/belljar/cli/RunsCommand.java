@@ -57,7 +57,7 @@ final class RunsCommand {
     }
 
     @Command(name = "ls", description = "Lists runs, newest first.")
-    static final class Ls extends EngineCommand {
+    static final class Ls extends ExistingDataCommand {
         @Mixin
         private final Whose whose = new Whose();
 
@@ -118,7 +118,7 @@ final class RunsCommand {
     }
 
     @Command(name = "show", description = "Shows one run with its code, output and changed files.")
-    static final class Show extends EngineCommand {
+    static final class Show extends ExistingDataCommand {
         @Parameters(paramLabel = "RUN_ID", description = "From a result, or from `belljar runs ls`.")
         private String id = "";
 
@@ -142,7 +142,7 @@ final class RunsCommand {
     @Command(
             name = "prune",
             description = "Removes records of runs for good. Receipts, usage, files and their undo stay.")
-    static final class Prune extends EngineCommand {
+    static final class Prune extends ExistingDataCommand {
         @Mixin
         private final Whose whose = new Whose();
 

@@ -44,7 +44,7 @@ final class SigningKeyCommand {
                 "Replaces the private key with a new one, and prints its id. Old receipts stay valid.",
                 "A running server uses it from its next receipt. With --signing-key, replace that file yourself."
             })
-    static final class Rotate extends EngineCommand {
+    static final class Rotate extends ExistingDataCommand {
         @Override
         int run(Belljar belljar, Settings settings) {
             boolean wasSupplied = belljar.receipts().newestKeyWasSupplied();

@@ -18,7 +18,7 @@ import picocli.CommandLine.Option;
             "Totals runs, CPU time and attested runs for each account.",
             "With --attested-price, it also gives the amount for the attested runs. Belljar takes no payments."
         })
-final class UsageCommand extends EngineCommand {
+final class UsageCommand extends ExistingDataCommand {
     @Option(names = "--account", paramLabel = "NAME", description = "Only this account.")
     private @Nullable String account;
 

@@ -12,9 +12,21 @@ import dev.belljar.store.DataDirectory;
 import dev.belljar.testing.Cli;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class UpkeepCommandsTest {
+    @Test
+    void aMistypedDataIsNeitherRotatedNorFoundUnused() throws Exception {
+        try (var cli = new Cli()) {
+            for (var refused : List.of(cli.run("signing-key", "rotate"), cli.run("usage"))) {
+                assertThat(refused.exitCode()).isEqualTo(Main.FAILED);
+                assertThat(refused.stderr()).contains("There is no Belljar data in");
+            }
+            assertThat(cli.data()).doesNotExist();
+        }
+    }
+
     /** This JVM stands for the server, and the commands are other processes. */
     @Test
     void aFileLargerThanTheHeapIsSavedBesideAServerAndPutBack() throws Exception {

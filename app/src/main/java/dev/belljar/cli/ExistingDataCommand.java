@@ -1,0 +1,14 @@
+package dev.belljar.cli;
+
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.store.DataDirectory;
+
+/** A command about what is there already. On a mistyped --data it would seem to have found nothing, or done its work. */
+abstract class ExistingDataCommand extends EngineCommand {
+    @Override
+    final Settings adjust(Settings settings) {
+        var _ = DataDirectory.existing(settings.get(Options.DATA));
+        return settings;
+    }
+}
