@@ -39,6 +39,7 @@ record AccountRoutes(Belljar belljar, Bodies bodies) {
 
     private void keys(Context context, Caller admin) throws IOException {
         if (context.method().equals(POST)) {
+            CallHeaders.refuseIdempotencyKey(context.req());
             Replies.send(context.res(), 201, createKey(body(context)));
             return;
         }

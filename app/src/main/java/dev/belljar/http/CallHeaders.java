@@ -1,6 +1,8 @@
 package dev.belljar.http;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
 import dev.belljar.ledger.Retries;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -27,6 +29,16 @@ final class CallHeaders {
     /** The header's specification has the key in quotation marks, and most clients send it bare. */
     static Optional<String> idempotencyKey(HttpServletRequest request) {
         return Callers.single(request, KEY).map(key -> key.replaceFirst("^\"(.*)\"$", "$1"));
+    }
+
+    /** For a route that would do its work again at a retry, where the header's sender expects that it will not. */
+    static void refuseIdempotencyKey(HttpServletRequest request) {
+        if (idempotencyKey(request).isPresent()) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "This route takes no " + KEY + ", so nothing was done. Leave it out. It is for " + Routes.TOOLS
+                            + "/NAME and for files.");
+        }
     }
 
     static JsonNode mark(HttpServletResponse response, Retries.Outcome outcome) {

@@ -63,6 +63,8 @@ final class Callers {
 
     private Caller admit(HttpServletRequest request, String account, Optional<String> keyId) {
         var caller = new Caller(account, single(request, USER_HEADER).map(Names::user));
+        // Before its share is checked, so that the log says which account was turned away.
+        Exchange.of(request).belongsTo(caller);
         if (account(request).isEmpty()) {
             backlog.admit(caller.account());
             connections.claim(request, account, keyId);

@@ -22,10 +22,12 @@ record Erasures(Belljar belljar) {
     }
 
     void project(Context context, Caller caller) throws IOException {
+        CallHeaders.refuseIdempotencyKey(context.req());
         Replies.send(context.res(), 200, belljar.eraseProject(caller, PathNames.of(context)));
     }
 
     void user(Context context, Caller caller) throws IOException {
+        CallHeaders.refuseIdempotencyKey(context.req());
         String user = Names.user(PathNames.of(context));
         if (!caller.user().orElse(user).equals(user)) {
             throw new BelljarException(

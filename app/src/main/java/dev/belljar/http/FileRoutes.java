@@ -68,8 +68,7 @@ final class FileRoutes {
             Replies.send(
                     context.res(),
                     200,
-                    change(context, caller, project, path, its -> its.delete(path))
-                            .reply());
+                    CallHeaders.mark(context.res(), change(context, caller, project, path, its -> its.delete(path))));
         } else {
             get(context, project, address);
         }
@@ -110,7 +109,7 @@ final class FileRoutes {
             }
             identify(context.res(), file.path("version").asInt(), sha256);
             boolean created = file.path("change").asText().equals(ChangedFile.Change.CREATED.wireName());
-            Replies.send(context.res(), created ? 201 : 200, file);
+            Replies.send(context.res(), created ? 201 : 200, CallHeaders.mark(context.res(), outcome));
         }
     }
 
@@ -126,7 +125,7 @@ final class FileRoutes {
                 .put("path", path.toString());
         var stopped = new Cancellation();
         try (var _ = Exchange.of(context.req()).onStop(stopped::cancel)) {
-            var outcome = retries.once(caller, key.get(), request, stopped, claim -> {
+            return retries.once(caller, key.get(), request, stopped, claim -> {
                 try {
                     return WrittenReply.of(change.make(Drafts.keptFor(claim, project)))
                             .toJson();
@@ -134,8 +133,6 @@ final class FileRoutes {
                     throw new UncheckedIOException(e);
                 }
             });
-            var _ = CallHeaders.mark(context.res(), outcome);
-            return outcome;
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }

@@ -74,7 +74,7 @@ record Router(RoutesConfig routes, Callers callers, Accounts accounts, Sites sit
     /** Call it last, since the first route that matches is taken. */
     void refuseTheRest() {
         var unknown = observed(Exchange.NO_ROUTE, context -> {
-            var _ = identify(context, request -> callers.identify(request, Scope.TOOLS));
+            var _ = callers.identify(context.req(), Scope.TOOLS);
             throw new BelljarException(
                     ErrorCode.NOT_FOUND, "There is no such route. " + Routes.OPENAPI + " lists them.");
         });
@@ -98,19 +98,13 @@ record Router(RoutesConfig routes, Callers callers, Accounts accounts, Sites sit
         add(
                 path,
                 context -> {
-                    var caller = identify(context, check);
+                    var caller = check.apply(context.req());
                     // Only now, so that nobody who is refused can delay a stop.
                     Exchange.of(context.req()).enter(drain);
                     route.answer(context, caller);
                 },
-                context -> identify(context, check),
+                context -> check.apply(context.req()),
                 methods);
-    }
-
-    private static Caller identify(Context context, Function<HttpServletRequest, Caller> check) {
-        var caller = check.apply(context.req());
-        Exchange.of(context.req()).belongsTo(caller);
-        return caller;
     }
 
     /** What every request goes through. */

@@ -7,10 +7,8 @@ import static io.javalin.http.HandlerType.POST;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.Belljar;
 import dev.belljar.account.Scope;
-import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
-import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.sandbox.OutputListener;
@@ -78,12 +76,7 @@ final class ToolRoutes {
         if (!Exchange.of(context.req()).isAdmitted() && McpEndpoint.beginsWork(body)) {
             throw Drain.refusal();
         }
-        if (CallHeaders.idempotencyKey(context.req()).isPresent()) {
-            throw new BelljarException(
-                    ErrorCode.INVALID_ARGUMENT,
-                    "MCP takes no " + CallHeaders.KEY + ", so nothing was run. Leave it out, or call " + Routes.TOOLS
-                            + "/NAME.");
-        }
+        CallHeaders.refuseIdempotencyKey(context.req());
         mcp.handle(context.req(), body, caller, CallHeaders.attests(context.req()), disconnected, context.res());
     }
 }

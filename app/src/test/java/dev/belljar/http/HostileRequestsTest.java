@@ -53,6 +53,8 @@ class HostileRequestsTest {
         try (var _ = cli;
                 var stopping = server) {
             assertThat(stopping.log()).doesNotContain("OutOfMemoryError", "A request failed");
+            assertThat(stopping.log().lines().filter(line -> line.contains("\"busy\"")))
+                    .allMatch(line -> line.contains("\"account\""));
         }
     }
 

@@ -176,7 +176,29 @@ class RecordTest {
                         .at("/result/structuredContent/attestation/payloadType")
                         .asText())
                 .isEqualTo("application/vnd.in-toto+json");
-        assertThat(server.send(call.header(CallHeaders.KEY, "k")).body()).contains("MCP takes no Idempotency-Key");
+        assertThat(server.send(call.header(CallHeaders.KEY, "k")).body()).contains("takes no Idempotency-Key");
+    }
+
+    @Test
+    void whatARetryWouldRepeatRefusesAnIdempotencyKey() throws Exception {
+        var owner = Tenant.of(server, "retrier", Scope.TOOLS);
+        var admin = Tenant.of(server, "retrier", Scope.ADMIN);
+        for (var request : List.of(
+                owner.request("POST /v1/projects/default/erase", ""),
+                owner.request("POST /v1/users/ann/erase", ""),
+                admin.request("POST /v1/admin/keys", "{\"account\": \"retrier\"}"))) {
+            assertThat(server.send(request.header(CallHeaders.KEY, "k")).body()).contains("takes no Idempotency-Key");
+        }
+    }
+
+    @Test
+    void anotherBodyUnderAnUploadsKeyIsNoReplay() throws Exception {
+        var owner = Tenant.of(server, "uploader", Scope.TOOLS);
+        String put = "PUT /v1/projects/default/files/a";
+        server.send(owner.request(put, "one").header(CallHeaders.KEY, "k"));
+        var second = server.send(owner.request(put, "two").header(CallHeaders.KEY, "k"));
+        assertThat(second.statusCode()).isEqualTo(409);
+        assertThat(second.headers().firstValue(CallHeaders.REPLAYED)).isEmpty();
     }
 
     @Test
