@@ -19,8 +19,10 @@ from soak_client import AFTER_BUSY_SECONDS, BusyError, Client, metric
 SAMPLES = 200
 PAUSE_SECONDS = 0.02
 LEAD_IN_SECONDS = 2
-# One flood fills the cores, and the other only the places.
-FLOODS = (("python", "print(1)", "1\n"), ("bash", "sleep 0.1", ""))
+PLACES = 8
+# One flood fills the cores, and the other only the places. Its runs are long enough to do that although starts are paced.
+FILLS_THE_PLACES = ("bash", "sleep 0.6", "")
+FLOODS = (("python", "print(1)", "1\n"), FILLS_THE_PLACES)
 
 
 def latency(quiet: Client) -> float:
@@ -41,8 +43,8 @@ def flood(client: Client, job: tuple[str, str, str], over: threading.Event) -> N
     client.hang_up()
 
 
-def beside(flooders: list[Client], quiet: Client, scraper: Client) -> tuple[list[float], float, float]:
-    """The quiet account's latencies, one run's wait, and the mean length of the queue."""
+def beside(flooders: list[Client], quiet: Client, scraper: Client) -> tuple[list[float], float, float, float]:
+    """The quiet account's latencies, one run's wait, and the mean numbers of places in use and of calls that wait."""
     time.sleep(LEAD_IN_SECONDS)
     start, done = time.monotonic(), sum(len(each.run_ids) for each in flooders)
     latencies, places, waiting = [], [], []
@@ -52,7 +54,8 @@ def beside(flooders: list[Client], quiet: Client, scraper: Client) -> tuple[list
             places.append(metric(scraper, "belljar_queue_running"))
             waiting.append(metric(scraper, "belljar_queue_waiting"))
     runs = sum(len(each.run_ids) for each in flooders) - done + SAMPLES
-    return latencies, statistics.mean(places) * (time.monotonic() - start) / runs * 1000, statistics.mean(waiting)
+    used = statistics.mean(places)
+    return latencies, used * (time.monotonic() - start) / runs * 1000, used, statistics.mean(waiting)
 
 
 def measure(service: Service, scraper: Client, callers: int) -> list[str]:
@@ -61,7 +64,7 @@ def measure(service: Service, scraper: Client, callers: int) -> list[str]:
     key = service.new_key("flood")
     flooders = [Client(service.port, key, "flood") for _ in range(callers)]
     idle = [latency(quiet) for _ in range(SAMPLES + 20)][20:]
-    print(f"\n{'a quiet print(1), ms':<26}{'p50':>8}{'p99':>8}{'one run':>9}{'bound':>8}{'queue':>7}")
+    print(f"\n{'a quiet print(1), ms':<26}{'p50':>8}{'p99':>8}{'one run':>9}{'bound':>8}{'places':>8}{'queue':>7}")
     print(f"{'idle':<26}{percentile(idle, 50):>8.1f}{percentile(idle, 99):>8.1f}")
     failures = []
     for job in FLOODS:
@@ -69,13 +72,16 @@ def measure(service: Service, scraper: Client, callers: int) -> list[str]:
         with ThreadPoolExecutor(callers) as threads:
             floods = [threads.submit(flood, each, job, over) for each in flooders]
             try:
-                latencies, one_run, queue = beside(flooders, quiet, scraper)
+                latencies, one_run, places, queue = beside(flooders, quiet, scraper)
             finally:
                 over.set()
         for each in floods:
             each.result()
         median, p99, bound = percentile(latencies, 50), percentile(latencies, 99), 3 * percentile(idle, 99) + one_run
-        print(f"{'in a flood of ' + job[1]:<26}{median:>8.1f}{p99:>8.1f}{one_run:>9.1f}{bound:>8.1f}{queue:>7.0f}")
+        figures = f"{median:>8.1f}{p99:>8.1f}{one_run:>9.1f}{bound:>8.1f}{places:>8.1f}{queue:>7.0f}"
+        print(f"{'in a flood of ' + job[1]:<26}{figures}")
+        if job == FILLS_THE_PLACES and places <= PLACES - 1:
+            failures.append(f"a flood of {job[1]} held {places:.1f} of {PLACES} places, so nobody had to wait for one")
         if p99 > bound:
             failures.append(f"in a flood of {job[1]}, the quiet account's p99 is {p99:.0f} ms, over {bound:.0f} ms")
     quiet.hang_up()
