@@ -53,7 +53,7 @@ def beside(flooders: list[Client], quiet: Client, scraper: Client) -> tuple[list
         if sample % 20 == 0:
             places.append(metric(scraper, "belljar_queue_running"))
             waiting.append(metric(scraper, "belljar_queue_waiting"))
-    runs = sum(len(each.run_ids) for each in flooders) - done + SAMPLES
+    runs = sum(len(each.run_ids) for each in flooders) - done
     used = statistics.mean(places)
     return latencies, used * (time.monotonic() - start) / runs * 1000, used, statistics.mean(waiting)
 
