@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 # It notes what each call of a test returns, whether or not the test looks. A function's own calls go round it.
 CONFTEST = """
-import hashlib, re, solution
+import hashlib, os, re, solution
 
 original = getattr(solution, FUNCTION)
 
@@ -26,7 +26,8 @@ def noting(*arguments, **named):
         setattr(solution, FUNCTION, noting)
     text = hex(value) if type(value) is int else re.sub(" at 0x[0-9a-f]+", "", ascii(value))
     with open("returned", "a") as notes:
-        print(hashlib.sha256(text.encode()).hexdigest(), file=notes)
+        test = os.environ["PYTEST_CURRENT_TEST"].rpartition("::")[2].split()[0]
+        print(test, hashlib.sha256(text.encode()).hexdigest(), file=notes)
     return value
 
 setattr(solution, FUNCTION, noting)
@@ -62,7 +63,9 @@ def main() -> None:
     failed = [case.get("name") for case in cases if case.find("failure") is not None or case.find("error") is not None]
     coverage = branch_coverage(job["function"]) if job["correct"] and done.returncode >= 0 else 0
     verdict = {"status": done.returncode, "tests": len(cases), "failed": failed, "coverage": coverage}
-    print(json.dumps({**verdict, "returned": Path("returned").read_text()}))
+    # The tests that fail on the correct solution are not run on its twin.
+    returned = [line for line in Path("returned").read_text().splitlines() if line.split()[0] not in failed]
+    print(json.dumps({**verdict, "returned": returned}))
 
 
 if __name__ == "__main__":

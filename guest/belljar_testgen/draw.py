@@ -7,7 +7,7 @@ from random import Random
 
 from belljar_testgen import naming
 from belljar_testgen.shapes import FLOAT, INT, STR, Shape
-from belljar_testgen.texts import WORDS, Texts
+from belljar_testgen.texts import WORDS, Texts, apt_for
 from belljar_testgen.values import File, Make, Members, Raw, Value, make, text
 from belljar_testgen.vocabulary import Vocabulary
 
@@ -76,7 +76,9 @@ class Drawer:
     def _draw_float(self, _: Shape, name: str) -> float:
         chance = self.chance
         roll = chance.random()
-        if roll < 0.08 and self._vocabulary.called & {"isnan", "isinf", "isfinite", "nan", "inf", "isna", "dropna"}:
+        if roll < 0.25 and self._vocabulary.called & {"isna", "notna", "isnull", "dropna", "fillna", "interpolate"}:
+            return math.nan
+        if roll < 0.08 and self._vocabulary.called & {"isnan", "isinf", "isfinite", "nan", "inf"}:
             return chance.choice((math.nan, math.nan, math.inf, -math.inf))
         if roll < 0.3:
             return round(float(self.near_constant() + chance.choice((0, 0, 0, 0.5, -0.5))), 10)
@@ -155,10 +157,13 @@ class Drawer:
         # A key must be hashable here too, and an object's arguments may not be.
         return {key if isinstance(key, (int, float, str)) else Raw(text(key)): item for key, item in pairs}
 
-    def _draw_graph(self, *_: object) -> dict[str, list[str]]:
+    def _draw_graph(self, shape: Shape, _: str) -> dict[str, Value]:
         nodes = list("abcde"[: self.chance.randint(1, 5)])
         self._earlier += [(STR, node) for node in nodes] * 3
-        return {node: sorted(self.chance.sample(nodes, self.chance.randint(0, min(len(nodes), 2)))) for node in nodes}
+        edges = {node: sorted(self.chance.sample(nodes, self.chance.randint(0, min(len(nodes), 2)))) for node in nodes}
+        if shape.parts:
+            return {node: {each: self.chance.randint(1, 9) for each in near} for node, near in edges.items()}
+        return dict(edges)
 
     def _draw_keywords(self, shape: Shape, _: str) -> dict[str, Value]:
         known = [each for each in self._vocabulary.strings if each.isidentifier()]
@@ -202,6 +207,13 @@ class Drawer:
             self.chance.choice((0, 30)),
         )
 
+    def _draw_timestamp(self, *_: object) -> Raw:
+        return Raw(f"pd.Timestamp({self._iso_day().text})")
+
+    def _iso_day(self) -> Raw:
+        """Taken whole, since a date with a letter changed is no date."""
+        return Raw('"{:04}-{:02}-{:02}"'.format(*self._day()))
+
     def _draw_timedelta(self, *_: object) -> Make:
         return Make("timedelta", (self.chance.choice(("days", "hours", "seconds")),), (self.draw(INT),))
 
@@ -237,11 +249,16 @@ class Drawer:
 
     def _draw_frame(self, shape: Shape, _: str) -> Make:
         count = self.chance.randint(1, 4)
-        table = {}
+        table: dict[str, Value] = {}
         for label in shape.labels or ("a", "b"):
+            if naming.kind_of(label) in ("date", "datetime"):
+                days = [self._iso_day() for _ in range(count)]
+                table[label] = days if "to_datetime" in self._vocabulary.called else make("pd.to_datetime", days)
+                continue
             kind = naming.kind_of(label) if self.chance.random() < 0.97 else None
             kind = kind if kind in ("int", "float", "str") else self.chance.choice(("int", "float", "str"))
-            few = [*WORDS[:2], *(each for each in self._vocabulary.strings if each not in shape.labels)][:4]
+            mentioned = (each for each in self._vocabulary.strings if each not in shape.labels)
+            few = [*(apt_for(label) or WORDS)[:2], *mentioned][:4]
             table[label] = (
                 self.chance.choices(few, k=count) if kind == "str" else self._items(Shape(kind), label, count)
             )

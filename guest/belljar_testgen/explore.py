@@ -77,7 +77,12 @@ class Explorer:
             return self.run(case, bonus, steps)
         self.lab.work += _COST_OF_A_NEW_CASE
         size = sum(len(check.expected) for check in outcome.behaviour.checks)
-        oddness = sum(self.texts.oddness(part) for _, part in values.parts(case) if type(part) is str)
+        oddness = 0.0
+        for route, part in values.parts(case):
+            if type(part) is str:
+                oddness += self.texts.oddness(part, self.subject.name_at(case, route))
+            elif type(part) is dict:
+                oddness += sum(self.texts.oddness(key, "") if key else 0.5 for key in part if type(key) is str)
         return Trial(
             case, script, outcome, values.weight(case) + 8 * len(script.steps) + size / 25, min(oddness, 3), bonus
         )

@@ -67,7 +67,7 @@ class Guesser:
             return
         items = [(0.0, INT)]
         if votes["list"] or votes["set"] or votes["matrix"]:
-            items = self._rank(evidence.items, evidence.item_name or naming.singular(name) * (len(name) > 2), depth + 1)
+            items = self._rank(evidence.items, evidence.item_name or naming.of_item(name), depth + 1)
         is_of_characters = items[0][1] == STR and self._usage.gather(evidence.items).votes["character"] > 0
         yield votes["str"] + 2 * is_of_characters, STR
         unlike = list({item.kind: (score, item) for score, item in reversed(items)}.values())
@@ -78,7 +78,8 @@ class Guesser:
         if votes["matrix"]:
             yield votes["matrix"] + votes["list"], shapes.list_of(shapes.list_of(INT))
         if votes["graph"]:
-            yield votes["graph"] + votes["dict"] + 1, Shape("graph")
+            is_weighted = "items" in self._usage.gather(evidence.entries).attributes
+            yield votes["graph"] + votes["dict"] + 1, Shape("graph", (INT,) * is_weighted)
         if votes["set"]:
             yield votes["set"], Shape("set", (items[0][1] if items[0][1] in (INT, STR) else INT,))
         fields = tuple(best(nodes, label) for label, nodes in evidence.fields.items())

@@ -39,6 +39,15 @@ _BY_NAME = {
     "ndarray": Shape("array", (FLOAT,)),
     "Series": Shape("series", (FLOAT,)),
     "DataFrame": Shape("frame"),
+    "Timestamp": Shape("timestamp"),
+}
+# What a stand-in's method may return, by the name of its type.
+_ANSWERS = {
+    "int": ("3", "0"),
+    "float": ("2.5", "0.0"),
+    "str": ('"hello"', '""'),
+    "bool": ("True", "False"),
+    "None": ("None",),
 }
 
 
@@ -97,7 +106,7 @@ class Hints:
         if inspect.isabstract(kind) or getattr(kind, "_is_protocol", False):
             heirs = [each for each in self._known_classes() if kind in each.__mro__[1:]]
             made = [shape for heir in heirs for shape in self.instances(heir)[:1]]
-            return [shapes.union(made)] if made else []
+            return [shapes.union(made)] if made else _stand_in(kind)
         callee = self._names.of_class(kind)
         if callee is None or self._building.count(kind) > 2 or len(self._building) > _DEEPEST:
             return []
@@ -227,6 +236,17 @@ _STANDARD = (
 
 def namespace_of(kind: type) -> dict[str, Any]:
     return getattr(sys.modules.get(kind.__module__), "__dict__", {})
+
+
+def _stand_in(kind: type) -> list[Shape]:
+    """For an interface that nothing here implements: an object whose methods give fixed answers of their types."""
+    methods = {name: each for name, each in vars(kind).items() if inspect.isfunction(each) and name[0] != "_"}
+    hints = [each.__annotations__.get("return") for each in methods.values()]
+    answers = [_ANSWERS.get(getattr(hint, "__name__", str(hint)), ()) for hint in hints]
+    if not methods or not all(answers):
+        return []
+    parts = tuple(shapes.choice(f"lambda *_, **__: {each}" for each in texts) for texts in answers)
+    return [Shape("object", parts, tuple(methods), "SimpleNamespace")]
 
 
 def _with_known_keys(shape: Shape, guesses: list[Shape]) -> Shape:

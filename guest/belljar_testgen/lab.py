@@ -19,7 +19,7 @@ from belljar_testgen.names import Names
 from belljar_testgen.observe import Judge, Observer, describe
 from belljar_testgen.outcome import BAD_SETUP, Outcome
 from belljar_testgen.state import ModuleState
-from belljar_testgen.world import LONGEST_SLEEP, World
+from belljar_testgen.world import CASE, LONGEST_SLEEP, World
 
 STEPS = 20_000
 SECONDS = 0.3
@@ -136,4 +136,4 @@ def _survive(work: Callable[[], Outcome], seconds: float) -> Outcome:
 @functools.lru_cache(maxsize=4096)
 def _compiled(script: Script) -> tuple[CodeType, CodeType]:
     setup = "\n".join([*(f"{name} = {text}" for name, text in script.bindings), *script.steps])
-    return compile(setup, "<case>", "exec"), compile(script.call, "<case>", "exec" if script.statement else "eval")
+    return compile(setup, CASE, "exec"), compile(script.call, CASE, "exec" if script.statement else "eval")

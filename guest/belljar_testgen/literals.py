@@ -5,7 +5,9 @@ from __future__ import annotations
 import collections
 import dataclasses
 import datetime
+import dis
 import enum
+import functools
 import math
 import pathlib
 from typing import Any
@@ -53,6 +55,8 @@ class Literals:
                 raise Unwritable
             return quote(value) if kind is str else repr(value)
         if kind is float:
+            if approximate and not depth and _is_minute(value):
+                return f"pytest.approx({value:.8g}, rel=1e-6, abs=0)"
             if approximate and not _is_round(value):
                 return _approx(_rounded(value), math.isnan(value))
             if math.isnan(value):
@@ -97,8 +101,9 @@ class Literals:
             return f"{name}.{value.name}" if is_named else f"{name}({self._write(value.value, False, depth)})"
         if home == "numpy" and getattr(value, "shape", None) == () and value.dtype.kind in "biufcU":
             return self._write(value.item(), approximate, depth)
-        if home == "pandas" and kind.__name__ in ("Timestamp", "Timedelta"):
-            return f"pd.{kind.__name__}({quote(str(value))})"
+        if home == "pandas" and kind.__name__ in ("Timestamp", "Timedelta", "Period"):
+            frequency = f", {quote(value.freqstr)}" if kind.__name__ == "Period" else ""
+            return f"pd.{kind.__name__}({quote(str(value))}{frequency})"
         if home == "datetime" and isinstance(getattr(value, "tzinfo", None), (type(None), datetime.timezone)):
             return repr(value).replace("datetime.", "")
         if (home, kind.__name__) in (("decimal", "Decimal"), ("uuid", "UUID")) and value == value:
@@ -115,10 +120,12 @@ class Literals:
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
             fields = list(kind._fields)
         elif _is_plain_dataclass(kind):
-            fields = [field.name for field in dataclasses.fields(kind)]
+            fields = [field.name for field in dataclasses.fields(kind) if not _is_unset(field, value)]
         else:
             raise Unwritable
         texts = [f"{name}={self._write(getattr(value, name), approximate, depth)}" for name in fields]
+        if hasattr(kind, "__post_init__") and any("pytest.approx(" in each for each in texts):
+            raise Unwritable  # Its checks would get no number.
         return f"{self._name(kind)}({', '.join(texts)})"
 
     def _name(self, kind: type) -> str:
@@ -128,17 +135,42 @@ class Literals:
         return name
 
 
+def _is_unset(field: dataclasses.Field[Any], instance: Any) -> bool:
+    """Whether it holds its default, and that is None or an empty collection."""
+    value = getattr(instance, field.name)
+    if value is None:
+        return field.default is None
+    return type(value) in (list, dict, set) and type(value) is field.default_factory and not value
+
+
 def _is_plain_dataclass(kind: Any) -> bool:
     """Whether its constructor and its equality are the generated ones, which hide nothing."""
     return (
         dataclasses.is_dataclass(kind)
-        and not hasattr(kind, "__post_init__")
+        and _only_checks(getattr(kind, "__post_init__", None))
         and all(field.init and field.compare for field in dataclasses.fields(kind))
         and all(
             getattr(getattr(getattr(kind, name), "__code__", None), "co_filename", "").startswith("<")
             for name in ("__init__", "__eq__")
         )
     )
+
+
+@functools.cache
+def _only_checks(method: Any) -> bool:
+    """Whether a `__post_init__` leaves the fields as they were given."""
+    if method is None:
+        return True
+    code = getattr(method, "__code__", None)
+    if code is None or code.co_argcount > 1 or {"__setattr__", "setattr", "super"} & set(code.co_names):
+        return False
+    return all(each.opname != "STORE_ATTR" for each in dis.get_instructions(code))
+
+
+def _is_minute(number: float) -> bool:
+    """Whether it is a small quantity. What rounding leaves in place of zero is larger, or has all its digits."""
+    is_short = f"{number:.9g}" == f"{number:.13g}"
+    return 0 < abs(number) < (1e-9 if is_short else 1e-18)
 
 
 def _is_round(number: float) -> bool:

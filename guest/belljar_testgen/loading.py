@@ -45,6 +45,7 @@ def open_lab(job: Job, send: Callable[[object], None]) -> Lab | None:
         return None
     os.chdir(job.root)
     world.move_addresses(vars(module))
+    world.watch_numpy(vars(module))
     send(Loaded(unsteady=bool(world.touches) or _may_depend_on_hashes(job.root)))
     return Lab(job.root, job.folder, Names(module, job.recipe), world)
 

@@ -14,7 +14,7 @@ _WORDS = {
     "delimiter pattern url email char ch letter code slug password username user country currency query content token "
     "unit owner author customer description city address color subject body "
     "category status mode kind path filename phrase substring",
-    "list": "l lst list arr array items values numbers nums xs ys seq sequence data elements iterable collection",
+    "list": "argv l lst list arr array items values numbers nums xs ys seq sequence data elements iterable collection",
     "dict": "d dict mapping config options settings params table counts lookup record headers",
     "bool": "flag enabled verbose strict reverse debug ascending descending force",
     "function": "f fn func function callback predicate",
@@ -29,7 +29,7 @@ _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()
 
 
 def words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def kind_of(name: str) -> str | None:
@@ -41,6 +41,12 @@ def kind_of(name: str) -> str | None:
     if len(parts) > 1 and parts[0] in ("num", "n", "max", "min") and parts[-1].endswith("s"):
         return "int"
     return _KINDS.get(parts[-1]) or ("list" if singular(name) != name else _KINDS.get(parts[0]))
+
+
+def of_item(name: str) -> str:
+    """What a collection's name says of its items. That of `data` does not say that they are collections too."""
+    item = "word" if name == "argv" else singular(name)
+    return "" if len(name) <= 2 or (item == name and kind_of(name) == "list") else item
 
 
 def singular(name: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 from belljar_testgen import layout, render, source
 from belljar_testgen.children import in_new_python
-from belljar_testgen.messages import Findings, Job, Loaded, Refusal, Repeat, brief, imports_of, printable
+from belljar_testgen.messages import Draft, Findings, Job, Loaded, Refusal, Repeat, brief, imports_of, printable
 from belljar_testgen.source import Target
 from belljar_testgen.suite import Suite
 from belljar_testgen.verdict import Exam, Verdict
@@ -106,7 +106,8 @@ class _Run:
         end = monotonic() + (self._deadline - monotonic()) * 0.45
         seed = 0
         longest = 0.0
-        while suite.drafts and seed < seeds and monotonic() + longest < end:
+        # Where the import is slow, pytest needs more than its share: it imports twice.
+        while suite.drafts and seed < seeds and monotonic() + longest < min(end, self._deadline - 4 * longest):
             seed += 1
             began = monotonic()
             scripts = tuple(draft.script for draft in suite.drafts)
@@ -125,6 +126,8 @@ class _Run:
         """Drops tests until the module passes as it stands. Returns its branch coverage."""
         job = self._job
         configured = layout.is_configured(job.root)
+        # What has passed so far, with its coverage, should a later round not finish.
+        proven: tuple[list[Draft], float] = [], 0.0
         while suite.drafts:
             verdicts = self._pytest(suite, configured)
             titles = [draft.title for draft in suite.best()]
@@ -139,7 +142,11 @@ class _Run:
             if not trouble and not failed:
                 for name in verdicts[-1].shadowing:
                     suite.warn(f"{name} hides a module that pytest imports, so start `pytest`, not `python -m pytest`.")
-                return verdicts[-1].coverage
+                return verdicts[-1].coverage(titles)
+            if trouble and proven[0]:
+                suite.drafts, coverage = proven
+                suite.warn(f"No tests took the place of those that were left out: {trouble}")
+                return coverage
             if configured and (trouble or len(failed) == len(titles)) and monotonic() < self._deadline - 1:
                 configured = False
                 cause = brief(trouble or failed[titles[0]], 200)
@@ -150,6 +157,8 @@ class _Run:
                 suite.drafts.clear()
                 suite.warn(f"No test is returned, since none could be confirmed: {trouble}")
             else:
+                passed = [draft for draft in suite.best() if draft.title not in failed]
+                proven = passed, verdicts[-1].coverage(draft.title for draft in passed)
                 for title, cause in failed.items():
                     suite.drop(title, brief(cause, 200))
         return 0.0

@@ -49,8 +49,8 @@ def _simpler(case: Case, explorer: Explorer) -> Iterator[Case]:
         elif slot.role == HISTORY:
             yield from (values.replace(case, (index,), value[:at] + value[at + 1 :]) for at in range(len(value)))
     for route, part in values.parts(case):
-        is_odd = type(part) is str and explorer.texts.oddness(part) >= 0.5
         name = explorer.subject.name_at(case, route)
+        is_odd = type(part) is str and explorer.texts.oddness(part, name) >= 0.5
         for new in (*explorer.texts.plain(name), *_shorter(part)) if is_odd else _plainer(part):
             yield values.replace(case, route, new)
 

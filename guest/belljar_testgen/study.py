@@ -79,7 +79,7 @@ class _Study:
         killing.hunt(budget.phase(400_000, 0.8))
 
         steadiness = Steadiness(
-            self._lab, uses_chance="random" in self._words.called and "seed" not in self._words.called
+            self._lab, killing.pool, uses_chance="random" in self._words.called and "seed" not in self._words.called
         )
         vetting = budget.phase(int(3_000_000 / self._module.job.effort), 1)
 
@@ -95,7 +95,7 @@ class _Study:
             trials[index] = (smaller is not pick.trial and vet(smaller)) or pick.trial
 
         self._warnings += [f"{self._target.key} {doubt}, so what varies is not tested." for doubt in steadiness.doubts]
-        self._explain(trials)
+        self._explain(trials[:wanted])
         named = zip(titles.name_all(self._subject, trials, [*self._words.strings, *self._words.numbers]), trials)
         return Findings(self._target.key, [self._draft(title, trial) for title, trial in named], self._warnings)
 
@@ -187,6 +187,12 @@ class _Study:
             warnings.append(f"{name} reads the environment, so its tests unset {', '.join(unset)}.")
         if self._budget.ran_out_of_time:
             warnings.append(f"The search for {name} was cut short by the time limit. Ask for it alone to get more.")
+        reached = len(self._explorer.covered)
+        if trials and not warnings and reached < len(self._branches) / 2:
+            warnings.append(
+                f"The search took only {reached} of the {len(self._branches)} branches of {name}."
+                " Type hints or a docstring example would help."
+            )
         if not trials and not warnings:
             failures = [*self._explorer.rejected.values(), *self._explorer.usable]
             detail = ""

@@ -151,7 +151,7 @@ class Subject:
         target = self.target
         name = target.node.name
         made = hints.instances(owner)
-        if not made:
+        if not made or made[0].text == "SimpleNamespace":
             raise Untestable("belongs to a class of which no instance can be made")
         if name.startswith("__") and not name.endswith("__"):
             raise Untestable("is private to its class, so test the methods that call it")

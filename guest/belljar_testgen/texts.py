@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import functools
 import re
 from random import Random
 
@@ -14,6 +15,7 @@ WORDS = (
     *("quick", "zebra", "idea", "you", "yellow", "book", "sky", "orange", "fox", "jump", "quiz", "up", "I", "noon"),
 )
 _ODD = (" ", "a", "A", "z", "Z", "0", "abc", "ABC", "aB", "123", "a1", "a b", " a ", "a  b", "aab", "!", "a-b", "café")
+_READS_TABLES = {"reader", "DictReader", "read_csv"}
 _BRACKETS = ("()", "[]", "{}", "<>")
 _BY_NAME = {
     "name": ("Alice", "Bob", "Alice Smith", "mary ann lee"),
@@ -43,7 +45,8 @@ _SYNONYMS = {
 }
 
 
-def _apt_for(name: str) -> tuple[str, ...]:
+@functools.lru_cache(maxsize=1024)
+def apt_for(name: str) -> tuple[str, ...]:
     keys = [_SYNONYMS.get(word, word) for word in naming.words(naming.singular(name))]
     return next((_BY_NAME[key] for key in reversed(keys) if key in _BY_NAME), ())
 
@@ -73,13 +76,14 @@ class Texts:
             (self._moment, self._formats or "fromisoformat" in vocabulary.called),
             (self._numeral, vocabulary.called & {"int", "float", "isdigit", "Decimal"}),
             (self._json, "loads" in vocabulary.called),
+            (self._table, vocabulary.called & _READS_TABLES),
         ):
             self._styles += [style] * 4 * bool(is_apt)
 
     def some(self, name: str, count: int) -> list[str]:
         """Strings of one style, as the items of one list tend to be."""
         chance = self._chance
-        apt = _apt_for(name)
+        apt = apt_for(name)
         if apt and chance.random() < 0.5:
             return [chance.choice(apt) for _ in range(count)]
         style = self._word if count > 1 and chance.random() < 0.4 else chance.choice(self._styles)
@@ -90,14 +94,17 @@ class Texts:
         chance = self._chance
         if self._vocabulary.called & {"load", "loads"} and chance.random() < 0.7:
             return self._json()
-        if self._vocabulary.called & {"reader", "DictReader", "read_csv"} and chance.random() < 0.7:
-            header = self._keys() or ["name", "age"]
-            rows = [[str(chance.randint(1, 9)) for _ in header] for _ in range(chance.randint(0, 3))]
-            return "".join(",".join(row) + "\n" for row in (header, *rows))
+        if self._vocabulary.called & _READS_TABLES and chance.random() < 0.7:
+            return self._table()
         return "".join(line + "\n" for line in self.some("", chance.choice((0, 1, 1, 2, 2, 3, 4))))
 
-    def oddness(self, text: str) -> float:
-        """0 for what a person would type, and up to 1 for a jumble."""
+    def oddness(self, text: str, name: str) -> float:
+        """0 for what a person would type for something of this name, and up to 1 for a jumble."""
+        apt = apt_for(name)
+        is_unlikely = apt and text and text not in apt and text not in self._vocabulary.strings
+        return max(self._oddness(text), 0.5 if is_unlikely else 0)
+
+    def _oddness(self, text: str) -> float:
         if text in self._familiar or re.fullmatch(r"-?\d+(\.\d+)?", text):
             return 0
         if len(text) == 1 and text in "abcde":
@@ -112,7 +119,7 @@ class Texts:
 
     def plain(self, name: str) -> list[str]:
         """What to put where the string hardly matters."""
-        apt = _apt_for(name)
+        apt = apt_for(name)
         return [*self._chance.sample(apt[:2], len(apt[:2])), self._chance.choice(WORDS[:5]), "hello world", "Hello"]
 
     def piece(self) -> str:
@@ -201,6 +208,12 @@ class Texts:
         if self._keys() and self._chance.random() < 0.6:
             return "{" + ", ".join(f'"{key}": {self._chance.randint(0, 9)}' for key in self._keys()) + "}"
         return self._chance.choice(_BY_NAME["json"])
+
+    def _table(self) -> str:
+        chance = self._chance
+        header = self._keys() or ["name", "age"]
+        rows = [[chance.choice(("", *"123456789")) for _ in header] for _ in range(chance.randint(0, 3))]
+        return "".join(",".join(row) + "\n" for row in (header, *rows))
 
     def _length(self) -> int:
         return self._chance.choice((1, 2, 3, 3, 4, 4, 5, 6, 7, 8))

@@ -126,7 +126,9 @@ def _facts(subject: Subject, case: Case, constants: list[Value]) -> Iterator[tup
             if word:
                 is_named = (value.lower() if isinstance(value, str) else value) in named
                 yield f"{name}_is_{word}", 0 if is_named else 2 + aside
-            yield from ((f"{name}_{each}", 1 + aside + 2 * (each in _PLAIN)) for each in traits(value))
+            # A date is one value among many, and no edge.
+            is_date = isinstance(value, Make) and value.callee in ("date", "datetime")
+            yield from ((f"{name}_{each}", 1 + aside + 2 * (is_date or each in _PLAIN)) for each in traits(value))
 
 
 def _word(literal: str) -> str:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
+import sys
 from collections import Counter, defaultdict
+from typing import Any
 
 from belljar_testgen.source import FUNCTIONS, last_name
 
 _LITERALS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Constant)
 _KEEPS_ITEMS = {"sorted", "list", "reversed", "tuple", "set", "iter", "deque", "copy", "deepcopy", "frozenset"}
+_TAKES_COLUMNS = ("groupby", "sort_values", "set_index", "drop_duplicates")
 _ARGUMENT_OF = {
     **dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod", "gcd", "factorial", "isqrt"), "int int int"),
     **dict.fromkeys(("round", "floor", "ceil", "trunc", "isnan", "isinf", "isfinite", "isclose"), "float float float"),
@@ -19,6 +22,9 @@ _ARGUMENT_OF = {
     **dict.fromkeys(("sum", "any", "all", "mean", "median", "heapify", "heappush"), "list list"),
     **dict.fromkeys(("open", "Path", "exists", "isfile", "remove", "unlink", "getsize", "read_csv"), "file file file"),
     **dict.fromkeys(("listdir", "scandir", "walk", "rmtree", "makedirs", "isdir"), "file file file"),
+    **dict.fromkeys(("dot", "norm", "matmul", "argmax", "argmin", "argsort"), "array array array"),
+    "dict": "dict dict dict",
+    "parse_args": "list list list list",
     "int": "float str",
     "float": "int str",
 }
@@ -72,17 +78,32 @@ class Usage:
         self._loads: dict[ast.AST, dict[str, list[ast.AST]]] = {}
 
     def columns(self, scope: ast.AST | None) -> list[str]:
-        """The strings that a function might use as a table's columns."""
-        found = []
+        """The names that a function might use as a table's columns, without those that it adds itself."""
+        found: list[str] = []
+        added = set()
+        tables = {each.arg for each in scope.args.args} if isinstance(scope, FUNCTIONS) else set()
+        members = dir(getattr(sys.modules.get("pandas"), "DataFrame", None))
         for node in sorted(ast.walk(scope), key=_position) if scope else ():
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            if isinstance(node, ast.Attribute) and _variable(node.value) in tables - {"self"}:
+                found += [node.attr] * (node.attr not in members and node.attr not in added)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 user = self._parents[node]
+                # As in `agg(spent=("total", "sum"))`.
+                is_summed = isinstance(user, ast.Tuple) and node is user.elts[0] and self._is_in_call(user, "agg")
+                if isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Store) and node.value not in found:
+                    whole = ast.walk(self._parents[user])
+                    if sum(getattr(each, "value", None) == node.value for each in whole) == 1:
+                        added.add(node.value)
                 user = self._parents[user] if isinstance(user, ast.List) else user
                 is_key = isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load)
                 is_named = isinstance(user, ast.keyword) and user.arg in ("by", "on", "subset", "values", "index")
-                if is_key or is_named or last_name(user) in ("groupby", "sort_values", "set_index", "drop_duplicates"):
+                if (is_key or is_named or is_summed or last_name(user) in _TAKES_COLUMNS) and node.value not in added:
                     found.append(node.value)
         return list(dict.fromkeys(found))[:6]
+
+    def _is_in_call(self, argument: ast.AST, name: str) -> bool:
+        keyword = self._parents[argument]
+        return isinstance(keyword, ast.keyword) and last_name(self._parents[keyword]) == name
 
     def named(self, scope: ast.AST, name: str) -> list[ast.AST]:
         if scope not in self._loads:
@@ -120,6 +141,8 @@ class Usage:
     def _weigh(self, node: ast.AST, evidence: Evidence) -> list[ast.AST]:
         """Notes what one use shows. Returns other expressions that have the same type."""
         user = self._parents.get(node)
+        if type(node).__name__.startswith("Match"):
+            return self._weigh_pattern(node, evidence)
         if isinstance(node, (ast.Tuple, ast.List)) and isinstance(node.ctx, ast.Store):
             evidence.vote("tuple", 6)
             for index, each in enumerate(node.elts):
@@ -157,7 +180,23 @@ class Usage:
             evidence.vote("matrix" if last_name(self._parents[user]) == "zip" else "list", 2)
         elif isinstance(user, ast.BoolOp):
             return [user]
+        elif type(user).__name__ == "Match":
+            return [case.pattern for case in vars(user)["cases"]]
         return []
+
+    def _weigh_pattern(self, pattern: Any, evidence: Evidence) -> list[ast.AST]:
+        """By the names of the nodes, which Python 3.9 lacks."""
+        kind = type(pattern).__name__
+        if kind == "MatchValue":
+            evidence.vote(_kind(pattern.value) or "", 3)
+        elif kind == "MatchSequence":
+            evidence.vote("list", 3)
+            evidence.items += pattern.patterns
+        elif kind == "MatchMapping":
+            for key, each in zip(pattern.keys, pattern.patterns):
+                if _kind(key) == "str":
+                    evidence.fields[key.value].append(each)
+        return list(pattern.patterns) if kind == "MatchOr" else []
 
     def _weigh_attribute(self, user: ast.Attribute, evidence: Evidence) -> list[ast.AST]:
         evidence.attributes[user.attr].append(user)

@@ -9,7 +9,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -31,9 +31,13 @@ class Exam(NamedTuple):
 class Verdict(NamedTuple):
     passed: set[str]
     failures: dict[str, str]
-    coverage: float = 0
+    shares: Mapping[str, frozenset[int]] = {}  # The branches that each passing test takes.
+    branches: int = 0
     trouble: str = ""  # Why pytest itself failed.
     shadowing: tuple[str, ...] = ()  # Files at the root that `python -m pytest` would import in place of its own.
+
+    def coverage(self, titles: Iterable[str]) -> float:
+        return len({goal for title in titles for goal in self.shares.get(title, ())}) / max(self.branches, 1)
 
 
 def main(exam: Exam, send: Callable[[object], None]) -> None:
@@ -70,7 +74,8 @@ def _session(pytest: Any, exam: Exam, measuring: bool) -> Verdict:
     if status == 1 and not recorder.failures:
         trouble = trouble or "pytest failed though no test did"
     wanted = {goal for target in targets for goal in goals.of(target)} if goals else set()
-    return Verdict(passed, recorder.failures, len(wanted & recorder.hits) / max(len(wanted), 1), trouble)
+    shares = {name: hits & wanted for name, hits in recorder.hits.items()}
+    return Verdict(passed, recorder.failures, shares, len(wanted), trouble)
 
 
 def _time_out(*_: object) -> None:
@@ -84,7 +89,7 @@ class _Recorder:
         self._backwards = backwards
         self.passed: set[str] = set()
         self.failures: dict[str, str] = {}
-        self.hits: set[int] = set()
+        self.hits: dict[str, frozenset[int]] = {}
         self.trouble = ""
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
@@ -105,7 +110,7 @@ class _Recorder:
             self.failures[name] = _last_line(report)
         elif report.when == "call":
             self.passed.add(name)
-            self.hits |= probes.hits
+            self.hits[name] = frozenset(probes.hits)
 
     def pytest_runtest_logfinish(self) -> None:
         signal.alarm(0)

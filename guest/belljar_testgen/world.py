@@ -8,19 +8,28 @@ from __future__ import annotations
 import ctypes
 import datetime
 import gc
+import importlib
+import itertools
 import os
 import random
 import sys
+import threading
 import time
+import traceback
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple
 
 CLOCK, CHANCE, MACHINE = "the clock", "random numbers", "the process or the machine"
+THREADS = "the order in which threads run"
 # In seconds. A test that sleeps longer is not worth keeping.
 LONGEST_SLEEP = 0.5
 _DAY = 86400
 _FIRST_INSTANT = 1_780_000_000
+# The file name of a case's own code, which asks where a dataclass has `default_factory=date.today`.
+CASE = "<case>"
+_MOST_CALLERS = 8
+_LONGEST_PAUSE = 0.003
 # These ask for their own ends: no result depends on the time of a log record.
 _BYSTANDERS = {
     *("logging", "asyncio", "threading", "tempfile", "concurrent", "queue", "selectors", "subprocess"),
@@ -31,8 +40,7 @@ _GO_BETWEENS = {"os", "collections", "_collections_abc", "posixpath", "pathlib",
 
 class Touch(NamedTuple):
     source: str
-    file: str
-    line: int
+    places: tuple[tuple[str, int], ...]  # The file and line that asked, then those of its callers in the project.
 
 
 class World:
@@ -46,6 +54,7 @@ class World:
         self._replace_clocks()
         self._replace_chance()
         self._replace_machine()
+        self._stagger_threads()
 
     def enter(self, number: int) -> None:
         """Before each call."""
@@ -56,10 +65,31 @@ class World:
         self._seeded = self._seeded_by_user = False
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed(number)
+        self._numpy_seeded_by_user = False
 
     def move_addresses(self, namespace: dict[str, Any]) -> None:
         """Small numbers and the like lie at one address in every process of one Python, but not in the next one's."""
         namespace.setdefault("id", lambda value: id(value) + 16 * self.number)
+
+    def watch_numpy(self, namespace: dict[str, Any]) -> None:
+        """Notes each use of numpy's shared generator, which pandas draws on too. It is for a module that has loaded."""
+        if "numpy" not in sys.modules:
+            return
+        shared = importlib.import_module("numpy.random")
+
+        def watched(real: Callable[..., Any]) -> Callable[..., Any]:
+            def stand_in(*arguments: Any, **keywords: Any) -> Any:
+                if real.__name__ == "seed":
+                    self._numpy_seeded_by_user = any(each is not None for each in (*arguments, *keywords.values()))
+                elif not self._numpy_seeded_by_user:
+                    self._touch(CHANCE)
+                return real(*arguments, **keywords)
+
+            return stand_in
+
+        reals = {id(each) for name, each in vars(shared.mtrand).items() if name.islower() and callable(each)}
+        for holder in (vars(shared), namespace):
+            holder.update({name: watched(each) for name, each in holder.items() if id(each) in reals})
 
     def skip_async_sleeps(self) -> None:
         asyncio: Any = __import__("asyncio")
@@ -77,7 +107,7 @@ class World:
         frame: FrameType | None = sys._getframe(1)
         while frame and frame.f_globals is globals():
             frame = frame.f_back
-        while frame and not frame.f_code.co_filename.startswith(self._root):
+        while frame and not frame.f_code.co_filename.startswith((self._root, CASE)):
             package = str(frame.f_globals.get("__name__")).partition(".")[0]
             if package in _BYSTANDERS or (directly and package not in _GO_BETWEENS):
                 return None
@@ -87,7 +117,9 @@ class World:
     def _touch(self, source: str, directly: bool = False) -> bool:
         frame = self._asker(directly)
         if frame and len(self.touches) < 1000:
-            self.touches.append(Touch(source, frame.f_code.co_filename, frame.f_lineno))
+            stack = itertools.islice(traceback.walk_stack(frame), _MOST_CALLERS)
+            places = ((each.f_code.co_filename, line) for each, line in stack)
+            self.touches.append(Touch(source, tuple(each for each in places if each[0].startswith(self._root))))
         return frame is not None
 
     def _now(self) -> float:
@@ -179,6 +211,19 @@ class World:
         random.Random.seed = seed_own  # type: ignore[assignment,method-assign]
         self._replace(os, "urandom", CHANCE, random_bytes)
         self._replace(random, "_urandom", CHANCE, random_bytes)
+
+    def _stagger_threads(self) -> None:
+        """Threads that race come out in the order of their starts nearly always, unless each begins with a pause."""
+        start = threading.Thread.start
+        threading.Thread.start = lambda thread: (self._touch(THREADS), start(thread))[1]  # type: ignore[method-assign,assignment]
+        turns = itertools.count()
+
+        def pause(*_: object) -> None:
+            sys.setprofile(None)
+            if self.number:
+                threading.Event().wait(random.Random(next(turns)).random() * _LONGEST_PAUSE)
+
+        threading.setprofile(pause)
 
     def _replace_machine(self) -> None:
         def varied(real: Callable[..., Any], *arguments: Any) -> Any:

@@ -195,6 +195,56 @@ TABLES = """
 
     def with_total(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(total=table["price"] * table["quantity"])
+
+    def monthly(sales: pd.DataFrame):
+        sales = sales[sales.quantity > 0].copy()
+        sales["month"] = pd.to_datetime(sales["date"]).dt.to_period("M")
+        return sales.groupby("month").agg(earned=("price", "sum"))
+
+    def is_unlucky():
+        return bool(np.random.random() < 0.0001)
+"""
+EVERYDAY = """
+    import csv, hashlib, io
+    from dataclasses import dataclass
+    from typing import Protocol
+
+    class Prices(Protocol):
+        def of(self, code: str) -> float: ...
+
+    @dataclass
+    class USDAmount:
+        cents: int
+
+        def __post_init__(self):
+            assert self.cents >= 0
+
+        def doubled(self):
+            return USDAmount(2 * self.cents)
+
+    def cost(prices: Prices, code: str):
+        return prices.of(code) + 1
+
+    def notes(text: str):
+        return [row["note"] for row in csv.DictReader(io.StringIO(text))]
+
+    def handle(event):
+        match event:
+            case {"type": "key", "key": key}:
+                return key.upper()
+        return ""
+
+    def pairs(iterable):
+        return [(each, each) for each in iterable]
+
+    def energy(volts: float):
+        return volts * 1.602e-19
+
+    def admit(word: str):
+        if hashlib.md5(word.encode()).hexdigest().startswith("c8dae1c5"):
+            if word.islower():
+                return 2
+        return 0
 """
 DOCUMENTED = '''
     def middle(numbers):
@@ -326,7 +376,20 @@ class Inputs(Case):
         self.assert_tested(project, "normalize", "np.array(", ".tolist() == ")
         self.assert_tested(project, "revenue", "pd.DataFrame(", ".index.tolist() == ")
         self.assert_tested(project, "with_total", '.to_dict("list") == ')
+        self.assert_tested(project, "monthly", '"date": ["', '"earned": ', "pd.Period(")
+        self.assertNotIn('"month"', project.code)
+        self.assert_tested(project, "is_unlucky", count=0)
         self.assertTrue(project.fails_with("> 2", ">= 2"))
+
+    def test_inputs_are_of_the_kind_that_the_code_is_for(self) -> None:
+        project = Project({"everyday.py": EVERYDAY})
+        self.assert_tested(project, "usd_amount_doubled", "== USDAmount(cents=")
+        self.assert_tested(project, "cost", "SimpleNamespace(of=lambda")
+        self.assert_tested(project, "notes", '"note\\n')
+        self.assert_tested(project, "handle", '"type": "key"')
+        self.assertNotIn("[[", "".join(project.tests_of("pairs")))
+        self.assertTrue(project.fails_with("1.602", "1.603"))
+        self.assertIn("only 1 of the 4 branches", project.warnings_of("admit"))
 
     def test_an_example_that_the_code_contradicts_is_reported_and_not_pinned(self) -> None:
         project = Project({"documented.py": DOCUMENTED}, num_tests=8)

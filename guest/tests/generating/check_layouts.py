@@ -67,6 +67,18 @@ class Layouts(Case):
         self.assertIn("failed under pytest", project.warnings_of("step"))
         self.assert_passes(project)
 
+    def test_what_has_passed_is_kept_if_a_later_round_of_pytest_breaks(self) -> None:
+        fixture = """
+            import os, steps
+            steps.STEP = 8
+            def pytest_collection_finish(session):
+                if len(session.items) == 1:
+                    os._exit(1)
+        """
+        project = Project({"steps.py": ALONE, "conftest.py": fixture})
+        self.assertRegex(project.code, r"\(False\) == 0")
+        self.assertEqual(project.reply["tests"], 1)
+
     def test_settings_that_cannot_work_here_are_set_aside(self) -> None:
         project = Project({"steps.py": ALONE, "conftest.py": "import absent_plugin"})
         self.assert_tested(project, "step", count=2)

@@ -133,6 +133,36 @@ UNSTEADY = """
     def note(text: str):
         return Note(text.strip())
 """
+LUCKY = """
+    import random, threading
+    from dataclasses import dataclass, field
+    from datetime import date
+
+    def _today():
+        return date.today()
+
+    def is_fools_day():
+        return _today().strftime("%m-%d") == "04-01"
+
+    def best_roll(many: bool):
+        return max(random.randint(1, 6) for _ in range(35 if many else 1))
+
+    def race():
+        arrived = []
+        threads = [threading.Thread(target=arrived.append, args=(each,)) for each in range(3)]
+        for each in threads:
+            each.start()
+        for each in threads:
+            each.join()
+        return arrived
+
+    @dataclass
+    class Invoice:
+        issued: date = field(default_factory=date.today)
+
+        def year(self):
+            return self.issued.year
+"""
 FILES = """
     import os, shutil
 
@@ -210,6 +240,15 @@ class Troubles(Case):
                 self.assertRegex(project.warnings_of(function), reason)
         self.assert_tested(project, "letters", "sorted(letters(")
         self.assertNotIn(".made", project.code)
+
+    def test_what_stays_the_same_by_luck_is_not_pinned(self) -> None:
+        project = Project({"lucky.py": LUCKY})
+        for function, reason in (("is_fools_day", "the clock"), ("best_roll", "random"), ("race", "threads")):
+            with self.subTest(function):
+                self.assert_tested(project, function, count=0)
+                self.assertIn(reason, project.warnings_of(function))
+        self.assert_tested(project, "invoice_year", "Invoice(issued=date(")
+        self.assertNotIn("Invoice()", project.code)
 
     def test_files_are_touched_only_in_a_temporary_folder(self) -> None:
         project = Project({"files.py": FILES, "motto.txt": "onward", "notes.txt": "mine", "data.txt": "mine too"})
