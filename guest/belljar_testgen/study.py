@@ -63,6 +63,9 @@ class _Study:
         self._reached = vocabulary.reach(module.tree, target)
         self._subject = Subject(target, self._reached, module.functions, lab.names, module.hints)
         self._words = vocabulary.collect(module.tree, self._reached, vars(lab.names.module))
+        if "datetime64" in self._words.called and {"now", "today"} & set(self._words.strings):
+            # numpy asks the clock in C, where no stand-in can answer.
+            raise Untestable("is not deterministic, as it depends on the clock")
         self._branches = module.goals.of(target)
         self._explorer = Explorer(self._subject, lab, Drawer(self._chance, self._words), self._branches)
         self._budget = Budget(lab, module.job.effort, deadline)

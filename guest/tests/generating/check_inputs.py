@@ -201,6 +201,9 @@ TABLES = """
         sales["month"] = pd.to_datetime(sales["date"]).dt.to_period("M")
         return sales.groupby("month").agg(earned=("price", "sum"))
 
+    def this_year():
+        return str(np.datetime64("today", "Y"))
+
     def is_unlucky():
         return bool(np.random.random() < 0.0001)
 """
@@ -379,6 +382,7 @@ class Inputs(Case):
         self.assert_tested(project, "monthly", '"date": ["', '"earned": ', "pd.Period(")
         self.assertNotIn('"month"', project.code)
         self.assert_tested(project, "is_unlucky", count=0)
+        self.assert_tested(project, "this_year", count=0)
         self.assertTrue(project.fails_with("> 2", ">= 2"))
 
     def test_inputs_are_of_the_kind_that_the_code_is_for(self) -> None:
