@@ -140,7 +140,8 @@ def _is_unset(field: dataclasses.Field[Any], instance: Any) -> bool:
     value = getattr(instance, field.name)
     if value is None:
         return field.default is None
-    return type(value) in (list, dict, set) and type(value) is field.default_factory and not value
+    factory: object = field.default_factory
+    return factory in (list, dict, set) and type(value) is factory and not value
 
 
 def _is_plain_dataclass(kind: Any) -> bool:
