@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from harness import descendants, output_of
+from harness import POOL_FALLS_BACK_SECONDS, descendants, output_of
 
 Census = dict[str, int]
 
@@ -81,6 +81,7 @@ def excess(before: Census, after: Census) -> list[str]:
 
 def at_rest(pid: int, cgroups: list[Path]) -> Census:
     """Once the pool is full and nothing changes."""
+    time.sleep(POOL_FALLS_BACK_SECONDS)
     # First, since it leaves a thread and a socket in the server.
     heap = live_heap(pid)
     last: Census = {}

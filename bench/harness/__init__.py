@@ -4,11 +4,12 @@ from .api import IDLE_SECONDS, Api
 from .commands import BELLJAR, ROOT, enter_venv, output_of, without_settings
 from .contest import Contender, compete, percentile
 from .machine import descendants, hardware, megabytes
-from .serving import Service, server, service
+from .serving import POOL_FALLS_BACK_SECONDS, Service, server, service
 
 __all__ = [
     "BELLJAR",
     "IDLE_SECONDS",
+    "POOL_FALLS_BACK_SECONDS",
     "ROOT",
     "Api",
     "Contender",

@@ -17,6 +17,8 @@ from .api import Api
 from .commands import BELLJAR, output_of, without_settings
 
 POOL = 3
+# A pool that has grown with demand is back at its size by then.
+POOL_FALLS_BACK_SECONDS = 25
 ON_THE_HOST_IMAGE = ("--image=host", f"--pool={POOL}")
 SHOWN_TROUBLES = 20
 
