@@ -20,7 +20,7 @@ SAMPLES = 200
 PAUSE_SECONDS = 0.02
 LEAD_IN_SECONDS = 2
 PLACES = 8
-# One flood fills the cores, and the other only the places. Its runs are long enough to do that although starts are paced.
+# One flood fills the cores, and the other only the places. That takes long runs, since starts are paced.
 FILLS_THE_PLACES = ("bash", "sleep 0.6", "")
 FLOODS = (("python", "print(1)", "1\n"), FILLS_THE_PLACES)
 

@@ -5,6 +5,7 @@ JDK_RELEASE=25
 conda_prefix=$root/.cache/jdk
 
 # Sets $jdk and $jdk_version if the folder holds a JDK that is new enough. It reads a file, since `java -version` takes 40 ms.
+# shellcheck disable=SC2034 # builds.sh reads $jdk_version.
 take_jdk() {
   local facts major='JAVA_VERSION="([0-9]+)' exact='JAVA_RUNTIME_VERSION="([^"/]+)'
   [[ -x $1/bin/java && -x $1/bin/javac && -r $1/release ]] || return 1

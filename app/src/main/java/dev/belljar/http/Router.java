@@ -103,7 +103,9 @@ record Router(RoutesConfig routes, Callers callers, Accounts accounts, Sites sit
                     Exchange.of(context.req()).enter(drain);
                     route.answer(context, caller);
                 },
-                context -> check.apply(context.req()),
+                context -> {
+                    var _ = check.apply(context.req());
+                },
                 methods);
     }
 

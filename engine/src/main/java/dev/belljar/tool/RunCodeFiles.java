@@ -44,7 +44,12 @@ final class RunCodeFiles {
     /** The files that were found, by the names that were asked for. */
     static Map<String, byte[]> named(List<String> names, Map<String, byte[]> found) {
         var files = new LinkedHashMap<String, byte[]>();
-        names.forEach(name -> path(name).map(found::get).ifPresent(content -> files.put(name, content)));
+        for (String name : names) {
+            byte[] content = found.get(path(name).orElse(""));
+            if (content != null) {
+                files.put(name, content);
+            }
+        }
         return files;
     }
 
