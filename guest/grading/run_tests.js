@@ -27,7 +27,7 @@ function take(count) {
 }
 
 const head = take(52);
-const tests = take(Number(head.slice(32, 42)));
+const tests = take(Number(head.slice(32, 42))).replace(/^#!/, "//");
 const code = take(Number(head.slice(42)));
 const linesOfCode = code.split("\n").length;
 
@@ -112,7 +112,7 @@ function watchExit() {
       outermost !== undefined &&
       callers.every(({ place }) => place >= 0) &&
       tests.startsWith("exit", callers[0].place) &&
-      (Boolean(given[0]) || outermost.inFunction || !isFollowed(outermost.place));
+      (Boolean(given[0] ?? process.exitCode) || outermost.inFunction || !isFollowed(outermost.place));
     return apply(original, process, given);
   };
   process.exit = /** @type {typeof process.exit} */ (exit);
@@ -154,18 +154,31 @@ function watchConsoleAssert() {
   Object.defineProperty(console, "assert", { get: () => assert, set: () => {}, configurable: false });
 }
 
+/** A script's `var` is a property of the global object, and these have no setter. In a file of its own it hides them. */
+function freeNames() {
+  for (const name of ["crypto", "navigator"].filter((each) => each in globalThis)) {
+    Object.defineProperty(globalThis, name, {
+      set: (value) => Object.defineProperty(globalThis, name, { value, writable: true }),
+    });
+  }
+}
+
 /**
  * As two scripts, the second in a block: the tests see all that the code declares, and may declare it again. What their
  * last statement gives is awaited. Code that needs to be a module is joined with its tests.
  */
 function start() {
   Object.assign(globalThis, { require, module, exports, __filename, __dirname });
-  const options = { filename: TESTS, lineOffset: -1 };
-  const checks = compile(`{\n${tests}\n}`, options) ?? compile(`(async () => {\n${tests}\n})()`, options);
-  const program = compile(code, { filename: CODE });
+  // Before Node 20.12, only a module can call import().
+  const importModuleDynamically = vm.constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
+  const options = { filename: TESTS, lineOffset: -1, importModuleDynamically };
+  // A directive means nothing in a block.
+  const mode = /^["']use strict["']/m.test(tests) ? '"use strict";' : "";
+  const checks = compile(`${mode}{\n${tests}\n}`, options) ?? compile(`(async () => {\n${tests}\n})()`, options);
+  const program = compile(code, { filename: CODE, importModuleDynamically });
   const both = `${code}\n;\n${tests}`;
   const settle = () => (state.settled = true);
-  if (program && checks && !/\bimport\s*\(/.test(both)) {
+  if (program && checks && (importModuleDynamically || !/\bimport\s*\(/.test(both))) {
     const run = checks.runInThisContext.bind(checks);
     const resolve = Promise.resolve.bind(Promise);
     program.runInThisContext();
@@ -178,6 +191,7 @@ function start() {
 }
 
 fs.writeFileSync(CODE, code);
+freeNames();
 watchExit();
 watchEvents();
 watchConsoleAssert();

@@ -9,6 +9,7 @@ from os import dup, getpid, read, write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import TracebackType
     from typing import Any
 
@@ -31,11 +32,53 @@ def become_main() -> dict[str, Any]:
     return vars(main)
 
 
-def watch_unittest(results: list[Any]) -> None:
-    """A runner that is told not to exit leaves no other sign of a failure."""
-    from unittest import TestResult
+class Watcher:
+    """Hears of the failures that raise nothing in the main thread. It waits for each module, since importing is slow."""
 
-    TestResult.stopTestRun = lambda self: results.append(self)  # type: ignore[method-assign]
+    def __init__(self, fail: Callable[[], None]) -> None:
+        self.fail = fail
+        self.watches = {"unittest.result": self.unittest, "pytest": self.pytest, "threading": self.threading}
+
+    def install(self) -> None:
+        sys.meta_path.insert(0, self)
+        for name, watch in self.watches.items():
+            if name in sys.modules:
+                watch(sys.modules[name])
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self.watches:
+            return None
+        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec: Any = next(filter(None, specs), None)
+        if spec and getattr(spec.loader, "name", None) == name:  # A loader that serves no other module.
+            load = spec.loader.exec_module
+            spec.loader.exec_module = lambda module: load(module) or self.watches[name](module)
+        return spec
+
+    def unittest(self, module: Any) -> None:
+        module.TestResult.stopTestRun = lambda result: result.wasSuccessful() or self.fail()
+
+    def pytest(self, module: Any) -> None:
+        original: Any = getattr(module, "main", None)  # The job may have a file of this name.
+
+        def main(*arguments: Any, **options: Any) -> Any:
+            status = original(*arguments, **options)
+            if status:
+                self.fail()
+            return status
+
+        module.main = main
+
+    def threading(self, module: Any) -> None:
+        original: Any = getattr(module, "excepthook", None)
+
+        def excepthook(event: Any) -> None:
+            stack = places(event.exc_traceback)
+            if TESTS in dict(stack) and is_failure(event.exc_value, stack):
+                self.fail()
+            original(event)
+
+        module.excepthook = excepthook
 
 
 def places(trace: TracebackType | None) -> list[tuple[str, int]]:
@@ -46,11 +89,19 @@ def places(trace: TracebackType | None) -> list[tuple[str, int]]:
     return found
 
 
+def is_failure(error: BaseException, stack: list[tuple[str, int]]) -> bool:
+    """`pytest.raises` and `pytest.fail` raise no AssertionError."""
+    file = stack[-1][0]
+    from_pytest = "/_pytest/" in file and error.__class__.__name__ == "Failed"
+    return from_pytest or (isinstance(error, AssertionError) and file != CODE)
+
+
 def is_own_exit(stack: list[tuple[str, int]], tests: bytes) -> bool:
     """Whether the tests asked for this exit in so many words. `solve = sys.exit` must not pass for that."""
     lines = [tests.splitlines()[line - 1].lower() for file, line in stack if file == TESTS]
     others = [file for file, _ in stack if file != TESTS and "_sitebuiltins" not in file]
-    if others:
+    awaited = "/asyncio/" not in stack[-1][0] and all("/asyncio/" in file for file in others)
+    if others and not awaited:
         return bool(lines) and all(file.endswith("/unittest/main.py") for file in others) and b"main" in lines[-1]
     return bool(lines) and (b"exit" in lines[-1] or b"quit" in lines[-1])
 
@@ -67,8 +118,8 @@ def is_in_last_statement(line: int, tests: bytes) -> bool:
 def judge(error: BaseException, tests: bytes) -> bytes:
     """How the tests ended, if this is an end of theirs."""
     stack = places(error.__traceback__)
-    if isinstance(error, AssertionError):
-        return b"failed" if stack[-1][0] != CODE else b""
+    if is_failure(error, stack):
+        return b"failed"
     if not isinstance(error, SystemExit) or not is_own_exit(stack, tests):
         return b""
     if error.code not in (None, 0):
@@ -82,21 +133,16 @@ def main() -> None:
     for path, source in ((CODE, code), (TESTS, tests)):
         with open(path, "wb") as file:
             file.write(source)
-    results: list[Any] = []
-    if b"unittest" in tests:
-        watch_unittest(results)
     channel, process, names = dup(2), getpid(), become_main()
 
     def report(ending: bytes) -> None:
-        if ending == b"passed" and [each for each in results if not each.wasSuccessful()]:
-            ending = b"failed"
         if ending and getpid() == process:
             write(channel, b"%s:%s\n" % (head[:32], ending))
 
     testing = False
+    Watcher(lambda: report(b"failed" if testing else b"")).install()
     try:
         exec(compile(code, CODE, "exec", dont_inherit=True), names)
-        results.clear()
         testing = True
         exec(compile(tests, TESTS, "exec", dont_inherit=True), names)
     except BaseException as error:

@@ -1,5 +1,5 @@
 # Runs a job's code and then its tests, and tells the host how the tests ended: see Harness.java.
-# shellcheck shell=bash source=/dev/null disable=SC2317
+# shellcheck shell=bash source=/dev/null disable=SC2317,SC2181
 
 # belljar_take NAME COUNT: bytes, and no more of them, since the rest of stdin is the program's.
 belljar_take() {
@@ -51,6 +51,8 @@ belljar_exit() {
   readonly -f belljar_report belljar_is_last belljar_exit
   printf %s "$belljar_code" >|"$0"
   source "$0"
+  # A syntax error ends a script, but only returns from a file that is sourced.
+  (($? == 0)) || "$BASH" -O extglob -n "$0" 2>/dev/null || builtin exit 2
 
   builtin printf %s "$belljar_tests" >|/tmp/.test.sh || builtin exit
   exit() { belljar_exit "${1-$?}"; }
