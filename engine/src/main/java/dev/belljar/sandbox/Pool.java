@@ -104,8 +104,11 @@ public final class Pool implements AutoCloseable {
 
     /** Begins to fill the profile's shelf. After a failure it stays as it is until the next call. */
     public synchronized void fill(Profile profile) {
+        if (closed) {
+            return;
+        }
         var shelf = shelves.computeIfAbsent(profile, _ -> new Shelf(size));
-        if (!closed && !shelf.filling && shelf.ready.size() < shelf.demand.wanted()) {
+        if (!shelf.filling && shelf.ready.size() < shelf.demand.wanted()) {
             shelf.filling = true;
             int startedIn = generation;
             Threads.BLOCKING.execute(() -> addOne(profile, shelf, startedIn));

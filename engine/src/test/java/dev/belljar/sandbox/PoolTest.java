@@ -6,6 +6,8 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.linux.NativeProvider;
 import dev.belljar.testing.Await;
 import java.io.IOException;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,6 +59,25 @@ class PoolTest {
             Await.until("it has declined to grow", () -> backend.asked && backend.alive() == 2);
             assertThat(backend.started).hasSize(6 + 2);
         }
+    }
+
+    /** One such pool serves every memory limit that a caller chooses for the first time. */
+    @Test
+    void aClosedPoolKeepsNothingOfAProfile() throws Exception {
+        var pool = new Pool(backend, 2);
+        pool.close();
+        var profile = BASH.withLimits(BASH.limits().withMemory(ByteSize.mebibytes(65)));
+        var limits = new WeakReference<>(profile.limits());
+        pool.take(profile).close();
+        profile = BASH;
+        pool.take(profile).close();
+        Await.until("the chosen limits are forgotten", () -> {
+            System.gc();
+            return limits.refersTo(null);
+        });
+        Reference.reachabilityFence(pool);
+        assertThat(backend.started).hasSize(2);
+        assertThat(backend.alive()).isZero();
     }
 
     @Test
