@@ -77,5 +77,7 @@ def judge(results: Results) -> Iterator[Verdict]:
         size = f"{idle.megabytes:.0f} MB in {idle.processes} processes; the JVM has {idle.jvm_megabytes:.0f}"
         limit = f"at most {MOST_MEGABYTES} MB"
         yield Verdict("Idle server: memory", size, "", "", limit, idle.megabytes <= MOST_MEGABYTES)
+        grown = idle.megabytes_after_calls
+        yield Verdict("The same, 5 s after its calls", f"{grown:.0f} MB", "", "", limit, grown <= MOST_MEGABYTES)
         share, limit = idle.percent_of_a_core, f"at most {MOST_PERCENT_OF_A_CORE}%"
         yield Verdict("Idle server: CPU", f"{share:.3f}% of a core", "", "", limit, share <= MOST_PERCENT_OF_A_CORE)

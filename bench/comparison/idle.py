@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import descendants, megabytes
+from harness import POOL_FALLS_BACK_SECONDS, descendants, megabytes
 
 from .belljar import Server
 from .programs import BASH, NODE, PANDAS, PRINT
@@ -23,6 +23,7 @@ class Idle:
     megabytes: float
     jvm_megabytes: float
     percent_of_a_core: float
+    megabytes_after_calls: float
 
 
 def weigh(server: Server, seconds: float) -> Idle:
@@ -32,11 +33,13 @@ def weigh(server: Server, seconds: float) -> Idle:
             caller(USES)
     time.sleep(SETTLE_SECONDS)
     jvm = server.service.process.pid
+    after_calls = megabytes([jvm, *descendants(jvm)])
+    time.sleep(POOL_FALLS_BACK_SECONDS - SETTLE_SECONDS)
     family = [jvm, *descendants(jvm)]
     size, jvm_size = megabytes(family), megabytes([jvm])
     before = _cpu_seconds(jvm)
     time.sleep(seconds)
-    return Idle(len(family), size, jvm_size, (_cpu_seconds(jvm) - before) / seconds * 100)
+    return Idle(len(family), size, jvm_size, (_cpu_seconds(jvm) - before) / seconds * 100, after_calls)
 
 
 def _cpu_seconds(jvm: int) -> float:

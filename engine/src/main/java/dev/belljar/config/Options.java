@@ -174,7 +174,7 @@ public final class Options {
                     .orElse("256"));
     public static final Setting<Integer> POOL =
             add(Setting.count("pool", 0, 256, "Ready sandboxes that a server keeps of each kind, at the least.")
-                    .orElse("3"));
+                    .orElse("2"));
     public static final Setting<ByteSize> TOTAL_MEMORY = add(Setting.size(
             "total-memory",
             "64MiB",
