@@ -123,6 +123,12 @@ public final class Admission {
         return waiting;
     }
 
+    /** Whether the account has calls waiting while others use the machine too. */
+    synchronized boolean floods(String account) {
+        var lane = lanes.get(account);
+        return pace.applies() && lane != null && !(lane.waiting.isEmpty() && lane.patient.isEmpty());
+    }
+
     public Permit acquire(Cancellation cancellation) {
         return acquire("", cancellation);
     }

@@ -152,7 +152,8 @@ public final class Runner {
                     try (var workdir = work.isEmpty()
                                     ? Workdir.SCRATCH
                                     : new ProjectWorkdir(work.get(), WorkingCopy.forOneRun(), job.profile());
-                            var lease = sandboxes.take(supply, job)) {
+                            var lease = sandboxes.take(
+                                    supply, job, admission.floods(order.caller().account()))) {
                         workdir.stage(lease.sandbox());
                         files.stage(lease.sandbox());
                         var inputs = order.receipt().map(_ -> workdir.inputs());

@@ -89,17 +89,17 @@ public final class Sandboxes implements AutoCloseable {
         return supply.await(cancellation);
     }
 
-    Pool.Lease take(Supply from, Job job) {
+    Pool.Lease take(Supply from, Job job, boolean leaveOne) {
         var profile = job.sized().suiting(job.program().code());
         if (!job.patient()) {
             requireRoom(from);
         }
-        return take(from, job.memory().isPresent() ? from.chosen().poolFor(profile) : from.pool(), profile);
+        return take(from, job.memory().isPresent() ? from.chosen().poolFor(profile) : from.pool(), profile, leaveOne);
     }
 
     Pool.Lease take(Supply from, Profile profile) {
         requireRoom(from);
-        return take(from, from.pool(), profile);
+        return take(from, from.pool(), profile, false);
     }
 
     /** Whether a run that started now would be answered busy for want of memory. */
@@ -113,9 +113,9 @@ public final class Sandboxes implements AutoCloseable {
         }
     }
 
-    private Pool.Lease take(Supply from, Pool pool, Profile profile) {
+    private Pool.Lease take(Supply from, Pool pool, Profile profile, boolean leaveOne) {
         try {
-            return pool.take(profile);
+            return pool.take(profile, leaveOne);
         } catch (GuestFailure e) {
             throw e.isInterpreterMissing()
                     ? Refusals.noInterpreter(from.backend(), profile.language())

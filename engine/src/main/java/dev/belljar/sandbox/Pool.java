@@ -83,9 +83,14 @@ public final class Pool implements AutoCloseable {
 
     /** Takes a ready sandbox, or starts one if none is. */
     public Lease take(Profile wanted) throws IOException {
+        return take(wanted, false);
+    }
+
+    /** The same, but with {@code leaveOne} the last ready sandbox stays for another caller. */
+    public Lease take(Profile wanted, boolean leaveOne) throws IOException {
         // With no pool the process makes a run or two, and loading every library would cost more than it saves.
         var profile = wanted.withPreloaded(wanted.preloaded() && size > 0 && backend.preload(wanted));
-        var ready = poll(profile);
+        var ready = poll(profile, leaveOne);
         if (ready != null) {
             if (ready.isAlive()) {
                 fillSoon(profile, AFTER_SHORT_RUN);
@@ -150,9 +155,9 @@ public final class Pool implements AutoCloseable {
         }
     }
 
-    private synchronized @Nullable Sandbox poll(Profile profile) {
+    private synchronized @Nullable Sandbox poll(Profile profile, boolean leaveOne) {
         var shelf = shelves.get(profile);
-        if (shelf == null) {
+        if (shelf == null || (leaveOne && shelf.ready.size() == 1)) {
             return null;
         }
         var sandbox = shelf.ready.poll();

@@ -132,6 +132,20 @@ class AdmissionTest {
     }
 
     @Test
+    void anAccountFloodsOnlyWhileItsCallsWaitAndAnotherIsAbout() throws Exception {
+        admission = new Admission(1, 9);
+        var running = admission.acquire("flood", new Cancellation());
+        queue("flood 1");
+        assertThat(admission.floods("flood")).isFalse();
+        queue("quiet 1");
+        assertThat(admission.floods("flood")).isTrue();
+        finish(running);
+        try (var _ = admission.acquire("quiet", new Cancellation())) {
+            assertThat(admission.floods("quiet")).isFalse();
+        }
+    }
+
+    @Test
     void patientCallsNeedNoRoomInTheQueueAndFollowTheirAccountsOthers() throws Exception {
         admission = new Admission(1, 2);
         var running = admission.acquire("batch", new Cancellation());

@@ -43,6 +43,25 @@ class PoolTest {
     }
 
     @Test
+    void aCallerMayLeaveTheLastReadySandboxToAnother() throws Exception {
+        try (var pool = new Pool(backend, 2)) {
+            pool.fill(BASH);
+            Await.until("one is ready, since the second has started", () -> backend.started.size() == 2);
+            backend.refilling.acquire();
+            try {
+                for (int call = 0; call < 4; call++) {
+                    pool.take(BASH, true).close();
+                }
+                int started = backend.started.size();
+                pool.take(BASH).close();
+                assertThat(backend.started).hasSize(started);
+            } finally {
+                backend.refilling.release();
+            }
+        }
+    }
+
+    @Test
     void itFallsBackToItsSizeWhenIdle() throws Exception {
         try (var pool = new Pool(backend, 2, Duration.ofMillis(300))) {
             var _ = burst(pool, 6);
