@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from types import ModuleType
-    from typing import NoReturn
+    from typing import NoReturn, TextIO
 
 # Tells the supervisor that the program has closed its output and is about to exit with 0.
 LEAVING = _signal.SIGRTMAX
@@ -197,8 +197,13 @@ def _take_users_objects(folder: str) -> list[object]:
     # Not the preloaded ones, for looking at each would copy its pages.
     names = {"__main__", *(name for name in sys.modules.keys() - _preloaded if _comes_from(sys.modules[name], folder))}
     taken = [*_take_last_error(), sys.stdout, sys.stderr, *(sys.modules.pop(name, None) for name in names)]
-    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    sys.stdout, sys.stderr = _unless_detached(sys.__stdout__), _unless_detached(sys.__stderr__)
     return taken
+
+
+def _unless_detached(stream: TextIO | None) -> TextIO | None:
+    """A program that rewraps `sys.stdout.detach()` leaves a stream behind whose flush would fail the run."""
+    return None if getattr(stream, "buffer", stream) is None else stream
 
 
 def _comes_from(module: object, folder: str) -> bool:
