@@ -131,7 +131,9 @@ def before_real_shutdown() -> None:
 
 def _finalizer_is_left() -> bool:
     objects = gc.get_objects()
-    kinds = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
+    # Before Python 3.13 a connection has no __del__, yet only its end moves the write-ahead log into the database.
+    connection = getattr(sys.modules.get("_sqlite3"), "Connection", ())
+    kinds = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__") or issubclass(kind, connection)}
     return bool(kinds) and not all(_has_nothing_to_write(each) for each in objects if type(each) in kinds)
 
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.testing.Jar;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -59,6 +60,19 @@ class ProjectProgramsTest {
                         "random.py", "VALUE = 'own'"));
         assertThat(ran.printed()).isEqualTo("2 3 own\n4\n");
         assertThat(ran.entries()).containsExactly("helper.py", "pkg", "pkg/__init__.py", "pkg/part.py", "random.py");
+    }
+
+    @Test
+    void aDatabaseThatIsLeftOpenEndsAsOneFile() {
+        String code = """
+            import signal, sqlite3, sys
+            signal.signal(signal.SIGTERM, lambda *_: database.close())
+            database = sqlite3.connect('data.db')
+            database.executescript('PRAGMA journal_mode = WAL; CREATE TABLE t (a)')
+            """;
+        for (String ending : List.of("", "sys.exit()")) {
+            assertThat(bench.run(PYTHON, code + ending, Map.of()).entries()).containsExactly("data.db");
+        }
     }
 
     @Test
