@@ -143,7 +143,7 @@ final class BatchCommand extends EngineCommand {
         if (output == null) {
             return index.isEmpty()
                     ? BatchResults.printed()
-                    : BatchResults.printed(Journals.of(settings.get(Options.DATA), file), index.get(), restart);
+                    : BatchResults.printed(Journals.of(settings, file, includesOutput), index.get(), restart);
         }
         if (isRegular() && Files.exists(output) && Files.isSameFile(file, output)) {
             throw invalid("--output names the file of jobs itself.");

@@ -3,6 +3,8 @@ package dev.belljar.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Cli;
 import java.io.IOException;
@@ -48,6 +50,17 @@ class BatchCommandTest {
                 .doesNotContain(seen.getLast());
         assertThat(resumed.stderr()).contains("has changed", "3/3 jobs", "2 passed, 1 runtime_error");
         assertThat(cli.data().resolve("batches")).isEmptyDirectory();
+    }
+
+    @Test
+    void aJournalServesOnlyTheSameLimitsAndTheSameKindOfResult() throws IOException {
+        var jobs = write("true");
+        var settings = Settings.defaults().with(Options.DATA, cli.data().toString());
+        assertThat(Journals.of(settings, jobs, false))
+                .isEqualTo(Journals.of(settings.with(Options.CONCURRENCY, "1"), jobs, false))
+                .isNotEqualTo(Journals.of(settings, jobs, true))
+                .isNotEqualTo(Journals.of(settings.with(Options.IMAGE, "other"), jobs, false))
+                .isNotEqualTo(Journals.of(settings.with(Options.MEMORY, "77MiB"), jobs, false));
     }
 
     @Test
