@@ -11,6 +11,7 @@ public final class Lines {
     private static final int CHUNK = 32 << 10;
     private static final int HASH_DIGITS = 16;
     private static final int[] BYTE_ORDER_MARK = {0xEF, 0xBB, 0xBF};
+    private static final int[] GZIP = {0x1F, 0x8B};
 
     /** Where a line lies, without the white space around it or a byte-order mark, as joined files have on any line. */
     public record Line(JobFile file, long number, long from, long to) {
@@ -33,6 +34,7 @@ public final class Lines {
     private final ByteBuffer buffer = ByteBuffer.allocate(CHUNK).limit(0);
     private long position;
     private long number;
+    private int first;
 
     public Lines(JobFile file) {
         this.file = file;
@@ -82,6 +84,11 @@ public final class Lines {
         if (position++ == 0 && next >= 0xFE) {
             throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "The file is UTF-16 or UTF-32. Save it as UTF-8.");
         }
+        if (position == 2 && first == GZIP[0] && next == GZIP[1]) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT, "The file is compressed with gzip. Unpack it first.");
+        }
+        first = position == 1 ? next : first;
         return next;
     }
 }
