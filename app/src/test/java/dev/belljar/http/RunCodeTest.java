@@ -182,6 +182,8 @@ class RunCodeTest {
         {'files': {'../a': ''}}               | working directory
         {'files': {'/work/a': ''}}            | working directory
         {'files': {'.main.py': ''}}           | kept for the program
+        {'language': 'cpp', 'files': {'test': ''}}   | in the way of the compiled program
+        {'language': 'cpp', 'files': {'test/a': ''}} | in the way of the compiled program
         {'files': {'a': '', './a': ''}}       | twice
         {'files': {'a': '', 'a.b': '', 'a/b': ''}} | as a file and as a folder
         """)

@@ -123,6 +123,7 @@ public final class RunCode {
         }
 
         RunCodeReply compileAndRun() {
+            RunCodeFiles.requireFree(request.files(), Cpp.BINARY);
             var files = new HashMap<>(request.files());
             files.put(Cpp.SOURCE, request.code().getBytes(UTF_8));
             var carried = new CarriedFiles(files, Set.of(), List.of(Cpp.BINARY), Cpp.LARGEST_BINARY);

@@ -53,6 +53,15 @@ final class RunCodeFiles {
         return files;
     }
 
+    /** Else the compiler would replace the caller's file, or fail at a folder as if the code were wrong. */
+    static void requireFree(Map<String, byte[]> files, String binary) {
+        for (String path : files.keySet()) {
+            if (path.equals(binary) || path.startsWith(binary + "/")) {
+                throw refusal(path, "is in the way of the compiled program, " + Arguments.quote(binary));
+            }
+        }
+    }
+
     private static Map<String, byte[]> read(JsonNode value) {
         if (!value.isObject()) {
             throw Parameter.invalid(NAME, "must be an object that has each file's Base64 under its path");
