@@ -55,8 +55,12 @@ public final class JobParameters implements JobReader {
         this.limits = limits;
         this.code = Parameter.text("code", limits.code(), "").asRequired();
         this.testCode = Parameter.text("test_code", limits.code(), "");
-        this.stdin = Parameter.text("stdin", limits.stdin(), "");
-        this.expected = Parameter.text("expected_stdout", limits.output(), "", "No program may print so much.");
+        this.stdin = Parameter.text("stdin", limits.stdin(), "", "The operator can raise --max-stdin.");
+        this.expected = Parameter.text(
+                "expected_stdout",
+                limits.output(),
+                "",
+                "No program may print so much, unless the operator raises --max-output.");
         this.timeout = Parameter.seconds("timeout_seconds", limits.defaultTimeout(), limits.maxTimeout(), "")
                 .alias("timeout");
         this.cpu = Parameter.seconds("cpu_seconds", LEAST_CPU, limits.maxTimeout(), limits.maxTimeout(), "");

@@ -52,7 +52,11 @@ record RunCodeRequest(
             this.usualTimeout = Collections.min(List.of(USUAL_TIMEOUT, limits.maxTimeout()));
             this.code =
                     Parameter.text("code", limits.code(), "The whole program.").asRequired();
-            this.stdin = Parameter.text("stdin", limits.stdin(), "The program's standard input.");
+            this.stdin = Parameter.text(
+                    "stdin",
+                    limits.stdin(),
+                    "The program's standard input. At most " + limits.stdin() + ".",
+                    "The operator can raise --max-stdin.");
             this.compileTimeout = timeout("compile_timeout", limits, "The compiler's wall-clock limit in seconds.");
             this.runTimeout = timeout("run_timeout", limits, "The program's wall-clock limit in seconds.");
             this.memory = memory(limits);

@@ -61,6 +61,19 @@ class GradingTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"stdin, --max-stdin", "expected_stdout, --max-output"})
+    void aCaseThatIsTooLargeNamesTheSettingThatWouldAdmitIt(String field, String flag) throws IOException {
+        var job = job("large", "bash", "cat");
+        job.putArray("cases").addObject().put(field, "x".repeat(2000));
+        var settings =
+                Jar.Kind.FORKED.settings().with(Options.MAX_STDIN, "1KiB").with(Options.MAX_OUTPUT, "1KiB");
+        try (var small = new Jar(settings)) {
+            assertThat(grade(small, job).getFirst().at("/error/message").asText())
+                    .contains(field, flag);
+        }
+    }
+
     @Test
     void theFirstFailedCaseDecidesAndEveryCaseRuns() throws IOException {
         var job = job("squares", "python", "print(36 // int(input()), end=' \\n\\n')");
