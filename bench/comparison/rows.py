@@ -53,7 +53,7 @@ ROWS = {
     "sustained": Row("`print(1)`, back to back", PRINT, _everyone(5000, 5000, 400, 40, 24, 60, 400), sustained=True),
     "pandas": Row("Import pandas and sum a column", PANDAS, _everyone(50, 15), warm_up=20, refill_seconds=0.06),
     "chart": Row("pandas and a saved chart", CHART, _everyone(25, 11), warm_up=5, refill_seconds=0.06),
-    "node-ready": Row("Node one-liner, pool ready", NODE, _everyone(100, 100), warm_up=50, refill_seconds=0.08),
+    "node-ready": Row("Node one-liner, pool ready", NODE, _everyone(100, 100), warm_up=50, refill_seconds=0.2),
     "node-sustained": Row("Node one-liner, back to back", NODE, _everyone(400, 400), sustained=True, warm_up=50),
     "cpu": Row("CPU-bound work", CPU_BOUND, _everyone(13, 13), warm_up=1),
     "start": Row("From a cold start", PRINT, {"run": 11, "mcp": 11, "docker": 11}),
