@@ -90,11 +90,14 @@ class PoolTest {
         pool.take(profile).close();
         profile = BASH;
         pool.take(profile).close();
-        Await.until("the chosen limits are forgotten", () -> {
-            System.gc();
-            return limits.refersTo(null);
-        });
-        Reference.reachabilityFence(pool);
+        try {
+            Await.until("the chosen limits are forgotten", () -> {
+                System.gc();
+                return limits.refersTo(null);
+            });
+        } finally {
+            Reference.reachabilityFence(pool);
+        }
         assertThat(backend.started).hasSize(2);
         assertThat(backend.alive()).isZero();
     }
