@@ -90,9 +90,19 @@ public final class Json {
             throw new BelljarException(
                     ErrorCode.INVALID_ARGUMENT, what + " is past a limit of JSON: " + cause + ".", e);
         } catch (IOException e) {
-            String cause = e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : e.getMessage();
+            String cause = e instanceof JsonProcessingException bad ? plainly(bad) : e.getMessage();
             throw new BelljarException(ErrorCode.INVALID_ARGUMENT, what + " is not valid JSON: " + cause, e);
         }
+    }
+
+    /** Jackson's message, less its advice to programmers. */
+    private static String plainly(JsonProcessingException bad) {
+        String message = bad.getOriginalMessage();
+        if (message.startsWith("Trailing token")) {
+            return "a second value follows the first";
+        }
+        return message.replaceAll("\\[Source: [^;]*; ([^]]*)]", "$1")
+                .replaceFirst("(: enable `\\w+\\.| \\(not recognized as one since Feature ').*", "");
     }
 
     /** How many names, values and brackets {@link #parse} would read. It builds nothing. */
