@@ -170,7 +170,7 @@ function freeNames() {
 function start() {
   Object.assign(globalThis, { require, module, exports, __filename, __dirname });
   // Before Node 20.12, only a module can call import().
-  const importModuleDynamically = vm.constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
+  const importModuleDynamically = Reflect.get(vm, "constants")?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
   const options = { filename: TESTS, lineOffset: -1, importModuleDynamically };
   // A directive means nothing in a block.
   const mode = /^["']use strict["']/m.test(tests) ? '"use strict";' : "";

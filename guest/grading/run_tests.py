@@ -33,7 +33,7 @@ def become_main() -> dict[str, Any]:
 
 
 class Watcher:
-    """Hears of the failures that raise nothing in the main thread. It waits for each module, since importing is slow."""
+    """Hears of failures that raise nothing in the main thread. It waits for each module, as importing is slow."""
 
     def __init__(self, fail: Callable[[], None]) -> None:
         self.fail = fail
