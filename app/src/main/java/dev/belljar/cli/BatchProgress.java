@@ -107,7 +107,7 @@ final class BatchProgress implements AutoCloseable {
     }
 
     private String share() {
-        return done + total.map(all -> "/" + all).orElse("") + " jobs";
+        return done + total.map(all -> "/" + all + " jobs").orElse(done == 1 ? " job" : " jobs");
     }
 
     private double seconds() {
