@@ -16,10 +16,10 @@ class Kernel:
             self.manager, self.client = start_new_kernel(stderr=nowhere)
 
     def run(self, code: str) -> str:
-        """What the cell printed, and then its value."""
+        """What the cell printed, and then its value. Not stderr, where IPython says that its cache is full."""
         messages: list[dict[str, Any]] = []
         self.client.execute_interactive(code, output_hook=messages.append, allow_stdin=False)
-        printed = [each["content"]["text"] for each in messages if each["msg_type"] == "stream"]
+        printed = [each["content"]["text"] for each in messages if each["content"].get("name") == "stdout"]
         values = [each["content"]["data"]["text/plain"] for each in messages if each["msg_type"] == "execute_result"]
         return "".join(printed + values)
 
