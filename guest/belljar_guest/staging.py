@@ -15,25 +15,29 @@ if TYPE_CHECKING:
     from belljar_guest.watch import Watch
     from belljar_guest.wire import Message
 
-    # What the host has of each path: the size, the SHA-256, and whether it is executable.
-    Known = dict[bytes, tuple[int, str, bool]]
+    # What the host has of each path: the size, the SHA-256 and the mode. Then the inode that it had here.
+    Known = dict[bytes, tuple[int, str, int, int]]
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+UNKNOWN = (-1, "", 0, -1)
 
 
 class Staging:
     """One batch. A file that fails is left out, and the rest still arrive."""
 
-    def __init__(self, root: bytes, known: Known, watch: Watch, fits: Callable[[int], bool]) -> None:
+    def __init__(
+        self, root: bytes, known: Known, folders: dict[bytes, int], watch: Watch, fits: Callable[[int], bool]
+    ) -> None:
         self.watch = watch
         self.root = root
         self.known = known
+        self.folders = folders
         self.fits = fits
         # Neighbours mostly come together, so the last file's folder stays open.
         self.folder = open_folder(root, None)
         self.folder_path = b""
         self.path = b""
-        self.executable = False
+        self.mode = 0
         self.modified = 0
         self.target = -1
         # The paths that the host may take for known, and that are not.
@@ -44,6 +48,8 @@ class Staging:
         try:
             if kind == wire.STAGE:
                 self._create(wire.parse(payload))
+            elif kind == wire.STAGE_FOLDER:
+                self._make_folder(wire.parse(payload))
             elif kind == wire.UNSTAGE:
                 self._unstage(wire.parse(payload)["path"].encode())
             elif kind not in (wire.DATA, wire.STAGED):
@@ -63,28 +69,36 @@ class Staging:
             self._withdraw()
 
     def _create(self, file: Message) -> None:
-        self.path, self.executable = file["path"].encode(), file["executable"]
+        self.path, self.mode = file["path"].encode(), file["mode"]
         self.modified = file["modified_seconds"] * 10**9 + file["modified_nanos"]
         self._drop(self.path)
         folder_path, _, name = self.path.rpartition(b"/")
         self._enter(folder_path, make=True)
-        flags, mode = os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755 if self.executable else 0o644
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         try:
-            self.target = os.open(name, flags, mode, dir_fd=self.folder)
+            self.target = os.open(name, flags, self.mode, dir_fd=self.folder)
         except FileExistsError:
             # Always a new file, which no process has open or mapped: the watch depends on that.
             if is_folder(name, self.folder):
                 for path in [each for each in self.known if each.startswith(self.path + b"/")]:
                     self._drop(path)
             remove(name, self.folder)
-            self.target = os.open(name, flags, mode, dir_fd=self.folder)
+            self.target = os.open(name, flags, self.mode, dir_fd=self.folder)
+
+    def _make_folder(self, folder: Message) -> None:
+        self.path = folder["path"].encode()
+        self._enter(self.path, make=True)
+        self.folders[self.path] = folder["mode"] | stat.S_IRWXU
+        os.fchmod(self.folder, self.folders[self.path])
 
     def _keep(self, digest: str) -> None:
         os.utime(self.target, ns=(self.modified, self.modified))
         status = os.fstat(self.target)
+        if mode_of(status) != self.mode:
+            os.fchmod(self.target, self.mode)  # The umask has taken some of it.
         os.close(self.target)
         self.target = -1
-        self.known[self.path] = (status.st_size, digest, self.executable)
+        self.known[self.path] = (status.st_size, digest, self.mode, status.st_ino)
         self.dropped.discard(self.path)
         self.watch.add(self.path, status)
 
@@ -120,6 +134,7 @@ class Staging:
                         self._drop(reached)
                     remove(name, self.folder)
                     os.mkdir(name, 0o755, dir_fd=self.folder)
+                    self.folders[reached] = 0o755
                 self._move_to(open_folder(name, self.folder), reached)
         return True
 
@@ -139,6 +154,11 @@ class Staging:
         return {"reason": "out_of_room", "message": f"{root}, which holds {most}, was full at {path}"}
 
 
+def mode_of(status: os.stat_result) -> int:
+    """A folder counts as open to its owner, since nothing could be put in it or taken from it otherwise."""
+    return status.st_mode & 0o777 | (stat.S_IRWXU if stat.S_ISDIR(status.st_mode) else 0)
+
+
 def is_folder(name: bytes, parent: int | None) -> bool:
     try:
         return stat.S_ISDIR(os.stat(name, dir_fd=parent, follow_symlinks=False).st_mode)
@@ -149,7 +169,7 @@ def is_folder(name: bytes, parent: int | None) -> bool:
 def open_folder(name: bytes, parent: int | None) -> int:
     """To change what is in it. The code may have closed it, and has our uid."""
     if not os.access(name, os.R_OK | os.W_OK | os.X_OK, dir_fd=parent):
-        os.chmod(name, 0o755, dir_fd=parent)
+        os.chmod(name, mode_of(os.stat(name, dir_fd=parent)), dir_fd=parent)
     return os.open(name, FOLDER, dir_fd=parent)
 
 

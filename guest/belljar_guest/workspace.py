@@ -10,7 +10,7 @@ import os
 import stat
 
 from belljar_guest import wire
-from belljar_guest.staging import FOLDER, Staging, is_folder
+from belljar_guest.staging import FOLDER, UNKNOWN, Staging, is_folder, mode_of
 from belljar_guest.watch import Watch
 
 TYPE_CHECKING = False
@@ -31,8 +31,8 @@ class Workspace:
         self.link = link
         self.root = root.encode()
         self.known: Known = {}
-        # Those that were there at the last collection.
-        self.folders: set[bytes] = set()
+        # The mode of each that was there at the last collection, or has been staged since.
+        self.folders: dict[bytes, int] = {}
         self.watch = Watch(self.root)
         self.reserve = b""
 
@@ -44,7 +44,7 @@ class Workspace:
     def stage(self, kind: int, payload: bytes, fits: Callable[[int], bool]) -> Message | None:
         """Takes a batch, from its first frame to its SETTLE frame. Returns the reason if a file did not arrive."""
         batch = wire.Batch(self.link)
-        staging = Staging(self.root, self.known, self.watch, fits)
+        staging = Staging(self.root, self.known, self.folders, self.watch, fits)
         while kind != wire.SETTLE:
             staging.obey(kind, payload)
             kind, payload = batch.receive()
@@ -57,7 +57,7 @@ class Workspace:
     def collect(self, caps: Message) -> None:
         self.reserve = b""
         self.watch.catch_up()
-        walk = _Walk(self.link, self.known, caps, self.watch)
+        walk = _Walk(self.link, self.known, self.folders, caps, self.watch)
         walk.folder(self.root, None, b"", 0)
         walk.finish()
         self.folders = walk.folders if walk.complete else self.folders
@@ -66,7 +66,7 @@ class Workspace:
         """Hands over a folder outside the working directory, which the code may have replaced with anything."""
         self.reserve = b""
         folder = request["folder"].encode()
-        walk = _Walk(self.link, {}, request["caps"], Watch(folder))
+        walk = _Walk(self.link, {}, {}, request["caps"], Watch(folder))
         if is_folder(folder, None):
             walk.folder(folder, None, b"", 0)
             for path in walk.known:
@@ -78,7 +78,7 @@ class Workspace:
 
 
 class _Walk:
-    def __init__(self, link: Link, known: Known, caps: Message, watch: Watch) -> None:
+    def __init__(self, link: Link, known: Known, folders: dict[bytes, int], caps: Message, watch: Watch) -> None:
         self.batch = wire.Batch(link)
         self.watch = watch
         self.known = known
@@ -87,12 +87,13 @@ class _Walk:
         self.reports_left: int = caps["reports"]
         self.bytes_left: int = caps["total_bytes"]
         self.unseen = set(known)
-        self.folders: set[bytes] = set()
+        self.known_folders = folders
+        self.folders: dict[bytes, int] = {}
         self.complete = True
 
     def folder(self, name: bytes, parent: int | None, prefix: bytes, depth: int) -> None:
         if not os.access(name, os.R_OK | os.X_OK, dir_fd=parent):
-            os.chmod(name, 0o755, dir_fd=parent)  # The code closed it, and has our uid.
+            os.chmod(name, mode_of(os.stat(name, dir_fd=parent)), dir_fd=parent)  # The code closed it, and has our uid.
         folder = os.open(name, FOLDER, dir_fd=parent)
         # A mount is the operator's interpreter, shown at its own path. The code can make none.
         if parent is None or os.fstat(folder).st_dev == os.fstat(parent).st_dev:
@@ -131,7 +132,9 @@ class _Walk:
         elif name.decode(errors="replace").encode() != name:
             self._skip(path, "not_utf8")
         elif stat.S_ISDIR(status.st_mode):
-            self.folders.add(path)
+            mode = self.folders[path] = mode_of(status)
+            if mode != self.known_folders.get(path):
+                self.batch.send_message(wire.FOLDER, {"path": path.decode(), "mode": mode})
             self.folder(name, folder, path + b"/", depth)
         else:
             self.unseen.discard(path)
@@ -141,20 +144,21 @@ class _Walk:
                 self._skip(path, "not_regular")
 
     def _file(self, name: bytes, folder: int, path: bytes, status: os.stat_result) -> None:
-        executable = bool(status.st_mode & stat.S_IXUSR)
-        size, digest, was_executable = self.known.get(path, (-1, "", False))
+        size, digest, mode, inode = self.known.get(path, UNKNOWN)
         same = size == status.st_size and self.watch.is_untouched(path, status)
         if not same:
             source = open_file(name, folder, status)
             same = size == status.st_size and digest == read_hashing(source, size, len)
-            if same or self._send(source, path, status.st_size, executable):
+            if same or self._send(source, path, status, inode):
                 self.watch.renew(path, source, status)
             os.close(source)
-        if same and executable != was_executable:
-            self.batch.send_message(wire.MODE_CHANGED, {"path": path.decode(), "executable": executable})
-            self.known[path] = (size, digest, executable)
+        if same and (mode, inode) != (mode_of(status), status.st_ino):
+            self.known[path] = (size, digest, mode_of(status), status.st_ino)
+            if mode != mode_of(status):
+                self.batch.send_message(wire.MODE_CHANGED, _describe(path, status, inode))
 
-    def _send(self, source: int, path: bytes, size: int, executable: bool) -> bool:
+    def _send(self, source: int, path: bytes, status: os.stat_result, inode: int) -> bool:
+        size = status.st_size
         # With holes and hard links, reading can give far more than the folder holds.
         if size > self.caps["file_bytes"]:
             self._skip(path, "too_large")
@@ -162,9 +166,9 @@ class _Walk:
             self._skip(path, "over_total")
         elif self._may_report(path):
             self.bytes_left -= size
-            self.batch.send_message(wire.CHANGED, {"path": path.decode(), "size": size, "executable": executable})
+            self.batch.send_message(wire.CHANGED, {**_describe(path, status, inode), "size": size})
             digest = read_hashing(source, size, lambda chunk: self.batch.send(wire.CONTENT, chunk))
-            self.known[path] = (size, digest, executable)
+            self.known[path] = (size, digest, mode_of(status), status.st_ino)
             self.watch.forget(path)
             return True
         return False
@@ -180,11 +184,19 @@ class _Walk:
         return self.reports_left >= 0
 
 
+def _describe(path: bytes, status: os.stat_result, inode: int) -> Message:
+    return {"path": path.decode(), "mode": mode_of(status), "replaced": status.st_ino != inode}
+
+
 def open_file(name: bytes, folder: int, status: os.stat_result) -> int:
-    if not status.st_mode & stat.S_IRUSR:
-        os.chmod(name, stat.S_IMODE(status.st_mode) | stat.S_IRUSR, dir_fd=folder)
+    closed = not status.st_mode & stat.S_IRUSR
+    if closed:
+        os.chmod(name, stat.S_IRUSR, dir_fd=folder)
     # A stopped process may hold a lease on it, and would never give that up.
-    return os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    source = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    if closed:
+        os.fchmod(source, mode_of(status))
+    return source
 
 
 def read_hashing(source: int, size: int, take: Callable[[bytes], object]) -> str:

@@ -7,7 +7,7 @@ import stat
 from contextlib import suppress
 
 from belljar_guest import kernel, wire
-from belljar_guest.staging import is_folder, open_folder, remove
+from belljar_guest.staging import UNKNOWN, is_folder, mode_of, open_folder, remove
 from belljar_guest.workspace import Workspace, open_file, read_hashing
 
 from belljar_session import processes
@@ -51,10 +51,10 @@ def _memory_of(pid: int) -> int:
 def reset(workspace: Workspace) -> None:
     """Removes all but the known files that have their known content, and the folders that were last collected."""
     workspace.watch.catch_up()
-    folders = set(workspace.folders)
+    folders = dict(workspace.folders)
     for path in workspace.known:
         while path := path.rpartition(b"/")[0]:
-            folders.add(path)
+            folders.setdefault(path, 0o755)
     intact: set[bytes] = set()
     _prune(workspace, open_folder(workspace.root, None), b"", folders, intact)
     batch = wire.Batch(workspace.link)
@@ -66,7 +66,7 @@ def reset(workspace: Workspace) -> None:
     batch.flush()
 
 
-def _prune(workspace: Workspace, folder: int, prefix: bytes, folders: set[bytes], intact: set[bytes]) -> None:
+def _prune(workspace: Workspace, folder: int, prefix: bytes, folders: dict[bytes, int], intact: set[bytes]) -> None:
     device = os.fstat(folder).st_dev
     for name in map(os.fsencode, os.listdir(folder)):
         path = prefix + name
@@ -74,6 +74,7 @@ def _prune(workspace: Workspace, folder: int, prefix: bytes, folders: set[bytes]
         if stat.S_ISDIR(status.st_mode) and status.st_dev != device:
             continue  # The operator's interpreter, shown at its own path.
         if path in folders and is_folder(name, folder):
+            os.chmod(name, folders[path], dir_fd=folder)
             _prune(workspace, open_folder(name, folder), path + b"/", folders, intact)
         elif _is_as_known(workspace, name, folder, path, status):
             intact.add(path)
@@ -83,8 +84,8 @@ def _prune(workspace: Workspace, folder: int, prefix: bytes, folders: set[bytes]
 
 
 def _is_as_known(workspace: Workspace, name: bytes, folder: int, path: bytes, status: os.stat_result) -> bool:
-    size, digest, executable = workspace.known.get(path, (-1, "", False))
-    if not stat.S_ISREG(status.st_mode) or status.st_size != size or bool(status.st_mode & stat.S_IXUSR) != executable:
+    size, digest, mode, _ = workspace.known.get(path, UNKNOWN)
+    if not stat.S_ISREG(status.st_mode) or status.st_size != size or mode_of(status) != mode:
         return False
     if workspace.watch.is_untouched(path, status):
         return True

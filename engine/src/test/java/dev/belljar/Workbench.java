@@ -7,6 +7,7 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Progress;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Figures;
@@ -84,7 +85,7 @@ final class Workbench implements AutoCloseable {
             for (var file : files.entrySet()) {
                 byte[] content = file.getValue().getBytes(UTF_8);
                 var _ = sandbox.stage(
-                        new StagedFile(file.getKey(), content.length, false, Instant.EPOCH, Optional.empty()),
+                        new StagedFile(file.getKey(), content.length, Mode.FILE, Instant.EPOCH, Optional.empty()),
                         new ByteArrayInputStream(content));
             }
             var stdout = new ByteArrayOutputStream();

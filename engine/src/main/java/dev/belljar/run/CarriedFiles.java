@@ -1,6 +1,7 @@
 package dev.belljar.run;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Text;
 import dev.belljar.sandbox.Collector;
 import dev.belljar.sandbox.EndedBy;
@@ -55,8 +56,8 @@ public final class CarriedFiles implements ScratchFiles {
     public void stage(Sandbox sandbox) throws IOException {
         for (var file : given.entrySet()) {
             String path = file.getKey();
-            var staged = new StagedFile(
-                    path, file.getValue().length, executable.contains(path), Instant.now(), Optional.empty());
+            var mode = executable.contains(path) ? Mode.EXECUTABLE : Mode.FILE;
+            var staged = new StagedFile(path, file.getValue().length, mode, Instant.now(), Optional.empty());
             var _ = sandbox.stage(staged, new ByteArrayInputStream(file.getValue()));
         }
     }
@@ -87,14 +88,11 @@ public final class CarriedFiles implements ScratchFiles {
         private long left = room.bytes();
 
         @Override
-        public void changed(String path, boolean isExecutable, InputStream content) throws IOException {
+        public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
             if (unreported.remove(path)) {
                 keep(path, content.readNBytes(Math.toIntExact(left + 1)));
             }
         }
-
-        @Override
-        public void modeChanged(String path, boolean isExecutable) {}
 
         @Override
         public void removed(String path) {

@@ -2,6 +2,7 @@ package dev.belljar.run;
 
 import dev.belljar.attest.Evidence;
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Mode;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Checkout;
 import dev.belljar.project.ProjectPath;
@@ -39,7 +40,8 @@ final class ProjectWorkdir implements Workdir, Collector {
                 Optional<String> sha256,
                 InputStream content)
                 throws IOException {
-            return sandbox.stage(new StagedFile(path, size, executable, modified, sha256), content);
+            return sandbox.stage(
+                    new StagedFile(path, size, executable ? Mode.EXECUTABLE : Mode.FILE, modified, sha256), content);
         }
 
         @Override
@@ -118,10 +120,10 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     /** A failure of the store waits until the transfer has ended, so that the sandbox stays usable. */
     @Override
-    public void changed(String path, boolean executable, InputStream content) throws IOException {
+    public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
         try {
             if (failure == null) {
-                checkout.changed(path, executable, content);
+                checkout.changed(path, mode.isExecutable(), content);
                 return;
             }
         } catch (BelljarException e) {
@@ -131,8 +133,8 @@ final class ProjectWorkdir implements Workdir, Collector {
     }
 
     @Override
-    public void modeChanged(String path, boolean executable) {
-        checkout.modeChanged(path, executable);
+    public void modeChanged(String path, Mode mode, boolean replaced) {
+        checkout.modeChanged(path, mode.isExecutable());
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.belljar.run;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.belljar.core.Mode;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagedFile;
 import java.io.ByteArrayInputStream;
@@ -22,9 +23,9 @@ public interface ScratchFiles {
         return sandbox -> {
             for (var file : texts.entrySet()) {
                 byte[] content = file.getValue().getBytes(UTF_8);
-                boolean executable = file.getValue().startsWith("#!");
+                var mode = file.getValue().startsWith("#!") ? Mode.EXECUTABLE : Mode.FILE;
                 var _ = sandbox.stage(
-                        new StagedFile(file.getKey(), content.length, executable, Instant.now(), Optional.empty()),
+                        new StagedFile(file.getKey(), content.length, mode, Instant.now(), Optional.empty()),
                         new ByteArrayInputStream(content));
             }
         };

@@ -1,6 +1,7 @@
 package dev.belljar.sandbox;
 
 import dev.belljar.core.Json;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Sha256;
 import java.io.EOFException;
 import java.io.IOException;
@@ -25,7 +26,7 @@ final class Batch {
         }
     }
 
-    private record Stage(String path, boolean executable, long modifiedSeconds, int modifiedNanos) {}
+    private record Stage(String path, Mode mode, long modifiedSeconds, int modifiedNanos) {}
 
     private final Wire wire;
     private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER);
@@ -38,7 +39,7 @@ final class Batch {
     /** Returns the file's SHA-256. If its source fails, the file is withdrawn and the batch can go on. */
     String add(StagedFile file, InputStream content) throws IOException {
         var modified = file.modified();
-        var stage = new Stage(file.path(), file.executable(), modified.getEpochSecond(), modified.getNano());
+        var stage = new Stage(file.path(), file.mode(), modified.getEpochSecond(), modified.getNano());
         put(Frame.Kind.STAGE, Json.bytes(stage));
         String sha256 = "";
         try {
@@ -49,6 +50,10 @@ final class Batch {
             put(Frame.Kind.STAGED, sha256.getBytes(StandardCharsets.US_ASCII));
         }
         return sha256;
+    }
+
+    void addFolder(String path, Mode mode) throws Undelivered {
+        put(Frame.Kind.STAGE_FOLDER, Json.bytes(new Messages.Folder(path, mode)));
     }
 
     void remove(String path) throws Undelivered {

@@ -1,6 +1,7 @@
 package dev.belljar.sandbox;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.belljar.core.Mode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -50,11 +51,18 @@ public interface Collector {
         NOT_UTF8
     }
 
-    /** A regular file that is new, or whose content is not what was staged. The stream is good until this returns. */
-    void changed(String path, boolean executable, InputStream content) throws IOException;
+    /**
+     * A regular file that is new, or whose content is not what was staged. The stream is good until this returns.
+     *
+     * @param replaced whether it is another file than the one that was staged, as after a rename over it
+     */
+    void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException;
 
-    /** A staged file whose content is as it was, but whose executable bit is not. */
-    void modeChanged(String path, boolean executable) throws IOException;
+    /** A staged file whose content is as it was, but whose mode is not. */
+    default void modeChanged(String path, Mode mode, boolean replaced) {}
+
+    /** A folder that is new, or whose mode is not what was staged. Its owner's bits always count as set. */
+    default void folder(String path, Mode mode) {}
 
     /** A staged file that is gone, or is now a folder. Removals come after all else. */
     void removed(String path);

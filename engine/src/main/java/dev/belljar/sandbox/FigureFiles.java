@@ -3,6 +3,7 @@ package dev.belljar.sandbox;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Json;
+import dev.belljar.core.Mode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -27,13 +28,8 @@ final class FigureFiles implements Collector {
     private boolean leftOut;
 
     @Override
-    public void changed(String path, boolean executable, InputStream content) throws IOException {
+    public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
         files.put(path, content.readNBytes(path.endsWith(".png") ? Figures.MAX_BYTES : Figures.MAX_NOTE_BYTES));
-    }
-
-    @Override
-    public void modeChanged(String path, boolean executable) {
-        // Nothing is staged in this folder.
     }
 
     @Override

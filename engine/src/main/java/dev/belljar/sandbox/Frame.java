@@ -64,6 +64,8 @@ public final class Frame {
         CELL(19),
         /** The last REPLY was malformed, so roll its cell back; answered as CELL is. */
         REJECT(20),
+        /** In a batch: make a folder if there is none, and set its mode. */
+        STAGE_FOLDER(21),
         READY(65),
         STDOUT(66),
         STDERR(67),
@@ -82,7 +84,9 @@ public final class Frame {
         /** An interpreter's answer, which the supervisor has not read. */
         REPLY(77),
         /** The session's processes are stopped, and all output has been sent. */
-        CELL_ENDED(78);
+        CELL_ENDED(78),
+        /** A folder that is new, or has another mode. */
+        FOLDER(79);
 
         private final int code;
 

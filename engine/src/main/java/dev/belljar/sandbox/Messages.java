@@ -3,6 +3,7 @@ package dev.belljar.sandbox;
 import static java.util.Objects.requireNonNull;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Mode;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -87,8 +88,23 @@ final class Messages {
         }
     }
 
-    record Changed(String path, long size, boolean executable) {
+    record Folder(String path, Mode mode) {
+        Folder {
+            requireNonNull(path);
+            requireNonNull(mode);
+        }
+    }
+
+    record ModeChanged(String path, Mode mode, boolean replaced) {
+        ModeChanged {
+            requireNonNull(path);
+            requireNonNull(mode);
+        }
+    }
+
+    record Changed(String path, long size, Mode mode, boolean replaced) {
         Changed {
+            requireNonNull(mode);
             requireNonNull(path);
         }
     }

@@ -2,6 +2,7 @@ package dev.belljar.sandbox;
 
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
+import dev.belljar.core.Mode;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -115,6 +116,15 @@ public final class Sandbox implements AutoCloseable {
         var outcome = execution.run(listener, cancellation);
         atReady = execution.counters();
         return outcome;
+    }
+
+    /** Makes the folder if there is none, and sets its mode. This travels with the staged files. */
+    public void stageFolder(String path, Mode mode) throws IOException {
+        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+            transfer.stageFolder(path, mode);
+        } catch (Batch.Undelivered e) {
+            throw notStaged(e);
+        }
     }
 
     /** Removes the file at the path, if there is one, and forgets it. This travels with the staged files. */

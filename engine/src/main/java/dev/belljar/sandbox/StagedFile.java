@@ -1,5 +1,6 @@
 package dev.belljar.sandbox;
 
+import dev.belljar.core.Mode;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -9,4 +10,4 @@ import java.util.Optional;
  * @param path relative, with "/"
  * @param sha256 in lower-case hexadecimal. Where it is known it is believed, which saves hashing the file
  */
-public record StagedFile(String path, long size, boolean executable, Instant modified, Optional<String> sha256) {}
+public record StagedFile(String path, long size, Mode mode, Instant modified, Optional<String> sha256) {}

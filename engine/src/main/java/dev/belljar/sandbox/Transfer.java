@@ -2,6 +2,7 @@ package dev.belljar.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.belljar.core.Mode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -16,8 +17,6 @@ final class Transfer {
 
     private record Take(String folder, Collector.Caps caps) {}
 
-    private record ModeChanged(String path, boolean executable) {}
-
     private final Wire wire;
     private final Set<String> staged = new HashSet<>();
     private @Nullable Batch batch;
@@ -31,6 +30,11 @@ final class Transfer {
         // If the file is withdrawn, the guest reports it at the end of the batch.
         staged.add(file.path());
         return batch().add(file, content);
+    }
+
+    void stageFolder(String path, Mode mode) throws IOException {
+        requireInside(path, Integer.MAX_VALUE);
+        batch().addFolder(path, mode);
     }
 
     void unstage(String path) throws IOException {
@@ -93,6 +97,7 @@ final class Transfer {
         var reported = new HashSet<String>();
         long bytesLeft = caps.totalBytes();
         long reportsLeft = caps.reports();
+        long foldersLeft = caps.entries();
         long mostFrames = (long) caps.entries() + known.size();
         for (long frames = 0; frames <= mostFrames; frames++) {
             var frame = wire.receive();
@@ -109,15 +114,22 @@ final class Transfer {
                     require(reportsLeft >= 0, "too many files");
                     known.add(file.path());
                     var content = new Content(file.size());
-                    collector.changed(file.path(), file.executable(), content);
+                    collector.changed(file.path(), file.mode(), file.replaced(), content);
                     content.skipNBytes(content.missing);
                 }
                 case MODE_CHANGED -> {
-                    var file = frame.as(ModeChanged.class);
+                    var file = frame.as(Messages.ModeChanged.class);
                     require(
                             known.contains(file.path()) && reported.add(file.path()),
                             "the mode of a file that it did not have");
-                    collector.modeChanged(file.path(), file.executable());
+                    collector.modeChanged(file.path(), file.mode(), file.replaced());
+                }
+                case FOLDER -> {
+                    var folder = frame.as(Messages.Folder.class);
+                    requireInside(folder.path(), caps.depth());
+                    foldersLeft -= Collector.Caps.weight(folder.path());
+                    require(foldersLeft >= 0, "too many folders");
+                    collector.folder(folder.path(), folder.mode());
                 }
                 case REMOVED -> {
                     String path = frame.as(Messages.Removed.class).path();

@@ -3,9 +3,13 @@ package dev.belljar.sandbox;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Mode;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** Whatever a run does to its working directory gets the right report. */
@@ -33,7 +37,7 @@ class CollectingTest extends Rig {
                         "changed mapped: pne",
                         "removed gone",
                         "removed d/東京 1",
-                        "executable d/é: one",
+                        "changed to 100 d/é: one",
                         "changed big: " + "x".repeat(600_000));
     }
 
@@ -110,7 +114,7 @@ class CollectingTest extends Rig {
         assertThat(collect())
                 .map(line -> line.replaceAll("(?s)^changed |: .*", ""))
                 .containsOnlyOnceElementsOf(changed)
-                .contains("+x made-executable")
+                .contains("chmod 755 made-executable")
                 .hasSize(changed.size() + 1);
 
         notes.lines.clear();
@@ -128,7 +132,29 @@ class CollectingTest extends Rig {
         collect();
         sandbox.prepare(Language.BASH);
         run("chmod -x script");
-        assertThat(collect()).containsExactly("+x script", "-x script");
+        assertThat(collect()).containsExactly("chmod 0 private", "chmod 755 script", "chmod 644 script");
+    }
+
+    @Test
+    void modesTravelBothWaysWithoutTheSpecialBits() throws IOException {
+        for (int bits : new int[] {0600, 0666, 0400}) {
+            var file = new StagedFile("keys/" + new Mode(bits), 0, new Mode(bits), Instant.EPOCH, Optional.empty());
+            sandbox.stage(file, InputStream.nullInputStream());
+        }
+        sandbox.stageFolder("keys", new Mode(0700));
+        sandbox.stageFolder("shared", new Mode(0775));
+        run("""
+            import os
+            print(*(f'{os.stat(name).st_mode & 0o7777:o}' for name in ('keys', 'keys/600', 'keys/666', 'keys/400', 'shared')))
+            os.chmod('keys/666', 0o6750)
+            open('new', 'w').close(); os.rename('new', 'keys/600')
+            os.mkdir('closed'); os.chmod('closed', 0o1050)
+            """);
+        assertThat(printed).hasToString("700 600 666 400 775\n");
+        assertThat(collect()).containsExactly("replaced 644 keys/600", "chmod 750 keys/666");
+        collect();
+        assertThat(notes.lines).hasSize(2);
+        assertThat(notes.folders).containsExactly("closed 750");
     }
 
     @Test

@@ -42,11 +42,12 @@ class HostileGuestTest {
                     "{'status':3,'signal':0,'usage':{'cpu_nanos':1,'peak_memory_bytes':1,'memory_kills':0}}"));
 
     private static final List<Frame> COLLECTION = List.of(
-            frame(Kind.CHANGED, "{'path':'d/f','size':3,'executable':false}"),
+            frame(Kind.CHANGED, "{'path':'d/f','size':3,'mode':420,'replaced':true}"),
             frame(Kind.CONTENT, "xy"),
             frame(Kind.CONTENT, "z"),
             frame(Kind.SKIPPED, "{'path':'l','reason':'not_regular'}"),
-            frame(Kind.CHANGED, "{'path':'g','size':0,'executable':true}"),
+            frame(Kind.CHANGED, "{'path':'g','size':0,'mode':493,'replaced':false}"),
+            frame(Kind.FOLDER, "{'path':'d','mode':448}"),
             frame(Kind.COLLECTED, "{'complete':true}"));
 
     private static final List<Frame> CELL = List.of(
@@ -60,7 +61,7 @@ class HostileGuestTest {
             frame(Kind.READY, "{'usage':null,'refusal':null}"),
             frame(Kind.FAILED, "{'reason':'failed','message':'why'}"),
             frame(Kind.REMOVED, "{'path':'g'}"),
-            frame(Kind.MODE_CHANGED, "{'path':'g','executable':true}"),
+            frame(Kind.MODE_CHANGED, "{'path':'g','mode':493,'replaced':false}"),
             frame(Kind.CELL_ENDED, "{'state':'lost','exit':{'status':0,'signal':9},'warnings':['w']}"),
             frame(Kind.WANT_STDIN, ""));
 
@@ -133,8 +134,8 @@ class HostileGuestTest {
         attempt(said, sandbox -> sandbox.collect(CAPS, notes));
         assertThat(notes.lines).hasSizeLessThanOrEqualTo(CAPS.entries() + 1).noneMatch(line -> line.startsWith("null"));
         for (String line : notes.lines) {
-            if (line.startsWith("changed ") || line.startsWith("executable ")) {
-                String path = line.substring(line.indexOf(' ') + 1, line.indexOf(": "));
+            if (line.startsWith("changed ")) {
+                String path = line.substring(0, line.indexOf(": ")).replaceFirst("changed (to \\d+ )?", "");
                 assertThat(Path.of("/work").resolve(path).normalize()).hasToString("/work/" + path);
                 assertThat(line.length() - line.indexOf(": ") - 2L).isLessThanOrEqualTo(CAPS.fileBytes());
             }
@@ -229,7 +230,7 @@ class HostileGuestTest {
         assertThat(printed).hasToString("ab");
         var notes = new Notes();
         assertThat(sandbox.collect(CAPS, notes)).isTrue();
-        assertThat(notes.lines).containsExactly("changed d/f: xyz", "NOT_REGULAR l", "executable g: ");
+        assertThat(notes.lines).containsExactly("changed d/f: xyz", "NOT_REGULAR l", "changed to 755 g: ");
         assertThat(cell(sandbox).reply().orElseThrow().result()).isEqualTo("1");
     }
 

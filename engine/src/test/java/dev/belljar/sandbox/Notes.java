@@ -2,6 +2,7 @@ package dev.belljar.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.belljar.core.Mode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -10,15 +11,22 @@ import java.util.List;
 /** Writes down what is collected. */
 final class Notes implements Collector {
     final List<String> lines = new ArrayList<>();
+    final List<String> folders = new ArrayList<>();
 
     @Override
-    public void changed(String path, boolean executable, InputStream content) throws IOException {
-        lines.add((executable ? "executable " : "changed ") + path + ": " + new String(content.readAllBytes(), UTF_8));
+    public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
+        lines.add((mode.equals(Mode.FILE) ? "changed " : "changed to " + mode + " ") + path + ": "
+                + new String(content.readAllBytes(), UTF_8));
     }
 
     @Override
-    public void modeChanged(String path, boolean executable) {
-        lines.add((executable ? "+x " : "-x ") + path);
+    public void modeChanged(String path, Mode mode, boolean replaced) {
+        lines.add((replaced ? "replaced " : "chmod ") + mode + " " + path);
+    }
+
+    @Override
+    public void folder(String path, Mode mode) {
+        folders.add(path + " " + mode);
     }
 
     @Override

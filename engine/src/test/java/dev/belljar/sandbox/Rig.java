@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Progress;
 import dev.belljar.sandbox.docker.DockerProvider;
 import dev.belljar.sandbox.linux.NativeProvider;
@@ -85,7 +86,7 @@ abstract class Rig {
     String stage(String path, String text) throws IOException {
         byte[] bytes = text.getBytes(UTF_8);
         return sandbox.stage(
-                new StagedFile(path, bytes.length, false, Instant.EPOCH, Optional.empty()),
+                new StagedFile(path, bytes.length, Mode.FILE, Instant.EPOCH, Optional.empty()),
                 new ByteArrayInputStream(bytes));
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Mode;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -32,10 +33,11 @@ class StagingTest extends Rig {
     @Test
     void aSourceIsReadUpToItsSizeAndAKnownHashServesAsWell() throws IOException {
         var source = new ByteArrayInputStream(new byte[] {'a', 'b', 'c', 'a', 'b', 'c', 'd'});
-        assertThat(sandbox.stage(new StagedFile("data", 3, false, Instant.EPOCH, Optional.empty()), source))
+        assertThat(sandbox.stage(new StagedFile("data", 3, Mode.FILE, Instant.EPOCH, Optional.empty()), source))
                 .isEqualTo(SHA256_OF_ABC);
         assertThat(sandbox.stage(
-                        new StagedFile("tool", 3, true, Instant.ofEpochSecond(1234, 5), Optional.of(SHA256_OF_ABC)),
+                        new StagedFile(
+                                "tool", 3, Mode.EXECUTABLE, Instant.ofEpochSecond(1234, 5), Optional.of(SHA256_OF_ABC)),
                         source))
                 .isEqualTo(SHA256_OF_ABC);
         run("import os; print([(open(name).read(), os.access(name, os.X_OK)) for name in ('data', 'tool')])\n"
@@ -49,7 +51,7 @@ class StagingTest extends Rig {
         for (String path : new String[] {"again", "never"}) {
             assertThatExceptionOfType(EOFException.class)
                     .isThrownBy(() -> sandbox.stage(
-                            new StagedFile(path, 500_000, false, Instant.EPOCH, Optional.empty()),
+                            new StagedFile(path, 500_000, Mode.FILE, Instant.EPOCH, Optional.empty()),
                             new ByteArrayInputStream(new byte[400_000])))
                     .withMessageContaining(path);
         }

@@ -3,13 +3,13 @@ package dev.belljar.sandbox;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import dev.belljar.core.Mode;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -39,13 +39,18 @@ class TransferTest {
         assertRefused("twice", List.of(changed("a", 0), changed("a", 0)));
         assertRefused("did not have", List.of(Frame.json(Frame.Kind.REMOVED, new Messages.Removed("a"))));
         assertRefused(
-                "did not have", List.of(Frame.json(Frame.Kind.MODE_CHANGED, Map.of("path", "a", "executable", true))));
+                "did not have",
+                List.of(Frame.json(Frame.Kind.MODE_CHANGED, new Messages.ModeChanged("a", Mode.FILE, false))));
+        assertRefused("a path outside", List.of(Frame.json(Frame.Kind.FOLDER, new Messages.Folder("..", Mode.FOLDER))));
+        assertRefused(
+                "too many",
+                List.of(Frame.json(Frame.Kind.FOLDER, new Messages.Folder("a".repeat(3 * 128), Mode.FOLDER))));
         var skipped = Frame.json(Frame.Kind.SKIPPED, new Messages.Skipped("a", Collector.Skip.TOO_DEEP));
         assertRefused("too many", Collections.nCopies(4, skipped));
     }
 
     private static Frame changed(String path, long size) {
-        return Frame.json(Frame.Kind.CHANGED, new Messages.Changed(path, size, false));
+        return Frame.json(Frame.Kind.CHANGED, new Messages.Changed(path, size, Mode.FILE, false));
     }
 
     private static void assertRefused(String cause, List<Frame> frames) {
