@@ -39,6 +39,8 @@ class Notebook:
         self._compiler = Compiler()
         self._sources = Sources()
         self._streams = streams.Streams()
+        self._written = streams.WrittenFiles()
+        self._oversized = sizes.Oversized()
         self._screen = showing.Screen()
         self._restricted = True
         self._files: set[str] = set()
@@ -101,6 +103,8 @@ class Notebook:
     def _finish(self, reply: Reply) -> None:
         for name in self._streams.settle():
             self._screen.warn(f"sys.{name} was put back: a replacement lasts only to the end of its call.")
+        if not self._restricted:
+            self._written.flush()
         variables = bindings.variables(self._namespace)
         reply["variables"] = listings.first_names(variables)
         if len(reply["variables"]) < len(variables):
@@ -110,6 +114,7 @@ class Notebook:
 
     def _reset(self) -> None:
         self._namespace.clear()
+        self._oversized.forget()
         self._namespace.update(vars(ModuleType("__main__")), __builtins__=builtins)
         self._compiler = Compiler()
 
@@ -118,6 +123,7 @@ class Notebook:
         # Else a warning would be shown once for each line number, whatever the cell.
         self._namespace.pop("__warningregistry__", None)
         if not self._restricted:
+            self._oversized.forget()
             imports.follow_the_project(text, self._namespace)
         watch = bindings.Watch(self._namespace)
         try:
@@ -135,7 +141,7 @@ class Notebook:
         watch.take_last_value()
         if refusal := refusals.take():
             self._fail(refusal, reply)
-        if self._restricted and (refusal := sizes.drop_oversized(self._namespace)):
+        if self._restricted and (refusal := self._oversized.check(self._namespace)):
             if reply["error"]:
                 self._screen.warn(str(refusal))
             else:

@@ -25,7 +25,7 @@ def _too_large(kind: type) -> LimitExceeded:
     return LimitExceeded(f"A {kind.__name__} may have at most {MAX_ITEMS:,} items in restricted mode")
 
 
-def _oversized_kind(value: Any) -> type | None:
+def _oversized_kind(value: Any) -> Any:
     if issubclass(type(value), CONTAINERS):
         for kind in CONTAINERS:
             # Not len(), which would run the code of a subclass.
@@ -40,20 +40,33 @@ def sized(value: object) -> Any:
     return value
 
 
-def drop_oversized(namespace: dict[str, object]) -> LimitExceeded | None:
-    """If they stayed, either every later call would fail or the limit would be none."""
-    names = [name for name, value in namespace.copy().items() if _oversized_kind(value)]
-    if not names:
-        return None
-    for name in names:
-        del namespace[name]
-    told = ", ".join(texts.cut(str(name), 100) for name in names[:MAX_NAMES_TOLD])
-    if len(names) > MAX_NAMES_TOLD:
-        told += f" and {len(names) - MAX_NAMES_TOLD} more"
-    return LimitExceeded(
-        f"In restricted mode no variable may be left with a list, dict or set of more than {MAX_ITEMS:,} items."
-        f" Deleted for that reason: {told}. %undo returns to before this call"
-    )
+class Oversized:
+    """Refuses each call that leaves a variable too large. The variable stays, since it may hold earlier calls' work."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[object, int]] = {}
+
+    def check(self, namespace: dict[str, object]) -> LimitExceeded | None:
+        """What was refused before passes until it grows, or every later call would fail."""
+        before, self._known, names = self._known, {}, []
+        for name, value in namespace.copy().items():
+            if kind := _oversized_kind(value):
+                size = kind.__len__(value)
+                self._known[id(value)] = value, size
+                if id(value) not in before or size > before[id(value)][1]:
+                    names.append(name)
+        if not names:
+            return None
+        told = ", ".join(texts.cut(str(name), 100) for name in names[:MAX_NAMES_TOLD])
+        if len(names) > MAX_NAMES_TOLD:
+            told += f" and {len(names) - MAX_NAMES_TOLD} more"
+        return LimitExceeded(
+            f"In restricted mode no variable may be left with a list, dict or set of more than {MAX_ITEMS:,} items."
+            f" The code ran, and these are kept as it left them: {told}. %undo returns to before this call"
+        )
+
+    def forget(self) -> None:
+        self._known = {}
 
 
 def guarded_range(*arguments: Any, **options: Any) -> range:

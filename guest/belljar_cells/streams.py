@@ -1,9 +1,14 @@
-"""Gives each cell working standard streams, whatever the one before did to them."""
+"""Gives each cell working standard streams, whatever the one before did to them, and flushes what it wrote."""
 
 from __future__ import annotations
 
+import gc
 import sys
-from io import BytesIO, FileIO, TextIOWrapper
+from fcntl import F_GETFL, fcntl
+from io import BufferedRandom, BufferedWriter, BytesIO, FileIO, TextIOWrapper
+from os import O_ACCMODE, O_RDONLY, fstat, listdir
+from stat import S_ISREG
+from weakref import ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,6 +57,43 @@ class Streams:
 
     def _empty_stdin(self) -> None:
         sys.stdin = TextIOWrapper(BytesIO(), "utf-8")
+
+
+class WrittenFiles:
+    """A session has no exit that would flush them, so what stayed in a buffer might never be saved."""
+
+    def __init__(self) -> None:
+        self._descriptors: set[int] = set()
+        self._files: list[ref[Any]] = []
+
+    def flush(self) -> None:
+        try:
+            descriptors = {number for number in map(int, listdir("/proc/self/fd")) if _is_written_file(number)}
+        except OSError:  # The code has used up its descriptors.
+            descriptors = self._descriptors
+        # The search visits every object, so it is repeated only when a file has been opened or closed.
+        if descriptors != self._descriptors or not all(_is_open(file()) for file in self._files):
+            self._descriptors = descriptors
+            everything = gc.get_objects() if descriptors else []
+            self._files = [ref(each) for each in everything if _descriptor_of(each) in descriptors]
+        for file in self._files:
+            _flush(file())
+
+
+def _is_written_file(descriptor: int) -> bool:
+    try:
+        return S_ISREG(fstat(descriptor).st_mode) and fcntl(descriptor, F_GETFL) & O_ACCMODE != O_RDONLY
+    except OSError:  # The listing's own.
+        return False
+
+
+def _descriptor_of(candidate: Any) -> int | None:
+    if not issubclass(type(candidate), (TextIOWrapper, BufferedWriter, BufferedRandom)):
+        return None
+    try:
+        return int(candidate.fileno())
+    except Exception:  # It is closed, or in memory.
+        return None
 
 
 def _is_open(stream: Any) -> bool:

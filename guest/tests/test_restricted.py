@@ -187,14 +187,15 @@ class Limits(Restricted):
         ):
             self.fails(code, "LimitExceeded")
 
-    def test_an_oversized_variable_is_deleted_and_the_reply_says_so(self) -> None:
-        self.passes("small = 1; x = []\nfor n in range(10000): x.append(n)")
+    def test_an_oversized_variable_fails_each_call_that_grows_it_and_is_kept(self) -> None:
+        self.passes("x = []\nfor n in range(10000): x.append(n)")
         reply = self.fails("y = x; x.append(0); 5", "LimitExceeded")
-        self.assertIn("Deleted for that reason: x, y.", reply["error"]["message"])
-        self.assertEqual((reply["variables"], reply["rebound"]), (["n", "small"], True))
-        self.gives("small", "1")
+        self.assertIn("kept as it left them: x, y.", reply["error"]["message"])
+        self.gives("len(x)", "10001")
+        self.fails("x.append(0)", "LimitExceeded")
+        self.fails("x = x[:]", "LimitExceeded")
         reply = self.fails("d = collections.defaultdict(int)\nfor n in range(10001): d[n]\n1 / 0", "ZeroDivisionError")
-        self.assertIn("Deleted for that reason: d.", reply["warnings"][0])
+        self.assertIn("kept as it left them: d.", reply["warnings"][0])
 
     def test_nothing_swallows_a_limit(self) -> None:
         self.passes(

@@ -87,9 +87,18 @@ final class Providers {
         return Stream.of(
                         settings.find(Options.DATA),
                         settings.find(Options.CONFIG),
-                        settings.find(TestgenOptions.MODEL_KEY_FILE).filter(Files::exists))
+                        settings.find(TestgenOptions.MODEL_KEY_FILE).filter(Files::exists),
+                        // Code gets a folder only through its project, which keeps back .env and other accounts.
+                        settings.find(Options.PROJECT)
+                                .filter(folder -> Files.exists(folder) && !holdsAnInterpreter(folder, settings)))
                 .flatMap(Optional::stream)
                 .toList();
+    }
+
+    private static boolean holdsAnInterpreter(Path folder, Settings settings) {
+        return Stream.of(Options.PYTHON, Options.NODE)
+                .flatMap(interpreter -> settings.find(interpreter).stream())
+                .anyMatch(path -> path.startsWith(folder));
     }
 
     /** Empty for the host image. */

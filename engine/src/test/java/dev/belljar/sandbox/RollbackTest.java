@@ -96,11 +96,12 @@ class RollbackTest extends SessionRig {
         eval("""
             import os
             reader = open('in', 'rb', buffering=0); reader.read(2)
-            writer = open('out', 'w'); writer.write('kept'); writer.flush(); writer.write('buffered')
+            writer = open('out', 'w'); writer.write('kept')
             raw = os.open('/tmp/raw', os.O_WRONLY | os.O_CREAT)
             """);
         assertThat(collect()).containsExactly("changed out: kept");
-        assertThat(rollBack("reader.read(); open('in', 'w').write('spoilt')").closedFiles())
+        assertThat(rollBack("reader.read(); writer.write('buffered'); open('in', 'w').write('spoilt')")
+                        .closedFiles())
                 .containsExactly("/tmp/raw", "out");
         assertThat(sandbox.reset()).containsExactly("in");
         stage("in", "abcdef");

@@ -155,6 +155,23 @@ class SessionTest {
     }
 
     @Test
+    void whatACallWroteIsSavedThoughItLeftTheFileOpen() {
+        String open = "text = open('text', 'w'); raw = open('raw', 'w+b'); text.write('abc'); raw.write(b'a')";
+        assertThat(book.run(open, "mode", "full", "project", book.id()).work().files())
+                .extracting(ChangedFile::size)
+                .containsExactlyInAnyOrder(3L, 1L);
+        assertThat(book.run("text.write('d')").work().files())
+                .extracting(ChangedFile::size)
+                .containsExactly(4L);
+        // The new file takes the descriptor of the old.
+        assertThat(book.run("text.close(); text = open('next', 'w'); text.write('12345')")
+                        .work()
+                        .files())
+                .extracting(ChangedFile::size)
+                .containsExactly(5L);
+    }
+
+    @Test
     void workFollowsTheProjectAndAnOpenFileStaysOpen() throws IOException {
         book.write("in/a", "1");
         book.write("other", "1");

@@ -196,6 +196,16 @@ class NativeBackendTest {
     }
 
     @Test
+    void aProjectsFolderIsNotShownAsPartOfTheImage(@TempDir Path closed) throws IOException {
+        var root = linkedCopy(closed);
+        var project = Files.createDirectories(root.resolve("usr/src/app"));
+        Files.writeString(project.resolve(".env"), "private");
+        try (var jar = new Jar(NATIVE.with(Options.IMAGE, root.toString()).with(Options.PROJECT, project.toString()))) {
+            assertThat(jar.print("bash", "ls -A /usr/src/app")).isEmpty();
+        }
+    }
+
+    @Test
     void anImageWithoutNodeRefusesOnlyNode(@TempDir Path closed) throws IOException {
         var root = linkedCopy(closed);
         Files.delete(root.resolve("usr/bin/node"));
