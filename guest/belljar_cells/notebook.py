@@ -5,7 +5,8 @@ from __future__ import annotations
 import builtins
 import gc
 import sys
-from os import _exit, getpid, write
+from os import _exit, getpid, unlink, write
+from os.path import isdir
 from traceback import clear_frames
 from types import ModuleType
 
@@ -43,7 +44,6 @@ class Notebook:
         self._oversized = sizes.Oversized()
         self._screen = showing.Screen()
         self._restricted = True
-        self._files: set[str] = set()
         self._pid = getpid()
         # Never touched, so it costs only address space. It is given up to answer after a MemoryError.
         self._reserve = b""
@@ -126,6 +126,7 @@ class Notebook:
             self._oversized.forget()
             imports.follow_the_project(text, self._namespace)
         watch = bindings.Watch(self._namespace)
+        entries = imports.project_entries() if self._restricted else []
         try:
             reply["result"] = self._evaluate(text, watch)
         except BaseException as error:
@@ -141,13 +142,12 @@ class Notebook:
         watch.take_last_value()
         if refusal := refusals.take():
             self._fail(refusal, reply)
-        if self._restricted and (refusal := self._oversized.check(self._namespace)):
-            if reply["error"]:
-                self._screen.warn(str(refusal))
-            else:
-                self._fail(refusal, reply)
         if self._restricted:
-            self._warn_of_new_files()
+            for refusal in filter(None, (_drop_new_files(entries), self._oversized.check(self._namespace))):
+                if reply["error"]:
+                    self._screen.warn(str(refusal))
+                else:
+                    self._fail(refusal, reply)
         reply["rebound"] = watch.saw_a_binding(bindings.variables(self._namespace))
 
     def _evaluate(self, text: str, watch: bindings.Watch) -> str | None:
@@ -170,14 +170,6 @@ class Notebook:
         if not assigned:
             self._screen.show(value)
         return texts.cut(result, limit)
-
-    def _warn_of_new_files(self) -> None:
-        before, self._files = self._files, set(imports.project_entries())
-        if new := sorted(self._files - before):
-            self._screen.warn(
-                f"{texts.cut(', '.join(new), 200)} will not be saved: restricted mode has no project."
-                f" {refusals.WAY_ON} to write files."
-            )
 
     def _keep_a_reserve(self) -> None:
         try:
@@ -202,6 +194,18 @@ class Notebook:
                 write(2, f"{errors.message_of(error)}\n".encode())
         finally:
             _exit(status)
+
+
+def _drop_new_files(before: list[str]) -> refusals.Refusal | None:
+    """A library can write where the cell cannot. No project would get the file, so the cell must not pass."""
+    new = sorted(set(imports.project_entries()).difference(before))
+    if not new:
+        return None
+    from shutil import rmtree
+
+    for name in new:
+        (rmtree if isdir(name) else unlink)(name)
+    return refusals.Blocked(f"{texts.cut(', '.join(new), 200)} was not saved: restricted mode cannot write files")
 
 
 def _is_clean_exit(error: BaseException) -> bool:

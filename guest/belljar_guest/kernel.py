@@ -42,6 +42,8 @@ _LAST_DESCRIPTOR = 0xFFFFFFFF
 _SIOCGIFFLAGS = 0x8913
 _SIOCSIFFLAGS = 0x8914
 _CAPABILITY_VERSION_3 = 0x20080522
+_RTLD_DI_LINKMAP = 2
+_NEXT_IN_LINK_MAP = 24
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
@@ -56,6 +58,8 @@ _fopen.restype = ctypes.c_void_p
 # What `python FILE` calls: (stream, name, whether to close it, flags). Returns -1 after an uncaught exception.
 run_python_file = ctypes.pythonapi.PyRun_SimpleFileExFlags
 run_python_file.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_void_p]
+# Runs the exit handlers and static destructors of native libraries. With the lock held, as they may touch objects.
+exit_natively = ctypes.PyDLL(None).exit
 _Words2, _Words6 = ctypes.c_uint32 * 2, ctypes.c_uint32 * 6
 
 
@@ -123,6 +127,15 @@ def open_c_stream(path: str) -> int:
 
 def flush_c_streams() -> None:
     _fflush(None)
+
+
+def next_library() -> ctypes.c_void_p:
+    """The end of the loader's list of native libraries: false until another is loaded."""
+    link = ctypes.c_void_p()
+    _checked(_libc.dlinfo(ctypes.c_void_p(_libc._handle), _RTLD_DI_LINKMAP, ctypes.byref(link)), "dlinfo")
+    while link.value:
+        link = ctypes.c_void_p.from_address(link.value + _NEXT_IN_LINK_MAP)
+    return link
 
 
 def interface_flags(name: str) -> int:

@@ -7,7 +7,7 @@ import os
 import select
 import time
 
-from belljar_guest import script, wire
+from belljar_guest import leftovers, script, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,6 +83,7 @@ class Relay:
         self.stdin_open = True
         self.status: int | None = None
         self.left_early = False
+        self.is_empty = False
         self.poll = select.poll()
         self.lockstep = worker.lockstep
         streams = [self.lockstep.order.fileno()] if self.lockstep else [worker.stdout, worker.stderr]
@@ -96,11 +97,23 @@ class Relay:
         while self.status is None:
             for descriptor, _ in self.poll.poll():
                 self._handle(descriptor, output)
+        left = None if self.left_early or self.is_empty else self._let_the_rest_finish(output)
         self._kill_the_rest(wait=not self.left_early)
         if self.lockstep:
             self._pass_in_order(self.lockstep, output, last=True)
         output.drain()
-        return describe_exit(self.status)
+        return {**describe_exit(self.status), "leftovers": left}
+
+    def _let_the_rest_finish(self, output: Output) -> Message | None:
+        self.link.send(wire.MAIN_ENDED)
+        deadline = time.monotonic() + leftovers.GRACE_SECONDS
+        while not self.is_empty and (seconds := deadline - time.monotonic()) > 0:
+            for descriptor, _ in self.poll.poll(seconds * 1000):
+                self._handle(descriptor, output)
+        if self.is_empty:
+            return None
+        os.kill(-1, _signal.SIGSTOP)
+        return leftovers.describe(leftovers.others(), self.worker.workdir)
 
     def close(self) -> None:
         """Returns only once nothing of the program is left."""
@@ -192,7 +205,8 @@ class Relay:
         while True:
             try:
                 pid, status = os.waitpid(-1, flags | ALL_CHILDREN)
-            except ChildProcessError:
+            except ChildProcessError:  # Every process of a sandbox descends from its PID 1.
+                self.is_empty = True
                 return
             if pid == 0:
                 return

@@ -51,7 +51,7 @@ def start(path: str, wait: Callable[[], None]) -> NoReturn:
 def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]:
     results: list[object] = []
     # Made before the freeze: a generator has a finalizer, and would pass for something that the program left.
-    ending = _end_quickly(results, os.getcwd() + "/", getpid())
+    ending = _end_quickly(results, os.getcwd() + "/", getpid(), kernel.next_library())
     _rehearse(path)
     _become_plain_interpreter(path)
     _preloaded.update(sys.modules)
@@ -79,7 +79,7 @@ def _rehearse(path: str) -> None:
     _finalizer_is_left()
 
 
-def _end_quickly(results: list[object], folder: str, worker: int) -> Iterator[Callable[[], object]]:
+def _end_quickly(results: list[object], folder: str, worker: int, loaded: object) -> Iterator[Callable[[], object]]:
     """The interpreter's shutdown, less the teardown of library modules, which costs more than most runs.
 
     It returns, for the real shutdown to take over, wherever the difference could be noticed.
@@ -104,10 +104,20 @@ def _end_quickly(results: list[object], folder: str, worker: int) -> Iterator[Ca
         kill(getpid(), _signal.SIGINT)
     # A library's cache or a signal handler may still hold something that has a finalizer, such as an open file.
     if not _finalizer_is_left():
-        if status == 0 and getpid() == worker:
+        if loaded:  # A native library of the program's may hold a buffer too.
+            kernel.exit_natively(status)
+        if status == 0 and getpid() == worker and _is_alone():
             _take_leave()
         _exit(status)
     gc.unfreeze()
+
+
+def _is_alone() -> bool:
+    try:
+        kill(-1, 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 def _take_leave() -> None:

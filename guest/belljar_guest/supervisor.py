@@ -48,6 +48,8 @@ class Supervisor:
                 self._prepare(wire.parse(payload))
             elif kind == wire.CODE:
                 self.code += payload
+            elif kind == wire.INPUT and self.relay and self.relay.worker.stdin_is_file:
+                wire.write_all(self.relay.worker.stdin, payload)
             elif kind == wire.INPUT:
                 self.stdin += payload
             elif kind == wire.START:

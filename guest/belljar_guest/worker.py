@@ -6,6 +6,8 @@ import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 import resource
+import stat
+import sys
 
 from belljar_guest import confine, kernel, libraries, project, script, sitecustomize
 from belljar_guest.lockstep import Lockstep
@@ -28,7 +30,9 @@ class Worker:
         interpreter = "" if language == "python" else _find(language)
         if language != "bash":
             self._write_script(node_start.encode() if language == "node" else script.REHEARSAL)
-        stdin, self.stdin = os.pipe()
+        self.workdir: str = setup["workdir"]
+        self.stdin_is_file: bool = setup["stdin_is_file"]
+        stdin, self.stdin = _nameless_file() if self.stdin_is_file else os.pipe()
         self.stdout, stdout = os.pipe()
         self.stderr, stderr = os.pipe()
         self.lockstep: Lockstep | None = None
@@ -64,6 +68,12 @@ class Worker:
 
     def _write_script(self, code: bytes) -> None:
         kernel.write_file(self.script, code, os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def _nameless_file() -> tuple[int, int]:
+    """Its ends for reading and for writing, each with its own position."""
+    sink = os.memfd_create("stdin")
+    return os.open(f"/proc/self/fd/{sink}", os.O_RDONLY), sink
 
 
 def _in_lockstep(pipes: dict[int, int]) -> Lockstep | None:
@@ -106,6 +116,9 @@ def _start(language: str, interpreter: str, workdir: str) -> None:
     if language == "python":
         _signal.signal(_signal.SIGINT, _signal.default_int_handler)
         libraries.reseed()
+        if not stat.S_ISFIFO(os.fstat(0).st_mode):  # The template's remembers that it cannot seek.
+            reopened = open(0, encoding=sys.stdin.encoding, errors=sys.stdin.errors, newline="\n", closefd=False)
+            vars(sys).update(stdin=reopened, __stdin__=reopened)
         if workdir == project.WORK:
             sitecustomize.install()
         script.start(path, _wait_at_the_gate)

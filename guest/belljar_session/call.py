@@ -41,14 +41,14 @@ class Call:
                 return True
         return False
 
-    def wait(self, peer: Peer) -> None:
-        """For one round of events, or for a second."""
+    def wait(self, peer: Peer, milliseconds: int = 1000) -> None:
+        """For one round of events."""
         poll = select.poll()
         for descriptor in (self.link.source, self.family.child_signals, *self.output.open):
             poll.register(descriptor, select.POLLIN)
         if not peer.hung_up:
             poll.register(peer.stream.fileno(), select.POLLIN | (select.POLLOUT if peer.unsent else 0))
-        for descriptor, _ in poll.poll(1000):
+        for descriptor, _ in poll.poll(milliseconds):
             if descriptor == self.family.child_signals:
                 self.family.reap()
             elif descriptor == self.link.source:

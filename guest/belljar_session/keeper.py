@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from belljar_guest import wire, worker
+from belljar_guest import leftovers, wire, worker
 from belljar_guest.relay import Output, describe_exit
 
 from belljar_session import channel, files, interpreter, processes
@@ -32,6 +32,7 @@ LATE_SNAPSHOT_SECONDS = 3.0
 # In full mode the host first comes for the files, and should not be kept waiting.
 COLLECTION_SECONDS = 0.002
 SPARE_SECONDS = 1.0
+WRITERS_MILLISECONDS = 5
 _KILLED = _signal.SIGKILL  # As a wait status.
 NAMES = {"action": "names", "code": "", "restricted": True}
 
@@ -136,7 +137,7 @@ class Keeper:
         return Call(self.link, self.family, Output(self.link, self.stdout, self.stderr, output_limit))
 
     def _run(self, request: Message) -> Message:
-        changes = request["action"] in ("run", "clear")
+        changes, earlier = request["action"] in ("run", "clear"), self.children
         try:
             if not self._take_snapshot(changes):
                 return self._lose("it did not get ready for this call, which has not run")
@@ -145,12 +146,26 @@ class Keeper:
             self.interpreter.offer_to_the_memory_killer(True)
             processes.signal(-1 if self.children else self.interpreter.pid, _signal.SIGCONT)
             answer = self.call.ask(self.interpreter, request, self.call.is_stopped)
-            if answer is None or not self._stop():
+            if answer is None or not self._stop() or not self._let_writers_finish(earlier):
                 return self._roll_back(self.latest)
         except Confused:
             return self._after_confusion()
         self.spare_after = 0.0 if request["restricted"] else COLLECTION_SECONDS
-        return self._conclude("kept", answer, None)
+        left = leftovers.describe(self._writers(self.children - earlier), self.setup["workdir"])
+        return {**self._conclude("kept", answer, None), "leftovers": left}
+
+    def _let_writers_finish(self, earlier: set[int]) -> bool:
+        """Else the files of a cell's background work would be collected half written. Returns as `_stop` does."""
+        if not self._writers(self.children - earlier):
+            return True
+        deadline = time.monotonic() + leftovers.GRACE_SECONDS
+        processes.signal(-1, _signal.SIGCONT)
+        while self._writers(leftovers.others() - self._own() - earlier) and time.monotonic() < deadline:
+            self.call.wait(self.interpreter, WRITERS_MILLISECONDS)
+        return self._stop()
+
+    def _writers(self, pids: set[int]) -> list[int]:
+        return [pid for pid in pids if leftovers.written_by(pid, self.setup["workdir"])]
 
     def _take_spare(self) -> None:
         """A fork takes longer than a short cell. So it is made between calls, where none of the code would run too."""

@@ -10,16 +10,13 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from belljar_guest import kernel
+from belljar_guest.leftovers import others as others
 from belljar_guest.relay import ALL_CHILDREN
 
 # A parent in vfork cannot stop until its child goes on. One that has been blocked for this long is taken for such.
 BLOCKED_SECONDS = 0.05
 _IS_STOPPED = os.WSTOPPED | os.WNOHANG | os.WNOWAIT
 _SCHEDULER_CLOCK = 2
-
-
-def others() -> set[int]:
-    return {int(name) for name in os.listdir("/proc") if name.isdigit()} - {1}
 
 
 def signal(pid: int, number: int) -> None:

@@ -57,8 +57,11 @@ class Restricted(CellTest):
             error = self.fails(code, "FileNotFoundError")["error"]
             self.assertIn(WAY_ON, error["message"])
             self.assertIn(WAY_ON, error["traceback"])
-        for code in ("df.to_csv('out.csv')", "df.n.plot()"):
-            self.assertIn(WAY_ON, self.passes(code)["warnings"][0])
+        for code in ("df.to_csv('out.csv')", "df.to_csv('out.csv'); 1", "np.save('out', df.n)"):
+            self.assertRegex(self.fails(code, "Blocked")["error"]["message"], f"^out.* was not saved.*{WAY_ON}")
+        self.fails("pd.read_csv('out.csv')", "FileNotFoundError")
+        self.assertEqual(self.passes("df.to_csv()[:1]")["result"], "','")
+        self.assertIn(WAY_ON, self.passes("df.n.plot()")["warnings"][0])
         self.assertEqual(self.passes("1")["warnings"], [])
         self.restricted = False
         self.assertNotIn(WAY_ON, self.traceback("pd.read_csv('sales.csv')", "FileNotFoundError"))

@@ -30,6 +30,19 @@ class PreloadTest {
     }
 
     @Test
+    void aNativeLibrarysStaticDestructorsRun() {
+        String code = """
+            import ctypes, subprocess
+            source = '''#include <fstream>
+            static std::ofstream out("/dev/stdout");
+            extern "C" void say() { out << "buffered"; }'''
+            subprocess.run('g++ -shared -fPIC -x c++ -o /tmp/lib.so -', shell=True, input=source, text=True)
+            ctypes.CDLL('/tmp/lib.so').say()
+            """;
+        assertThat(BENCH.python(code).printed()).isEqualTo("buffered");
+    }
+
+    @Test
     void onlyAProgramThatNamesALibraryGetsThem() {
         assertThat(BENCH.python(LOADED).printed()).isEqualTo(ALL);
         assertThat(BENCH.python("import sys; print('num' + 'py' in sys.modules)")

@@ -119,6 +119,36 @@ class ProgramsTest extends OnEveryKind {
         var result = jar.run("bash", "setsid sleep 100 & (sleep 100 &); echo started");
         assertThat(result.stdout()).isEqualTo("started\n");
         assertThat(result.endedBy()).isEqualTo(EndedBy.EXIT);
+        assertThat(result.warnings()).singleElement().asString().contains("was killed", "sleep 100");
+    }
+
+    @Test
+    void outputThatFollowsTheMainProcessIsKept() {
+        Map.of(
+                        "bash", "exec > >(sleep .05; cat); echo done",
+                        "python", "import os; os.system('(sleep .05; echo done) &')",
+                        "node",
+                                "require('child_process').spawn('sh', ['-c', 'sleep .05; echo done'], {stdio: 'inherit'}).unref()")
+                .forEach((language, code) -> {
+                    var result = jar.run(language, code);
+                    assertThat(result.stdout()).as(language).isEqualTo("done\n");
+                    assertThat(result.warnings()).as(language).isEmpty();
+                });
+    }
+
+    @Test
+    void backgroundWorkIsNamedEvenIfItHoldsNoOutput() {
+        assertThat(jar.run("python", "import os; os.system('sleep 100 >/dev/null 2>&1 &')")
+                        .warnings())
+                .singleElement()
+                .asString()
+                .contains("sleep 100");
+    }
+
+    @Test
+    void theWaitForBackgroundWorkIsNoPartOfTheTimeout() {
+        var result = jar.run(Map.of("language", "bash", "code", "sleep 100 & sleep .55", "timeout", 1));
+        assertThat(result.endedBy()).isEqualTo(EndedBy.EXIT);
     }
 
     @Test

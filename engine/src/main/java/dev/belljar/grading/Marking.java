@@ -38,7 +38,7 @@ final class Marking {
         this.job = job;
         var plain = job.profile();
         // Every sandbox gets the seed, since Bash and Node can start Python.
-        this.profile = plain.withLimits(plain.limits().withFixedHashSeed())
+        this.profile = plain.withLimits(plain.limits().asJudged())
                 .suiting(job.code() + "\n" + job.testCode().orElse(""));
     }
 

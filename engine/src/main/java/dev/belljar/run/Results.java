@@ -1,8 +1,10 @@
 package dev.belljar.run;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Text;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.EndedBy;
+import dev.belljar.sandbox.Leftovers;
 import dev.belljar.sandbox.Outcome;
 import dev.belljar.sandbox.OutputListener.Channel;
 import dev.belljar.sandbox.Profile;
@@ -11,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
 /** Puts an outcome and its output into the form that callers see. */
 final class Results {
@@ -46,11 +49,28 @@ final class Results {
                             ? "It was within its own limit, but the server had none left. Try again."
                             : "The limit is " + limit + ", scratch files included."));
         }
+        if (outcome.leftovers().count() > 0) {
+            warnings.add(describe(outcome.leftovers(), profile));
+        }
         for (var protection : backend.protections()) {
             if (protection instanceof Protection.Missing missing) {
                 warnings.add(missing.detail() + " `belljar doctor` gives the remedy.");
             }
         }
         return List.copyOf(warnings);
+    }
+
+    private static String describe(Leftovers left, Profile profile) {
+        String fate = profile.session() ? "stays paused until the next call" : "was killed";
+        String more = left.count() > left.commands().size() ? ", and more" : "";
+        String writing = left.files().isEmpty()
+                ? ""
+                : " These files were still open for writing, and may be incomplete: " + quote(left.files()) + ".";
+        return "Background work was still running half a second after the code ended, and " + fate + ": "
+                + quote(left.commands()) + more + "." + writing + " To let it finish, wait for it.";
+    }
+
+    private static String quote(List<String> texts) {
+        return texts.stream().distinct().map(Text::quote).collect(Collectors.joining(", "));
     }
 }

@@ -17,7 +17,7 @@ final class CellExecution {
     /** A rollback gives up sooner than this: see guest/belljar_session/keeper.py. */
     private static final Duration GRACE = Duration.ofSeconds(20);
 
-    private static final Messages.Exited KILLED = new Messages.Exited(0, 9, null);
+    private static final Messages.Exited KILLED = new Messages.Exited(0, 9, null, null);
 
     private final Guest guest;
     private final Wire wire;
@@ -107,7 +107,7 @@ final class CellExecution {
         }
         var given = answer.get();
         return new CellOutcome(
-                outcome,
+                outcome.leaving(ended.leftovers()),
                 ended.state(),
                 Optional.of(given.replyWith(ended.warnings())),
                 ended.state() == State.ROLLED_BACK ? given.closedFiles() : List.of());

@@ -21,6 +21,7 @@ final class Deadline implements AutoCloseable {
     private @Nullable EndedBy stoppedFor;
     private @Nullable Alarm hardKill;
     private boolean finished;
+    private @Nullable Duration mainTook;
 
     /** @param grace how long the supervisor has to end a call that is stopped, before it is killed too */
     Deadline(Guest guest, Wire wire, Duration grace) {
@@ -43,6 +44,15 @@ final class Deadline implements AutoCloseable {
         return guest.duties().contains(Guest.Duty.BACKSTOP)
                 ? limit.plus(grace).plusSeconds(1).toMillis() / 1000.0
                 : null;
+    }
+
+    /** The program has kept its deadline. What it left running is the supervisor's to end, within the grace. */
+    void mainEnded() {
+        if (mainTook == null && timeout != null) {
+            mainTook = elapsed();
+            timeout.close();
+            timeout = new Alarm(grace, () -> stop(EndedBy.TIMEOUT));
+        }
     }
 
     void sendUnlessFinished(Frame frame) {
@@ -89,7 +99,7 @@ final class Deadline implements AutoCloseable {
     }
 
     Duration elapsed() {
-        return Duration.ofNanos(System.nanoTime() - startedAt);
+        return mainTook != null ? mainTook : Duration.ofNanos(System.nanoTime() - startedAt);
     }
 
     @Override

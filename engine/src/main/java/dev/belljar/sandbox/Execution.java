@@ -46,7 +46,8 @@ final class Execution {
                 }
                 var metered = exited.usage();
                 var usage = (metered == null ? guest.usage() : metered.toUsage()).since(before);
-                return deadline.afterExit(exited.status(), exited.signal(), usage);
+                return deadline.afterExit(exited.status(), exited.signal(), usage)
+                        .leaving(exited.leftovers());
             } catch (IOException e) {
                 return deadline.afterSupervisorDied(e, before);
             }
@@ -76,6 +77,7 @@ final class Execution {
                 case STDOUT -> pass(listener, Channel.STDOUT, frame.payload());
                 case STDERR -> pass(listener, Channel.STDERR, frame.payload());
                 case WANT_STDIN -> beginFeed();
+                case MAIN_ENDED -> deadline.mainEnded();
                 default -> {
                     return frame.expect(Frame.Kind.EXITED).as(Messages.Exited.class);
                 }

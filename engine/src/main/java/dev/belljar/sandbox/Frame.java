@@ -86,7 +86,9 @@ public final class Frame {
         /** The session's processes are stopped, and all output has been sent. */
         CELL_ENDED(78),
         /** A folder that is new, or has another mode. */
-        FOLDER(79);
+        FOLDER(79),
+        /** The main process has ended, and others have half a second to follow it. */
+        MAIN_ENDED(80);
 
         private final int code;
 

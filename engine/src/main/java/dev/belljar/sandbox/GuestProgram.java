@@ -36,6 +36,7 @@ public final class GuestProgram {
             "belljar_guest/script.py",
             "belljar_guest/lockstep.py",
             "belljar_guest/worker.py",
+            "belljar_guest/leftovers.py",
             "belljar_guest/relay.py",
             "belljar_guest/watch.py",
             "belljar_guest/staging.py",
@@ -101,12 +102,13 @@ public final class GuestProgram {
     public static Map<String, String> environment(Limits limits) {
         String threads = Integer.toString((int) Math.ceil(limits.cores()));
         var variables = new TreeMap<>(Map.of("HOME", "/tmp", "USER", "nobody", "LANG", "C.UTF-8", "TZ", "UTC"));
-        // What a program printed before it was killed must already be in the pipe.
-        variables.put("PYTHONUNBUFFERED", "1");
         variables.put("PYTHONDONTWRITEBYTECODE", "1");
         variables.put("MPLBACKEND", "Agg");
-        if (limits.fixedHashSeed()) {
+        if (limits.judged()) {
             variables.put("PYTHONHASHSEED", "0");
+        } else {
+            // What a program printed before it was killed must already be in the pipe.
+            variables.put("PYTHONUNBUFFERED", "1");
         }
         // Numeric libraries would otherwise start a thread for each of the host's cores.
         variables.put("OMP_NUM_THREADS", threads);

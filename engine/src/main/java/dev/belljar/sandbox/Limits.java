@@ -9,9 +9,9 @@ import java.util.List;
  * @param memory all of its processes and scratch files together, with no swap
  * @param processes processes and threads
  * @param scratch the only writable folders
- * @param fixedHashSeed whether Python hashes strings alike in every such sandbox, so that sets keep their order
+ * @param judged as under an online judge: stdin is a regular file, stdout is buffered, and Python's hash seed is fixed
  */
-public record Limits(ByteSize memory, int processes, double cores, List<Scratch> scratch, boolean fixedHashSeed) {
+public record Limits(ByteSize memory, int processes, double cores, List<Scratch> scratch, boolean judged) {
     /** A writable folder in memory. Programs in it may be executed. */
     public record Scratch(String path, ByteSize size) {
         private static final int BYTES_PER_INODE = 4096;
@@ -31,10 +31,10 @@ public record Limits(ByteSize memory, int processes, double cores, List<Scratch>
     }
 
     public Limits withMemory(ByteSize other) {
-        return new Limits(other, processes, cores, scratch, fixedHashSeed);
+        return new Limits(other, processes, cores, scratch, judged);
     }
 
-    public Limits withFixedHashSeed() {
+    public Limits asJudged() {
         return new Limits(memory, processes, cores, scratch, true);
     }
 }

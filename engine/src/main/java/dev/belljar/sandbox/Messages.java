@@ -20,6 +20,7 @@ final class Messages {
             String workdir,
             long memory,
             int processes,
+            boolean stdinIsFile,
             Map<String, String> filters) {
         static Setup of(Profile profile, Guest guest) {
             var limits = profile.limits();
@@ -34,6 +35,7 @@ final class Messages {
                     profile.workdir(),
                     limits.memory().bytes(),
                     limits.processes(),
+                    limits.judged(),
                     SeccompFilter.BY_MACHINE);
         }
     }
@@ -48,7 +50,11 @@ final class Messages {
     record Start(
             long outputLimit, boolean moreStdin, @Nullable Double backstopSeconds) {}
 
-    record Exited(int status, int signal, @Nullable Metered usage) {
+    record Exited(
+            int status,
+            int signal,
+            @Nullable Leftovers leftovers,
+            @Nullable Metered usage) {
         Exited {
             require(status >= 0 && status <= 255 && signal >= 0 && signal < 128 && (status == 0 || signal == 0));
         }
@@ -65,6 +71,7 @@ final class Messages {
             CellOutcome.State state,
             @Nullable Exited exit,
             List<String> warnings,
+            @Nullable Leftovers leftovers,
             @Nullable Metered before,
             @Nullable Metered usage) {
         CellEnded {

@@ -177,7 +177,8 @@ public final class RunCode {
 
         private Job job(Language language, String code, String stdin, Duration timeout) {
             var program = new Program(code, stdin, Optional.empty(), timeout, limits.output());
-            return new Job(limits.oneShotProfile(language), program).patiently();
+            var plain = limits.oneShotProfile(language);
+            return new Job(plain.withLimits(plain.limits().asJudged()), program).patiently();
         }
 
         /** @param patience how long after the call's arrival this step may begin */

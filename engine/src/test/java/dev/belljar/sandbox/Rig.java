@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -75,8 +76,12 @@ abstract class Rig {
     }
 
     void restartWithWorkOf(ByteSize size) throws IOException {
+        restart(_ -> limits(size));
+    }
+
+    void restart(UnaryOperator<Limits> change) throws IOException {
         sandbox.close();
-        sandbox = Sandbox.start(backend, adapt(new Profile(Language.PYTHON, limits(size), "/work")));
+        sandbox = Sandbox.start(backend, adapt(new Profile(Language.PYTHON, change.apply(LIMITS), "/work")));
     }
 
     Profile adapt(Profile profile) {

@@ -3,10 +3,12 @@ package dev.belljar.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.core.Cancellation;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** One supervisor, with call after call. */
@@ -20,6 +22,20 @@ class SandboxTest extends Rig {
                     png.write(b'\\x89PNG\\r\\n\\x1a\\n' + body)
                     json.write(note)
             """;
+
+    @Test
+    void aJudgedProgramHasAFileForStdinAndABufferedStdout() throws IOException {
+        restart(Limits::asJudged);
+        String code = """
+            import mmap, os, sys
+            size = os.fstat(0).st_size
+            print(len(os.read(0, size)), len(mmap.mmap(0, 0, prot=mmap.PROT_READ)), sys.stdin.seek(0), input()[:2])
+            os.write(1, b'first ')
+            """;
+        var program = new Program(code, "ab".repeat(1 << 20), Optional.empty(), Duration.ofMinutes(1), ROOM);
+        var _ = sandbox.run(program, (_, bytes) -> printed.append(new String(bytes, UTF_8)), new Cancellation());
+        assertThat(printed).hasToString("first 2097152 2097152 0 ab\n");
+    }
 
     @Test
     void aSupervisorOutlivesATimeoutAndServesTheNextCallWithNothingLeftRunning() throws IOException {

@@ -1,0 +1,91 @@
+package dev.belljar;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.belljar.config.Options;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Json;
+import dev.belljar.testing.Jar;
+import dev.belljar.tool.Call;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A file that is still being written when the code ends is finished, or else named. */
+@ParameterizedClass
+@EnumSource(
+        value = Jar.Kind.class,
+        names = {"FORKED", "DOCKER"})
+class UnfinishedOutputTest {
+    private static final String SLOW_WRITER = "(echo 1; sleep .1; echo 2) > rows.txt & sleep .02";
+    private static final String STUCK_WRITER = "echo > read.txt; (echo 1; sleep 60) < read.txt > rows.txt & sleep .1";
+
+    @TempDir
+    static Path data;
+
+    private static Jar jar;
+
+    @Parameter
+    Jar.Kind kind;
+
+    private final String project = UUID.randomUUID().toString();
+
+    @BeforeParameterizedClassInvocation
+    static void open(Jar.Kind kind) {
+        jar = new Jar(kind.settings()
+                .with(Options.DATA, data.resolve(kind.name()).toString())
+                .with(Options.CONFIRM, "off"));
+    }
+
+    @AfterParameterizedClassInvocation(injectArguments = false)
+    static void close() {
+        jar.close();
+    }
+
+    @Test
+    void aWriterThatOutlivesTheShellFinishes() {
+        assertThat(bash(SLOW_WRITER).path("warnings")).isEmpty();
+        assertThat(bash("cat rows.txt").path("stdout").asText()).isEqualTo("1\n2\n");
+    }
+
+    @Test
+    void aWriterThatIsKilledIsNamedWithItsFile() {
+        assertThat(bash(STUCK_WRITER).path("warnings").toString())
+                .contains("was killed", "sleep 60", "incomplete: \\\"rows.txt\\\".");
+    }
+
+    @Test
+    void aWriterThatOutlivesACellFinishes() {
+        assertThat(cell(SLOW_WRITER).path("warnings")).isEmpty();
+        assertThat(bash("cat rows.txt").path("stdout").asText()).isEqualTo("1\n2\n");
+    }
+
+    @Test
+    void aWriterThatIsPausedIsNamedOnce() {
+        assertThat(cell(STUCK_WRITER).path("warnings").toString())
+                .contains("paused", "sleep 60", "incomplete: \\\"rows.txt\\\".");
+        assertThat(cell("true").path("warnings")).isEmpty();
+    }
+
+    private JsonNode bash(String code) {
+        return call("code_execute", Map.of("language", "bash", "code", code, "project", project));
+    }
+
+    private JsonNode cell(String command) {
+        String code = "import os; os.system('" + command + "')";
+        return call("execute_python", Map.of("code", code, "mode", "full", "project", project, "session_id", project));
+    }
+
+    private static JsonNode call(String tool, Map<String, String> arguments) {
+        return Json.MAPPER.valueToTree(
+                jar.engine().tools().call(tool, Json.MAPPER.valueToTree(arguments), Call.by(Caller.LOCAL)));
+    }
+}
