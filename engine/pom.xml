@@ -153,6 +153,18 @@
         </excludes>
       </resource>
       <resource>
+        <directory>../runtimes</directory>
+        <targetPath>dev/belljar/runtimes</targetPath>
+        <includes>
+          <include>**/*.py</include>
+          <include>**/*.js</include>
+          <include>**/*.sh</include>
+        </includes>
+        <excludes>
+          <exclude>tests/**</exclude>
+        </excludes>
+      </resource>
+      <resource>
         <directory>../images</directory>
         <targetPath>dev/belljar/images</targetPath>
       </resource>

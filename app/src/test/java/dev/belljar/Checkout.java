@@ -58,6 +58,7 @@ record Checkout(Path folder) {
                 "client/src/main/java/dev/belljar/client/Client.java", "package dev.belljar.client; class Client {}");
         checkout.write("guest/one.py", "first");
         checkout.write("guest/two.py", "second");
+        checkout.write("runtimes/three.py", "third");
         checkout.write("images/list.toml", "");
         return checkout;
     }

@@ -1,6 +1,6 @@
 /**
- * Recognises pictures and scales them to fit a reply. They come from hostile code, so only Java decodes them, within
- * bounds on bytes, pixels, heap and time. Uses nothing else of Belljar's.
+ * Recognises pictures by their first bytes. They come from hostile code, so the JVM parses none: one that is too large
+ * for a reply is scaled in a sandbox, by {@code run.PictureScaler}. Uses nothing else of Belljar's.
  */
 @NullMarked
 package dev.belljar.picture;

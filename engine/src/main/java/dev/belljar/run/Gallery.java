@@ -2,17 +2,20 @@ package dev.belljar.run;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.picture.Picture;
-import dev.belljar.picture.Pictures;
+import dev.belljar.picture.PictureException;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Checkout;
 import dev.belljar.sandbox.Figures;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.channels.Channels;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -26,11 +29,13 @@ final class Gallery {
     private static final Pattern PICTURE = Pattern.compile("(?is).*\\.(png|jpe?g|gif|webp)");
 
     private final Checkout checkout;
+    private final PictureScaler scaler;
     private final Map<String, ChangedFile> saved = new LinkedHashMap<>();
     private final List<RunImage> images = new ArrayList<>();
 
-    Gallery(Checkout checkout, List<ChangedFile> files) {
+    Gallery(Checkout checkout, List<ChangedFile> files, PictureScaler scaler) {
         this.checkout = checkout;
+        this.scaler = scaler;
         files.stream()
                 .filter(file ->
                         file.sha256() != null && PICTURE.matcher(file.path()).matches())
@@ -47,11 +52,7 @@ final class Gallery {
         saved.values().stream()
                 .limit(MAX_TRIES)
                 .takeWhile(_ -> images.size() < MAX_IMAGES)
-                .forEach(file -> fit(file)
-                        .ifPresentOrElse(
-                                picture -> add(picture, file.path()),
-                                () -> checkout.warnings()
-                                        .about(file.path(), "is stored, but could not be made a picture for images.")));
+                .forEach(this::add);
         return List.copyOf(images);
     }
 
@@ -61,9 +62,14 @@ final class Gallery {
                 .filter(each -> PICTURE.matcher(each).matches() && checkout.isInProject(each))
                 .findFirst();
         path.map(saved::remove)
-                .flatMap(this::fit)
-                .or(() -> Pictures.fit(figure.png()))
+                .flatMap(file -> fit(file, _ -> {}))
+                .or(() -> fit(figure.png()))
                 .ifPresent(picture -> add(picture, path.orElse(null)));
+    }
+
+    private void add(ChangedFile file) {
+        fit(file, why -> checkout.warnings().about(file.path(), "is stored, but is not in images: " + why + "."))
+                .ifPresent(picture -> add(picture, file.path()));
     }
 
     private void add(Picture picture, @Nullable String path) {
@@ -71,10 +77,21 @@ final class Gallery {
     }
 
     /** The commit stands by now, so a failure here must not become the call's. */
-    private Optional<Picture> fit(ChangedFile file) {
+    private Optional<Picture> fit(ChangedFile file, Consumer<String> explain) {
         try (var content = checkout.open(file)) {
-            return Pictures.fit(content);
+            return Optional.of(scaler.fit(Channels.newInputStream(content), content.size()));
+        } catch (PictureException e) {
+            explain.accept(e.reason());
         } catch (IOException | BelljarException e) {
+            explain.accept("it could not be read");
+        }
+        return Optional.empty();
+    }
+
+    private Optional<Picture> fit(byte[] figure) {
+        try {
+            return Optional.of(scaler.fit(new ByteArrayInputStream(figure), figure.length));
+        } catch (PictureException e) {
             return Optional.empty();
         }
     }

@@ -128,13 +128,15 @@ public final class Interpreter implements AutoCloseable {
             Cancellation cancellation)
             throws IOException {
         var sandbox = current.lease.sandbox();
+        var scaler = PictureScaler.withinRun(runner, profile, cancellation);
         boolean undo = cell.action() == Cell.Action.UNDO;
         if (!undo && current.work.isPresent() != work.isPresent()) {
-            empty(current, sandbox);
+            empty(current, sandbox, scaler);
         }
         current.work = undo ? current.work : work;
-        try (var workdir =
-                work.isEmpty() || undo ? Workdir.SCRATCH : new ProjectWorkdir(work.get(), current.copy, profile)) {
+        try (var workdir = work.isEmpty() || undo
+                ? Workdir.SCRATCH
+                : new ProjectWorkdir(work.get(), current.copy, profile, scaler)) {
             workdir.stage(sandbox);
             if (!cancellation.tryBegin()) {
                 throw Refusals.cancelled();
@@ -170,10 +172,10 @@ public final class Interpreter implements AutoCloseable {
     }
 
     /** Nothing that was written with no project goes into one, and no file stays after an upgrade that was refused. */
-    private void empty(Live current, Sandbox sandbox) throws IOException {
+    private void empty(Live current, Sandbox sandbox, PictureScaler scaler) throws IOException {
         if (current.work.isPresent()) {
             var none = new ProjectWork(current.work.get().project(), Selection.NONE, Selection.NONE, Removals.IGNORED);
-            try (var workdir = new ProjectWorkdir(none, current.copy, profile)) {
+            try (var workdir = new ProjectWorkdir(none, current.copy, profile, scaler)) {
                 workdir.stage(sandbox);
             }
         }

@@ -53,16 +53,18 @@ final class ProjectWorkdir implements Workdir, Collector {
     private final ProjectWork work;
     private final WorkingCopy copy;
     private final Profile profile;
+    private final PictureScaler scaler;
     private final Checkout checkout;
     private final Collector.Caps caps;
     private boolean overTotal;
     private boolean discarded;
     private @Nullable BelljarException failure;
 
-    ProjectWorkdir(ProjectWork work, WorkingCopy copy, Profile profile) {
+    ProjectWorkdir(ProjectWork work, WorkingCopy copy, Profile profile, PictureScaler scaler) {
         this.work = work;
         this.copy = copy;
         this.profile = profile;
+        this.scaler = scaler;
         this.checkout = work.project().checkout(copy, work.removals());
         var limits = checkout.limits();
         this.caps = new Collector.Caps(
@@ -185,7 +187,7 @@ final class ProjectWorkdir implements Workdir, Collector {
                     e);
         }
         checkout.expect(work.outputs());
-        var images = new Gallery(checkout, files).of(figures);
+        var images = new Gallery(checkout, files, scaler).of(figures);
         return new ProjectResult(run.warnedOf(checkout.warnings().sentences()), files, images);
     }
 

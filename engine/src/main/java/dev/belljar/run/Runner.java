@@ -9,6 +9,7 @@ import dev.belljar.project.Project;
 import dev.belljar.project.WorkingCopy;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Language;
+import dev.belljar.sandbox.Outcome;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Sandbox;
@@ -124,6 +125,20 @@ public final class Runner {
         return Attempt.join(result);
     }
 
+    /** Runs a job of Belljar's own, in a place that the caller holds. It is in nobody's record of runs. */
+    Outcome runUnrecorded(Job job, ScratchFiles files, OutputListener listener, Cancellation cancellation) {
+        return Attempt.join(CompletableFuture.supplyAsync(
+                () -> {
+                    try (var lease = sandboxes.take(sandboxes.supply(cancellation), job, false)) {
+                        files.stage(lease.sandbox());
+                        return lease.sandbox().run(job.program(), listener, cancellation);
+                    } catch (IOException e) {
+                        throw Refusals.sandboxDied(e);
+                    }
+                },
+                Threads.BLOCKING));
+    }
+
     void requireNotStopped(RunResult run) {
         if (stopping && run.endedBy() == EndedBy.CANCEL) {
             throw Refusals.closed();
@@ -157,7 +172,11 @@ public final class Runner {
                     var supply = sandboxes.supply(cancellation);
                     try (var workdir = work.isEmpty()
                                     ? Workdir.SCRATCH
-                                    : new ProjectWorkdir(work.get(), WorkingCopy.forOneRun(), job.profile());
+                                    : new ProjectWorkdir(
+                                            work.get(),
+                                            WorkingCopy.forOneRun(),
+                                            job.profile(),
+                                            PictureScaler.withinRun(this, job.profile(), cancellation));
                             var lease = sandboxes.take(
                                     supply, job, admission.floods(order.caller().account()))) {
                         workdir.stage(lease.sandbox());
@@ -184,7 +203,7 @@ public final class Runner {
                 });
     }
 
-    private Admission.Permit turn(Order order, boolean patient, Cancellation cancellation) {
+    Admission.Permit turn(Order order, boolean patient, Cancellation cancellation) {
         String account = order.caller().account();
         while (!stopping) {
             if (!patient) {

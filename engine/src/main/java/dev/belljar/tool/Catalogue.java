@@ -56,7 +56,7 @@ public final class Catalogue {
                 new ConfirmedTool(new PythonTool(runner, projects, sessions, limits), approvals, asks),
                 new ConfirmedTool(new ShellTool(runner, projects, limits), approvals, asks),
                 new FileListTool(projects),
-                new FileReadTool(projects),
+                new FileReadTool(runner, projects, limits),
                 new FileWriteTool(projects),
                 new FileDeleteTool(projects),
                 new FileVersionsTool(projects),

@@ -6,11 +6,10 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.belljar.core.Doc;
 import dev.belljar.core.Text;
 import dev.belljar.picture.Picture;
-import dev.belljar.picture.Pictures;
+import dev.belljar.picture.PictureException;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One part of a file. */
@@ -41,9 +40,15 @@ public record FileReadReply(
         implements Reply {
 
     /** Where the part came from, and the whole file if it is a picture. Scaling is slow, so it waits until wanted. */
-    public record Source(FileAddress address, Supplier<Optional<Picture>> picture) {}
+    public record Source(FileAddress address, Preview picture) {}
 
-    public static final int MAX_BYTES = Pictures.MAX_BYTES;
+    /** Empty if the file is no picture. */
+    @FunctionalInterface
+    public interface Preview {
+        Optional<Picture> get() throws PictureException;
+    }
+
+    public static final int MAX_BYTES = Picture.MAX_BYTES;
 
     private static final int ROOM_FOR_NOTES = 5000;
 
@@ -70,9 +75,16 @@ public record FileReadReply(
         }
         var fields = toJson();
         fields.remove("content");
-        var picture = source.picture().get();
+        Optional<Picture> picture = Optional.empty();
+        String warning = "";
+        try {
+            picture = source.picture().get();
+        } catch (PictureException e) {
+            warning = "\nWarning: " + Text.quote(path) + " is not shown as a picture: " + e.reason() + ".";
+        }
         if (picture.isEmpty()) {
-            return new Presentation(modelText(), fields, List.of(new Presentation.Binary(source.address(), content)));
+            return new Presentation(
+                    modelText() + warning, fields, List.of(new Presentation.Binary(source.address(), content)));
         }
         byte[] data = picture.get().data();
         return new Presentation(

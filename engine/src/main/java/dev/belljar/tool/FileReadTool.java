@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.core.Caller;
 import dev.belljar.picture.Picture;
-import dev.belljar.picture.Pictures;
+import dev.belljar.picture.PictureException;
 import dev.belljar.project.Project;
 import dev.belljar.project.Projects;
+import dev.belljar.run.PictureScaler;
+import dev.belljar.run.Runner;
+import dev.belljar.sandbox.Language;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -25,8 +28,13 @@ final class FileReadTool extends ProjectTool {
     private static final Parameter<Long> LENGTH =
             Parameter.integer("length", LONGEST_CHARACTER, FileReadReply.MAX_BYTES, "The most bytes to read.");
 
-    FileReadTool(Projects projects) {
+    private final Runner runner;
+    private final CallLimits limits;
+
+    FileReadTool(Runner runner, Projects projects, CallLimits limits) {
         super(projects, Catalogue.FILE_READ, "Read a file", READS, FileReadReply.class);
+        this.runner = runner;
+        this.limits = limits;
     }
 
     @Override
@@ -72,15 +80,18 @@ final class FileReadTool extends ProjectTool {
                     last ? null : offset + (isText ? rest.position() : bytes.length),
                     new FileReadReply.Source(
                             address,
-                            () -> offset == 0 && Pictures.mimeType(bytes).isPresent()
-                                    ? picture(project, address)
+                            () -> offset == 0 && Picture.typeOf(bytes).isPresent()
+                                    ? Optional.of(picture(project, address, call))
                                     : Optional.empty()));
         }
     }
 
-    private static Optional<Picture> picture(Project project, FileAddress address) {
+    private Picture picture(Project project, FileAddress address, Call call) throws PictureException {
+        var scaler = PictureScaler.queued(
+                runner, limits.projectProfile(Language.PYTHON), call.order(name()), call.cancellation());
         try (var open = project.open(address.path(), address.version())) {
-            return Pictures.fit(open.content());
+            return scaler.fit(
+                    Channels.newInputStream(open.content()), open.content().size());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

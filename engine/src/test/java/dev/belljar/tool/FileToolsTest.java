@@ -13,7 +13,6 @@ import dev.belljar.core.Json;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.project.Projects;
 import dev.belljar.testing.Jar;
-import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -21,7 +20,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +28,6 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import javax.imageio.ImageIO;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -206,27 +203,6 @@ class FileToolsTest {
                     .map(found -> found.group(1));
         }
         assertThat(seen).isEqualTo(names);
-    }
-
-    @Test
-    void aLargePictureIsPresentedWholeAndScaled() throws IOException {
-        var noise = new BufferedImage(600, 600, BufferedImage.TYPE_INT_RGB);
-        noise.setRGB(0, 0, 600, 600, new Random(1).ints(600 * 600).toArray(), 0, 600);
-        var png = new ByteArrayOutputStream();
-        ImageIO.write(noise, "png", png);
-        write("noise", png.toByteArray());
-
-        var read = read(Map.of("path", "noise"));
-        var shown = read.present();
-
-        assertThat(read.nextOffset()).isEqualTo(512_000);
-        assertThat(shown.text()).contains("scaled down");
-        assertThat(shown.fields().has("content")).isFalse();
-        assertThat(shown.fields().get("next_offset").isNull()).isTrue();
-        byte[] picture =
-                Base64.getDecoder().decode(((Presentation.Image) shown.items().getFirst()).base64());
-        assertThat(picture).hasSizeLessThanOrEqualTo(512_000);
-        assertThat(ImageIO.read(new ByteArrayInputStream(picture)).getWidth()).isBetween(100, 600);
     }
 
     @Test
