@@ -19,6 +19,8 @@
 
   <modules>
     <module>client</module>
+    <module>core</module>
+    <module>sandbox</module>
     <module>engine</module>
     <module>app</module>
   </modules>

@@ -86,6 +86,7 @@
                 <root>${project.basedir}/src/test/java</root>
                 <!-- PostgreSQL and S3 servers, for the tests of the engine and of the app. -->
                 <root>${project.parent.basedir}/engine/src/services/java</root>
+                <root>${project.parent.basedir}/sandbox/src/fixtures/java</root>
               </compileSourceRoots>
             </configuration>
           </execution>

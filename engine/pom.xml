@@ -23,28 +23,13 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
+      <groupId>dev.belljar</groupId>
+      <artifactId>belljar-sandbox</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-toml</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.github.docker-java</groupId>
-      <artifactId>docker-java-transport-zerodep</artifactId>
-      <version>3.7.1</version>
-      <exclusions>
-        <!-- The JDK speaks to Unix sockets itself, and JNA would unpack a library into a temporary file. -->
-        <exclusion>
-          <groupId>net.java.dev.jna</groupId>
-          <artifactId>jna</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.commons</groupId>
@@ -141,18 +126,6 @@
         <directory>src/main/resources</directory>
       </resource>
       <resource>
-        <directory>../guest</directory>
-        <targetPath>dev/belljar/guest</targetPath>
-        <includes>
-          <include>**/*.py</include>
-          <include>**/*.js</include>
-          <include>**/*.sh</include>
-        </includes>
-        <excludes>
-          <exclude>tests/**</exclude>
-        </excludes>
-      </resource>
-      <resource>
         <directory>../runtimes</directory>
         <targetPath>dev/belljar/runtimes</targetPath>
         <includes>
@@ -180,6 +153,7 @@
                 <root>${project.basedir}/src/test/java</root>
                 <!-- PostgreSQL and S3 servers, for the tests of the engine and of the app. -->
                 <root>${project.parent.basedir}/engine/src/services/java</root>
+                <root>${project.parent.basedir}/sandbox/src/fixtures/java</root>
               </compileSourceRoots>
             </configuration>
           </execution>

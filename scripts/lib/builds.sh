@@ -6,7 +6,7 @@ builds=$root/.cache/builds
 
 # each_source FIND-ACTION...: acts on every file of the current folder that goes into a build. The framework adapters do not.
 each_source() {
-  find scripts/build mvnw .mvn/* pom.xml ./*/pom.xml ./*/src/main guest runtimes images \
+  find scripts/build mvnw .mvn/* pom.xml ./*/pom.xml ./*/src/main sandbox/guest runtimes images \
     \( -name __pycache__ -o -name '.*' -o -name '*~' -o -path './adapters/*' \) -prune -o -type f "$@"
 }
 

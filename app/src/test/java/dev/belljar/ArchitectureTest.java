@@ -72,7 +72,7 @@ class ArchitectureTest {
         for (String backend : List.of("dev.belljar.sandbox.linux..", "dev.belljar.sandbox.docker..")) {
             noClasses()
                     .that()
-                    .resideOutsideOfPackages("dev.belljar", backend)
+                    .resideOutsideOfPackages("dev.belljar", "dev.belljar.image..", backend)
                     .should()
                     .dependOnClassesThat()
                     .resideInAPackage(backend)

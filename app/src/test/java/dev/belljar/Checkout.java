@@ -46,7 +46,8 @@ record Checkout(Path folder) {
     static Checkout create(Path folder) throws Exception {
         Files.createDirectories(folder);
         var copy = new ProcessBuilder(
-                "cp -a --parents belljar scripts mvnw .mvn pom.xml app/pom.xml client/pom.xml engine/pom.xml"
+                ("cp -a --parents belljar scripts mvnw .mvn pom.xml app/pom.xml client/pom.xml core/pom.xml"
+                                + " sandbox/pom.xml engine/pom.xml")
                         .split(" "));
         copy.command().add(folder.toString());
         assertThat(Finished.run(copy.directory(Finished.ROOT.toFile()), "").exitCode())
@@ -56,9 +57,9 @@ record Checkout(Path folder) {
         checkout.write("engine/src/main/java/dev/belljar/Belljar.java", "package dev.belljar; class Belljar {}");
         checkout.write(
                 "client/src/main/java/dev/belljar/client/Client.java", "package dev.belljar.client; class Client {}");
-        checkout.write("guest/one.py", "first");
-        checkout.write("guest/two.py", "second");
-        checkout.write("runtimes/three.py", "third");
+        checkout.write("sandbox/guest/one.py", "first");
+        checkout.write("sandbox/guest/two.py", "second");
+        checkout.write("runtimes/cell.py", "");
         checkout.write("images/list.toml", "");
         return checkout;
     }

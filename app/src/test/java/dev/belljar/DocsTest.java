@@ -7,9 +7,9 @@ import dev.belljar.testing.Manual;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class DocsTest {
@@ -34,12 +34,14 @@ class DocsTest {
     }
 
     private static Path testSource(String name) throws IOException {
-        try (var engine = Files.walk(Cli.ROOT.resolve("engine/src/test"));
-                var app = Files.walk(Cli.ROOT.resolve("app/src/test"))) {
-            return Stream.concat(engine, app)
-                    .filter(file -> file.endsWith(name + ".java"))
-                    .findFirst()
-                    .orElseThrow(() -> new AssertionError("No " + name));
+        for (String module : List.of("sandbox", "engine", "app")) {
+            try (var files = Files.walk(Cli.ROOT.resolve(module + "/src/test"))) {
+                var found = files.filter(file -> file.endsWith(name + ".java")).findFirst();
+                if (found.isPresent()) {
+                    return found.get();
+                }
+            }
         }
+        throw new AssertionError("No " + name);
     }
 }

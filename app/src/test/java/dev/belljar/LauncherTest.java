@@ -69,12 +69,12 @@ class LauncherTest {
     @Test
     void aBuiltCheckoutRunsReadOnlyWhateverItsTimestampsAndLitter() throws Exception {
         var copy = built.copyTo(scratch.resolve("copy"));
-        copy.write("guest/__pycache__/one.pyc", "");
-        copy.write("guest/.main.py.swp", "");
+        copy.write("sandbox/guest/__pycache__/one.pyc", "");
+        copy.write("sandbox/guest/.main.py.swp", "");
         copy.write("app/src/test/java/NewTest.java", "");
         assertThat(Finished.run(readOnly(copy.command("echo")), "")).isEqualTo(new Finished(0, "echo", ""));
 
-        copy.write("guest/one.py", "edited");
+        copy.write("sandbox/guest/one.py", "edited");
         var refused = Finished.run(readOnly(copy.command("echo")), "");
         assertThat(refused.exitCode()).isEqualTo(125);
         assertThat(refused.stderr()).contains("is not writable");
@@ -93,7 +93,7 @@ class LauncherTest {
                 var build = Files.createDirectory(builds.resolve("" + number));
                 Files.setLastModifiedTime(build, FileTime.from(Instant.now().plusSeconds(600L + number)));
             }
-            Files.setLastModifiedTime(copy.write("guest/one.py", "later"), FileTime.fromMillis(0));
+            Files.setLastModifiedTime(copy.write("sandbox/guest/one.py", "later"), FileTime.fromMillis(0));
 
             assertThat(copy.run("guest", "one.py").stdout()).isEqualTo("later");
             assertThat(builds.toFile().list()).hasSize(6).doesNotContain("1");
@@ -130,7 +130,7 @@ class LauncherTest {
     void aDeletedFileLeavesTheBuild() throws Exception {
         var copy = built.copyTo(scratch.resolve("copy"));
         assertThat(copy.run("guest", "two.py").stdout()).isEqualTo("second");
-        Files.delete(copy.folder().resolve("guest/two.py"));
+        Files.delete(copy.folder().resolve("sandbox/guest/two.py"));
         assertThat(copy.run("guest", "two.py").stdout()).isEqualTo("absent");
     }
 

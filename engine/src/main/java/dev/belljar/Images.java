@@ -17,7 +17,8 @@ import dev.belljar.image.ImageStore;
 import dev.belljar.image.Network;
 import dev.belljar.image.Recipe;
 import dev.belljar.image.Shelf;
-import dev.belljar.sandbox.docker.DockerImages;
+import dev.belljar.image.docker.DockerImages;
+import dev.belljar.sandbox.docker.BuiltReference;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -112,7 +113,7 @@ public final class Images {
             try (var archive = DockerArchive.open(shelf.find(name).orElseThrow(), Shelf.keep(root))) {
                 engine.load(name, archive);
             }
-            return DockerArchive.reference(name);
+            return BuiltReference.of(name);
         } catch (IOException e) {
             throw failed("The image " + name + " was not exported", e);
         }

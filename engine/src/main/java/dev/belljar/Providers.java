@@ -8,13 +8,14 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.Progress;
-import dev.belljar.image.DockerArchive;
 import dev.belljar.image.ImageName;
-import dev.belljar.image.RootFolder;
 import dev.belljar.image.Shelf;
 import dev.belljar.sandbox.BackendProvider;
+import dev.belljar.sandbox.docker.BuiltReference;
 import dev.belljar.sandbox.docker.DockerProvider;
 import dev.belljar.sandbox.linux.NativeProvider;
+import dev.belljar.sandbox.linux.RootFolder;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -62,7 +63,7 @@ final class Providers {
                     settings.find(Options.DOCKER_HOST),
                     settings.find(Options.DOCKER_RUNTIME),
                     named instanceof ImageName.Built(var name)
-                            ? Optional.of(DockerArchive.reference(name))
+                            ? Optional.of(BuiltReference.of(name))
                             : settings.find(Options.IMAGE),
                     budget.totalMemory(),
                     progress));
@@ -106,7 +107,7 @@ final class Providers {
         var usual = shelf.has(ImageName.TOOLBOX) ? new ImageName.Built(ImageName.TOOLBOX) : new ImageName.Host();
         return switch (image.orElse(usual)) {
             case ImageName.Host _ -> Optional.empty();
-            case ImageName.Folder(var root) -> Optional.of(new RootFolder(root.toString(), root));
+            case ImageName.Folder(var root) -> Optional.of(kept(root.toString(), root));
             case ImageName.Built(var name) -> Optional.of(built(name, shelf));
             case ImageName.Oci(var name) -> Optional.of(built(name, shelf));
         };
@@ -120,6 +121,18 @@ final class Providers {
                     "Run `belljar image build " + name + (name.equals(ImageName.TOOLBOX) ? "" : " --pip PACKAGE")
                             + "`, or name one that `belljar image ls` shows.");
         }
-        return new RootFolder(name, shelf.root(name));
+        return kept(name, shelf.root(name));
+    }
+
+    private static RootFolder kept(String name, Path root) {
+        try {
+            var real = Files.isDirectory(root) ? Shelf.keep(root) : root;
+            return new RootFolder(name, real, () -> Shelf.digest(real));
+        } catch (IOException e) {
+            throw new NotConfiguredException(
+                    NotConfiguredException.Reason.IMAGE_UNAVAILABLE,
+                    "The image cannot be read: " + e + ".",
+                    "Check its path and its permissions.");
+        }
     }
 }

@@ -6,20 +6,21 @@ import dev.belljar.sandbox.Language;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
-/** Runs the Python tests under guest/tests, in a sandbox on the toolbox, which has the libraries that some need. */
+/** Runs the Python tests under runtimes/tests, in a sandbox on the toolbox, which has the libraries that some need. */
 class CellsTest {
-    private static final Path GUEST = Path.of("../guest");
-
     @Test
     void thePythonTestsPass() throws IOException {
         var files = new TreeMap<String, String>();
-        try (var paths = Files.walk(GUEST)) {
-            for (var path :
-                    paths.filter(each -> each.toString().endsWith(".py")).toList()) {
-                files.put(GUEST.relativize(path).toString(), Files.readString(path));
+        for (var root : List.of(Path.of("../runtimes"), Path.of("../sandbox/guest"))) {
+            try (var paths = Files.walk(root)) {
+                for (var path :
+                        paths.filter(each -> each.toString().endsWith(".py")).toList()) {
+                    files.put(root.relativize(path).toString(), Files.readString(path));
+                }
             }
         }
         try (var bench = new Workbench(Workbench.toolbox())) {

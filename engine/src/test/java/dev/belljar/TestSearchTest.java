@@ -13,9 +13,9 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
 
-/** Runs the tests of guest/belljar_testgen, which call code with made-up inputs and so need a sandbox. */
+/** Runs the tests of runtimes/belljar_testgen, which call code with made-up inputs and so need a sandbox. */
 class TestSearchTest {
-    private static final Path GUEST = Path.of("../guest");
+    private static final Path GUEST = Path.of("../runtimes");
 
     @Test
     void thePythonTestsPass() throws Exception {

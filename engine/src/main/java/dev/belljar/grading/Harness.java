@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * The host's side of the programs under guest/grading, which run a job's code and then its tests. One takes both from the
+ * The host's side of the programs under runtimes/grading, which run a job's code and then its tests. One takes both from the
  * head of its stdin, with a secret that is new for each run, and shows that secret on stderr to say how the tests ended.
  */
 final class Harness {

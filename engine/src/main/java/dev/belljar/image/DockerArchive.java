@@ -3,6 +3,7 @@ package dev.belljar.image;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.core.Json;
+import dev.belljar.sandbox.docker.BuiltReference;
 import java.io.ByteArrayInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -14,19 +15,12 @@ import java.util.TreeMap;
 
 /** A built image in Docker's terms: its reference, its labels, and an archive for {@code docker load}. */
 public final class DockerArchive {
-    /** Not a name on any public registry, so nothing of a stranger's can be pulled in its place. */
-    public static final String REPOSITORY = "localhost/belljar/";
-
     public static final String DIGEST_LABEL = "dev.belljar.digest";
     public static final String EXTRAS_LABEL = "dev.belljar.extras";
 
     private static final String PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
     private DockerArchive() {}
-
-    public static String reference(String name) {
-        return REPOSITORY + name + ":latest";
-    }
 
     /** The digest is empty where the image's id is to serve. */
     public static Map<String, String> labels(String digest, Extras extras) {
@@ -43,7 +37,7 @@ public final class DockerArchive {
         String configName =
                 Trees.measure(new ByteArrayInputStream(config)).digest().replace("sha256:", "") + ".json";
         var manifest = Json.object().put("Config", configName);
-        manifest.putArray("RepoTags").add(reference(image.name()));
+        manifest.putArray("RepoTags").add(BuiltReference.of(image.name()));
         manifest.putArray("Layers").add("layer.tar");
         return new Tar()
                 .add("manifest.json", Json.bytes(List.of(manifest)))

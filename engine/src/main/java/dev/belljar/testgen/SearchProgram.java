@@ -66,7 +66,7 @@ final class SearchProgram {
     }
 
     private static Map<String, String> filesIn(Path classes) throws IOException {
-        var guest = classes.resolve("dev/belljar/guest");
+        var guest = classes.resolve("dev/belljar/runtimes");
         try (var paths = Files.walk(guest.resolve(PACKAGE))) {
             return paths.map(path -> guest.relativize(path).toString())
                     .filter(name -> name.endsWith(".py"))

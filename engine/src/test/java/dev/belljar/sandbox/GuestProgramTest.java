@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class GuestProgramTest {
     @Test
     void everyFileOfASessionIsSent() throws IOException {
-        var guest = Path.of("../guest");
+        var guest = Path.of("../runtimes");
         try (var files = Files.walk(guest, 2)) {
             assertThat(files.map(file -> guest.relativize(file).toString())
                             .filter(file -> file.matches("belljar_(cells|session)/.*\\.py")))

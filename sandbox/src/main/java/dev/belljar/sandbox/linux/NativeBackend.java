@@ -1,0 +1,165 @@
+package dev.belljar.sandbox.linux;
+
+import dev.belljar.sandbox.Backend;
+import dev.belljar.sandbox.Guest;
+import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Profile;
+import dev.belljar.sandbox.Protection;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Makes each sandbox in a cgroup of its own, by a fork of the template or by a bubblewrap of its own. */
+final class NativeBackend implements Backend {
+    private static final Duration TEMPLATE_DEATH = Duration.ofSeconds(2);
+
+    @FunctionalInterface
+    private interface Birth {
+        void of(NativeGuest guest) throws IOException;
+    }
+
+    private final Bubblewrap bubblewrap;
+    private final Cgroups cgroups;
+    private final Start start;
+    private final List<Protection> protections;
+    private final Set<Guest.Duty> duties = EnumSet.noneOf(Guest.Duty.class);
+    private final Templates templates = new Templates(this::launchTemplate);
+
+    private final Set<NativeGuest> live = new HashSet<>();
+    private boolean closed;
+
+    /** Read at first need, since most runs have no receipt. */
+    private volatile Optional<String> digest = Optional.empty();
+
+    /** Takes over the cgroups and bubblewrap's spawner. */
+    NativeBackend(Bubblewrap bubblewrap, Cgroups cgroups, Start start, List<Protection> protections) {
+        this.bubblewrap = bubblewrap;
+        this.cgroups = cgroups;
+        this.start = start;
+        this.protections = protections;
+        if (start != Start.BARE) {
+            duties.add(Guest.Duty.MOUNT);
+        }
+        if (!cgroups.controls(Controller.MEMORY) || !cgroups.controls(Controller.PIDS)) {
+            duties.add(Guest.Duty.RLIMITS);
+        }
+    }
+
+    @Override
+    public String name() {
+        return "native";
+    }
+
+    @Override
+    public String image() {
+        return bubblewrap.view().name();
+    }
+
+    @Override
+    public Optional<String> imageDigest() {
+        if (digest.isEmpty()) {
+            digest = bubblewrap.view().digest().get();
+        }
+        return digest;
+    }
+
+    @Override
+    public List<Protection> protections() {
+        return protections;
+    }
+
+    @Override
+    public Guest start(Limits limits) throws IOException {
+        return start(new Templates.Kind(limits, false), false);
+    }
+
+    @Override
+    public Guest start(Profile profile) throws IOException {
+        return start(Templates.Kind.of(profile), profile.preloaded());
+    }
+
+    @Override
+    public boolean preload(Profile profile) {
+        return start == Start.FORKED
+                && templates.withLibraries(Templates.Kind.of(profile)).isPresent();
+    }
+
+    private Guest start(Templates.Kind kind, boolean preloaded) throws IOException {
+        var limits = kind.limits();
+        if (start != Start.FORKED) {
+            return start(Optional.of(limits), guest -> guest.launch(bubblewrap, start, limits));
+        }
+        var template = template(kind, preloaded);
+        try {
+            return start(Optional.of(limits), guest -> guest.forkFrom(template));
+        } catch (IOException e) {
+            // A template that is being killed looks alive until its last fork has gone.
+            if (!template.hasEnded(TEMPLATE_DEATH)) {
+                throw e;
+            }
+            var replacement = templates.small(kind);
+            return start(Optional.of(limits), guest -> guest.forkFrom(replacement));
+        }
+    }
+
+    private NativeGuest template(Templates.Kind kind, boolean preloaded) throws IOException {
+        var loaded = preloaded ? templates.withLibraries(kind) : Optional.<NativeGuest>empty();
+        return loaded.isPresent() ? loaded.get() : templates.small(kind);
+    }
+
+    private NativeGuest start(Optional<Limits> limits, Birth birth) throws IOException {
+        var guest = newGuest();
+        try {
+            guest.makeCgroup(limits);
+            birth.of(guest);
+            return guest;
+        } catch (IOException | RuntimeException e) {
+            guest.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean nearCapacity() {
+        return cgroups.nearCapacity();
+    }
+
+    /** A second caller waits for the first, so that a JVM on its way out leaves no cgroup. */
+    @Override
+    public synchronized void close() {
+        List<NativeGuest> left;
+        synchronized (live) {
+            closed = true;
+            left = List.copyOf(live);
+        }
+        left.forEach(NativeGuest::kill);
+        left.forEach(NativeGuest::close);
+        bubblewrap.spawner().close();
+        cgroups.close();
+    }
+
+    private NativeGuest newGuest() throws IOException {
+        synchronized (live) {
+            if (closed) {
+                throw new IOException("the back end has been closed");
+            }
+            var guest = new NativeGuest(UnixSocket.pair(), cgroups.child(), duties, this::forget);
+            live.add(guest);
+            return guest;
+        }
+    }
+
+    private void forget(NativeGuest guest) {
+        synchronized (live) {
+            live.remove(guest);
+        }
+    }
+
+    private NativeGuest launchTemplate(Limits limits) throws IOException {
+        return start(Optional.empty(), template -> template.launch(bubblewrap, Start.FORKED, limits));
+    }
+}
