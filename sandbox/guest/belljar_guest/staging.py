@@ -48,8 +48,8 @@ class Staging:
         try:
             if kind == wire.STAGE:
                 self._create(wire.parse(payload))
-            elif kind == wire.STAGE_FOLDER:
-                self._make_folder(wire.parse(payload))
+            elif kind == wire.STAGE_MODE:
+                self._set_mode(wire.parse(payload))
             elif kind == wire.UNSTAGE:
                 self._unstage(wire.parse(payload)["path"].encode())
             elif kind not in (wire.DATA, wire.STAGED):
@@ -85,11 +85,18 @@ class Staging:
             remove(name, self.folder)
             self.target = os.open(name, flags, self.mode, dir_fd=self.folder)
 
-    def _make_folder(self, folder: Message) -> None:
-        self.path = folder["path"].encode()
-        self._enter(self.path, make=True)
-        self.folders[self.path] = folder["mode"] | stat.S_IRWXU
-        os.fchmod(self.folder, self.folders[self.path])
+    def _set_mode(self, message: Message) -> None:
+        self.path, mode = message["path"].encode(), message["mode"]
+        if self.path not in self.known:
+            self._enter(self.path, make=True)
+            self.folders[self.path] = mode | stat.S_IRWXU
+            os.fchmod(self.folder, self.folders[self.path])
+            return
+        folder_path, _, name = self.path.rpartition(b"/")
+        size, digest, _mode, inode = self.known[self.path]
+        if self._enter(folder_path, make=False) and stat.S_ISREG(os.lstat(name, dir_fd=self.folder).st_mode):
+            os.chmod(name, mode, dir_fd=self.folder)
+            self.known[self.path] = (size, digest, mode, inode)
 
     def _keep(self, digest: str) -> None:
         os.utime(self.target, ns=(self.modified, self.modified))

@@ -58,7 +58,7 @@ class Supervisor:
                 self._run_cell(self.session, wire.parse(payload))
             elif kind == wire.REJECT and self.session:
                 self._report(wire.CELL_ENDED, self.session.reject())
-            elif kind in (wire.STAGE, wire.STAGE_FOLDER, wire.UNSTAGE):
+            elif kind in (wire.STAGE, wire.STAGE_MODE, wire.UNSTAGE):
                 fits = self.session.room() if self.session else lambda _: True
                 self._report(wire.READY, {"refusal": self.workspace.stage(kind, payload, fits)})
             elif kind == wire.RESET and self.session:

@@ -40,6 +40,21 @@ public record Mode(@JsonValue int bits) {
         return (bits & 0100) != 0;
     }
 
+    /** Executable by its owner, and by whoever may read it. */
+    public Mode asExecutable() {
+        return isExecutable() ? this : new Mode(bits | 0100 | ((bits & 044) >> 2));
+    }
+
+    /** Whether it is what something new gets in a sandbox, so that the code need not have chosen it. */
+    public boolean isDefault() {
+        return equals(FILE) || equals(EXECUTABLE);
+    }
+
+    /** Only what both allow. */
+    public Mode and(Mode other) {
+        return new Mode(bits & other.bits);
+    }
+
     @Override
     public String toString() {
         return Integer.toOctalString(bits);

@@ -1,7 +1,9 @@
 package dev.belljar.project;
 
+import dev.belljar.core.Mode;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,12 +17,15 @@ import java.util.stream.Stream;
 /** What a run did to its working copy, and the rules by which that becomes versions. */
 final class Changes {
     private static final Pattern JOURNAL = Pattern.compile("(-journal|-wal|-shm|\\.wal)\\z");
+    private static final String MODE_KEPT = "keeps its mode";
 
     private final WorkingCopy copy;
     private final Removals removals;
     private final Warnings warnings;
     private final Map<ProjectPath, Content> written = new TreeMap<>();
     private final Map<ProjectPath, Content> newModes = new LinkedHashMap<>();
+    private final Set<ProjectPath> replaced = new HashSet<>();
+    private final Map<ProjectPath, Mode> folderModes = new TreeMap<>();
     private final Set<ProjectPath> removed = new TreeSet<>();
     private boolean anyLeftOut;
 
@@ -30,12 +35,24 @@ final class Changes {
         this.warnings = warnings;
     }
 
-    void write(ProjectPath path, Content content) {
+    void write(ProjectPath path, Content content, boolean isReplaced) {
         written.put(path, content);
+        if (isReplaced) {
+            replaced.add(path);
+        }
     }
 
-    void setExecutable(ProjectPath path, boolean executable) {
-        copy.content(path).ifPresent(old -> newModes.put(path, new Content(old.sha256(), old.size(), executable)));
+    void setMode(ProjectPath path, Mode mode, boolean isReplaced) {
+        copy.content(path).ifPresent(old -> newModes.put(path, old.with(mode)));
+        if (isReplaced) {
+            replaced.add(path);
+        }
+    }
+
+    void setFolderMode(ProjectPath path, Mode mode) {
+        if (copy.noteFolder(path, mode)) {
+            folderModes.put(path, mode);
+        }
     }
 
     void remove(ProjectPath path) {
@@ -61,22 +78,18 @@ final class Changes {
     }
 
     boolean isEmpty() {
-        return written.isEmpty() && newModes.isEmpty() && removed.isEmpty();
+        return written.isEmpty() && newModes.isEmpty() && folderModes.isEmpty() && removed.isEmpty();
     }
 
     List<ProjectPath> paths() {
-        return Stream.concat(written.keySet().stream(), removed.stream()).toList();
+        return Stream.of(written.keySet(), newModes.keySet(), folderModes.keySet(), removed)
+                .flatMap(Set::stream)
+                .distinct()
+                .toList();
     }
 
     Set<ProjectPath> removed() {
         return Set.copyOf(removed);
-    }
-
-    List<ProjectPath> madeExecutable() {
-        return newModes.entrySet().stream()
-                .filter(file -> file.getValue().executable())
-                .map(Map.Entry::getKey)
-                .toList();
     }
 
     List<ChangedFile> apply(Commit commit, RunFacts run) {
@@ -88,7 +101,8 @@ final class Changes {
                             () -> put(commit, file.getKey(), file.getValue(), run)
                                     .ifPresent(files::add));
         }
-        commit.setExecutable(newModes);
+        applyModes(commit, run);
+        applyFolderModes(commit, run);
         commit.record(run);
         files.sort(Comparator.comparing(ChangedFile::path, ProjectPath::compare));
         return files;
@@ -106,6 +120,8 @@ final class Changes {
         removed.forEach(copy::forget);
         written.clear();
         newModes.clear();
+        replaced.clear();
+        folderModes.clear();
         removed.clear();
     }
 
@@ -148,17 +164,65 @@ final class Changes {
 
     private Optional<ChangedFile> put(Commit commit, ProjectPath path, Content left, RunFacts run) {
         var current = commit.current(path);
-        // Only a run that was given a stored file can mean to clear its bit; in a real folder, a file keeps its mode.
-        boolean staysExecutable = (copy.content(path).isEmpty() || commit.isInFolder())
-                && current.map(Content::executable).orElse(false);
-        var content = left.orExecutable(staysExecutable);
+        var content = asMeant(commit, path, left);
         if (current.isEmpty() || !current.get().sha256().equals(content.sha256())) {
             return Optional.of(add(commit, path, Optional.of(content), run));
         }
-        if (!current.get().equals(content)) {
-            newModes.put(path, content);
-        }
+        putMode(commit, path, content, run);
         return Optional.empty();
+    }
+
+    /** A mode counts as chosen unless the run left it alone, or it may be no more than what a new file gets. */
+    private Content asMeant(Commit commit, ProjectPath path, Content left) {
+        var given = copy.content(path).map(Content::mode);
+        var current = commit.current(path);
+        if (given.equals(Optional.of(left.mode()))) {
+            return current.map(Content::mode).map(left::with).orElse(left);
+        }
+        boolean isNew = given.isEmpty() || (commit.isInFolder() && replaced.contains(path));
+        return isNew && left.mode().isDefault() ? left.withDefault(left.mode()).over(current) : left;
+    }
+
+    /** It is a version, but is not listed among the run's files, which are those with other content. */
+    private static void putMode(Commit commit, ProjectPath path, Content content, RunFacts run) {
+        commit.current(path)
+                .filter(current -> !current.mode().equals(content.mode()))
+                .ifPresent(current -> {
+                    var _ = commit.put(path, Optional.of(current.with(content.mode())), Optional.of(run.runId()));
+                });
+    }
+
+    private void applyModes(Commit commit, RunFacts run) {
+        newModes.forEach((path, left) -> commit.obstacle(path)
+                .ifPresentOrElse(
+                        why -> why.warn(warnings, path, MODE_KEPT),
+                        () -> putMode(commit, path, asMeant(commit, path, left), run)));
+    }
+
+    /** A folder that the run was not given may be there all the same, and then gets no more open than it is. */
+    private void applyFolderModes(Commit commit, RunFacts run) {
+        var meant = new TreeMap<>(folderModes);
+        for (var path : ProjectPath.withFolders(
+                written.keySet().stream().map(ProjectPath::parent).toList())) {
+            if (path.equals(ProjectPath.ROOT) || meant.containsKey(path)) {
+                continue;
+            }
+            var left = copy.folderMode(path);
+            var current = commit.folderMode(path);
+            if (current.isEmpty()) {
+                commit.planFolder(path, left);
+            } else if (!copy.wasGivenFolder(path) && !left.isDefault()) {
+                meant.put(path, left.and(current.get()));
+            }
+        }
+        meant.forEach((path, mode) -> commit.closed(path)
+                .ifPresentOrElse(why -> why.warn(warnings, path, MODE_KEPT), () -> {
+                    if (commit.folderMode(path).isPresent()) {
+                        commit.changeFolder(path, mode, Optional.of(run.runId()));
+                    } else {
+                        commit.planFolder(path, mode);
+                    }
+                }));
     }
 
     private ChangedFile add(Commit commit, ProjectPath path, Optional<Content> content, RunFacts run) {

@@ -1,6 +1,7 @@
 package dev.belljar.project;
 
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Text;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
@@ -54,9 +55,10 @@ public final class Checkout implements AutoCloseable {
     /**
      * Takes a file that the run created or changed. Its path has been checked to stay inside.
      *
+     * @param replaced whether it is another file than the one that the run was given
      * @throws IOException only from the stream
      */
-    public void changed(String name, boolean executable, InputStream content) throws IOException {
+    public void changed(String name, Mode mode, boolean replaced, InputStream content) throws IOException {
         var path = ProjectPath.of(name);
         var obstacle =
                 path.excess().map(excess -> Obstacle.forbidden("it " + excess)).or(() -> home.writeObstacle(path));
@@ -66,7 +68,7 @@ public final class Checkout implements AutoCloseable {
         }
         intake.add(content, limits().fileSize())
                 .ifPresentOrElse(
-                        blob -> changes.write(path, new Content(blob.sha256(), blob.size(), executable)),
+                        blob -> changes.write(path, new Content(blob.sha256(), blob.size(), mode), replaced),
                         () -> changes.leaveOut(path, Obstacle.tooLarge(limits()), true));
     }
 
@@ -80,8 +82,13 @@ public final class Checkout implements AutoCloseable {
         changes.leaveOut(ProjectPath.of(name), Obstacle.forbidden(why), false);
     }
 
-    public void modeChanged(String name, boolean executable) {
-        changes.setExecutable(ProjectPath.of(name), executable);
+    public void modeChanged(String name, Mode mode, boolean replaced) {
+        changes.setMode(ProjectPath.of(name), mode, replaced);
+    }
+
+    /** A folder that is new, or has another mode. */
+    public void folder(String name, Mode mode) {
+        changes.setFolderMode(ProjectPath.of(name), mode);
     }
 
     public void removed(String name) {
@@ -122,7 +129,6 @@ public final class Checkout implements AutoCloseable {
             commit.afterWriting(handle -> rider.write(handle, made));
             return made;
         });
-        makeExecutable(changes.madeExecutable());
         changes.settle(true);
         files.stream()
                 .filter(file -> file.change() == ChangedFile.Change.CREATED)
@@ -168,16 +174,6 @@ public final class Checkout implements AutoCloseable {
         try (intake) {
             if (committed != null) {
                 committed.close();
-            }
-        }
-    }
-
-    private void makeExecutable(List<ProjectPath> paths) {
-        if (!paths.isEmpty()) {
-            try (var visit = home.visit()) {
-                visit.makeExecutable(paths, warnings);
-            } catch (BelljarException e) {
-                warnings.add("Files that the run made executable are not so in the folder. " + e.getMessage());
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.belljar.project;
 
+import dev.belljar.core.Mode;
 import dev.belljar.store.Intake;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,7 +20,9 @@ final class Commit {
     private final History history;
     private final Home home;
     private final Map<ProjectPath, Found> found;
+    private final Map<ProjectPath, Mode> realFolders;
     private final Map<ProjectPath, Version> newest;
+    private final List<Version> madeExact = new ArrayList<>();
     private final Map<ProjectPath, Boolean> hasFilesBeneath = new HashMap<>();
     private final List<Row> rows = new ArrayList<>();
     private final List<PendingWrite> pending = new ArrayList<>();
@@ -28,11 +31,20 @@ final class Commit {
     private Optional<RunFacts> run = Optional.empty();
     private Consumer<Handle> rider = _ -> {};
 
-    /** @param found what a real folder has at each of the paths; else nothing */
-    Commit(History history, Home home, Collection<ProjectPath> paths, Map<ProjectPath, Found> found) {
+    /**
+     * @param found what a real folder has at each of the paths; else nothing
+     * @param realFolders the modes of its folders, at and above the paths
+     */
+    Commit(
+            History history,
+            Home home,
+            Collection<ProjectPath> paths,
+            Map<ProjectPath, Found> found,
+            Map<ProjectPath, Mode> realFolders) {
         this.history = history;
         this.home = home;
         this.found = found;
+        this.realFolders = realFolders;
         this.newest = history.current(ProjectPath.withFolders(paths));
     }
 
@@ -55,9 +67,14 @@ final class Commit {
         removing = paths;
     }
 
+    /** What forbids a write by the name alone. */
+    Optional<Obstacle> closed(ProjectPath path) {
+        return home.writeObstacle(path);
+    }
+
     /** Why the path cannot be written. */
     Optional<Obstacle> obstacle(ProjectPath path) {
-        return home.writeObstacle(path).or(() -> found.containsKey(path) ? blocked(path) : clash(path));
+        return closed(path).or(() -> found.containsKey(path) ? blocked(path) : clash(path));
     }
 
     void requireWritable(ProjectPath path) {
@@ -72,39 +89,53 @@ final class Commit {
         var blocked = blocked(path).filter(obstacle -> !obstacle.isOfShape());
         if (blocked.isEmpty()
                 && !current(path).map(Content::sha256).equals(stored(path).map(Content::sha256))) {
-            var _ = append(path, current(path), Optional.empty());
+            adoptFolders(path.parent());
+            var _ = append(path, current(path), Optional.empty(), Optional.empty());
         }
         return blocked;
     }
 
     /** Adds a version, after one for whatever it replaces that is not stored yet. Empty content deletes. */
     ChangedFile put(ProjectPath path, Optional<Content> content, Optional<String> runId) {
-        boolean existed = current(path).isPresent();
+        var old = current(path);
         var _ = adopt(path);
-        var version = append(path, content, runId);
-        var outside = found.get(path);
-        if (outside != null) {
-            pending.add(PendingWrite.over(outside, version));
+        adoptMode(path);
+        adoptFolders(path);
+        var next = content.map(each -> each.over(old)).map(each -> isInFolder() ? each : each.with(each.mode()));
+        var version = append(path, next, Optional.empty(), runId);
+        owe(version);
+        return version.asChange(old.isPresent());
+    }
+
+    /** The mode of the folder that is at the path now, if one is. */
+    Optional<Mode> folderMode(ProjectPath path) {
+        if (isInFolder()) {
+            return Optional.ofNullable(realFolders.get(path));
         }
-        return version.asChange(existed);
+        return hasFilesBeneath.computeIfAbsent(path, history::hasFilesBeneath)
+                ? storedFolder(path).or(() -> Optional.of(Mode.FOLDER))
+                : Optional.empty();
     }
 
-    /** Like {@link #put}, for all but a run. An executable file stays so. */
-    ChangedFile putKeepingMode(ProjectPath path, Optional<Content> content) {
-        boolean executable = current(path).map(Content::executable).orElse(false);
-        return put(path, content.map(next -> next.orExecutable(executable)), Optional.empty());
+    /** Gives a folder that is there another mode. */
+    void changeFolder(ProjectPath path, Mode mode, Optional<String> runId) {
+        var old = folderMode(path).orElseThrow();
+        if (!old.equals(mode)) {
+            noteFolder(path, old);
+            owe(append(path, Optional.empty(), Optional.of(mode), runId));
+            if (isInFolder()) {
+                realFolders.put(path, mode);
+            }
+        }
     }
 
-    /** The same content is no new version, whatever its mode. */
-    void setExecutable(Map<ProjectPath, Content> files) {
-        Batches.run(
-                history.handle(),
-                "UPDATE files SET executable = ? WHERE project = ? AND path = ? AND sha256 = ?",
-                files.entrySet(),
-                (row, file) -> row.bind(0, file.getValue().executable())
-                        .bind(1, history.key().id())
-                        .bind(2, file.getKey().toString())
-                        .bind(3, file.getValue().sha256()));
+    /** Sets the mode that a folder gets if it has to be made. */
+    void planFolder(ProjectPath path, Mode mode) {
+        // A stored file is still there if the run's removal of it was not committed.
+        if (!mode.equals(storedFolder(path).orElse(Mode.FOLDER))
+                && (isInFolder() || stored(path).isEmpty())) {
+            noteFolder(path, mode);
+        }
     }
 
     void record(RunFacts facts) {
@@ -147,46 +178,88 @@ final class Commit {
         Quota.charge(handle, account, versions, rows.size() + (run.isPresent() ? 1 : 0), limits);
         Batches.run(
                 handle,
-                "INSERT INTO versions (project, " + Version.COLUMNS + ", run_id, account)"
-                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO versions (project, " + Version.COLUMNS + ", run_id, account)" + " VALUES (?, "
+                        + Version.PLACES + ", ?, ?)",
                 rows,
                 (batch, row) -> row.version()
                         .bind(batch, key)
-                        .bind(7, row.runId().orElse(null))
-                        .bind(8, account));
+                        .bind(9, row.runId().orElse(null))
+                        .bind(10, account));
         Batches.run(
                 handle,
-                "INSERT INTO files (project, " + Version.COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?)"
+                "INSERT INTO files (project, " + Version.COLUMNS + ") VALUES (?, " + Version.PLACES + ")"
                         + " ON CONFLICT (project, path) DO UPDATE SET version = excluded.version,"
-                        + " sha256 = excluded.sha256, size = excluded.size, executable = excluded.executable,"
+                        + " sha256 = excluded.sha256, size = excluded.size, kind = excluded.kind,"
+                        + " mode = excluded.mode, mode_is_exact = excluded.mode_is_exact,"
                         + " created_at = excluded.created_at",
                 versions,
                 (batch, version) -> version.bind(batch, key));
         if (!found.isEmpty()) {
             var _ = PendingWrite.record(history, pending);
-            Batches.run(
-                    handle,
-                    "UPDATE files SET folder_mode = ? WHERE project = ? AND path = ?",
-                    found.entrySet().stream()
-                            .filter(each -> each.getValue().file().isPresent())
-                            .toList(),
-                    (batch, each) -> batch.bind(
-                                    0, each.getValue().file().orElseThrow().mode())
-                            .bind(1, key.id())
-                            .bind(2, each.getKey().toString()));
         }
+        Batches.run(
+                handle,
+                "UPDATE versions SET mode = ?, mode_is_exact = TRUE WHERE project = ? AND path = ? AND version = ?",
+                madeExact,
+                (batch, version) -> batch.bind(
+                                0, version.requireContent().mode().bits())
+                        .bind(1, key.id())
+                        .bind(2, version.path().toString())
+                        .bind(3, version.number()));
         rider.accept(handle);
         intake.publish(
                 handle,
                 versions.stream().flatMap(version -> version.sha256().stream()).toList());
     }
 
-    private Version append(ProjectPath path, Optional<Content> content, Optional<String> runId) {
+    private Version append(ProjectPath path, Optional<Content> content, Optional<Mode> folder, Optional<String> runId) {
         var last = newest.get(path);
-        var version = new Version(path, last == null ? 1 : last.number() + 1, content, now);
+        var version = new Version(path, last == null ? 1 : last.number() + 1, content, folder, now);
         newest.put(path, version);
         rows.add(new Row(version, runId));
         return version;
+    }
+
+    private void owe(Version version) {
+        if (isInFolder()) {
+            pending.add(PendingWrite.over(found.getOrDefault(version.path(), new Found.Nothing()), version));
+        }
+    }
+
+    private void noteFolder(ProjectPath path, Mode mode) {
+        if (!storedFolder(path).equals(Optional.of(mode))) {
+            var _ = append(path, Optional.empty(), Optional.of(mode), Optional.empty());
+        }
+    }
+
+    /** So that a file which is brought back gets as private a folder as it had. */
+    private void adoptFolders(ProjectPath from) {
+        for (var path = from; !path.equals(ProjectPath.ROOT); path = path.parent()) {
+            var mode = realFolders.get(path);
+            if (mode != null
+                    && (storedFolder(path).isPresent() || !mode.and(Mode.FOLDER).equals(Mode.FOLDER))) {
+                noteFolder(path, mode);
+            }
+        }
+    }
+
+    /** What is about to be replaced must come back with the mode that it has now. */
+    private void adoptMode(ProjectPath path) {
+        var last = newest.get(path);
+        var current = current(path);
+        if (last == null || current.isEmpty() || last.content().isEmpty()) {
+            return;
+        }
+        var exact = Optional.of(current.get().with(current.get().mode()));
+        if (!last.requireContent().modeIsExact()) {
+            madeExact.add(new Version(path, last.number(), exact, Optional.empty(), last.createdAt()));
+        } else if (!last.content().equals(exact)) {
+            var _ = append(path, exact, Optional.empty(), Optional.empty());
+        }
+    }
+
+    private Optional<Mode> storedFolder(ProjectPath path) {
+        return Optional.ofNullable(newest.get(path)).flatMap(Version::folder);
     }
 
     private Optional<Content> stored(ProjectPath path) {

@@ -3,6 +3,7 @@ package dev.belljar.project;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Mode;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
 import java.time.Instant;
@@ -37,8 +38,10 @@ record Committer(Store store, Home home, Caller caller, ProjectLimits limits, In
             Function<Commit, T> decide) {
         try (var visit = home.visit()) {
             var found = visit.inspect(paths, removing, intake);
+            var folders =
+                    found.isEmpty() ? Map.<ProjectPath, Mode>of() : visit.folderModes(ProjectPath.withFolders(paths));
             intake.sync();
-            Function<Handle, Decided<T>> work = handle -> decide(handle, paths, found, intake, decide);
+            Function<Handle, Decided<T>> work = handle -> decide(handle, paths, found, folders, intake, decide);
             var decided = isOfOneAccount() ? store.transaction(caller.account(), work) : store.transaction(work);
             visit.carryOut(decided.pending(), warnings);
             return decided.result();
@@ -49,7 +52,7 @@ record Committer(Store store, Home home, Caller caller, ProjectLimits limits, In
     void record(RunFacts facts, Intake intake) {
         var _ = store.hastyTransaction(
                 isOfOneAccount() ? List.of(caller.account()) : List.<String>of(),
-                handle -> decide(handle, List.of(), Map.of(), intake, commit -> {
+                handle -> decide(handle, List.of(), Map.of(), Map.of(), intake, commit -> {
                     commit.record(facts);
                     return facts;
                 }));
@@ -80,13 +83,14 @@ record Committer(Store store, Home home, Caller caller, ProjectLimits limits, In
             Handle handle,
             Collection<ProjectPath> paths,
             Map<ProjectPath, Found> found,
+            Map<ProjectPath, Mode> folders,
             Intake intake,
             Function<Commit, T> decide) {
         if (new Erasures(handle).tookEither(caller, home.key().id(), began)) {
             throw new BelljarException(
                     ErrorCode.CONFLICT, "The project was erased while this call was under way, so nothing was stored.");
         }
-        var commit = new Commit(new History(handle, home.key()), home, paths, found);
+        var commit = new Commit(new History(handle, home.key()), home, paths, found, folders);
         T result = decide.apply(commit);
         commit.write(caller.account(), limits, intake);
         return new Decided<>(result, commit.pending());

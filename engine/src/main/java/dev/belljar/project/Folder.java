@@ -3,6 +3,7 @@ package dev.belljar.project;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.READ;
 
+import dev.belljar.core.Mode;
 import dev.belljar.core.Sha256;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,6 +19,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -25,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -69,11 +72,12 @@ final class Folder implements AutoCloseable {
 
     /** The stream is good until another folder is asked for. */
     SecureDirectoryStream<Path> enter(ProjectPath folder) throws IOException {
-        return descend(folder, false).stream();
+        return descend(folder, Optional.empty()).stream();
     }
 
-    SecureDirectoryStream<Path> enterOrMake(ProjectPath folder) throws IOException {
-        return descend(folder, true).stream();
+    /** @param modes of the folders that are not to have the default under the umask */
+    SecureDirectoryStream<Path> enterOrMake(ProjectPath folder, Map<ProjectPath, Mode> modes) throws IOException {
+        return descend(folder, Optional.of(modes)).stream();
     }
 
     /** Of the thing itself, even a link. Empty if there is nothing. */
@@ -117,7 +121,7 @@ final class Folder implements AutoCloseable {
      * file that changed just now has no stamp.
      */
     Optional<String> settledStamp(ProjectPath path) throws IOException {
-        var file = descend(path.parent(), false).real().resolve(name(path));
+        var file = descend(path.parent(), Optional.empty()).real().resolve(name(path));
         var stamp = new TreeMap<>(Files.readAttributes(file, "unix:ino,size,ctime,lastModifiedTime", NOFOLLOW_LINKS));
         return stamp.get("ctime") instanceof FileTime changed
                         && changed.toInstant().plus(COARSEST_TICK).isBefore(Instant.now())
@@ -175,6 +179,18 @@ final class Folder implements AutoCloseable {
 
     static PosixFileAttributeView attributes(SecureDirectoryStream<Path> folder, Path name) {
         return folder.getFileAttributeView(name, PosixFileAttributeView.class, NOFOLLOW_LINKS);
+    }
+
+    /** A folder counts as open to its owner, as it does in a sandbox. */
+    static Mode mode(PosixFileAttributes found) {
+        return new Mode(Mode.of(found.permissions()).bits() | (found.isDirectory() ? 0700 : 0));
+    }
+
+    static void setMode(SecureDirectoryStream<Path> folder, Path name, Mode mode) throws IOException {
+        var attributes = attributes(folder, name);
+        if (!attributes.readAttributes().permissions().equals(mode.permissions())) {
+            attributes.setPermissions(mode.permissions());
+        }
     }
 
     static long modifiedNanos(BasicFileAttributes file) {
@@ -238,7 +254,7 @@ final class Folder implements AutoCloseable {
         return found;
     }
 
-    private Level descend(ProjectPath folder, boolean make) throws IOException {
+    private Level descend(ProjectPath folder, Optional<Map<ProjectPath, Mode>> make) throws IOException {
         while (!levels.getLast().path().holds(folder)) {
             levels.removeLast().stream().close();
         }
@@ -246,7 +262,9 @@ final class Folder implements AutoCloseable {
             var above = levels.getLast();
             var path = above.path().child(folder.names().get(levels.size() - 1));
             var name = name(path);
-            var found = make ? statOrMake(above, path) : stat(above.stream(), name);
+            var found = make.isPresent()
+                    ? statOrMake(above, path, Optional.ofNullable(make.get().get(path)))
+                    : stat(above.stream(), name);
             if (!found.isDirectory()) {
                 throw new Obstacle.Met(
                         found.isSymbolicLink() ? Obstacle.beneathLink(path) : Obstacle.beneathFile(path));
@@ -257,16 +275,22 @@ final class Folder implements AutoCloseable {
         return levels.getLast();
     }
 
-    private PosixFileAttributes statOrMake(Level above, ProjectPath path) throws IOException {
+    private PosixFileAttributes statOrMake(Level above, ProjectPath path, Optional<Mode> mode) throws IOException {
         var name = name(path);
         try {
             return stat(above.stream(), name);
         } catch (NoSuchFileException missing) {
             try {
                 // By path, for the JDK has no mkdirat. What is then entered is found by descriptor again.
-                Files.createDirectory(above.real().resolve(name));
+                Files.createDirectory(
+                        above.real().resolve(name),
+                        PosixFilePermissions.asFileAttribute(
+                                mode.orElse(Mode.FOLDER).permissions()));
                 made.push(path);
                 giveToOwner(above.stream(), name);
+                if (mode.isPresent()) {
+                    setMode(above.stream(), name, mode.get());
+                }
                 flush(above.stream());
             } catch (FileAlreadyExistsException e) {
                 return stat(above.stream(), name);

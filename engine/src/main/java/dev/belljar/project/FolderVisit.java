@@ -2,6 +2,7 @@ package dev.belljar.project;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Held;
 import dev.belljar.store.Intake;
@@ -10,8 +11,6 @@ import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -19,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
@@ -96,14 +96,7 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
 
     @Override
     public boolean hasFolder(ProjectPath path) {
-        try {
-            return !rules.hides(path)
-                    && folder.stat(path)
-                            .filter(PosixFileAttributes::isDirectory)
-                            .isPresent();
-        } catch (IOException e) {
-            return false;
-        }
+        return folderAt(path).isPresent();
     }
 
     @Override
@@ -141,22 +134,13 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
     }
 
     @Override
-    public void makeExecutable(Collection<ProjectPath> paths, Warnings warnings) {
-        for (var path : paths) {
-            try {
-                var closed = rules.writeObstacle(path);
-                if (closed.isPresent()) {
-                    throw new Obstacle.Met(closed.get());
-                }
-                var file = folder.statFile(path);
-                if (file.isPresent()) {
-                    Folder.attributes(folder.enter(path.parent()), Folder.name(path))
-                            .setPermissions(FolderWriter.executable(file.get().permissions()));
-                }
-            } catch (IOException e) {
-                Obstacle.of(e).warn(warnings, path, "was not made executable");
-            }
+    public Map<ProjectPath, Mode> folderModes(Collection<ProjectPath> paths) {
+        var modes = new HashMap<ProjectPath, Mode>();
+        for (var path : new TreeSet<>(paths)) {
+            folderAt(path).ifPresent(found -> modes.put(path, Folder.mode(found)));
         }
+        modes.remove(ProjectPath.ROOT);
+        return modes;
     }
 
     @Override
@@ -179,6 +163,14 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
         }
     }
 
+    private Optional<PosixFileAttributes> folderAt(ProjectPath path) {
+        try {
+            return rules.hides(path) ? Optional.empty() : folder.stat(path).filter(PosixFileAttributes::isDirectory);
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
     private void forgetPending(List<Version> missed) {
         try {
             var _ = store.transaction(handle -> PendingWrite.finish(new History(handle, key), missed));
@@ -198,10 +190,7 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
             }
             var content = take(path, before.get(), stored, intake);
             if (Folder.isUnchanged(before, folder.stat(path))) {
-                return new Found.File(
-                        content,
-                        Folder.modifiedNanos(before.get()),
-                        PosixFilePermissions.toString(before.get().permissions()));
+                return new Found.File(content, Folder.modifiedNanos(before.get()));
             }
         }
         return new Found.Blocked(RESTLESS);
@@ -225,11 +214,11 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
     /** By content: an edit can leave a file's size and time as they were. */
     private Content take(ProjectPath path, PosixFileAttributes file, Optional<Content> stored, Intake intake)
             throws IOException {
-        boolean executable = file.permissions().contains(PosixFilePermission.OWNER_EXECUTE);
+        var mode = Folder.mode(file);
         if (stored.isPresent()
                 && stored.get().size() == file.size()
                 && stored.get().sha256().equals(folder.sha256(path))) {
-            return new Content(stored.get().sha256(), file.size(), executable);
+            return new Content(stored.get().sha256(), file.size(), mode);
         }
         var tooLarge = new Obstacle.Met(new Obstacle(
                 ErrorCode.TOO_LARGE,
@@ -241,7 +230,7 @@ record FolderVisit(Store store, ProjectKey key, Folder folder, FolderRules rules
         }
         try (var content = Channels.newInputStream(folder.open(path))) {
             var blob = intake.add(content, limits.fileSize()).orElseThrow(() -> tooLarge);
-            return new Content(blob.sha256(), blob.size(), executable);
+            return new Content(blob.sha256(), blob.size(), mode);
         }
     }
 

@@ -3,13 +3,9 @@ package dev.belljar.project;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
-import static java.nio.file.attribute.PosixFilePermission.GROUP_EXECUTE;
-import static java.nio.file.attribute.PosixFilePermission.GROUP_READ;
-import static java.nio.file.attribute.PosixFilePermission.OTHERS_EXECUTE;
-import static java.nio.file.attribute.PosixFilePermission.OTHERS_READ;
-import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
 
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Sha256;
 import dev.belljar.store.Blobs;
 import java.io.IOException;
@@ -21,12 +17,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.DigestInputStream;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -50,7 +44,7 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
     boolean carryOut(List<PendingWrite> writes) {
         var deleted = writes.stream()
                 .map(PendingWrite::version)
-                .filter(version -> version.content().isEmpty())
+                .filter(version -> version.mode().isEmpty())
                 .map(Version::path)
                 .collect(Collectors.toSet());
         var emptied = ProjectPath.withFolders(deleted);
@@ -112,22 +106,14 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
         }
     }
 
-    static Set<PosixFilePermission> executable(Set<PosixFilePermission> mode) {
-        var wider = new HashSet<>(mode);
-        if (wider.add(OWNER_EXECUTE)) {
-            if (mode.contains(GROUP_READ)) {
-                wider.add(GROUP_EXECUTE);
-            }
-            if (mode.contains(OTHERS_READ)) {
-                wider.add(OTHERS_EXECUTE);
-            }
-        }
-        return wider;
-    }
-
     /** Empty if the folder has the version already. */
     private Optional<Ready> prepare(PendingWrite write) throws IOException {
         var path = write.version().path();
+        if (write.version().folder().isPresent()) {
+            Folder.setMode(
+                    folder.enter(path), Folder.ITSELF, write.version().folder().get());
+            return Optional.empty();
+        }
         if (write.prepared()) {
             return folder.statFile(path.parent().child(FolderRules.temporaryName(path)))
                     .map(_ -> new Ready(write, Optional.empty()));
@@ -143,11 +129,8 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
         }
         var content = write.version().content();
         if (content.isPresent()) {
-            // A file that comes back after a deletion is as private as it was.
-            var formerMode = old.isEmpty() && write.version().number() > 1
-                    ? visit.read(history -> history.folderMode(path))
-                    : Optional.<String>empty();
-            fill(folder.enterOrMake(path.parent()), temporary(path), content.get(), old, formerMode);
+            var modes = visit.read(history -> history.folderModes(ProjectPath.withFolders(List.of(path.parent()))));
+            fill(folder.enterOrMake(path.parent(), modes), temporary(path), content.get(), old);
         }
         return Optional.of(new Ready(write, old));
     }
@@ -196,29 +179,30 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
     }
 
     private void fill(
-            SecureDirectoryStream<Path> parent,
-            Path temporary,
-            Content content,
-            Optional<PosixFileAttributes> old,
-            Optional<String> formerMode)
+            SecureDirectoryStream<Path> parent, Path temporary, Content content, Optional<PosixFileAttributes> old)
             throws IOException {
-        // A new file's mode is left to the umask. One that replaces another is private until it has the other's.
-        var mode = PosixFilePermissions.fromString(
-                old.isPresent() ? "rw-------" : formerMode.orElse("rw-rw-rw-").replace('x', '-'));
+        var mode = content.modeIsExact() || old.isPresent() ? new Mode(0600) : content.mode();
         var digest = Sha256.start();
         try (var source = new DigestInputStream(Channels.newInputStream(open(content)), digest);
                 var target = (FileChannel) parent.newByteChannel(
                         temporary,
                         Set.of(CREATE_NEW, WRITE, NOFOLLOW_LINKS),
-                        PosixFilePermissions.asFileAttribute(content.executable() ? executable(mode) : mode))) {
+                        PosixFilePermissions.asFileAttribute(mode.permissions()))) {
             source.transferTo(Channels.newOutputStream(target));
             if (!Sha256.finish(digest).equals(content.sha256())) {
                 throw new Obstacle.Met(Obstacle.forbidden("the version's stored content is damaged"));
             }
             if (old.isPresent()) {
-                takeAfter(old.get(), parent, temporary, content.executable());
+                takeAfter(old.get(), parent, temporary);
             } else {
                 Folder.giveToOwner(parent, temporary);
+            }
+            if (content.modeIsExact() || old.isPresent()) {
+                Folder.setMode(
+                        parent,
+                        temporary,
+                        content.over(old.map(file -> content.with(Folder.mode(file))))
+                                .mode());
             }
             target.force(true);
         }
@@ -232,8 +216,7 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
         }
     }
 
-    private static void takeAfter(
-            PosixFileAttributes old, SecureDirectoryStream<Path> parent, Path temporary, boolean executable)
+    private static void takeAfter(PosixFileAttributes old, SecureDirectoryStream<Path> parent, Path temporary)
             throws IOException {
         var attributes = Folder.attributes(parent, temporary);
         var made = attributes.readAttributes();
@@ -246,10 +229,6 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
             }
         } catch (IOException e) {
             throw new Obstacle.Met(Obstacle.forbidden("its owner or group could not be kept"));
-        }
-        var mode = executable ? executable(old.permissions()) : old.permissions();
-        if (!made.permissions().equals(mode)) {
-            attributes.setPermissions(mode);
         }
     }
 

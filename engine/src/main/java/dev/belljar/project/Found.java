@@ -8,7 +8,7 @@ sealed interface Found {
     record Nothing() implements Found {}
 
     /** Its content is in the store, or in the commit's intake. */
-    record File(Content content, long modifiedNanos, String mode) implements Found {}
+    record File(Content content, long modifiedNanos) implements Found {}
 
     /** If {@code clearedBy} has any files, removing them all would leave nothing at the path. */
     record Blocked(Obstacle obstacle, List<ProjectPath> clearedBy) implements Found {

@@ -2,6 +2,7 @@ package dev.belljar.project;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Mode;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -76,7 +77,8 @@ record History(Handle handle, ProjectKey key) {
         var found = new ArrayList<Version>();
         if (under.compareTo(after) > 0) {
             current(under)
-                    .filter(own -> includeDeleted || own.content().isPresent())
+                    .filter(own -> own.folder().isEmpty()
+                            && (includeDeleted || own.content().isPresent()))
                     .ifPresent(found::add);
         }
         found.addAll(beneath(under, after, includeDeleted, limit - found.size()));
@@ -95,7 +97,8 @@ record History(Handle handle, ProjectKey key) {
     Page<FileVersion> versions(ProjectPath path, int after) {
         var fetched = handle.select(
                         "SELECT version, size, sha256, created_at, run_id FROM versions"
-                                + " WHERE project = ? AND path = ? AND version > ? ORDER BY version LIMIT ?",
+                                + " WHERE project = ? AND path = ? AND version > ? AND " + Version.NO_FOLDER
+                                + " ORDER BY version LIMIT ?",
                         key.id(),
                         path.toString(),
                         after,
@@ -111,11 +114,11 @@ record History(Handle handle, ProjectKey key) {
         return Page.of(fetched, PAGE, FileVersion::version);
     }
 
-    /** The permissions that a real folder's file had when it was last stored or replaced. */
-    Optional<String> folderMode(ProjectPath path) {
-        return handle.select("SELECT folder_mode FROM files WHERE project = ? AND path = ?", key.id(), path.toString())
-                .mapTo(String.class)
-                .findOne();
+    /** Of those of the folders that have versions. */
+    Map<ProjectPath, Mode> folderModes(Collection<ProjectPath> folders) {
+        var modes = new HashMap<ProjectPath, Mode>();
+        current(folders).forEach((path, version) -> version.folder().ifPresent(mode -> modes.put(path, mode)));
+        return modes;
     }
 
     RunLog runs() {
@@ -127,7 +130,7 @@ record History(Handle handle, ProjectKey key) {
         String start = ProjectPath.compare(folder.prefix(), after.toString()) > 0 ? folder.prefix() : after.toString();
         return handle.createQuery(FILES + " AND path > :start"
                         + (folder.equals(ProjectPath.ROOT) ? "" : " AND path < :end")
-                        + (includeDeleted ? "" : " AND sha256 IS NOT NULL")
+                        + (includeDeleted ? " AND " + Version.NO_FOLDER : " AND sha256 IS NOT NULL")
                         + " ORDER BY path LIMIT :limit")
                 .bind("project", key.id())
                 .bind("start", start)

@@ -1,5 +1,6 @@
 package dev.belljar.project;
 
+import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
 import java.io.IOException;
@@ -47,13 +48,14 @@ sealed interface Home permits StoredHome, FolderHome {
 
         boolean hasFolder(ProjectPath path);
 
+        /** The mode of each of the paths that is a folder. A stored project leaves out those that have the default. */
+        Map<ProjectPath, Mode> folderModes(Collection<ProjectPath> paths);
+
         /** Takes into the intake whatever is at these paths that the store lacks. */
         Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Set<ProjectPath> removing, Intake intake);
 
         /** The commit stands by now, so this only warns. */
         void carryOut(List<PendingWrite> writes, Warnings warnings);
-
-        void makeExecutable(Collection<ProjectPath> paths, Warnings warnings);
 
         @Override
         void close();

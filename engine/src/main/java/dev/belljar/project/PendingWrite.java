@@ -23,13 +23,14 @@ record PendingWrite(Version version, Optional<String> oldSha256, long oldModifie
         return history.handle()
                 .select(
                         "SELECT " + Version.COLUMNS + ", old_sha256, old_modified_ns, prepared"
-                                + " FROM pending_writes JOIN files USING (project, path) WHERE project = ? ORDER BY path",
+                                + " FROM pending_writes JOIN versions USING (project, path)"
+                                + " WHERE project = ? AND version = owed_version ORDER BY path",
                         history.key().id())
                 .map((row, context) -> new PendingWrite(
                         Version.read(row, context),
-                        Optional.ofNullable(row.getString(7)),
-                        row.getLong(8),
-                        row.getBoolean(9)))
+                        Optional.ofNullable(row.getString(9)),
+                        row.getLong(10),
+                        row.getBoolean(11)))
                 .list();
     }
 
@@ -59,12 +60,14 @@ record PendingWrite(Version version, Optional<String> oldSha256, long oldModifie
         history.handle().execute("DELETE FROM pending_writes WHERE project = ?", project);
         Batches.run(
                 history.handle(),
-                "INSERT INTO pending_writes (project, path, old_sha256, old_modified_ns) VALUES (?, ?, ?, ?)",
+                "INSERT INTO pending_writes (project, path, old_sha256, old_modified_ns, owed_version)"
+                        + " VALUES (?, ?, ?, ?, ?)",
                 writes,
                 (row, write) -> row.bind(0, project)
                         .bind(1, write.version().path().toString())
                         .bind(2, write.oldSha256().orElse(null))
-                        .bind(3, write.oldModifiedNanos()));
+                        .bind(3, write.oldModifiedNanos())
+                        .bind(4, write.version().number()));
         return writes.size();
     }
 }

@@ -2,6 +2,7 @@ package dev.belljar.project;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Mode;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
 import java.io.IOException;
@@ -109,7 +110,7 @@ public final class Project {
         try (var intake = store.blobs().intake()) {
             var blob = intake.add(content, limits.fileSize())
                     .orElseThrow(() -> Obstacle.tooLarge(limits).refusal(path));
-            return change(path, intake, _ -> Optional.of(new Content(blob.sha256(), blob.size(), false)));
+            return change(path, intake, _ -> Optional.of(new Content(blob.sha256(), blob.size(), Mode.FILE, false)));
         }
     }
 
@@ -126,7 +127,7 @@ public final class Project {
         }
     }
 
-    /** Makes an old version's content the newest version. */
+    /** Makes an old version's content and mode the newest version. */
     public Written restore(ProjectPath path, int version) {
         try (var intake = store.blobs().intake()) {
             return change(
@@ -146,8 +147,11 @@ public final class Project {
             if (unstored.isPresent() && history.current(path).isEmpty()) {
                 throw unstored.get().refusal(path);
             }
-            var _ = history.require(path, Optional.empty());
-            return history.versions(path, after);
+            var page = history.versions(path, after);
+            if (page.items().isEmpty() && cursor.isEmpty()) {
+                throw History.noFile(path);
+            }
+            return page;
         });
     }
 
@@ -209,7 +213,7 @@ public final class Project {
         var warnings = new Warnings();
         var file = committer.commit(List.of(path), Set.of(), intake, warnings, commit -> {
             commit.requireWritable(path);
-            var made = commit.putKeepingMode(path, decide.apply(commit));
+            var made = commit.put(path, decide.apply(commit), Optional.empty());
             commit.afterWriting(handle -> rider.write(handle, new Written(made, List.of())));
             return made;
         });

@@ -1,5 +1,6 @@
 package dev.belljar.project;
 
+import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
@@ -74,7 +75,9 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
     public void carryOut(List<PendingWrite> writes, Warnings warnings) {}
 
     @Override
-    public void makeExecutable(Collection<ProjectPath> paths, Warnings warnings) {}
+    public Map<ProjectPath, Mode> folderModes(Collection<ProjectPath> paths) {
+        return paths.isEmpty() ? Map.of() : store.read(handle -> new History(handle, key).folderModes(paths));
+    }
 
     @Override
     public void close() {}
@@ -84,7 +87,11 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
             var page = history.files(start, after, false, History.PAGE);
             for (var version : page) {
                 if (!visitor.file(new Tree.File(
-                        version.path(), version.size(), version.executable(), version.createdAt(), version.sha256()))) {
+                        version.path(),
+                        version.size(),
+                        version.requireContent().mode(),
+                        version.createdAt(),
+                        version.sha256()))) {
                     return;
                 }
             }

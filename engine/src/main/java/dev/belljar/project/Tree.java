@@ -1,18 +1,21 @@
 package dev.belljar.project;
 
+import dev.belljar.core.Mode;
 import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
 import java.time.Instant;
 import java.util.Optional;
 
 /** A project's current files. */
 interface Tree {
     /** In a real folder the hash is absent: it is known only once the file is read. */
-    record File(ProjectPath path, long size, boolean executable, Instant modified, Optional<String> sha256) {
+    record File(ProjectPath path, long size, Mode mode, Instant modified, Optional<String> sha256) {
         static File of(ProjectPath path, PosixFileAttributes found) {
-            boolean executable = found.permissions().contains(PosixFilePermission.OWNER_EXECUTE);
             return new File(
-                    path, found.size(), executable, found.lastModifiedTime().toInstant(), Optional.empty());
+                    path,
+                    found.size(),
+                    Mode.of(found.permissions()),
+                    found.lastModifiedTime().toInstant(),
+                    Optional.empty());
         }
     }
 

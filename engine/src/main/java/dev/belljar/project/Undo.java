@@ -48,7 +48,7 @@ final class Undo {
     /** What the run made where there was no file, and an undo deletes. */
     Set<ProjectPath> created() {
         return made.stream()
-                .filter(version -> !existed(version))
+                .filter(version -> version.content().isPresent() && !existed(version))
                 .map(Version::path)
                 .collect(Collectors.toSet());
     }
@@ -58,10 +58,13 @@ final class Undo {
             throw new BelljarException(
                     ErrorCode.NOT_FOUND, "The versions that " + run.id() + " made have been pruned.");
         }
-        return made.stream().map(version -> version.asChange(existed(version))).toList();
+        return made.stream()
+                .filter(version -> version.folder().isEmpty())
+                .map(version -> version.asChange(existed(version)))
+                .toList();
     }
 
-    /** All or nothing. A file counts as changed since only if its content is, so runs can be undone one by one. */
+    /** All or nothing. Whether a file has changed since goes by what it holds, so runs can be undone one by one. */
     List<ChangedFile> apply(Commit commit) {
         if (made.size() < run.changed()) {
             throw conflict("some of its files have changed since, and their old versions have been pruned.");
@@ -71,10 +74,8 @@ final class Undo {
         var due = made.stream()
                 .filter(version -> !missed.contains(version.path()))
                 .toList();
-        var changedSince = due.stream()
-                .filter(version ->
-                        !commit.current(version.path()).map(Content::sha256).equals(version.sha256()))
-                .toList();
+        var changedSince =
+                due.stream().filter(version -> hasChanged(version, commit)).toList();
         if (!changedSince.isEmpty()) {
             throw conflict("these files have changed since: " + named(changedSince) + ". "
                     + (isUndone(commit)
@@ -85,17 +86,45 @@ final class Undo {
         var pruned = new ArrayList<Version>();
         var files = new ArrayList<ChangedFile>();
         for (var version : due) {
-            commit.requireWritable(version.path());
             var before = before(version);
             if (before.isEmpty() && version.number() > 1) {
                 pruned.add(version);
             }
-            files.add(commit.putKeepingMode(version.path(), before.flatMap(Version::content)));
+            var path = version.path();
+            var folder = before.flatMap(Version::folder);
+            if (version.folder().isEmpty()) {
+                commit.requireWritable(path);
+                files.add(commit.put(path, earlierContent(version, commit), Optional.empty()));
+                folder.ifPresent(mode -> commit.planFolder(path, mode));
+            } else if (commit.folderMode(path).isPresent()) {
+                folder.ifPresent(mode -> commit.changeFolder(path, mode, Optional.empty()));
+            }
         }
         if (!pruned.isEmpty()) {
             throw conflict("the earlier versions of these files have been pruned: " + named(pruned) + ".");
         }
         return files;
+    }
+
+    private boolean hasChanged(Version version, Commit commit) {
+        if (version.folder().isPresent()) {
+            var mode = commit.folderMode(version.path());
+            return mode.isPresent() && !mode.equals(version.folder());
+        }
+        var current = commit.current(version.path());
+        boolean ofModeAlone = before(version).flatMap(Version::sha256).equals(version.sha256());
+        return !current.map(Content::sha256).equals(version.sha256())
+                || (ofModeAlone && !current.map(Content::mode).equals(version.mode()));
+    }
+
+    /** A mode that someone set after the run is not the run's to take back. */
+    private Optional<Content> earlierContent(Version version, Commit commit) {
+        var setSince = commit.current(version.path())
+                .map(Content::mode)
+                .filter(mode -> !version.mode().equals(Optional.of(mode)));
+        return before(version)
+                .flatMap(Version::content)
+                .map(old -> setSince.map(old::with).orElse(old));
     }
 
     private boolean isUndone(Commit commit) {

@@ -2,6 +2,7 @@ package dev.belljar.project;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Mode;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -9,18 +10,29 @@ import java.util.Optional;
 import org.jdbi.v3.core.statement.PreparedBatch;
 import org.jdbi.v3.core.statement.StatementContext;
 
-/** @param content empty where the version marks a deletion */
-record Version(ProjectPath path, int number, Optional<Content> content, Instant createdAt) {
-    static final String COLUMNS = "path, version, sha256, size, executable, created_at";
+/**
+ * @param content empty where there is no file at the path: it was deleted, or is a folder
+ * @param folder the mode of the folder that is there. One has versions only from when its mode is not the default
+ */
+record Version(ProjectPath path, int number, Optional<Content> content, Optional<Mode> folder, Instant createdAt) {
+    static final String COLUMNS = "path, version, sha256, size, kind, mode, mode_is_exact, created_at";
+    static final String PLACES = "?, ?, ?, ?, ?, ?, ?, ?";
+
+    /** Leaves out the versions of folders, which no tool shows. */
+    static final String NO_FOLDER = "COALESCE(kind, '') <> 'folder'";
 
     /** From a row that begins with {@link #COLUMNS}. */
     static Version read(ResultSet row, StatementContext context) throws SQLException {
         String sha256 = row.getString(3);
+        var mode = new Mode(row.getInt(6));
         return new Version(
                 ProjectPath.of(row.getString(1)),
                 row.getInt(2),
-                sha256 == null ? Optional.empty() : Optional.of(new Content(sha256, row.getLong(4), row.getBoolean(5))),
-                Instant.ofEpochMilli(row.getLong(6)));
+                sha256 == null
+                        ? Optional.empty()
+                        : Optional.of(new Content(sha256, row.getLong(4), mode, row.getBoolean(7))),
+                "folder".equals(row.getString(5)) ? Optional.of(mode) : Optional.empty(),
+                Instant.ofEpochMilli(row.getLong(8)));
     }
 
     /** To a statement that begins with the project and {@link #COLUMNS}. */
@@ -30,8 +42,14 @@ record Version(ProjectPath path, int number, Optional<Content> content, Instant 
                 .bind(2, number)
                 .bind(3, sha256().orElse(null))
                 .bind(4, size())
-                .bind(5, executable())
-                .bind(6, createdAt.toEpochMilli());
+                .bind(
+                        5,
+                        content.map(_ -> "file")
+                                .or(() -> folder.map(_ -> "folder"))
+                                .orElse(null))
+                .bind(6, mode().map(Mode::bits).orElse(0).intValue())
+                .bind(7, content.map(Content::modeIsExact).orElse(true).booleanValue())
+                .bind(8, createdAt.toEpochMilli());
     }
 
     Optional<String> sha256() {
@@ -42,11 +60,14 @@ record Version(ProjectPath path, int number, Optional<Content> content, Instant 
         return content.map(Content::size).orElse(0L);
     }
 
-    boolean executable() {
-        return content.map(Content::executable).orElse(false);
+    Optional<Mode> mode() {
+        return content.map(Content::mode).or(() -> folder);
     }
 
     Content requireContent() {
+        if (folder.isPresent()) {
+            throw History.noFile(path);
+        }
         return content.orElseThrow(() -> new BelljarException(
                 ErrorCode.NOT_FOUND,
                 path.quoted() + " was deleted in version " + number

@@ -1,9 +1,11 @@
 package dev.belljar.project;
 
+import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -11,20 +13,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 
 /** What one sandbox has of a project. Changes are measured against this, and only what differs is sent again. */
 public final class WorkingCopy {
     /** Puts files in a sandbox. */
     public interface Stager {
         /** Replaces whatever is at the path. Returns the content's SHA-256. */
-        String stage(
-                String path,
-                long size,
-                boolean executable,
-                Instant modified,
-                Optional<String> sha256,
-                InputStream content)
+        String stage(String path, long size, Mode mode, Instant modified, Optional<String> sha256, InputStream content)
                 throws IOException;
+
+        /** Of a file that is there, or else of a folder. */
+        void setMode(String path, Mode mode) throws IOException;
 
         void unstage(String path) throws IOException;
     }
@@ -46,6 +46,10 @@ public final class WorkingCopy {
     /** By its own runs, where the project had no file, and changed by nobody else since. Such a one is theirs to remove. */
     private final Set<ProjectPath> created = new HashSet<>();
 
+    /** The sandbox's folders that may not have the default mode. */
+    private final Map<ProjectPath, Mode> folders = new HashMap<>();
+
+    private Set<ProjectPath> givenFolders = Set.of();
     private List<String> lastWarnings = List.of();
 
     private WorkingCopy(boolean lasting) {
@@ -78,6 +82,20 @@ public final class WorkingCopy {
     /** Those that the project has too. */
     Set<ProjectPath> paths() {
         return files.keySet();
+    }
+
+    Mode folderMode(ProjectPath path) {
+        return folders.getOrDefault(path, Mode.FOLDER);
+    }
+
+    boolean wasGivenFolder(ProjectPath path) {
+        return givenFolders.contains(path);
+    }
+
+    /** Returns whether that changes a folder of the project's. */
+    boolean noteFolder(ProjectPath path, Mode mode) {
+        var old = mode.equals(Mode.FOLDER) ? folders.remove(path) : folders.put(path, mode);
+        return wasGivenFolder(path) && !mode.equals(old == null ? Mode.FOLDER : old);
     }
 
     void accept(ProjectPath path, Content content) {
@@ -127,25 +145,54 @@ public final class WorkingCopy {
                 .filter(file -> !content(file.path()).map(Content::sha256).equals(file.sha256()))
                 .flatMap(file -> file.sha256().stream())
                 .toList());
+        var sent = new ArrayList<ProjectPath>();
         for (var file : wanted.values()) {
             // Before the content is read, so that an edit in between shows next time.
             var stamp = lasting ? visit.stamp(file.path()) : Optional.<String>empty();
             var entry = files.get(file.path());
             if (entry != null && isCurrent(entry, file, stamp, visit)) {
-                files.put(file.path(), new Entry(entry.content(), stamp));
+                if (!entry.content().mode().equals(file.mode())) {
+                    stager.setMode(file.path().toString(), file.mode());
+                }
+                files.put(file.path(), new Entry(entry.content().with(file.mode()), stamp));
                 continue;
             }
             reject(file.path());
             send(file, visit, reading, stager, warnings).ifPresent(content -> {
                 files.put(file.path(), new Entry(content, stamp));
                 stale.remove(file.path());
+                sent.add(file.path());
             });
         }
+        followFolders(visit, foldersOf(sent), limits, stager);
         var told = Set.copyOf(lastWarnings);
         lastWarnings = warnings.sentences();
         return lastWarnings.stream()
                 .filter(sentence -> !told.contains(sentence))
                 .toList();
+    }
+
+    /** @param remade those that the sandbox may have had to make just now, with the default mode */
+    private void followFolders(Home.Visit visit, Set<ProjectPath> remade, ProjectLimits limits, Stager stager)
+            throws IOException {
+        givenFolders = foldersOf(files.keySet());
+        if (folders.size() > limits.mirrorFiles()) {
+            folders.keySet().retainAll(givenFolders);
+        }
+        var modes = visit.folderModes(givenFolders);
+        for (var path : new TreeSet<>(givenFolders)) {
+            var mode = modes.getOrDefault(path, Mode.FOLDER);
+            if (noteFolder(path, mode) || (remade.contains(path) && !mode.equals(Mode.FOLDER))) {
+                stager.setMode(path.toString(), mode);
+            }
+        }
+    }
+
+    private static Set<ProjectPath> foldersOf(Collection<ProjectPath> files) {
+        var folders =
+                ProjectPath.withFolders(files.stream().map(ProjectPath::parent).toList());
+        folders.remove(ProjectPath.ROOT);
+        return folders;
     }
 
     /** The user may be saving the file just now, and a run must not take a mix of two contents for it unawares. */
@@ -165,15 +212,15 @@ public final class WorkingCopy {
             }
             var now = opened.file();
             try (var content = new WholeContent(opened.content(), now.size())) {
-                String sha256 = stager.stage(
-                        path.toString(), now.size(), now.executable(), now.modified(), now.sha256(), content);
+                String sha256 =
+                        stager.stage(path.toString(), now.size(), now.mode(), now.modified(), now.sha256(), content);
                 boolean steady = opened.isUnchanged().getAsBoolean();
                 if (!steady && last) {
                     warnings.about(
                             path, "kept changing while it was mirrored, so the run may have got a mix of old and new.");
                 }
                 if (steady || last) {
-                    return Optional.of(new Content(sha256, now.size(), now.executable()));
+                    return Optional.of(new Content(sha256, now.size(), now.mode()));
                 }
             } catch (WholeContent.Broken e) {
                 if (last) {
@@ -188,7 +235,6 @@ public final class WorkingCopy {
     private static boolean isCurrent(Entry entry, Tree.File file, Optional<String> stamp, Home.Visit visit) {
         var have = entry.content();
         return have.size() == file.size()
-                && have.executable() == file.executable()
                 && ((stamp.isPresent() && stamp.equals(entry.stamp()))
                         || visit.sha256(file).equals(Optional.of(have.sha256())));
     }

@@ -33,15 +33,14 @@ final class ProjectWorkdir implements Workdir, Collector {
     private record Stager(Sandbox sandbox) implements WorkingCopy.Stager {
         @Override
         public String stage(
-                String path,
-                long size,
-                boolean executable,
-                Instant modified,
-                Optional<String> sha256,
-                InputStream content)
+                String path, long size, Mode mode, Instant modified, Optional<String> sha256, InputStream content)
                 throws IOException {
-            return sandbox.stage(
-                    new StagedFile(path, size, executable ? Mode.EXECUTABLE : Mode.FILE, modified, sha256), content);
+            return sandbox.stage(new StagedFile(path, size, mode, modified, sha256), content);
+        }
+
+        @Override
+        public void setMode(String path, Mode mode) throws IOException {
+            sandbox.stageMode(path, mode);
         }
 
         @Override
@@ -125,7 +124,7 @@ final class ProjectWorkdir implements Workdir, Collector {
     public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
         try {
             if (failure == null) {
-                checkout.changed(path, mode.isExecutable(), content);
+                checkout.changed(path, mode, replaced, content);
                 return;
             }
         } catch (BelljarException e) {
@@ -136,7 +135,12 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     @Override
     public void modeChanged(String path, Mode mode, boolean replaced) {
-        checkout.modeChanged(path, mode.isExecutable());
+        checkout.modeChanged(path, mode, replaced);
+    }
+
+    @Override
+    public void folder(String path, Mode mode) {
+        checkout.folder(path, mode);
     }
 
     @Override

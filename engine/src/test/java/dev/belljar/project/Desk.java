@@ -9,6 +9,7 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Progress;
 import dev.belljar.core.Sha256;
 import dev.belljar.testing.Storage;
@@ -33,8 +34,12 @@ final class Desk implements AutoCloseable {
     final Project project;
 
     Desk(Settings settings) {
+        this(settings, Projects.DEFAULT);
+    }
+
+    Desk(Settings settings, String name) {
         engine = Belljar.open(settings, Progress.SILENT);
-        project = engine.projects().open(Caller.LOCAL, Projects.DEFAULT);
+        project = engine.projects().open(Caller.LOCAL, name);
     }
 
     static Settings stored(Path data) {
@@ -127,7 +132,7 @@ final class Desk implements AutoCloseable {
         final List<String> unstaged = new ArrayList<>();
         final String id = "run_" + UUID.randomUUID();
         final Map<String, String> given = new TreeMap<>();
-        final List<String> executable = new ArrayList<>();
+        final Map<String, String> modes = new TreeMap<>();
         final Checkout checkout;
         List<ChangedFile> files = List.of();
 
@@ -136,8 +141,18 @@ final class Desk implements AutoCloseable {
         }
 
         Run write(String path, String text) throws IOException {
-            checkout.changed(path, false, stream(text));
+            checkout.changed(path, new Mode(Integer.parseInt(modes.getOrDefault(path, "644"), 8)), false, stream(text));
             return this;
+        }
+
+        Run chmod(String path, int bits) {
+            checkout.modeChanged(path, new Mode(bits), false);
+            return this;
+        }
+
+        @Override
+        public void setMode(String path, Mode mode) {
+            modes.put(path, mode.toString());
         }
 
         Run commit() {
@@ -167,18 +182,11 @@ final class Desk implements AutoCloseable {
 
         @Override
         public String stage(
-                String path,
-                long size,
-                boolean isExecutable,
-                Instant modified,
-                Optional<String> sha256,
-                InputStream content)
+                String path, long size, Mode mode, Instant modified, Optional<String> sha256, InputStream content)
                 throws IOException {
             String text = new String(content.readAllBytes(), UTF_8);
             given.put(path, text);
-            if (isExecutable) {
-                executable.add(path);
-            }
+            setMode(path, mode);
             return sha256.orElse(Sha256.of(text));
         }
     }

@@ -101,7 +101,7 @@ class FolderGuardsTest {
             assertThat(desk.read(path)).isEqualTo("kept");
             assertUnwritable(desk, path);
             var run = desk.begin();
-            run.checkout.modeChanged(path, true);
+            run.chmod(path, 0755);
             assertThat(run.commit().warnings()).singleElement().asString().contains(path);
         }
         assertThat(file).hasContent("kept");

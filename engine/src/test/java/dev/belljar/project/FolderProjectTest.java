@@ -9,6 +9,7 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Sha256;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Await;
@@ -20,6 +21,7 @@ import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -97,7 +99,7 @@ class FolderProjectTest {
                 public String stage(
                         String path,
                         long size,
-                        boolean executable,
+                        Mode mode,
                         Instant modified,
                         Optional<String> sha256,
                         InputStream content)
@@ -108,7 +110,7 @@ class FolderProjectTest {
                     } else if (path.equals("torn") && !given.containsKey(path)) {
                         Files.writeString(folder.resolve(path), "rewritten in place");
                     }
-                    return super.stage(path, size, executable, modified, sha256, content);
+                    return super.stage(path, size, mode, modified, sha256, content);
                 }
             };
             checkout.mirror(Selection.ALL, run);
@@ -328,9 +330,9 @@ class FolderProjectTest {
                 var found = visit.inspect(paths, Set.of(), intake);
                 intake.sync();
                 store.transaction(handle -> {
-                    var commit = new Commit(new History(handle, home.key()), home, paths, found);
-                    paths.forEach(
-                            path -> commit.putKeepingMode(path, Optional.of(new Content(blob.sha256(), 3, false))));
+                    var commit = new Commit(new History(handle, home.key()), home, paths, found, Map.of());
+                    paths.forEach(path -> commit.put(
+                            path, Optional.of(new Content(blob.sha256(), 3, Mode.FILE, false)), Optional.empty()));
                     commit.write("local", limits, intake);
                     return commit;
                 });

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.belljar.config.Options;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Mode;
 import dev.belljar.core.Sha256;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.OnEveryStorage;
@@ -85,7 +86,7 @@ class PruningTest extends OnEveryStorage {
                 public String stage(
                         String path,
                         long size,
-                        boolean executable,
+                        Mode mode,
                         Instant modified,
                         Optional<String> sha256,
                         InputStream content)

@@ -205,17 +205,15 @@ class VersionsTest {
     }
 
     @Test
-    void theExecutableBitOutlivesWritesAndNeedsNoVersion() throws IOException {
+    void aModeIsAVersionThatOutlivesWritesAndComesBackWithARestore() throws IOException {
         desk.write("tool", "one");
-        var run = desk.begin();
-        run.checkout.modeChanged("tool", true);
-        assertThat(run.commit().files).isEmpty();
-        assertThat(desk.begin().commit().executable).containsExactly("tool");
-
+        assertThat(desk.begin().chmod("tool", 0700).commit().files).isEmpty();
         desk.write("tool", "two");
+        assertThat(desk.begin().commit().modes).containsEntry("tool", "700");
+
         desk.project.restore(at("tool"), 1);
-        assertThat(desk.begin().commit().executable).containsExactly("tool");
-        assertThat(desk.history("tool")).containsExactly("one", "two", "one");
+        assertThat(desk.begin().commit().modes).containsEntry("tool", "644");
+        assertThat(desk.history("tool")).containsExactly("one", "one", "two", "one");
     }
 
     @Test

@@ -141,8 +141,8 @@ class CollectingTest extends Rig {
             var file = new StagedFile("keys/" + new Mode(bits), 0, new Mode(bits), Instant.EPOCH, Optional.empty());
             sandbox.stage(file, InputStream.nullInputStream());
         }
-        sandbox.stageFolder("keys", new Mode(0700));
-        sandbox.stageFolder("shared", new Mode(0775));
+        sandbox.stageMode("keys", new Mode(0700));
+        sandbox.stageMode("shared", new Mode(0775));
         run("""
             import os
             print(*(f'{os.stat(name).st_mode & 0o7777:o}' for name in ('keys', 'keys/600', 'keys/666', 'keys/400', 'shared')))

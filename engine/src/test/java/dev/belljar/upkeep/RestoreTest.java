@@ -206,8 +206,9 @@ class RestoreTest {
                 "INSERT INTO migrations VALUES (1), (2)",
                 "ATTACH '" + site.data.resolve("belljar.db") + "' AS now",
                 "INSERT INTO projects SELECT * FROM now.projects",
-                "INSERT INTO versions SELECT * FROM now.versions",
-                "INSERT INTO files SELECT * FROM now.files",
+                "INSERT INTO versions SELECT project, path, version, sha256, size, FALSE, created_at, run_id, account,"
+                        + " missed_folder FROM now.versions",
+                "INSERT INTO files SELECT project, path, version, sha256, size, FALSE, created_at, NULL FROM now.files",
                 "INSERT INTO storage_use SELECT * FROM now.storage_use");
         Files.move(site.data.resolve("blobs"), old.data.resolve("blobs"));
         assertThat(old.backUp(file).blobs()).isEqualTo(3);

@@ -52,8 +52,8 @@ final class Batch {
         return sha256;
     }
 
-    void addFolder(String path, Mode mode) throws Undelivered {
-        put(Frame.Kind.STAGE_FOLDER, Json.bytes(new Messages.Folder(path, mode)));
+    void setMode(String path, Mode mode) throws Undelivered {
+        put(Frame.Kind.STAGE_MODE, Json.bytes(new Messages.PathMode(path, mode)));
     }
 
     void remove(String path) throws Undelivered {

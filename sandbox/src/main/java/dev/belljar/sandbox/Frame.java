@@ -64,8 +64,8 @@ public final class Frame {
         CELL(19),
         /** The last REPLY was malformed, so roll its cell back; answered as CELL is. */
         REJECT(20),
-        /** In a batch: make a folder if there is none, and set its mode. */
-        STAGE_FOLDER(21),
+        /** In a batch: set the mode of a known file, or else of a folder, which is made if there is none. */
+        STAGE_MODE(21),
         READY(65),
         STDOUT(66),
         STDERR(67),

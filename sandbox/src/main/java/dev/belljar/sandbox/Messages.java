@@ -95,8 +95,8 @@ final class Messages {
         }
     }
 
-    record Folder(String path, Mode mode) {
-        Folder {
+    record PathMode(String path, Mode mode) {
+        PathMode {
             requireNonNull(path);
             requireNonNull(mode);
         }

@@ -118,10 +118,10 @@ public final class Sandbox implements AutoCloseable {
         return outcome;
     }
 
-    /** Makes the folder if there is none, and sets its mode. This travels with the staged files. */
-    public void stageFolder(String path, Mode mode) throws IOException {
+    /** Sets the mode of a known file, or else of a folder, which it makes. This travels with the staged files. */
+    public void stageMode(String path, Mode mode) throws IOException {
         try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
-            transfer.stageFolder(path, mode);
+            transfer.stageMode(path, mode);
         } catch (Batch.Undelivered e) {
             throw notStaged(e);
         }

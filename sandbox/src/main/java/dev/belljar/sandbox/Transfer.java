@@ -32,9 +32,9 @@ final class Transfer {
         return batch().add(file, content);
     }
 
-    void stageFolder(String path, Mode mode) throws IOException {
+    void stageMode(String path, Mode mode) throws IOException {
         requireInside(path, Integer.MAX_VALUE);
-        batch().addFolder(path, mode);
+        batch().setMode(path, mode);
     }
 
     void unstage(String path) throws IOException {
@@ -125,7 +125,7 @@ final class Transfer {
                     collector.modeChanged(file.path(), file.mode(), file.replaced());
                 }
                 case FOLDER -> {
-                    var folder = frame.as(Messages.Folder.class);
+                    var folder = frame.as(Messages.PathMode.class);
                     requireInside(folder.path(), caps.depth());
                     foldersLeft -= Collector.Caps.weight(folder.path());
                     require(foldersLeft >= 0, "too many folders");

@@ -41,10 +41,11 @@ class TransferTest {
         assertRefused(
                 "did not have",
                 List.of(Frame.json(Frame.Kind.MODE_CHANGED, new Messages.ModeChanged("a", Mode.FILE, false))));
-        assertRefused("a path outside", List.of(Frame.json(Frame.Kind.FOLDER, new Messages.Folder("..", Mode.FOLDER))));
+        assertRefused(
+                "a path outside", List.of(Frame.json(Frame.Kind.FOLDER, new Messages.PathMode("..", Mode.FOLDER))));
         assertRefused(
                 "too many",
-                List.of(Frame.json(Frame.Kind.FOLDER, new Messages.Folder("a".repeat(3 * 128), Mode.FOLDER))));
+                List.of(Frame.json(Frame.Kind.FOLDER, new Messages.PathMode("a".repeat(3 * 128), Mode.FOLDER))));
         var skipped = Frame.json(Frame.Kind.SKIPPED, new Messages.Skipped("a", Collector.Skip.TOO_DEEP));
         assertRefused("too many", Collections.nCopies(4, skipped));
     }
