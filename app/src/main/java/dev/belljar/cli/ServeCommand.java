@@ -5,8 +5,6 @@ import dev.belljar.config.OperationOptions;
 import dev.belljar.config.OperationOptions.LogFormat;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
-import dev.belljar.core.BelljarException;
-import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Progress;
 import dev.belljar.core.Version;
 import dev.belljar.http.ApiServer;
@@ -14,6 +12,7 @@ import dev.belljar.http.Listener;
 import dev.belljar.operation.Log;
 import dev.belljar.operation.Monitor;
 import dev.belljar.peer.PeerServer;
+import dev.belljar.project.FolderSettings;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -36,12 +35,6 @@ final class ServeCommand extends EngineCommand {
     Settings adjust(Settings settings) {
         if (Listener.address(settings).isLoopbackAddress()) {
             return settings;
-        }
-        if (settings.find(Options.PROJECT).isPresent()
-                && settings.find(Options.PROJECT_ACCOUNT).isEmpty()) {
-            throw new BelljarException(
-                    ErrorCode.INVALID_ARGUMENT,
-                    "Beyond loopback, --project needs --project-account: else every account could read and write the folder.");
         }
         return settings.find(Options.ALLOW_WEAK_LIMITS).isEmpty()
                 ? settings.with(Options.ALLOW_WEAK_LIMITS, "off")
@@ -75,6 +68,7 @@ final class ServeCommand extends EngineCommand {
                     .write();
             FirstAdminKey.show(belljar.keys(), settings.get(Options.DATA), log);
             belljar.runCode().account().ifPresent(account -> warnOfRunCode(account, listener));
+            FolderSettings.in(settings).ifPresent(this::announce);
             announce(listener);
             signals.first().join();
             var patience = settings.get(OperationOptions.DRAIN_TIMEOUT);
@@ -115,6 +109,15 @@ final class ServeCommand extends EngineCommand {
                 : "This address is beyond loopback: ANYONE who can reach this port";
         log.entry(Level.WARN, "note", who + " can run code at /run_code with no key, as the account " + account + ".")
                 .writeAtAnyLevel();
+    }
+
+    private void announce(FolderSettings folder) {
+        log.entry(
+                        Level.INFO,
+                        "note",
+                        "Only the account " + folder.account() + " has the folder, as its project default."
+                                + " `belljar keys create --account " + folder.account() + "` makes a key for it.")
+                .write();
     }
 
     private void announce(Listener listener) {

@@ -1,7 +1,6 @@
 package dev.belljar.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
@@ -18,16 +17,5 @@ class ServeCommandTest {
         assertThat(serve.adjust(everywhere.with(Options.ALLOW_WEAK_LIMITS, "on"))
                         .find(Options.ALLOW_WEAK_LIMITS))
                 .contains(true);
-    }
-
-    @Test
-    void aFolderIsServedBeyondLoopbackOnlyToANamedAccount() {
-        var serve = new ServeCommand();
-        var folder = Settings.defaults().with(Options.PROJECT, "folder");
-        var everywhere = folder.with(Options.HOST, "0.0.0.0");
-        assertThat(serve.adjust(folder).find(Options.PROJECT)).isPresent();
-        assertThatThrownBy(() -> serve.adjust(everywhere)).hasMessageContaining("--project-account");
-        assertThat(serve.adjust(everywhere.with(Options.PROJECT_ACCOUNT, "app")).find(Options.PROJECT))
-                .isPresent();
     }
 }

@@ -27,7 +27,8 @@ class LargeFileTest {
         String changed = Sha256.finish(digest);
         try (var cli = new Cli().with("JAVA_OPTS", "-Xmx128m")) {
             var folder = Files.createDirectory(cli.scratch().resolve("folder"));
-            try (var server = Server.start(cli, "--project", folder.toString(), "--pool", "0")) {
+            try (var server =
+                    Server.start(cli, "--project", folder.toString(), "--project-account", "test", "--pool", "0")) {
                 for (var home : Home.values()) {
                     String route = "/v1/projects/" + home.project + "/files/large";
                     var put = server.send(server.request(route).PUT(BodyPublishers.ofByteArrays(parts)));

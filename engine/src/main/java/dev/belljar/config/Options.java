@@ -110,8 +110,8 @@ public final class Options {
     // Projects.
     public static final Setting<Path> PROJECT =
             add(Setting.path("project", "DIR", "A real folder to use as the project default."));
-    public static final Setting<String> PROJECT_ACCOUNT = add(
-            Setting.text("project-account", "NAME", "The only account that has that folder. Default: every account."));
+    public static final Setting<String> PROJECT_ACCOUNT =
+            add(Setting.text("project-account", "NAME", "The only account that has that folder. Default: local."));
     public static final Setting<List<String>> PROTECTED_NAMES = add(list(
                     "protected-names",
                     "NAMES",

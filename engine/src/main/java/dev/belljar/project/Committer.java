@@ -74,7 +74,7 @@ record Committer(Store store, Home home, Caller caller, ProjectLimits limits, In
         }
     }
 
-    /** Several may share a real folder. */
+    /** A real folder's history may have versions of the accounts that had it before. */
     private boolean isOfOneAccount() {
         return home instanceof StoredHome;
     }

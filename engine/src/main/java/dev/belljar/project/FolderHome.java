@@ -34,8 +34,7 @@ final class FolderHome implements Home {
 
     /** Never an account's own users: they would see each other's files. */
     boolean belongsTo(Caller caller) {
-        return caller.user().isEmpty()
-                && settings.account().map(caller.account()::equals).orElse(true);
+        return caller.user().isEmpty() && settings.account().equals(caller.account());
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.belljar.config.Options;
 import dev.belljar.config.ProtectedNames;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import java.io.IOException;
@@ -18,16 +19,18 @@ import java.util.Optional;
 /**
  * A real folder that stands as the project {@code default}.
  *
- * @param account the only one that has it; empty for all
+ * @param account the only one that has it
  * @param ownFiles Belljar's data and settings, wherever they lie and whether or not they exist
  * @param protectedNames of the files and folders that are never written
  */
-public record FolderSettings(Path path, Optional<String> account, List<Path> ownFiles, List<String> protectedNames) {
+public record FolderSettings(Path path, String account, List<Path> ownFiles, List<String> protectedNames) {
     public static Optional<FolderSettings> in(Settings settings) {
         return settings.find(Options.PROJECT)
                 .map(path -> new FolderSettings(
                         path,
-                        settings.find(Options.PROJECT_ACCOUNT).map(Names::account),
+                        settings.find(Options.PROJECT_ACCOUNT)
+                                .map(Names::account)
+                                .orElse(Caller.LOCAL.account()),
                         settings.ownFiles(),
                         ProtectedNames.in(settings)));
     }

@@ -5,7 +5,7 @@ import dev.belljar.core.Sha256;
 
 /**
  * What a project's history is kept under. A part that does not apply is empty: a folder's history has no owner, so
- * that all who are given the folder see the same one.
+ * that it goes with the folder to whichever account is given that.
  *
  * @param folder its real path, as a URI
  */

@@ -303,6 +303,21 @@ class FolderProjectTest {
     }
 
     @Test
+    void anotherAccountHasNeitherTheFolderNorItsHistory() throws IOException {
+        try (var desk = new Desk(settings())) {
+            var run = desk.begin().write(".env", "secret").commit();
+            var other = desk.engine.projects().open(new Caller("other", Optional.empty()), "default");
+            assertRefused(() -> other.open(at(".env"), Optional.empty()), ErrorCode.NOT_FOUND);
+            assertRefused(() -> other.undo(Optional.of(run.id)), ErrorCode.NOT_FOUND);
+            other.write(at(".env"), Desk.stream("theirs"));
+            other.erase();
+
+            assertThat(folder.resolve(".env")).hasContent("secret");
+            assertThat(desk.history(".env")).containsExactly("secret");
+        }
+    }
+
+    @Test
     void onlyTheNamedAccountHasTheFolderAndNeverItsUsers() {
         try (var desk = new Desk(settings().with(Options.PROJECT_ACCOUNT, "team"))) {
             var projects = desk.engine.projects();
@@ -323,8 +338,7 @@ class FolderProjectTest {
         var paths = List.of(names).stream().map(Desk::at).toList();
         try (var store = new Store(data);
                 var intake = store.blobs().intake()) {
-            var home =
-                    new FolderHome(store, new FolderSettings(folder, Optional.empty(), List.of(), List.of()), limits);
+            var home = new FolderHome(store, new FolderSettings(folder, "local", List.of(), List.of()), limits);
             var blob = intake.add(Desk.stream("new"), size).orElseThrow();
             try (var visit = home.visit()) {
                 var found = visit.inspect(paths, Set.of(), intake);
