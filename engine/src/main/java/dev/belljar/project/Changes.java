@@ -2,6 +2,7 @@ package dev.belljar.project;
 
 import dev.belljar.core.Mode;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -95,7 +96,7 @@ final class Changes {
     List<ChangedFile> apply(Commit commit, RunFacts run) {
         var files = new ArrayList<>(applyRemovals(commit, run));
         for (var file : written.entrySet().stream().map(Map.Entry::copyOf).toList()) {
-            commit.obstacle(file.getKey())
+            obstacle(commit, file.getKey())
                     .ifPresentOrElse(
                             why -> leaveOut(file.getKey(), why, true),
                             () -> put(commit, file.getKey(), file.getValue(), run)
@@ -125,6 +126,40 @@ final class Changes {
         removed.clear();
     }
 
+    private Optional<Obstacle> obstacle(Commit commit, ProjectPath path) {
+        return commit.obstacle(path).or(() -> copy.content(path).isPresent() ? Optional.empty() : unseen(commit, path));
+    }
+
+    /** A run that could not see a file cannot have meant to replace it. Nor does it add to a folder that it could not see. */
+    private Optional<Obstacle> unseen(Commit commit, ProjectPath path) {
+        boolean exists = commit.current(path).isPresent();
+        if (commit.isInFolder()
+                && FolderRules.needingNames(path).stream()
+                        .anyMatch(name ->
+                                exists || (commit.folderMode(name).isPresent() && !copy.wasGivenFolder(name)))) {
+            return Optional.of(Obstacle.UNNAMED);
+        }
+        return exists && !Collections.disjoint(copy.hidden(), ProjectPath.withFolders(List.of(path)))
+                ? Optional.of(Obstacle.UNSEEN)
+                : Optional.empty();
+    }
+
+    /** To the run, a folder that it has emptied looks moved or removed. */
+    private void warnOfWhatStaysBehind(Set<ProjectPath> gone) {
+        if (gone.isEmpty() || copy.hidden().isEmpty()) {
+            return;
+        }
+        var emptied = ProjectPath.withFolders(gone);
+        emptied.remove(ProjectPath.ROOT);
+        emptied.removeAll(ProjectPath.withFolders(written.keySet()));
+        emptied.removeAll(ProjectPath.withFolders(
+                copy.paths().stream().filter(path -> !gone.contains(path)).toList()));
+        copy.hidden().stream()
+                .filter(path -> emptied.contains(path.parent()))
+                .sorted()
+                .forEach(path -> warnings.about(path, "stays where it is, since the run could not see it."));
+    }
+
     /** SQLite and DuckDB remove a journal once the database has it all. Put back, it would be replayed over newer data. */
     private boolean isSpentJournal(ProjectPath path) {
         var database = databaseOf(path);
@@ -146,7 +181,7 @@ final class Changes {
         if (!allowed.isEmpty()
                 && (anyLeftOut
                         || written.keySet().stream()
-                                .anyMatch(path -> commit.obstacle(path).isPresent()))) {
+                                .anyMatch(path -> obstacle(commit, path).isPresent()))) {
             var held = allowed.stream()
                     .filter(path -> !isSpentJournal(path)
                             || commit.obstacle(databaseOf(path)).isPresent())
@@ -156,6 +191,7 @@ final class Changes {
             held.forEach(allowed::remove);
             commit.willRemove(allowed);
         }
+        warnOfWhatStaysBehind(allowed);
         return allowed.stream()
                 .filter(path -> commit.current(path).isPresent())
                 .map(path -> add(commit, path, Optional.empty(), run))

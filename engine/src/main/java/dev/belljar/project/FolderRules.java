@@ -18,6 +18,7 @@ final class FolderRules {
     private static final Pattern GIT = Pattern.compile("\\.git|git~\\d");
     private static final Pattern IGNORED = Pattern.compile("\\p{Cf}|[. \\p{Cf}]+$");
     private static final String ENV = ".env";
+    private static final List<String> NO_SECRETS = List.of(".example", ".sample", ".template");
 
     private final List<String> above = new ArrayList<>();
     private final List<List<String>> ownPaths;
@@ -67,6 +68,13 @@ final class FolderRules {
                 && asked.names().stream().map(FolderRules::shyKind).noneMatch(kind::equals);
     }
 
+    /** The path, and the folders above it, as far as they are shown only when named. */
+    static List<ProjectPath> needingNames(ProjectPath path) {
+        return Stream.iterate(path, each -> !each.equals(ProjectPath.ROOT), ProjectPath::parent)
+                .filter(each -> !shyKind(each.name()).isEmpty())
+                .toList();
+    }
+
     /** The name under which a version waits beside its target. A repair can work it out again. */
     static String temporaryName(ProjectPath target) {
         return ".belljar-" + Sha256.of(target.name()).substring(0, 16) + ".tmp";
@@ -75,7 +83,7 @@ final class FolderRules {
     private static String shyKind(String name) {
         String folded = fold(name);
         if (folded.startsWith(ENV)) {
-            return ENV;
+            return NO_SECRETS.stream().anyMatch(folded::endsWith) ? "" : ENV;
         }
         return folded.equals("node_modules") || folded.equals(".venv") ? folded : "";
     }

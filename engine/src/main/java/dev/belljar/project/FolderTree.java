@@ -60,7 +60,11 @@ final class FolderTree implements Tree {
                 continue;
             }
             var child = path.child(name);
-            if (isPassed(child) || FolderRules.needsNaming(name, asked) || rules.hides(child)) {
+            if (isPassed(child) || rules.hides(child)) {
+                continue;
+            }
+            if (FolderRules.needsNaming(name, asked)) {
+                visitor.unnamed(child);
                 continue;
             }
             var found = stat(child, visitor);

@@ -4,6 +4,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -23,6 +24,8 @@ final class Mirror {
     private final ProjectLimits limits;
     private final Warnings warnings;
     private final Map<ProjectPath, Tree.File> files = new LinkedHashMap<>();
+    private final Set<ProjectPath> hidden = new HashSet<>();
+    private final Set<ProjectPath> unselected = new HashSet<>();
     private long bytes;
     private long weight;
 
@@ -57,6 +60,7 @@ final class Mirror {
         }
         for (var path : alsoIfThere) {
             if (!files.containsKey(path)) {
+                unselected.add(path);
                 tree.walk(path, path, new Search(path::equals, path::equals));
             }
         }
@@ -67,6 +71,16 @@ final class Mirror {
 
     Map<ProjectPath, Tree.File> files() {
         return files;
+    }
+
+    /** What the walk came upon and kept from the run by Belljar's own rules. Another entry may have named it. */
+    Set<ProjectPath> hidden() {
+        return hidden;
+    }
+
+    /** Whether it is among the files only because the sandbox's own runs wrote it. */
+    boolean isUnselected(ProjectPath path) {
+        return unselected.contains(path);
     }
 
     private final class Search implements Tree.Visitor {
@@ -98,13 +112,20 @@ final class Mirror {
         public void skipped(ProjectPath path, Obstacle why) {
             if (enters.test(path)) {
                 obstacle = Optional.of(why);
+                hidden.add(path);
                 why.warn(warnings, path, LEFT_OUT);
             }
+        }
+
+        @Override
+        public void unnamed(ProjectPath path) {
+            hidden.add(path);
         }
     }
 
     private void add(Tree.File file) {
         if (file.size() > limits.fileSize().bytes()) {
+            hidden.add(file.path());
             Obstacle.tooLarge(limits).warn(warnings, file.path(), LEFT_OUT);
         } else if (files.putIfAbsent(file.path(), file) == null) {
             bytes += file.size();

@@ -21,6 +21,11 @@ record Obstacle(ErrorCode code, String reason, String details) {
             "programs on the host execute files of that name, so it is never written",
             "The setting protected-names has the list.");
     static final Obstacle NOT_REGULAR = forbidden("it is a link, FIFO, socket or device, and those are never followed");
+    static final Obstacle UNNAMED = new Obstacle(
+            ErrorCode.FORBIDDEN,
+            "the folder has its own, which the run could not see",
+            "To change .env*, node_modules or .venv, name it in input_files.");
+    static final Obstacle UNSEEN = forbidden("the project has its own, which could not be given to the run");
     static final Obstacle IS_FOLDER = new Obstacle(
             ErrorCode.CONFLICT,
             "the project has a folder of that name",

@@ -27,6 +27,9 @@ interface Tree {
         boolean file(File file);
 
         void skipped(ProjectPath path, Obstacle why);
+
+        /** Something that is shown only when it is named. */
+        default void unnamed(ProjectPath path) {}
     }
 
     /**

@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What one sandbox has of a project. Changes are measured against this, and only what differs is sent again. */
 public final class WorkingCopy {
@@ -50,6 +52,7 @@ public final class WorkingCopy {
     private final Map<ProjectPath, Mode> folders = new HashMap<>();
 
     private Set<ProjectPath> givenFolders = Set.of();
+    private Set<ProjectPath> hidden = Set.of();
     private List<String> lastWarnings = List.of();
 
     private WorkingCopy(boolean lasting) {
@@ -82,6 +85,11 @@ public final class WorkingCopy {
     /** Those that the project has too. */
     Set<ProjectPath> paths() {
         return files.keySet();
+    }
+
+    /** The files and folders that Belljar's own rules kept from the sandbox, of those that the selection reached. */
+    Set<ProjectPath> hidden() {
+        return hidden;
     }
 
     Mode folderMode(ProjectPath path) {
@@ -158,6 +166,15 @@ public final class WorkingCopy {
                 continue;
             }
             reject(file.path());
+            // What someone else has put into a file that a run once made is not the run's to see.
+            if (visit instanceof FolderVisit
+                    && mirror.isUnselected(file.path())
+                    && !FolderRules.needingNames(file.path()).isEmpty()) {
+                stager.unstage(file.path().toString());
+                forget(file.path());
+                made.remove(file.path());
+                continue;
+            }
             send(file, visit, reading, stager, warnings).ifPresent(content -> {
                 files.put(file.path(), new Entry(content, stamp));
                 stale.remove(file.path());
@@ -165,6 +182,9 @@ public final class WorkingCopy {
             });
         }
         followFolders(visit, foldersOf(sent), limits, stager);
+        hidden = Stream.concat(mirror.hidden().stream(), wanted.keySet().stream())
+                .filter(path -> !files.containsKey(path) && !givenFolders.contains(path))
+                .collect(Collectors.toSet());
         var told = Set.copyOf(lastWarnings);
         lastWarnings = warnings.sentences();
         return lastWarnings.stream()
