@@ -29,7 +29,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <slf4j.version>2.0.20</slf4j.version>
-    <!-- `./test slow` runs these. -->
+    <!-- ./test chooses by tags: see docs/development.md. -->
     <excludedGroups>slow</excludedGroups>
   </properties>
 

@@ -16,10 +16,12 @@ import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nothing outlives its run or its owner. */
+@Tag("docker")
 class LeftoversTest {
     /** The name of this test's processes, as the host sees them. */
     private final String mark = "mark-" + UUID.randomUUID();

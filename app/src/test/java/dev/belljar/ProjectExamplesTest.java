@@ -10,10 +10,12 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The examples of docs/examples.md, on the toolbox and a real folder. */
+@Tag("toolbox")
 class ProjectExamplesTest {
     private static final int BAR_COLOUR = 0xFF1F77B4;
 

@@ -8,9 +8,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the Python tests under runtimes/tests, in a sandbox on the toolbox, which has the libraries that some need. */
+@Tag("toolbox")
 class CellsTest {
     @Test
     void thePythonTestsPass() throws IOException {

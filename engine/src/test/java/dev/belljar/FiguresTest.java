@@ -11,11 +11,13 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What plt.show() keeps in a project's sandbox. */
+@Tag("toolbox")
 class FiguresTest {
     private static final String PLOT =
             "import matplotlib.pyplot as plt\nfig, ax = plt.subplots(); line, = ax.plot([1, 2])\n";

@@ -8,11 +8,13 @@ import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.testing.Jar;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The descriptions, and the warnings for what is missing, on a bare image and on the toolbox. */
+@Tag("toolbox")
 class HelpForTheModelTest {
     @AutoClose
     private static final Jar BARE = new Jar(Jar.Kind.ROOT_FOLDER.settings());

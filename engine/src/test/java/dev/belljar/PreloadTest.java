@@ -10,11 +10,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The toolbox's numpy, pandas and matplotlib, imported before the call arrives. */
+@Tag("toolbox")
 class PreloadTest {
     private static final String LOADED =
             "import sys; print([n for n in ('numpy', 'pandas', 'matplotlib.pyplot') if n in sys.modules])\n";

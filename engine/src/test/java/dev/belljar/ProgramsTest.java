@@ -13,6 +13,7 @@ import java.io.ByteArrayInputStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What every run returns, whatever made its sandbox. */
@@ -65,6 +66,7 @@ class ProgramsTest extends OnEveryKind {
     }
 
     @Test
+    @Tag("long")
     void timeoutKeepsWhatWasPrinted() {
         Map.of(
                         "python", "print('x' * 100000, end='')\nwhile True: pass",

@@ -9,6 +9,7 @@ import dev.belljar.testing.Jar;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A program finds the project's files as if it lay among them, and leaves nothing there. The two Nodes differ in age. */
 @ParameterizedClass
 @ValueSource(strings = {"toolbox", "docker"})
+@Tag("toolbox")
 class ProjectProgramsTest {
     private static final Map<String, String> NODE_PROJECT = Map.of(
             "a.cjs", "exports.value = 1",

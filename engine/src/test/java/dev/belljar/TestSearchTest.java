@@ -11,9 +11,11 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the tests of runtimes/belljar_testgen, which call code with made-up inputs and so need a sandbox. */
+@Tag("toolbox")
 class TestSearchTest {
     private static final Path GUEST = Path.of("../runtimes");
 

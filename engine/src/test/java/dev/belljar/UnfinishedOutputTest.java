@@ -17,13 +17,11 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A file that is still being written when the code ends is finished, or else named. */
 @ParameterizedClass
-@EnumSource(
-        value = Jar.Kind.class,
-        names = {"FORKED", "DOCKER"})
+@MethodSource("dev.belljar.testing.Jar#backends")
 class UnfinishedOutputTest {
     private static final String SLOW_WRITER = "(echo 1; sleep .1; echo 2) > rows.txt & sleep .02";
     private static final String STUCK_WRITER = "echo > read.txt; (echo 1; sleep 60) < read.txt > rows.txt & sleep .1";

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,6 +66,7 @@ class UnfitLibrariesTest {
     }
 
     @Test
+    @Tag("long")
     void callsGoOnWithoutALibraryThatHangs() throws IOException {
         try (var bench = benchWith("import time; time.sleep(600)")) {
             assertThat(bench.python(LOADED).printed()).isEqualTo("False False\n");

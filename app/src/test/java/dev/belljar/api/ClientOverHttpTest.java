@@ -12,8 +12,10 @@ import dev.belljar.testing.Server;
 import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("toolbox")
 class ClientOverHttpTest implements RunContract, FileContract, ConfirmationContract, ReceiptContract {
     private static Server server;
     private static BelljarClient belljar;

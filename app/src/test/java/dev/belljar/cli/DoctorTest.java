@@ -12,12 +12,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Belljar on machines that lack something, each made for real: as another user, in a container, or with a faulty bwrap. */
+@Tag("long")
 class DoctorTest {
     private static final String JAVA_HOME = System.getProperty("java.home");
 
@@ -33,6 +35,7 @@ class DoctorTest {
     }
 
     @Test
+    @Tag("docker")
     void bothBackEndsAreTriedAndTheFirstIsChosen() throws IOException {
         String host = Commands.variable("TEST_DOCKER_HOST");
         String image = Commands.variable("TEST_DOCKER_IMAGE");
@@ -60,6 +63,7 @@ class DoctorTest {
     }
 
     @Test
+    @Tag("docker")
     void anOrdinaryUserGetsTheSameConfinement() throws IOException {
         boolean root = Commands.output(List.of("id", "-u")).equals("0\n");
         var asUser = root
@@ -88,6 +92,7 @@ class DoctorTest {
     }
 
     @Test
+    @Tag("docker")
     void aContainersObstaclesAreToldApart() throws IOException {
         assertThat(inContainer(List.of(), "doctor")).contains("container_forbids_namespaces", "seccomp=unconfined");
         assertThat(inContainer(List.of("seccomp", "apparmor"), "doctor"))
@@ -95,6 +100,7 @@ class DoctorTest {
     }
 
     @Test
+    @Tag("docker")
     void withoutCgroupsRlimitsStandInAndEveryRunSaysSo() throws IOException {
         var remedied = List.of("seccomp", "apparmor", "systempaths");
         assertThat(inContainer(remedied, "doctor")).containsSubsequence("native: usable", "MISSING  cgroups", "remedy");

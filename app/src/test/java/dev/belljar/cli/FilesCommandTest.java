@@ -12,9 +12,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 
+@Tag("long")
 class FilesCommandTest {
     @AutoClose
     private final Cli cli = new Cli().with("LANG", "C").with("LC_ALL", "C");

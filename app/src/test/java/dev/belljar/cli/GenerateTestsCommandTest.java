@@ -11,8 +11,10 @@ import java.util.Objects;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("toolbox")
 class GenerateTestsCommandTest {
     private static final String RATES = """
         from .limits import HEAVY

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** The image commands on the real toolbox. */
+@Tag("toolbox")
 class ImageCommandTest {
     private Cli cli;
 

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Postgres;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("cluster")
 class MigrateCommandTest {
     @Test
     void afterAMoveThePrintedUndoReachesTheDatabaseAndHasNoPassword() throws Exception {

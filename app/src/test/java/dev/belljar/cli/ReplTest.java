@@ -8,12 +8,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ReplTest {
     @Test
+    @Tag("long")
     void aTerminalHasEditingInterruptsAndAHistoryThatLasts() throws Exception {
         try (var cli = new Cli()) {
             var typist = Path.of(getClass().getResource("type_at_repl.py").toURI());

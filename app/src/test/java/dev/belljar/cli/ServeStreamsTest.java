@@ -11,9 +11,11 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code serve} with a terminal, and with a pipe that nobody reads. */
+@Tag("long")
 class ServeStreamsTest {
     /** Runs a command on a terminal, types Ctrl-C once it listens, and prints what it showed. */
     private static final String ON_A_TERMINAL = """

@@ -13,8 +13,10 @@ import dev.belljar.testing.Cli;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("long")
 class UpkeepCommandsTest {
     @Test
     void aMistypedDataIsNeitherRotatedNorFoundUnused() throws Exception {

@@ -7,9 +7,11 @@ import dev.belljar.testing.Commands;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The suites of {@code src/test/browser}, which drive the console in headless Chromium. They share one server and one browser. */
+@Tag("toolbox")
 class BrowserTest {
     private static String report = "";
 

@@ -21,11 +21,13 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The Helm chart on a real kube-apiserver. scripts/test-pod runs its pods. */
+@Tag("cluster")
 class ChartTest {
     private static final String POD = "/spec/template/spec";
     private static final String SERVER = POD + "/containers/0";

@@ -28,6 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** {@code kill -9} of a process that keeps committing runs to a stored project and to a folder at once. */
+@Tag("long")
 class CrashTest {
     /** Each lane goes on past its share until the kills have met every moment that matters, but no further than this. */
     private static final int MOST_KILLS = 50;

@@ -14,11 +14,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A small tmpfs, in a mount namespace of Belljar's own, is filled and then given room a page at a time. */
+@Tag("long")
 class FullDiskTest {
     private static final int PAGE = 4096;
     private static final String CAUSE = "(?i)no space|disk is full";

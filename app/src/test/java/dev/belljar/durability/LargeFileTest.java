@@ -13,8 +13,10 @@ import java.security.DigestOutputStream;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("long")
 class LargeFileTest {
     @Test
     void twoHundredMegabytesGoInThroughARunAndOutWithAHeapOf128() throws Exception {

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Random calls, after each of which a project must be as {@link Model} has it. */
+@Tag("long")
 class ModelTest {
     private static final int STEPS = 200;
 

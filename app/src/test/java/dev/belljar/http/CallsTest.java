@@ -17,6 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -52,6 +53,7 @@ class CallsTest {
     }
 
     @Test
+    @Tag("long")
     void aSilentRunOutlastsTheClientTimeoutAndItsConnectionGoesOn() throws IOException {
         try (var client = new RawClient(server)) {
             assertThat(client.bash("sleep 5; echo late", PLAIN).answer().body()).contains("\"late\\n\"");
@@ -70,6 +72,7 @@ class CallsTest {
     }
 
     @Test
+    @Tag("long")
     void outputAndKeepAlivesArriveWhileTheProgramRuns() throws Exception {
         try (var lines = server.client()
                 .send(streamed("echo early; sleep 25.01").build(), BodyHandlers.ofLines())

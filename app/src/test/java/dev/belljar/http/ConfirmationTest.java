@@ -17,6 +17,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -124,6 +125,7 @@ class ConfirmationTest {
     }
 
     @Test
+    @Tag("long")
     void ofCallsThatRaceInTwoProcessesOneRuns() throws Exception {
         var here = client("race", Scope.TOOLS);
         var approver = client("race", Scope.APPROVE);

@@ -18,9 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** How a real server stops. */
+@Tag("long")
 class DrainTest {
     private static final String WRITE_AND_SLEEP = "echo begun | tee half.txt; sleep 600.5";
 

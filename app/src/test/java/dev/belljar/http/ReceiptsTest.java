@@ -28,9 +28,11 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Receipts from real servers, checked as their users would check them. */
+@Tag("long")
 class ReceiptsTest {
     private static final Map<String, ?> ECHO = Map.of("language", "bash", "code", "echo é", "attest", true);
 
@@ -50,6 +52,7 @@ class ReceiptsTest {
     }
 
     @Test
+    @Tag("clients")
     void anExistingDsseLibraryVerifiesAReceipt() throws Exception {
         var result = server.call(Catalogue.CODE_SANDBOX, ECHO);
         var statement = Json.parse(securesystemslib(result).getBytes(UTF_8), "What the library printed");

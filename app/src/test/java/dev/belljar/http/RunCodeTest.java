@@ -23,11 +23,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** SandboxFusion's route, on a server with one place and no queue. */
+@Tag("toolbox")
 class RunCodeTest {
     private static final String ACCOUNT = "training";
     private static Server server;

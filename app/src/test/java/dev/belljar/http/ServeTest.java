@@ -12,9 +12,11 @@ import java.nio.file.Files;
 import java.util.Collections;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** How the server and {@code keys create} start and end. */
+@Tag("long")
 class ServeTest {
     @Test
     void aPortInUseIsAPlainError() throws Exception {

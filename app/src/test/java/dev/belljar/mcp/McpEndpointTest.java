@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -108,6 +109,7 @@ class McpEndpointTest {
     }
 
     @Test
+    @Tag("long")
     void longCallThatTakesNoEventsIsKeptAliveAndEndsAsJson() throws Exception {
         var response = server.send(
                 post(withProgress("p", call(1, bash("sleep 16; echo done")))).setHeader("Accept", "application/json"));

@@ -18,6 +18,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * {@code steps}. If the plan has {@code answers} it can elicit: it gives those in turn, and prints the {@code questions}.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Tag("clients")
 class OfficialClientsTest {
     /** With one run at a time, a later call is answered only if the abandoned one was really ended. */
     private static final String ONE_AT_A_TIME = "--concurrency=1";

@@ -27,6 +27,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -209,6 +210,7 @@ class StdioServerTest {
     }
 
     @Test
+    @Tag("long")
     void endOfInputLetsShortCallsFinishAndKillsLongOnes() throws Exception {
         try (var own = new StdioProcess(cli, "--concurrency=2")) {
             var sleeper = new Sleeper();

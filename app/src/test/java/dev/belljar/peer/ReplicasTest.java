@@ -16,9 +16,11 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What fails how, on one real cluster, which the nested checks use too. */
+@Tag("cluster")
 class ReplicasTest {
     private static final String FILES = "/v1/projects/default/files/";
 

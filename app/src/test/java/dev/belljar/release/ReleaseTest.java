@@ -18,11 +18,13 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A real release, unpacked read-only in a path with spaces, for a user who sees no JDK. scripts/test-vm installs the .deb. */
+@Tag("toolbox")
 class ReleaseTest {
     private static Path dist;
     private static Path release;

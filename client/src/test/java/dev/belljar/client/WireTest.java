@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,6 +31,7 @@ class WireTest {
     WireTest() throws IOException {}
 
     @Test
+    @Tag("clients")
     void theseTestsRunOnTheOldestJavaThatIsSupported() {
         assertThat(Runtime.version().feature()).as("run scripts/test-java").isEqualTo(17);
     }

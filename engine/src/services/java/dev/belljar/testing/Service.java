@@ -23,6 +23,9 @@ public abstract class Service implements AutoCloseable {
     private Process script;
 
     Service(String kind) {
+        if (!Selected.allows("cluster")) {
+            throw new IllegalStateException("A test that needs " + kind + " must be tagged \"cluster\".");
+        }
         this.kind = kind;
         try {
             this.folder = Files.createTempDirectory("belljar-test-" + kind + "-");

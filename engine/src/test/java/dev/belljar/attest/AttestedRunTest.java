@@ -22,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -31,6 +32,7 @@ class AttestedRunTest {
     Path scratch;
 
     @Test
+    @Tag("toolbox")
     void aBuiltImageIsNamedByItsDigestAndAPlainFolderByNone() throws Exception {
         var toolbox = Path.of(Jar.variable("TEST_TOOLBOX"));
         var manifest = Json.parse(Files.readAllBytes(toolbox.resolveSibling("image.json")), "The manifest");
@@ -42,6 +44,7 @@ class AttestedRunTest {
     }
 
     @Test
+    @Tag("docker")
     void dockersImageIsNamedByItsId() throws Exception {
         var inspect = new ProcessBuilder(
                         "docker",

@@ -23,6 +23,7 @@ import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +56,7 @@ class GradingTest {
     }
 
     @Test
+    @Tag("docker")
     void limitsHoldOnDockerToo() throws IOException {
         try (var docker = new Jar(Jar.Kind.DOCKER.settings())) {
             assertVerdicts(docker, "python: (CPU|its own limit|fixed hash seed)|node: tests");

@@ -30,10 +30,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What is peculiar to content in S3, with two replicas that share no directory. */
+@Tag("cluster")
 class BucketTest {
     private static final Retention ALL_OLD = new Retention(1, Duration.ZERO, false);
 

@@ -26,6 +26,7 @@ import java.util.Optional;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -82,6 +83,7 @@ class Format9Test implements Findings {
     }
 
     @Test
+    @Tag("cluster")
     void theSameRowsInPostgresAreMigratedAlike() throws IOException {
         var folder = adoptFolder();
         String database = Postgres.shared().newDatabase();

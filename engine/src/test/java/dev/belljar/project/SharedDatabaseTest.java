@@ -26,10 +26,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What SQLite's one writer and one directory rule out, and PostgreSQL does not. */
+@Tag("cluster")
 class SharedDatabaseTest {
     private final Postgres postgres = Postgres.shared();
 

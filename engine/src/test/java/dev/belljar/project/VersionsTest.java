@@ -24,17 +24,21 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What holds for stored projects and real folders alike, wherever the state is kept. */
 @ParameterizedClass
-@CsvSource({"false, SQLITE_AND_FOLDER", "true, SQLITE_AND_FOLDER", "false, POSTGRES_AND_S3", "true, POSTGRES_AND_S3"})
+@MethodSource("homes")
+@Tag("storage")
 class VersionsTest {
     @Parameter(0)
     boolean inFolder;
@@ -49,6 +53,11 @@ class VersionsTest {
     Path folder;
 
     private Desk desk;
+
+    static Stream<Arguments> homes() {
+        return Storage.selected().stream()
+                .flatMap(storage -> Stream.of(Arguments.of(false, storage), Arguments.of(true, storage)));
+    }
 
     @BeforeEach
     void open() {

@@ -31,13 +31,11 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** From a real sandbox to the project, under small limits. */
 @ParameterizedClass
-@EnumSource(
-        value = Jar.Kind.class,
-        names = {"FORKED", "DOCKER"})
+@MethodSource("dev.belljar.testing.Jar#backends")
 class ProjectRunTest {
     private static final String GIF = "printf 'GIF89a\\1\\0\\1\\0\\0\\0\\0;'";
 

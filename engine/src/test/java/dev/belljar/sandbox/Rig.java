@@ -10,6 +10,7 @@ import dev.belljar.core.Progress;
 import dev.belljar.sandbox.docker.DockerProvider;
 import dev.belljar.sandbox.linux.NativeProvider;
 import dev.belljar.testing.Jar;
+import dev.belljar.testing.Selected;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.time.Duration;
@@ -23,11 +24,11 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Gives each test of a subclass a new Python sandbox with a /work, once on each back end. */
 @ParameterizedClass
-@ValueSource(strings = {"native", "docker"})
+@MethodSource("backends")
 abstract class Rig {
     static final ByteSize ROOM = ByteSize.mebibytes(16);
     static final Collector.Caps CAPS = new Collector.Caps(4, 50, 1 << 20, 3 << 20, 50);
@@ -43,6 +44,10 @@ abstract class Rig {
     final StringBuilder printed = new StringBuilder();
     final Notes notes = new Notes();
     Sandbox sandbox;
+
+    static List<String> backends() {
+        return Selected.allows("docker") ? List.of("native", "docker") : List.of("native");
+    }
 
     @BeforeParameterizedClassInvocation
     static void openBackend(String name) {

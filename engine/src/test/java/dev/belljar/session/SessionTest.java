@@ -21,13 +21,11 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** One session, through the tool. */
 @ParameterizedClass
-@EnumSource(
-        value = Jar.Kind.class,
-        names = {"FORKED", "DOCKER"})
+@MethodSource("dev.belljar.testing.Jar#backends")
 class SessionTest {
     @TempDir
     static Path data;

@@ -13,6 +13,7 @@ import dev.belljar.tool.RunReply;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
@@ -44,6 +45,15 @@ public final class Jar implements AutoCloseable {
 
     public Jar(Settings settings) {
         engine = Belljar.open(settings, Progress.SILENT);
+    }
+
+    /** The root folder is the Docker engine's image. */
+    public static List<Kind> kinds() {
+        return Selected.allows("docker") ? List.of(Kind.values()) : List.of(Kind.FORKED, Kind.SEPARATE);
+    }
+
+    public static List<Kind> backends() {
+        return Selected.allows("docker") ? List.of(Kind.FORKED, Kind.DOCKER) : List.of(Kind.FORKED);
     }
 
     public Belljar engine() {

@@ -5,11 +5,11 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs each test of a subclass once for each kind of sandbox, on one warm engine of that kind. */
 @ParameterizedClass
-@EnumSource(Jar.Kind.class)
+@MethodSource("dev.belljar.testing.Jar#kinds")
 public abstract class OnEveryKind {
     protected static Jar jar;
 

@@ -19,6 +19,14 @@ public enum Storage {
 
     private static final Map<Path, Map<String, String>> ELSEWHERE = new ConcurrentHashMap<>();
 
+    /** A test that takes these is tagged "storage", so that ./test cluster finds it. */
+    public static List<Storage> selected() {
+        if (Selected.asksFor("cluster")) {
+            return List.of(POSTGRES_AND_S3);
+        }
+        return Selected.allows("cluster") ? List.of(values()) : List.of(SQLITE_AND_FOLDER);
+    }
+
     /** From now on, the state of this directory is of this kind. */
     public void assign(Path data) {
         if (this == POSTGRES_AND_S3) {

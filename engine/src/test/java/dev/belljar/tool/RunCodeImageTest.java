@@ -9,10 +9,12 @@ import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** SandboxFusion's requests on each back end, with an image that has no compiler. */
+@Tag("docker")
 class RunCodeImageTest {
     @ParameterizedTest
     @EnumSource(names = {"ROOT_FOLDER", "DOCKER"})

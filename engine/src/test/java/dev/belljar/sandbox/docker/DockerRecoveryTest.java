@@ -18,10 +18,12 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** On an engine of its own, since other tests share theirs. */
+@Tag("docker")
 class DockerRecoveryTest {
     private static final String MARK = "runaway";
 

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -139,6 +140,7 @@ class NativeBackendTest {
     }
 
     @Test
+    @Tag("long")
     void thePoolStaysAtItsSizeAndClosingLeavesNoProcessOrDescriptor() throws Exception {
         try (var first = new Jar(NATIVE)) {
             first.print("bash", "true");
@@ -196,6 +198,7 @@ class NativeBackendTest {
     }
 
     @Test
+    @Tag("docker")
     void aProjectsFolderIsNotShownAsPartOfTheImage(@TempDir Path closed) throws IOException {
         var root = linkedCopy(closed);
         var project = Files.createDirectories(root.resolve("usr/src/app"));
@@ -206,6 +209,7 @@ class NativeBackendTest {
     }
 
     @Test
+    @Tag("docker")
     void anImageWithoutNodeRefusesOnlyNode(@TempDir Path closed) throws IOException {
         var root = linkedCopy(closed);
         Files.delete(root.resolve("usr/bin/node"));
@@ -221,6 +225,7 @@ class NativeBackendTest {
     }
 
     @Test
+    @Tag("docker")
     void anImageWithoutPythonIsNotConfiguredUntilItHasOne(@TempDir Path closed) throws Exception {
         var root = linkedCopy(closed);
         var python = root.resolve("usr/bin/python3");
