@@ -12,9 +12,9 @@ import dev.belljar.core.Progress;
 import dev.belljar.grading.Grader;
 import dev.belljar.ledger.Retries;
 import dev.belljar.ledger.Runs;
+import dev.belljar.project.Erased;
 import dev.belljar.project.FolderSettings;
 import dev.belljar.project.Projects;
-import dev.belljar.project.Pruned;
 import dev.belljar.replica.Dialer;
 import dev.belljar.replica.Replica;
 import dev.belljar.replica.Replicas;
@@ -35,6 +35,7 @@ import dev.belljar.tool.RunCode;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** The engine, wired in one place. Opening it starts nothing; closing it ends every sandbox that it made. */
 public final class Belljar implements AutoCloseable {
@@ -169,23 +170,36 @@ public final class Belljar implements AutoCloseable {
     }
 
     /** Removes a project for good. Its approvals and sessions go first, so that neither writes to it again. Its runs go last, when no call under way can add one. */
-    public Pruned eraseProject(Caller caller, String name) {
+    public Erased eraseProject(Caller caller, String name) {
         var project = projects.open(caller, name);
-        approvals.erase(caller, Optional.of(name));
-        sessions.closeOn(caller, name);
-        var erased = project.erase();
-        runs.erase(project);
-        return erased;
+        return erase(
+                () -> {
+                    approvals.erase(caller, Optional.of(name));
+                    sessions.closeOn(caller, name);
+                    return project.erase();
+                },
+                () -> runs.erase(project));
     }
 
     /** Removes all that one of an account's users has, for good. */
-    public Pruned eraseUser(String account, String user) {
+    public Erased eraseUser(String account, String user) {
         var caller = new Caller(account, Optional.of(Names.user(user)));
-        approvals.erase(caller, Optional.empty());
-        sessions.erase(caller);
-        var erased = projects.eraseUser(account, user);
-        runs.eraseUser(account, user);
-        return erased;
+        return erase(
+                () -> {
+                    approvals.erase(caller, Optional.empty());
+                    sessions.erase(caller);
+                    return projects.eraseUser(account, user);
+                },
+                () -> runs.eraseUser(account, user));
+    }
+
+    /** The code and output go even where the content of files cannot yet. */
+    private Erased erase(Supplier<Erased> files, Runnable records) {
+        try {
+            return store.freeing(files);
+        } finally {
+            records.run();
+        }
     }
 
     public Accounts accounts() {
@@ -217,12 +231,17 @@ public final class Belljar implements AutoCloseable {
         var _ = store.blobs();
     }
 
+    /** Why prunes and erasures can remove no content, if so: the database may be a copy. */
+    public Optional<String> objectionToRemoval() {
+        return store.blobs().objection();
+    }
+
     /** Passes when a recent real run did, and otherwise throws the {@link dev.belljar.core.BelljarException} to show. */
     public Sandboxes.Health readiness() {
         return sandboxes.health();
     }
 
-    /** The same, and a shared store must be within reach too. */
+    /** The same, and the store must be able to take writes too. */
     public Sandboxes.Health health() {
         store.check();
         return readiness();

@@ -51,6 +51,7 @@ public final class Main {
             RestoreCommand.class,
             FsckCommand.class,
             MigrateCommand.class,
+            ClaimBlobsCommand.class,
             ImageCommand.class,
             DoctorCommand.class,
             SetupCommand.class);

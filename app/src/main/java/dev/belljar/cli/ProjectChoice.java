@@ -7,6 +7,7 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.config.StorageOptions;
 import dev.belljar.core.Caller;
+import dev.belljar.core.Shell;
 import dev.belljar.project.Project;
 import dev.belljar.project.Projects;
 import dev.belljar.tool.ExecuteReply;
@@ -36,8 +37,13 @@ final class ProjectChoice {
     @Option(names = "--user", paramLabel = "ID", description = "One of the account's users, as in Belljar-User.")
     private @Nullable String user;
 
+    /** Whether the flags name more than an account. */
     boolean isNamed() {
-        return name != null || account != null || user != null;
+        return name != null || user != null;
+    }
+
+    Optional<String> account() {
+        return Optional.ofNullable(account).map(Names::account);
     }
 
     String name() {
@@ -78,7 +84,7 @@ final class ProjectChoice {
     String asFlags(Settings settings, EngineCommand command) {
         var flags = new StringBuilder();
         BiConsumer<String, Optional<?>> add = (flag, value) ->
-                value.ifPresent(given -> flags.append(" " + flag + " " + Terminal.word(given.toString())));
+                value.ifPresent(given -> flags.append(" " + flag + " " + Shell.word(given.toString())));
         for (var setting : List.of(
                 Options.CONFIG,
                 Options.DATA,

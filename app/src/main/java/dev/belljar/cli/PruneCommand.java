@@ -3,6 +3,7 @@ package dev.belljar.cli;
 import dev.belljar.Belljar;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
+import dev.belljar.project.Pruned;
 import dev.belljar.project.Retention;
 import java.time.Duration;
 import java.util.Objects;
@@ -32,10 +33,17 @@ final class PruneCommand extends EngineCommand {
             description = "Spare versions that were current within this time, such as 12h, 7d or 4w.")
     private @Nullable String olderThan;
 
+    @Option(
+            names = "--keep-runs",
+            paramLabel = "N",
+            description =
+                    "Of the runs that have no version left, list only those among a project's newest N. Default: 1000.")
+    private int keepRuns = Retention.USUAL_RUNS;
+
     @Option(names = "--dry-run", description = "Only say what would go.")
     private boolean dryRun;
 
-    @Option(names = "--all", description = "Every project of every account, in place of one.")
+    @Option(names = "--all", description = "Every project in place of one: of every account, or of --account.")
     private boolean all;
 
     @Override
@@ -43,24 +51,47 @@ final class PruneCommand extends EngineCommand {
         if (all && (choice.isNamed() || isTyped(Options.PROJECT))) {
             throw ProjectCommand.invalid("--all takes every project. Leave it out, or the flags that name one.");
         }
-        var pruned = all
-                ? belljar.projects().prune(retention())
-                : choice.open(belljar, settings, this).prune(retention());
+        var retention = retention();
+        var projects = belljar.projects();
+        if (!all) {
+            return report(
+                    choice.open(belljar, settings, this).prune(retention),
+                    "the project " + Terminal.name(choice.name()));
+        }
+        return choice.account()
+                .map(account -> report(projects.prune(account, retention), "all projects of " + account))
+                .orElseGet(() -> report(projects.prune(retention), "all projects"));
+    }
+
+    private int report(Pruned pruned, String scope) {
         System.out.printf(
-                "%s %d old %s and %d bytes from %s.%n",
+                "%s %s and %d bytes from %s%s.%n",
                 dryRun ? "Would remove" : "Removed",
-                pruned.versions(),
-                pruned.versions() == 1 ? "version" : "versions",
-                pruned.bytes(),
-                all ? "all projects" : "the project " + Terminal.name(choice.name()));
-        return 0;
+                Report.count(pruned.versions(), "old version"),
+                pruned.content().bytes(),
+                scope,
+                pruned.runs() == 0
+                        ? ""
+                        : ", and " + Report.count(pruned.runs(), "run") + " that no version is left of");
+        if (pruned.unnamed().blobs() > 0) {
+            System.out.printf(
+                    "That includes %s of %d bytes that no version of any project had, as refused writes and other"
+                            + " copies of the database leave.%n",
+                    Report.count(pruned.unnamed().blobs(), "blob"),
+                    pruned.unnamed().bytes());
+        }
+        pruned.content().objection().ifPresent(Main::say);
+        return pruned.content().objection().isPresent() ? Main.FAILED : 0;
     }
 
     Retention retention() {
         if (keep != null && keep < 1) {
             throw ProjectCommand.invalid("--keep must be 1 or more: the current version always stays.");
         }
+        if (keepRuns < 0) {
+            throw ProjectCommand.invalid("--keep-runs must be 0 or more.");
+        }
         var age = olderThan != null ? Age.parse(olderThan) : keep != null ? Duration.ZERO : USUAL_AGE;
-        return new Retention(Objects.requireNonNullElse(keep, 1), age, dryRun);
+        return new Retention(Objects.requireNonNullElse(keep, 1), age, keepRuns, dryRun);
     }
 }

@@ -5,6 +5,7 @@ import dev.belljar.config.OperationOptions;
 import dev.belljar.config.OperationOptions.LogFormat;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
+import dev.belljar.config.StorageOptions;
 import dev.belljar.core.Progress;
 import dev.belljar.core.Version;
 import dev.belljar.http.ApiServer;
@@ -32,7 +33,9 @@ final class ServeCommand extends EngineCommand {
     private Log log;
 
     @Override
-    Settings adjust(Settings settings) {
+    Settings adjust(Settings given) {
+        // Its advice goes to callers, who are not told where the database is.
+        var settings = given.concealing(StorageOptions.DATABASE);
         if (Listener.address(settings).isLoopbackAddress()) {
             return settings;
         }
@@ -59,6 +62,8 @@ final class ServeCommand extends EngineCommand {
             var signals = StopSignals.listen();
             belljar.keepWarm();
             belljar.openStore();
+            belljar.objectionToRemoval()
+                    .ifPresent(why -> log.entry(Level.WARN, "note", why).write());
             belljar.receipts().checkSuppliedKey();
             var peers = join(belljar, settings);
             var server = ApiServer.start(belljar, settings, listener, new Monitor(belljar, log));

@@ -1,15 +1,13 @@
 package dev.belljar.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.belljar.core.Cancellation;
+import dev.belljar.core.Shell;
 import dev.belljar.core.Text;
 import dev.belljar.sandbox.OutputListener.Channel;
 import java.io.Console;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** Makes text from a sandbox safe to show: it must not move the cursor, forge a line or reorder what is read. */
 final class Terminal {
@@ -39,44 +37,10 @@ final class Terminal {
 
     /** A path as it is, or in the quotes of C, which GNU patch and git read too. */
     static String name(String path) {
-        return escaped(path).equals(path) ? path : quoted(path);
+        return Shell.escaped(path).equals(path) ? path : quoted(path);
     }
 
     static String quoted(String path) {
-        return '"' + escaped(path) + '"';
-    }
-
-    /** One argument of a command that the user may paste into a shell. */
-    static String word(String text) {
-        if (text.matches("[\\w./:@+=,-]+")) {
-            return text;
-        }
-        return Text.visible(text).equals(text)
-                ? "'" + text.replace("'", "'\\''") + "'"
-                : "$'" + escaped(text).replace("'", "\\'") + "'";
-    }
-
-    private static String escaped(String text) {
-        return text.codePoints()
-                .mapToObj(Character::toString)
-                .map(Terminal::escape)
-                .collect(Collectors.joining());
-    }
-
-    private static String escape(String character) {
-        return switch (character) {
-            case "\n" -> "\\n";
-            case "\t" -> "\\t";
-            case "\"", "\\" -> "\\" + character;
-            default -> Text.visible(character).equals(character) ? character : octal(character);
-        };
-    }
-
-    private static String octal(String character) {
-        var octal = new StringBuilder();
-        for (byte each : character.getBytes(UTF_8)) {
-            octal.append("\\%03o".formatted(Byte.toUnsignedInt(each)));
-        }
-        return octal.toString();
+        return '"' + Shell.escaped(path) + '"';
     }
 }

@@ -9,6 +9,7 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
+import dev.belljar.core.Shell;
 import dev.belljar.diff.FileDiff;
 import dev.belljar.project.FileVersion;
 import dev.belljar.project.Project;
@@ -127,7 +128,7 @@ class DiffTest {
     @Test
     void aShellReadsAWordAsItWas() throws IOException {
         for (String word : List.of("plain", "it's $(a) `b` *", "a\n'\"\\\033")) {
-            assertThat(Commands.output(List.of("bash", "-c", "printf %s " + Terminal.word(word))))
+            assertThat(Commands.output(List.of("bash", "-c", "printf %s " + Shell.word(word))))
                     .isEqualTo(word);
         }
     }

@@ -70,9 +70,15 @@ record Chains(Store store) {
                 caller.account());
     }
 
-    static void forgetUser(Handle transaction, String account, String user) {
-        transaction.execute(
-                "UPDATE receipts SET user_id = ? WHERE account = ? AND user_id = ?", NO_USER, account, user);
+    static int forgetUser(Handle transaction, String account, String user, int most) {
+        return transaction.execute(
+                "UPDATE receipts SET user_id = ? WHERE account = ? AND chain_index IN"
+                        + " (SELECT chain_index FROM receipts WHERE account = ? AND user_id = ? LIMIT ?)",
+                NO_USER,
+                account,
+                account,
+                user,
+                most);
     }
 
     List<String> accounts() {

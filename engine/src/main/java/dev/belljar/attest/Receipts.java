@@ -116,8 +116,8 @@ public final class Receipts {
     }
 
     /** The user's receipts stay in the chain, as the account's own. */
-    public void forgetUser(Handle handle, String account, String user) {
-        Chains.forgetUser(handle, account, user);
+    public int forgetUser(Handle handle, String account, String user, int most) {
+        return Chains.forgetUser(handle, account, user, most);
     }
 
     /** Makes and publishes the key in use, unless that has been done. Throws if it cannot be used. */

@@ -2,12 +2,15 @@ package dev.belljar.config;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Shell;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The values in force. Each was checked when it was read, so asking for one cannot fail. Immutable. */
@@ -19,7 +22,11 @@ public final class Settings {
     /** Where the data and the settings file are when nothing names them. */
     private final List<Path> usualPlaces;
 
-    private Settings(Map<String, String> values, List<Path> usualPlaces) {
+    /** Those that were given as flags, so that another command would have to repeat them. */
+    private final Set<String> typed;
+
+    private Settings(Map<String, String> values, List<Path> usualPlaces, Set<String> typed) {
+        this.typed = Set.copyOf(typed);
         this.usualPlaces = usualPlaces;
         this.values = Map.copyOf(values);
     }
@@ -31,12 +38,13 @@ public final class Settings {
 
     private static Settings defaults(Map<String, String> environment) {
         var data = xdg(environment, "XDG_DATA_HOME", ".local/share");
-        return new Settings(Map.of(Options.DATA.name(), data.toString()), List.of(data, usualFile(environment)));
+        return new Settings(
+                Map.of(Options.DATA.name(), data.toString()), List.of(data, usualFile(environment)), Set.of());
     }
 
     /** Reads flags (by setting name), then variables, then the settings file; the first to name a setting wins. */
     public static Settings load(Map<String, String> flags, Map<String, String> environment) {
-        var given = new Settings(Map.of(), List.of());
+        var given = new Settings(Map.of(), List.of(), Set.of());
         String fallbackImage = environment.getOrDefault(IMAGE_FALLBACK_VARIABLE, "");
         if (!fallbackImage.isEmpty()) {
             given = given.with(Options.IMAGE, fallbackImage, IMAGE_FALLBACK_VARIABLE);
@@ -59,7 +67,7 @@ public final class Settings {
         }
         var merged = new HashMap<>(settings.values);
         merged.putAll(given.values);
-        return new Settings(merged, settings.usualPlaces);
+        return new Settings(merged, settings.usualPlaces, given.typed);
     }
 
     /** The variables that look like settings and are none, so that a misspelt one does not pass unseen. */
@@ -88,14 +96,46 @@ public final class Settings {
         }
         var changed = new HashMap<>(values);
         changed.put(setting.name(), value);
-        return new Settings(changed, usualPlaces);
+        var flags = new HashSet<>(typed);
+        if (source.equals(setting.flag())) {
+            flags.add(setting.name());
+        }
+        return new Settings(changed, usualPlaces, flags);
     }
 
     /** A copy in which the setting has its default. */
     public Settings without(Setting<?> setting) {
         var changed = new HashMap<>(values);
         changed.remove(setting.name());
-        return new Settings(changed, usualPlaces);
+        return new Settings(changed, usualPlaces, typed);
+    }
+
+    /** A copy whose {@link #command}s do not show the setting. */
+    public Settings concealing(Setting<?> setting) {
+        var flags = new HashSet<>(typed);
+        flags.remove(setting.name());
+        return new Settings(values, usualPlaces, flags);
+    }
+
+    /**
+     * A command for a message, with the flags that bring it to this store. What came from a variable or the file is left
+     * to those: a flag without its password would override them.
+     */
+    public String command(String words) {
+        var line = new StringBuilder("`belljar " + words);
+        for (var setting : List.of(
+                Options.CONFIG,
+                Options.DATA,
+                StorageOptions.DATABASE,
+                StorageOptions.BLOBS,
+                StorageOptions.S3_ENDPOINT,
+                StorageOptions.S3_REGION)) {
+            find(setting)
+                    .filter(value -> value instanceof Path || typed.contains(setting.name()))
+                    .map(value -> value instanceof DatabaseUrl address ? address.withoutSecrets() : value.toString())
+                    .ifPresent(value -> line.append(" " + setting.flag() + " " + Shell.word(value)));
+        }
+        return line + "`";
     }
 
     /** The value of a setting that has a default. */

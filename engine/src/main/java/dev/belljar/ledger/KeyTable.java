@@ -131,15 +131,18 @@ record KeyTable(Handle handle) {
                 .toList());
     }
 
-    void removeAll(String account, String user) {
-        while (remove("account = ? AND user_id = ?", account, user) > 0) {
-            // A batch at a time, for the heap's sake.
-        }
+    /** Up to so many of a batch, and returns how many. */
+    int removeOf(String account, String user, int most) {
+        return remove(select("account = ? AND user_id = ?", account, user).stream()
+                .limit(most)
+                .toList());
     }
 
-    /** Up to a batch, and returns how many. Their keys stay, so that a late retry still does not run. */
-    int dropReplies(RunFilter filter) {
-        return dropReplies(select(filter.condition() + " AND size > 0", filter.values()));
+    /** Likewise. Their keys stay, so that a late retry still does not run. */
+    int dropReplies(RunFilter filter, int most) {
+        return dropReplies(select(filter.condition() + " AND size > 0", filter.values()).stream()
+                .limit(most)
+                .toList());
     }
 
     private void makeWay(String account, String newest, long excess) {

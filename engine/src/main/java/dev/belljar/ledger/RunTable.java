@@ -98,9 +98,10 @@ record RunTable(Handle handle) {
                 .toList());
     }
 
-    /** Removes up to a batch, and returns how many. */
-    int remove(RunFilter filter, Instant upTo) {
-        return remove(select(filter.condition() + " AND ended_us <= ?" + OLDEST_FIRST, filter.values(micros(upTo))));
+    /** Removes up to so many of a batch, and returns how many. */
+    int remove(RunFilter filter, Instant upTo, int most) {
+        var rows = select(filter.condition() + " AND ended_us <= ?" + OLDEST_FIRST, filter.values(micros(upTo)));
+        return remove(rows.stream().limit(most).toList());
     }
 
     private void makeWay(String account, long excess) {

@@ -14,6 +14,7 @@ import dev.belljar.project.Erasures;
 import dev.belljar.project.Page;
 import dev.belljar.project.Project;
 import dev.belljar.sandbox.Threads;
+import dev.belljar.store.DiskFullException;
 import dev.belljar.store.Store;
 import java.time.Duration;
 import java.time.Instant;
@@ -147,11 +148,10 @@ public final class Runs implements AutoCloseable {
     /** The same for one of an account's users, whose receipts then no longer say whose they were. */
     public void eraseUser(String account, String user) {
         erase(RunFilter.of(new Caller(account, Optional.of(user))));
-        var _ = store.transaction(handle -> {
-            new KeyTable(handle).removeAll(account, user);
-            receipts.forgetUser(handle, account, user);
-            return user;
-        });
+        var _ = store.removeInBatches(
+                RunTable.BATCH, (handle, most) -> new KeyTable(handle).removeOf(account, user, most));
+        var _ = store.removeInBatches(
+                RunTable.BATCH, (handle, most) -> receipts.forgetUser(handle, account, user, most));
         store.scrub();
     }
 
@@ -177,18 +177,16 @@ public final class Runs implements AutoCloseable {
     private void erase(RunFilter filter) {
         // With room for another process's clock.
         var _ = remove(filter, Instant.now().plus(Duration.ofDays(365)));
-        while (store.transaction(handle -> new KeyTable(handle).dropReplies(filter)) > 0) {
-            // A batch at a time, so that other writers get their turns.
-        }
+        var _ = store.removeInBatches(RunTable.BATCH, (handle, most) -> new KeyTable(handle).dropReplies(filter, most));
     }
 
     private long remove(RunFilter filter, Instant upTo) {
-        outbox.flush();
-        long removed = 0;
-        for (int batch = RunTable.BATCH; batch == RunTable.BATCH; removed += batch) {
-            batch = store.transaction(handle -> new RunTable(handle).remove(filter, upTo));
+        try {
+            outbox.flush();
+        } catch (DiskFullException e) {
+            // Those of an erased project or user are dropped when they can be written.
         }
-        return removed;
+        return store.removeInBatches(RunTable.BATCH, (handle, most) -> new RunTable(handle).remove(filter, upTo, most));
     }
 
     private void tidy() {

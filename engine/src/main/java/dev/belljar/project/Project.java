@@ -117,13 +117,13 @@ public final class Project {
     /** Adds a version that marks the file as deleted. */
     public Written delete(ProjectPath path) {
         try (var intake = store.blobs().intake()) {
-            return change(path, intake, commit -> {
+            return store.beforeFreeing(() -> change(path, intake, commit -> {
                 if (commit.current(path).isEmpty()) {
                     throw new BelljarException(
                             ErrorCode.NOT_FOUND, "The project has no file " + path.quoted() + " to delete.");
                 }
                 return Optional.empty();
-            });
+            }));
         }
     }
 
@@ -201,11 +201,11 @@ public final class Project {
     }
 
     public Pruned prune(Retention retention) {
-        return pruning.prune(Optional.of(home.key()), retention);
+        return pruning.prune(Pruning.Scope.of(home.key()), retention);
     }
 
     /** Removes every version and every record of a run, for good. The files in a real folder stay. */
-    public Pruned erase() {
+    public Erased erase() {
         return pruning.erase(home);
     }
 

@@ -5,6 +5,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import dev.belljar.store.Store;
+import dev.belljar.store.Swept;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -77,11 +78,21 @@ public final class Projects {
 
     /** Prunes every project of every account. */
     public Pruned prune(Retention retention) {
-        return pruning.prune(Optional.empty(), retention);
+        return pruning.prune(Pruning.Scope.ALL, retention);
+    }
+
+    /** Prunes all that counts against one account's quota. */
+    public Pruned prune(String account, Retention retention) {
+        return pruning.prune(Pruning.Scope.ofAccount(account), retention);
+    }
+
+    /** Makes this database the owner of its content. Returns what no version here has, or nothing if no copy can share it. */
+    public Optional<Swept> claimBlobs() {
+        return store.freeing(() -> store.blobs().claim()) ? Optional.of(pruning.unnamed()) : Optional.empty();
     }
 
     /** Removes all projects of one of an account's users, with every version, for good. */
-    public Pruned eraseUser(String account, String user) {
+    public Erased eraseUser(String account, String user) {
         return pruning.eraseUser(account, user);
     }
 }

@@ -1,8 +1,12 @@
 package dev.belljar.project;
 
+import dev.belljar.store.Swept;
+
 /**
- * What a prune or an erasure removed.
+ * What a prune removed, or would.
  *
- * @param bytes of the content that none of its project's remaining versions has
+ * @param runs those struck from the projects' lists
+ * @param content all that left the store
+ * @param unnamed the part of that which no version had beforehand
  */
-public record Pruned(long versions, long bytes) {}
+public record Pruned(long versions, long runs, Swept content, Swept unnamed) {}

@@ -2,7 +2,10 @@ package dev.belljar.project;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.store.DiskFullException;
 import dev.belljar.store.Store;
+import dev.belljar.store.Swept;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -10,125 +13,214 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
-import org.jdbi.v3.core.statement.SqlStatements;
 
-/** Removes versions for good: first their rows, then the content that no row names any more. */
+/**
+ * Removes versions for good: first their rows, then the content that no row names any more. The rows go in one
+ * transaction, unless the disk is so full that its log does not fit even the reserve.
+ */
 record Pruning(Store store) {
+    private static final int BATCH = 1024;
+    private static final Retention NOTHING_OLD = new Retention(1, Duration.ZERO, 0, false);
+
     /** A version's age counts from the next one, or an old file that was overwritten today could not be put back. */
     private static final String OUTDATED = """
         version <= (SELECT version - :keep FROM files WHERE files.project = versions.project AND files.path = versions.path)
         AND (SELECT created_at FROM versions later
-             WHERE later.project = versions.project AND later.path = versions.path AND later.version = versions.version + 1)
-            <= :cutoff""";
+             WHERE later.project = versions.project AND later.path = versions.path AND later.version > versions.version
+             ORDER BY later.version LIMIT 1) <= :cutoff""";
 
-    Pruned prune(Optional<ProjectKey> project, Retention retention) {
-        String scope = project.isPresent() ? "project = :project AND " : "";
-        Map<String, Object> values = Map.of(
-                "project", project.map(ProjectKey::id).orElse(""),
-                "keep", retention.keep(),
-                "cutoff",
-                        retention.olderThan().isZero()
-                                ? Long.MAX_VALUE
-                                : System.currentTimeMillis()
-                                        - retention.olderThan().toMillis());
+    /**
+     * Some projects, by a condition on a table that has their rows.
+     *
+     * @param owner the one account that has them all, if there is one
+     */
+    record Scope(String condition, Map<String, Object> values, Optional<String> owner) {
+        static final Scope ALL = new Scope("TRUE", Map.of(), Optional.empty());
+
+        /** A real folder has no owner. */
+        static Scope of(ProjectKey project) {
+            return new Scope(
+                    "project = :project",
+                    Map.of("project", project.id()),
+                    Optional.of(project.account()).filter(account -> !account.isEmpty()));
+        }
+
+        /** With what it stored in real folders. */
+        static Scope ofAccount(String account) {
+            return new Scope(
+                    "account = :account AND project IN (SELECT id FROM projects WHERE account IN (:account, ''))",
+                    Map.of("account", account),
+                    Optional.empty());
+        }
+
+        Rows in(String table) {
+            return new Rows(table, condition, values);
+        }
+
+        Rows outdated(Retention retention) {
+            var age = retention.olderThan();
+            return in("versions")
+                    .and(OUTDATED)
+                    .with("keep", retention.keep())
+                    .with("cutoff", age.isZero() ? Long.MAX_VALUE : System.currentTimeMillis() - age.toMillis());
+        }
+
+        /** The runs that have no version once these are gone. */
+        Rows spentRuns(Retention retention, Rows doomed) {
+            return new Rows("project_runs", condition, doomed.values())
+                    .and("NOT EXISTS (SELECT 1 FROM versions WHERE run_id = project_runs.id AND "
+                            + doomed.others().condition() + ")")
+                    .and("number <= (SELECT MAX(number) - " + retention.keepRuns()
+                            + " FROM project_runs latest WHERE latest.project = project_runs.project)");
+        }
+    }
+
+    /** Whether some of the account's content is in none of its current files. */
+    static boolean wouldFreeBytes(Handle handle, String account) {
+        return Scope.ofAccount(account).outdated(NOTHING_OLD).and("""
+                    size > 0 AND NOT EXISTS (
+                        SELECT 1 FROM versions same JOIN files USING (project, path, version)
+                        WHERE same.sha256 = versions.sha256 AND same.account = :account)""").exist(handle);
+    }
+
+    /** Call it during a commit, whose own run has no version yet and must not count. */
+    static boolean wouldFreeRecords(Handle handle, String account, boolean addsRun) {
+        var scope = Scope.ofAccount(account);
+        var versions = scope.outdated(NOTHING_OLD);
+        return versions.exist(handle) || scope.spentRuns(NOTHING_OLD, versions).count(handle) > (addsRun ? 1 : 0);
+    }
+
+    Pruned prune(Scope scope, Retention retention) {
+        var versions = scope.outdated(retention);
+        var runs = scope.spentRuns(retention, versions);
         if (retention.dryRun()) {
-            return store.read(handle -> measure(handle, scope + OUTDATED, values));
+            var content = store.blobs().measure((handle, digits) -> named(handle, digits, versions.others()));
+            var unnamed = unnamed();
+            return store.read(handle -> new Pruned(versions.count(handle), runs.count(handle), content, unnamed));
         }
         // First what needs no room on the disk.
-        sweep();
-        var pruned = remove(
-                project.flatMap(Pruning::owner),
-                scope + OUTDATED,
-                values,
-                handle -> delete(
-                        handle,
-                        "project_runs",
-                        scope + RunLog.HAS_NO_VERSION + " AND number <= (SELECT MAX(number) - " + RunLog.LATEST_KEPT
-                                + " FROM project_runs latest WHERE latest.project = project_runs.project)",
-                        values));
-        sweepAfterRemoval();
-        return pruned;
-    }
-
-    Pruned erase(Home home) {
-        Pruned erased;
-        try (var _ = home.visit()) {
-            erased = erase(
-                    owner(home.key()),
-                    "id = :id",
-                    Map.of("id", home.key().id()),
-                    erasures -> erasures.note(home.key().id()));
+        var unnamed = sweep();
+        Removed removed;
+        try {
+            removed = remove(scope, handle -> new Removed(versions.delete(handle), runs.delete(handle)));
+        } catch (DiskFullException e) {
+            removed = new Removed(removeVersions(versions), removeRuns(runs));
+            // For its recount.
+            var _ = remove(scope, _ -> scope);
         }
-        sweepAfterRemoval();
-        store.scrub();
-        return erased;
+        return new Pruned(removed.versions(), removed.runs(), unnamed.plus(sweepAfterRemoval()), unnamed);
     }
 
-    Pruned eraseUser(String account, String user) {
+    /** The content that no version has. */
+    Swept unnamed() {
+        return store.blobs().measure(Pruning::named);
+    }
+
+    Erased erase(Home home) {
+        Erased erased;
+        try (var _ = home.visit()) {
+            String id = home.key().id();
+            erased = erase(
+                    new Rows("projects", "id = :id", Map.of("id", id)),
+                    Scope.of(home.key()).owner(),
+                    erasures -> erasures.note(id));
+        }
+        return finish(erased);
+    }
+
+    Erased eraseUser(String account, String user) {
         if (user.isEmpty()) {
             throw new IllegalArgumentException("That would be the account's own projects");
         }
-        var erased = erase(
+        return finish(erase(
+                new Rows(
+                        "projects", "account = :account AND user_id = :user", Map.of("account", account, "user", user)),
                 Optional.of(account),
-                "account = :account AND user_id = :user",
-                Map.of("account", account, "user", user),
-                erasures -> erasures.noteUser(account, user));
-        sweepAfterRemoval();
-        store.scrub();
-        return erased;
+                erasures -> erasures.noteUser(account, user)));
     }
 
-    private Pruned erase(Optional<String> owner, String projects, Map<String, Object> values, Consumer<Erasures> note) {
-        String theirs = "project IN (SELECT id FROM projects WHERE " + projects + ")";
-        return remove(owner, theirs, values, handle -> {
-            List.of("pending_writes", "files", "project_runs").forEach(table -> delete(handle, table, theirs, values));
-            delete(handle, "projects", projects, values);
+    private record Removed(long versions, long runs) {}
+
+    private Erased erase(Rows projects, Optional<String> owner, Consumer<Erasures> note) {
+        var scope = new Scope("project IN (SELECT id" + projects.from() + ")", projects.values(), owner);
+        Function<Handle, Erased> all = handle -> {
+            var measured = measure(handle, scope.in("versions"));
+            List.of("versions", "pending_writes", "files", "project_runs")
+                    .forEach(table -> scope.in(table).delete(handle));
+            var _ = projects.delete(handle);
             var erasures = new Erasures(handle);
             note.accept(erasures);
             var _ = erasures.forgetOld(store);
-        });
+            return measured;
+        };
+        try {
+            return remove(scope, all);
+        } catch (DiskFullException e) {
+            var measured = store.read(handle -> measure(handle, scope.in("versions")));
+            // In an order that leaves each remaining file whole.
+            var _ = removeVersions(scope.outdated(NOTHING_OLD));
+            var _ = store.removeInBatches(BATCH, (handle, most) -> {
+                Function<String, Integer> delete = table ->
+                        scope.in("files").first(most, "project, path", table).delete(handle);
+                List.of("versions", "pending_writes").forEach(delete::apply);
+                return delete.apply("files");
+            });
+            var _ = removeRuns(scope.in("project_runs"));
+            var _ = remove(scope, all);
+            return measured;
+        }
     }
 
-    /** A real folder has none. */
-    private static Optional<String> owner(ProjectKey project) {
-        return Optional.of(project.account()).filter(account -> !account.isEmpty());
+    /** An erasure that has left content behind must not pass for done. */
+    private Erased finish(Erased erased) {
+        var objection = sweepAfterRemoval().objection();
+        store.scrub();
+        if (objection.isPresent()) {
+            throw new BelljarException(
+                    ErrorCode.CONFLICT,
+                    "The versions are erased, but not their content. " + objection.get() + " Then repeat this.");
+        }
+        return erased;
     }
 
     /** What one account removes of its own holds up no other, and takes no longer for what they store. */
-    private Pruned remove(Optional<String> owner, String versions, Map<String, Object> values, Consumer<Handle> more) {
-        Function<Handle, Pruned> work = handle -> {
-            var measured = measure(handle, versions, values);
-            delete(handle, "versions", versions, values);
-            more.accept(handle);
-            Quota.recount(handle, owner);
-            return measured;
+    private <T> T remove(Scope scope, Function<Handle, T> removal) {
+        Function<Handle, T> work = handle -> {
+            T removed = removal.apply(handle);
+            Quota.recount(handle, scope.owner());
+            return removed;
         };
-        return owner.isPresent() ? store.transaction(owner.get(), work) : store.transaction(work);
+        return store.freeing(() ->
+                scope.owner().isPresent() ? store.transaction(scope.owner().get(), work) : store.transaction(work));
+    }
+
+    private long removeVersions(Rows versions) {
+        return removeInBatches(versions, "project, path, version");
+    }
+
+    private long removeRuns(Rows runs) {
+        return removeInBatches(runs, "project, number");
+    }
+
+    private long removeInBatches(Rows rows, String key) {
+        return store.removeInBatches(
+                BATCH, (handle, most) -> rows.first(most, key, rows.table()).delete(handle));
     }
 
     /** Each project is counted by itself, or the figure would tell whether someone else has the same content. */
-    private static Pruned measure(Handle handle, String versions, Map<String, Object> values) {
-        return handle.createQuery("""
-                    SELECT COALESCE(SUM(doomed.count), 0), COALESCE(SUM(CASE WHEN doomed.count = (
-                        SELECT COUNT(*) FROM versions WHERE sha256 = doomed.sha256 AND project = doomed.project
-                    ) THEN doomed.size END), 0)
-                    FROM (SELECT sha256, project, MAX(size) AS size, COUNT(*) AS count FROM versions WHERE\s""" + versions + " GROUP BY sha256, project) AS doomed")
-                .bindMap(values)
-                .map((row, _) -> new Pruned(row.getLong(1), row.getLong(2)))
+    private static Erased measure(Handle handle, Rows versions) {
+        return versions.query(
+                        handle,
+                        "SELECT COALESCE(SUM(count), 0), COALESCE(SUM(size), 0) FROM (SELECT MAX(size) AS size,"
+                                + " COUNT(*) AS count" + versions.from() + " GROUP BY sha256, project) AS doomed")
+                .map((row, _) -> new Erased(row.getLong(1), row.getLong(2)))
                 .one();
     }
 
-    private static void delete(Handle handle, String table, String condition, Map<String, Object> values) {
-        handle.createUpdate("DELETE FROM " + table + " WHERE " + condition)
-                .configure(SqlStatements.class, statements -> statements.setUnusedBindingAllowed(true))
-                .bindMap(values)
-                .execute();
-    }
-
     /** The failure's own words would say that nothing was changed. */
-    private void sweepAfterRemoval() {
+    private Swept sweepAfterRemoval() {
         try {
-            sweep();
+            return sweep();
         } catch (BelljarException e) {
             if (e.code() != ErrorCode.UNAVAILABLE) {
                 throw e;
@@ -141,13 +233,19 @@ record Pruning(Store store) {
         }
     }
 
-    private void sweep() {
-        store.blobs().sweep(Pruning::named);
+    private Swept sweep() {
+        return store.freeing(() -> store.blobs().sweep(Pruning::named));
     }
 
     private static Set<String> named(Handle handle, String digits) {
-        return handle.select(
-                        "SELECT DISTINCT sha256 FROM versions WHERE sha256 > ? AND sha256 < ?", digits, digits + "g")
+        return named(handle, digits, Scope.ALL.in("versions"));
+    }
+
+    private static Set<String> named(Handle handle, String digits, Rows versions) {
+        var shard = versions.and("sha256 > :from AND sha256 < :to")
+                .with("from", digits)
+                .with("to", digits + "g");
+        return shard.query(handle, "SELECT DISTINCT sha256" + shard.from())
                 .mapTo(String.class)
                 .set();
     }

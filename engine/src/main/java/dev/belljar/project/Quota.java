@@ -5,6 +5,7 @@ import dev.belljar.account.Limit;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.store.QuotaException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,9 +15,7 @@ import org.jdbi.v3.core.Handle;
 
 /** What each account stores, within a transaction. Content counts once, however many of its versions have it. */
 final class Quota {
-    private static final String REMEDY =
-            " Nothing was stored. `belljar files prune` removes old versions, and erasing a"
-                    + " project frees all of it.";
+    private static final long GIB = 1L << 30;
 
     private record Use(long bytes, long records) {}
 
@@ -39,17 +38,33 @@ final class Quota {
         long quota = Accounts.overrides(handle, account)
                 .getOrDefault(Limit.STORAGE, limits.quota().bytes());
         if (bytes > 0 && use.bytes() > quota) {
-            throw new BelljarException(
-                    ErrorCode.QUOTA_EXCEEDED,
-                    "The account stores " + (use.bytes() - bytes) + " bytes, and " + bytes
-                            + " more would pass its quota of " + new ByteSize(quota) + "." + REMEDY);
+            String problem = "The account stores " + (use.bytes() - bytes) + " bytes, and " + bytes
+                    + " more would pass its quota of " + new ByteSize(quota) + ". Nothing was stored.";
+            throw Pruning.wouldFreeBytes(handle, account)
+                    ? new QuotaException(
+                            problem, prune(account), "removes its old versions and deleted files for good.")
+                    : new QuotaException(
+                            problem + " All of that is in current files: delete some and prune, or erase a project. Or",
+                            "accounts set " + account + " storage=" + (use.bytes() / GIB + 1) + "GiB",
+                            "raises the quota.");
         }
         if (records > 0 && use.records() > limits.quotaRecords()) {
-            throw new BelljarException(
-                    ErrorCode.QUOTA_EXCEEDED,
-                    "The account would pass its quota of " + limits.quotaRecords() + " versions and recorded runs."
-                            + REMEDY);
+            String problem = "The account would pass its quota of " + limits.quotaRecords()
+                    + " versions and recorded runs. Nothing was stored.";
+            throw Pruning.wouldFreeRecords(handle, account, records > versions.size())
+                    ? new QuotaException(
+                            problem,
+                            prune(account) + " --keep-runs 0",
+                            "removes its old versions for good, and the runs that then have none.")
+                    : new BelljarException(
+                            ErrorCode.QUOTA_EXCEEDED,
+                            problem + " All are of current files: erase a project, or raise --quota-records.");
         }
+    }
+
+    /** Of all its projects, since any of them may have what fills the quota. */
+    private static String prune(String account) {
+        return "files prune --all --account " + account + " --keep 1";
     }
 
     static void refundRecord(Handle handle, String account) {

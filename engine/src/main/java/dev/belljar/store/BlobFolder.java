@@ -76,28 +76,53 @@ record BlobFolder(Store store, DataDirectory data, Readers readers, Consumer<Han
     }
 
     @Override
-    public void sweep(BiFunction<Handle, String, Set<String>> named) {
-        var folder = data.path().resolve(DataDirectory.BLOBS);
+    public Swept sweep(BiFunction<Handle, String, Set<String>> named) {
         // One at a time, or another sweep could remove a row that this one's readers rely on.
         try (var _ = store.lock("sweep", "Another prune is going on. Try again when it has ended.")) {
-            for (String shard : Disk.hexNames(folder)) {
-                var unused = new HashSet<>(Disk.hexNames(folder.resolve(shard)));
-                unused.removeAll(store.read(handle -> named.apply(handle, shard)));
-                if (!unused.isEmpty()) {
-                    readers.outwait();
-                    var _ = store.transaction(handle -> {
-                        try (var _ = lockNames()) {
-                            unused.removeAll(named.apply(handle, shard));
-                            return remove(folder.resolve(shard), unused);
-                        }
-                    });
-                }
-            }
+            return eachUnused(named, (shard, unused) -> {
+                readers.outwait();
+                return store.transaction(handle -> {
+                    try (var _ = lockNames()) {
+                        unused.removeAll(named.apply(handle, shard));
+                        var removed = weigh(shard, unused);
+                        remove(folder().resolve(shard), unused);
+                        return removed;
+                    }
+                });
+            });
         }
     }
 
     @Override
+    public Swept measure(BiFunction<Handle, String, Set<String>> named) {
+        return eachUnused(named, this::weigh);
+    }
+
+    @Override
     public void close() {}
+
+    private Swept eachUnused(
+            BiFunction<Handle, String, Set<String>> named, BiFunction<String, Set<String>, Swept> action) {
+        var swept = Swept.NOTHING;
+        for (String shard : Disk.hexNames(folder())) {
+            var unused = new HashSet<>(Disk.hexNames(folder().resolve(shard)));
+            unused.removeAll(store.read(handle -> named.apply(handle, shard)));
+            if (!unused.isEmpty()) {
+                swept = swept.plus(action.apply(shard, unused));
+            }
+        }
+        return swept;
+    }
+
+    private Swept weigh(String shard, Set<String> names) {
+        return Swept.of(names.stream()
+                .map(name -> folder().resolve(shard).resolve(name).toFile().length())
+                .toList());
+    }
+
+    private Path folder() {
+        return data.path().resolve(DataDirectory.BLOBS);
+    }
 
     /** PostgreSQL can end a sweep's transaction while the sweep goes on, and would then let a writer in beside it. */
     private Held lockNames() {
@@ -133,12 +158,11 @@ record BlobFolder(Store store, DataDirectory data, Readers readers, Consumer<Han
         Disk.flush(parent);
     }
 
-    private static int remove(Path shard, Set<String> names) {
+    private static void remove(Path shard, Set<String> names) {
         try {
             for (String name : names) {
                 Files.deleteIfExists(shard.resolve(name));
             }
-            return names.size();
         } catch (IOException e) {
             throw Disk.failure(e);
         }

@@ -76,6 +76,8 @@ record BlobHome(Store store, DataDirectory data, boolean maySettle) {
                             + " that --database, or another --data.");
                 }
                 markFolder(data, made.id());
+                Ownership.markFirstClaim(new Marks.InFolder(store, data), made.id());
+                Ownership.recordFirstClaim(store, handle, made.id());
             }
             return made;
         }));
@@ -90,7 +92,7 @@ record BlobHome(Store store, DataDirectory data, boolean maySettle) {
         s3.requireCredentials();
         var found = current();
         while (found.filter(Row::inBucket).isEmpty()) {
-            found = Optional.of(settleIn(s3, found.map(Row::id).orElseGet(BlobHome::newId)));
+            found = Optional.of(settleIn(s3, newId()));
         }
         String id = found.orElseThrow().id();
         requireMark(s3, id);
@@ -106,12 +108,18 @@ record BlobHome(Store store, DataDirectory data, boolean maySettle) {
         }
     }
 
-    static int moveToBucket(Handle transaction) {
-        return transaction.execute("UPDATE blob_home SET in_bucket = TRUE");
+    /** Under a new id, since a copy of the database has the old one too. The folder's mark follows that. */
+    static void moveToBucket(Store store, DataDirectory data, Handle transaction, String id) {
+        if (ensure(transaction).id().equals(folderMark(data))) {
+            markFolder(data, id);
+        }
+        transaction.execute("UPDATE blob_home SET in_bucket = TRUE, id = ?", id);
+        Ownership.recordFirstClaim(store, transaction, id);
     }
 
     static void markBucket(S3 s3, String id) {
         s3.putText(id + BUCKET_MARK, "Belljar keeps the content of files here. Only its database can tell which.\n");
+        Ownership.markFirstClaim(new Marks.InBucket(s3, id), id);
     }
 
     static void markFolder(DataDirectory data, String id) {
@@ -138,11 +146,8 @@ record BlobHome(Store store, DataDirectory data, boolean maySettle) {
         // Outside the transaction, which a slow S3 store would keep open until PostgreSQL ends it.
         markBucket(s3, id);
         return store.transaction(handle -> {
-            var found = unlessInFolder(handle, s3);
-            if (found.isEmpty()) {
-                add(handle, new Row(id, true), 0);
-            } else if (found.get().id().equals(id)) {
-                var _ = moveToBucket(handle);
+            if (unlessInFolder(handle, s3).filter(Row::inBucket).isEmpty()) {
+                moveToBucket(store, data, handle, id);
             }
             return find(handle).orElseThrow();
         });

@@ -31,7 +31,7 @@ public final class Blobs {
 
         /** The channel stays good after the reading is closed. */
         public SeekableByteChannel open(String sha256) {
-            return vault.open(sha256);
+            return space.explaining(() -> vault.open(sha256));
         }
 
         @Override
@@ -45,8 +45,21 @@ public final class Blobs {
     private final Path incoming;
     private final Locks locks;
     private final Optional<ByteSize> roomForOpen;
+    private final DiskSpace space;
 
-    Blobs(Vault vault, Readers readers, Path incoming, Locks locks, Optional<ByteSize> roomForOpen) {
+    /** Empty where no copy of the database can reach the content. */
+    private final Optional<Ownership> ownership;
+
+    Blobs(
+            Vault vault,
+            Optional<Ownership> ownership,
+            Readers readers,
+            DiskSpace space,
+            Path incoming,
+            Locks locks,
+            Optional<ByteSize> roomForOpen) {
+        this.ownership = ownership;
+        this.space = space;
         this.vault = vault;
         this.readers = readers;
         this.incoming = incoming;
@@ -64,7 +77,8 @@ public final class Blobs {
     }
 
     public Intake intake() {
-        return new Intake(vault, () -> new Scratch(incoming, locks));
+        return new Intake(
+                vault, space, () -> new Scratch(incoming, locks), () -> ownership.ifPresent(Ownership::noteWrite));
     }
 
     /**
@@ -82,13 +96,32 @@ public final class Blobs {
     }
 
     /**
-     * Removes every blob that nothing names, and what dead processes left half written.
+     * Removes every blob that nothing names, and what dead processes left half written. A copy of a database
+     * removes none.
      *
      * @param named gives the hashes in use that begin with two given digits
      */
-    public void sweep(BiFunction<Handle, String, Set<String>> named) {
+    public Swept sweep(BiFunction<Handle, String, Set<String>> named) {
         Scratch.sweep(incoming, locks);
-        vault.sweep(named);
+        var objection = ownership.flatMap(Ownership::advance);
+        return objection.isPresent() ? new Swept(0, 0, objection) : vault.sweep(named);
+    }
+
+    /** What a sweep would remove. It changes nothing. */
+    public Swept measure(BiFunction<Handle, String, Set<String>> named) {
+        var objection = objection();
+        return objection.isPresent() ? new Swept(0, 0, objection) : vault.measure(named);
+    }
+
+    /** Why this database may remove no content, if so, and what to do about that. */
+    public Optional<String> objection() {
+        return ownership.flatMap(Ownership::objection);
+    }
+
+    /** Makes this database the only one that may remove content. False if no other can reach that anyway. */
+    public boolean claim() {
+        ownership.ifPresent(Ownership::claim);
+        return ownership.isPresent();
     }
 
     void check() {
@@ -96,6 +129,7 @@ public final class Blobs {
     }
 
     void close() {
+        ownership.ifPresent(Ownership::close);
         vault.close();
     }
 }

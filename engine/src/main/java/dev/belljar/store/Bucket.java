@@ -25,8 +25,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jdbi.v3.core.Handle;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,13 +53,16 @@ final class Bucket implements Vault {
     private final Store store;
     private final S3 s3;
     private final String id;
+    private final Ownership ownership;
     private final Readers readers;
     private final BlobCache cache;
     private final AtomicLong abandoned = new AtomicLong();
     private final AtomicBoolean collecting = new AtomicBoolean();
+    private volatile boolean refusesUploads;
 
     /** @param id the store's own, so that one with another database can never remove its objects */
-    Bucket(Store store, S3 s3, String id, Readers readers, BlobCache cache) {
+    Bucket(Store store, S3 s3, String id, Ownership ownership, Readers readers, BlobCache cache) {
+        this.ownership = ownership;
         this.store = store;
         this.s3 = s3;
         this.id = id;
@@ -120,7 +126,7 @@ final class Bucket implements Vault {
     }
 
     @Override
-    public void sweep(BiFunction<Handle, String, Set<String>> named) {
+    public Swept sweep(BiFunction<Handle, String, Set<String>> named) {
         for (int number = 0; number < 256; number++) {
             String digits = "%02x".formatted(number);
             var doomed = store.read(handle -> unnamed(handle, digits, named));
@@ -134,12 +140,34 @@ final class Bucket implements Vault {
                 doomed.forEach(cache::forget);
             }
         }
-        collect();
+        return collect();
+    }
+
+    @Override
+    public Swept measure(BiFunction<Handle, String, Set<String>> named) {
+        long epoch = store.read(handle -> new BucketTable(handle).epoch());
+        var swept = new AtomicReference<>(Swept.NOTHING);
+        list(objects -> {
+            var hashes = hashes(objects.keySet(), epoch + 1);
+            var needed = new HashSet<>(hashes.values());
+            var inUse = store.read(handle -> hashes.values().stream()
+                    .map(sha256 -> sha256.substring(0, 2))
+                    .distinct()
+                    .flatMap(digits -> named.apply(handle, digits).stream().filter(needed::contains))
+                    .toList());
+            swept.accumulateAndGet(weigh(objects, except(hashes.keySet(), inUse)), Swept::plus);
+        });
+        return swept.get();
     }
 
     @Override
     public void check() {
         BlobHome.requireMark(s3, id);
+        // A store that is full or read-only still answers the above.
+        if (refusesUploads) {
+            s3.putText(id + "/probe", "Belljar has tried whether it can write here.\n");
+            refusesUploads = false;
+        }
     }
 
     @Override
@@ -150,18 +178,31 @@ final class Bucket implements Vault {
     }
 
     /** Removes the objects that have no row. */
-    private void collect() {
+    private Swept collect() {
         var open = new AtomicLong();
-        s3.list(id + "/" + DataDirectory.BLOBS + "/", names -> {
-            if (open.get() == 0 && !rowless(names, Long.MAX_VALUE).isEmpty()) {
+        var swept = new AtomicReference<>(Swept.NOTHING);
+        list(objects -> {
+            if (open.get() == 0 && !rowless(objects.keySet(), Long.MAX_VALUE).isEmpty()) {
                 open.set(nextEpoch());
             }
-            var dead = rowless(names, open.get());
+            var dead = rowless(objects.keySet(), open.get());
             if (!dead.isEmpty()) {
                 readers.outwait();
+                // Each time, since another may claim the bucket during a long sweep.
+                ownership.require();
                 S3.together(dead, s3::delete);
+                swept.accumulateAndGet(weigh(objects, dead), Swept::plus);
             }
         });
+        return swept.get();
+    }
+
+    private void list(Consumer<Map<String, Long>> pages) {
+        s3.list(id + "/" + DataDirectory.BLOBS + "/", pages);
+    }
+
+    private static Swept weigh(Map<String, Long> sizes, Set<String> names) {
+        return Swept.of(names.stream().map(name -> sizes.getOrDefault(name, 0L)).toList());
     }
 
     /** Returns the new epoch, once all before it are closed. */
@@ -172,18 +213,24 @@ final class Bucket implements Vault {
         return epoch;
     }
 
-    private Set<String> rowless(List<String> names, long beforeEpoch) {
-        var hashes = new HashMap<String, String>();
-        names.stream()
+    private Set<String> rowless(Set<String> names, long beforeEpoch) {
+        var hashes = hashes(names, beforeEpoch);
+        return except(hashes.keySet(), hashes.values());
+    }
+
+    /** The names, less those that the rows of these blobs give. */
+    private Set<String> except(Set<String> names, Collection<String> hashes) {
+        var rest = new HashSet<>(names);
+        store.read(handle -> new BucketTable(handle).find(hashes)).values().forEach(row -> rest.remove(row.name(id)));
+        return rest;
+    }
+
+    /** Of the objects with these names, by name. */
+    private static Map<String, String> hashes(Set<String> names, long beforeEpoch) {
+        return names.stream()
                 .map(NAME::matcher)
                 .filter(parts -> parts.matches() && Long.parseLong(parts.group(2)) < beforeEpoch)
-                .forEach(parts -> hashes.put(parts.group(), parts.group(1)));
-        if (!hashes.isEmpty()) {
-            store.read(handle -> new BucketTable(handle).find(hashes.values()))
-                    .values()
-                    .forEach(row -> hashes.remove(row.name(id)));
-        }
-        return hashes.keySet();
+                .collect(Collectors.toMap(parts -> parts.group(), parts -> parts.group(1)));
     }
 
     private static Set<String> unnamed(Handle handle, String digits, BiFunction<Handle, String, Set<String>> named) {
@@ -234,7 +281,7 @@ final class Bucket implements Vault {
             abandoned.set(0);
             Thread.startVirtualThread(() -> {
                 try {
-                    collect();
+                    var _ = collect();
                 } catch (BelljarException e) {
                     LOG.warn("The objects of refused writes are left for the next prune", e);
                 } finally {
@@ -265,11 +312,17 @@ final class Bucket implements Vault {
         }
 
         void send(Map<String, Path> files) {
-            epoch = store.read(handle -> new BucketTable(handle).epoch());
+            epoch = Math.max(ownership.leastEpoch(), store.read(handle -> new BucketTable(handle).epoch()));
             files.forEach((sha256, file) -> unpublished.put(
                     sha256, new BucketTable.Row(sha256, epoch, file.toFile().length())));
-            S3.together(
-                    unpublished.values(), row -> s3.put(row.name(id), Objects.requireNonNull(files.get(row.sha256()))));
+            try {
+                S3.together(
+                        unpublished.values(),
+                        row -> s3.put(row.name(id), Objects.requireNonNull(files.get(row.sha256()))));
+            } catch (BelljarException e) {
+                refusesUploads = true;
+                throw e;
+            }
         }
 
         @Override

@@ -27,6 +27,7 @@ public record DataDirectory(Path path) {
     public static final String INCOMING = "incoming";
     static final String CACHE = "cache";
     static final String LOCKS = "locks";
+    static final String RESERVE = "reserve";
 
     /** Says where `belljar migrate` has moved the database. */
     static final String MOVED = "moved";
@@ -38,6 +39,7 @@ public record DataDirectory(Path path) {
     // Above the readers' slots, and below the named locks.
     private static final long USE = 1L << 32;
     private static final long FINISHING = USE + 1;
+    private static final long RESERVING = USE + 2;
 
     private static final Duration PATIENCE = Duration.ofSeconds(1);
     private static final Duration FINISHING_PATIENCE = Duration.ofSeconds(60);
@@ -179,6 +181,13 @@ public record DataDirectory(Path path) {
         } catch (IOException e) {
             // The first content makes it, or reports why it cannot.
         }
+    }
+
+    Held lockReserve() throws IOException {
+        return locks().lock(
+                        () -> RESERVING,
+                        Instant.now().plus(FINISHING_PATIENCE),
+                        () -> "The disk is full, and a prune is making room. Try again when it has ended.");
     }
 
     Locks locks() throws IOException {

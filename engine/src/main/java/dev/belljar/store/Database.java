@@ -2,6 +2,7 @@ package dev.belljar.store;
 
 import dev.belljar.core.BelljarException;
 import java.util.Collection;
+import java.util.List;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.JdbiException;
@@ -19,6 +20,9 @@ sealed interface Database extends AutoCloseable permits Sqlite, Postgres {
 
     /** A write that waits for no other, if the database allows that. */
     <T> T writeAside(Function<Handle, T> work);
+
+    /** Its {@link Whereabouts}. */
+    List<String> whereabouts(Handle handle);
 
     /** How many migrations it has had. */
     int format();

@@ -4,8 +4,6 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.READ;
 
 import dev.belljar.core.BelljarException;
-import dev.belljar.core.ErrorCode;
-import dev.belljar.core.Text;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;
@@ -126,11 +124,7 @@ public final class Disk {
     }
 
     public static BelljarException failure(IOException cause) {
-        return new BelljarException(
-                ErrorCode.UNAVAILABLE,
-                "Belljar's data directory cannot be used: " + Text.reason(cause) + ". Nothing was changed. If its disk"
-                        + " is full, free some space; `belljar files prune` removes old versions.",
-                cause);
+        return new DiskFailure(cause);
     }
 
     private static FileAttribute<?> mode(String permissions) {

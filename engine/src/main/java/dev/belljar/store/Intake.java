@@ -28,13 +28,19 @@ public final class Intake implements AutoCloseable {
     public record Blob(String sha256, long size) {}
 
     private final Vault vault;
+    private final DiskSpace space;
     private final Supplier<Scratch> places;
+    private final Runnable afterCommit;
     private final Map<String, Path> waiting = new HashMap<>();
     private @Nullable Scratch place;
     private Vault.@Nullable Delivery delivery;
     private byte[] buffer = new byte[0];
+    private long written;
+    private boolean hasPublished;
 
-    Intake(Vault vault, Supplier<Scratch> places) {
+    Intake(Vault vault, DiskSpace space, Supplier<Scratch> places, Runnable afterCommit) {
+        this.space = space;
+        this.afterCommit = afterCommit;
         this.vault = vault;
         this.places = places;
     }
@@ -45,7 +51,20 @@ public final class Intake implements AutoCloseable {
      * @throws IOException only from the stream
      */
     public Optional<Blob> add(InputStream content, ByteSize limit) throws IOException {
+        try {
+            return receive(content, limit);
+        } catch (DiskFailure e) {
+            var refusal = space.explain(e);
+            if (refusal instanceof DiskFullException) {
+                space.noteRefused(written);
+            }
+            throw refusal;
+        }
+    }
+
+    private Optional<Blob> receive(InputStream content, ByteSize limit) throws IOException {
         if (place == null) {
+            space.requireReserve();
             place = places.get();
             buffer = new byte[CHUNK];
         }
@@ -56,6 +75,7 @@ public final class Intake implements AutoCloseable {
         try {
             for (int count; size <= limit.bytes() && (count = content.readNBytes(buffer, 0, CHUNK)) > 0; ) {
                 size += count;
+                written += count;
                 digest.update(buffer, 0, count);
                 for (var rest = ByteBuffer.wrap(buffer, 0, count); rest.hasRemaining(); ) {
                     var _ = onDisk(() -> channel.write(rest));
@@ -77,7 +97,7 @@ public final class Intake implements AutoCloseable {
     /** Waits until all that was added is safe from a crash. It comes once, before the transaction, to keep that short. */
     public void sync() {
         if (!waiting.isEmpty()) {
-            delivery = vault.deliver(Map.copyOf(waiting));
+            delivery = space.explaining(() -> vault.deliver(Map.copyOf(waiting)));
         }
     }
 
@@ -86,7 +106,9 @@ public final class Intake implements AutoCloseable {
         var here =
                 hashes.stream().filter(sha256 -> waiting.remove(sha256) != null).toList();
         if (!here.isEmpty()) {
+            space.notePublishing();
             Objects.requireNonNull(delivery, "sync comes first").publish(transaction, here);
+            hasPublished = true;
         }
     }
 
@@ -95,6 +117,9 @@ public final class Intake implements AutoCloseable {
         try (var _ = delivery) {
             if (place != null) {
                 place.close();
+            }
+            if (hasPublished) {
+                afterCommit.run();
             }
         }
     }

@@ -15,6 +15,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.security.DigestOutputStream;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Function;
 
 /**
@@ -90,16 +91,22 @@ public final class Move implements AutoCloseable {
     /** Copies, and reads back all that it wrote. */
     public void copy(Progress progress) {
         var before = source.transaction(BlobHome::ensure);
-        var home = moved(before, movesDatabase ? target.transaction(Arrival::begin) : before.id());
+        var home = moved(before, movesDatabase ? target.transaction(Arrival::begin) : idInBucket(before));
         if (movesContent) {
             copyContent(home.id(), progress);
         }
         if (movesDatabase) {
             BlobHome.markFolder(data, home.id());
+            if (!home.inBucket() && !Files.isSymbolicLink(data.path().resolve(DataDirectory.BLOBS))) {
+                Ownership.markFirstClaim(new Marks.InFolder(source, data), home.id());
+            }
             progress.report("Copying the database.");
             var _ = between(tables -> isCopied(tables) || copyRows(tables, home));
         } else {
-            var _ = source.transaction(BlobHome::moveToBucket);
+            var _ = source.transaction(handle -> {
+                BlobHome.moveToBucket(source, data, handle, home.id());
+                return home;
+            });
         }
     }
 
@@ -161,6 +168,12 @@ public final class Move implements AutoCloseable {
         return home.inBucket() ? home : new BlobHome.Row(newId, movesContent);
     }
 
+    /** The same when a move is repeated, and another for each copy of the database. */
+    private String idInBucket(BlobHome.Row home) {
+        String place = source.read(source::whereabouts).getFirst();
+        return UUID.nameUUIDFromBytes((home.id() + place).getBytes(UTF_8)).toString();
+    }
+
     private boolean copyRows(Tables tables, BlobHome.Row home) {
         tables.names().forEach(tables::copy);
         tables.firstThatDiffers().ifPresent(table -> {
@@ -169,6 +182,10 @@ public final class Move implements AutoCloseable {
         });
         var epochs = new BucketTable(tables.from());
         BlobHome.add(tables.to(), home, epochs.epoch());
+        // Content that stays in its bucket stays the source's, since this may be a rehearsal.
+        if (movesContent || !home.inBucket()) {
+            Ownership.recordFirstClaim(target, tables.to(), home.id());
+        }
         return true;
     }
 

@@ -12,10 +12,56 @@ import java.util.Optional;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.JdbiException;
 
-/** Opens the database that the settings name, unless it does not go with the data directory. */
+/** Opens the database and the content that the settings name, unless they do not go with the data directory. */
 record Opener(Settings settings, DataDirectory data, Store.Manner manner) {
     Database open() throws IOException {
         return settings.find(StorageOptions.DATABASE).isPresent() ? openPostgres() : openSqlite();
+    }
+
+    Blobs openBlobs(Store store, Locks files, Database database, DiskSpace space) {
+        boolean inBucket = settings.find(StorageOptions.BLOBS).isPresent();
+        var home = new BlobHome(store, data, manner != Store.Manner.AS_IT_IS);
+        var readers =
+                inBucket && database instanceof Postgres postgres ? postgres.blobReaders() : new SlotReaders(files);
+        var incoming = data.path().resolve(DataDirectory.INCOMING);
+        var cache = data.path().resolve(DataDirectory.CACHE);
+        if (manner != Store.Manner.AS_IT_IS) {
+            Scratch.sweep(incoming, files);
+            Scratch.sweep(cache, files);
+            space.tryReserve();
+        }
+        if (!inBucket) {
+            home.requireFolder();
+            // A copy of the directory has content of its own, unless it has only a link to that.
+            var ownership = store.isShared() || Files.isSymbolicLink(data.path().resolve(DataDirectory.BLOBS))
+                    ? Optional.of(new Ownership(store, new Marks.InFolder(store, data)))
+                    : Optional.<Ownership>empty();
+            return new Blobs(
+                    new BlobFolder(store, data, readers, home.stillInFolder()),
+                    ownership,
+                    readers,
+                    space,
+                    incoming,
+                    files,
+                    Optional.empty());
+        }
+        var s3 = new S3(settings);
+        try {
+            var copies = new BlobCache(settings.get(StorageOptions.BLOB_CACHE), () -> new Scratch(cache, files));
+            String id = home.requireBucket(s3);
+            var ownership = new Ownership(store, new Marks.InBucket(s3, id));
+            return new Blobs(
+                    new Bucket(store, s3, id, ownership, readers, copies),
+                    Optional.of(ownership),
+                    readers,
+                    space,
+                    incoming,
+                    files,
+                    Optional.of(copies.roomForOpen()));
+        } catch (RuntimeException e) {
+            s3.close();
+            throw e;
+        }
     }
 
     private Database openSqlite() throws IOException {
@@ -24,7 +70,7 @@ record Opener(Settings settings, DataDirectory data, Store.Manner manner) {
         boolean isNew = upgrades && data.isNew();
         var file = privateFile();
         NativeLibrary.load(data.path());
-        var opened = Sqlite.open(file, upgrades);
+        var opened = Sqlite.open(file, upgrades, new Reserve(data).size());
         if (isNew) {
             data.markUsed();
         }

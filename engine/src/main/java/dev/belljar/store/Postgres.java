@@ -33,6 +33,7 @@ final class Postgres implements Database {
     /** After a failed statement, a bare COMMIT would roll back and report success. */
     private static final String COMMIT = "SELECT 1; COMMIT";
 
+    private final DatabaseUrl address;
     private final Migrations migrations;
     private final Connections readers;
     private final Connections writers;
@@ -46,6 +47,7 @@ final class Postgres implements Database {
 
     private Postgres(DatabaseUrl address, int connections, boolean patient) {
         var jdbi = Jdbi.create(new PostgresDriver(address, patient)).registerArgument(new TextArguments());
+        this.address = address;
         this.migrations = new Migrations(
                 address.toString(),
                 "--database",
@@ -152,6 +154,11 @@ final class Postgres implements Database {
                 List.of("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off"),
                 work,
                 COMMIT);
+    }
+
+    @Override
+    public List<String> whereabouts(Handle handle) {
+        return Whereabouts.ofPostgres(handle, address);
     }
 
     @Override

@@ -19,11 +19,12 @@ import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Collection;
-import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProviderChain;
 import software.amazon.awssdk.auth.credentials.ContainerCredentialsProvider;
@@ -43,6 +44,7 @@ import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.S3Exception;
+import software.amazon.awssdk.services.s3.model.S3Object;
 
 /** The objects beneath one prefix of a bucket. All that is peculiar to the S3 client is here. */
 final class S3 implements AutoCloseable {
@@ -143,15 +145,15 @@ final class S3 implements AutoCloseable {
                 client.deleteObject(request -> request.bucket(address.bucket()).key(address.prefix() + name)));
     }
 
-    /** Shows the names that begin so, up to 1,000 at a time. */
-    void list(String start, Consumer<List<String>> pages) {
+    /** Shows the names that begin so and their sizes, up to 1,000 at a time. */
+    void list(String start, Consumer<Map<String, Long>> pages) {
         var listing = client.listObjectsV2Paginator(
                         request -> request.bucket(address.bucket()).prefix(address.prefix() + start))
                 .iterator();
         while (listing.hasNext()) {
             pages.accept(ask(listing::next).contents().stream()
-                    .map(object -> object.key().substring(address.prefix().length()))
-                    .toList());
+                    .collect(Collectors.toMap(
+                            object -> object.key().substring(address.prefix().length()), S3Object::size)));
         }
     }
 

@@ -31,13 +31,21 @@ final class Sqlite implements Database {
 
     private static final Duration PAUSE = Duration.ofMillis(10);
 
+    private static final int PAGE = 4096;
+    private static final int USUAL_LOG_PAGES = 1000;
+
+    private final Path file;
     private final Migrations migrations;
     private final Jdbi jdbi;
-    private final Connections writer = new Connections(1, Optional.empty(), () -> connect("PRAGMA query_only = OFF"));
+    private final Connections writer;
     private final Connections readers =
             new Connections(READERS, Optional.empty(), () -> connect("PRAGMA query_only = ON"));
 
-    private Sqlite(Path file) {
+    private Sqlite(Path file, long reserve) {
+        this.file = file;
+        // The reserve must let the database take in its log, and still hold a prune's own.
+        long logPages = Math.clamp(reserve / 4 / PAGE, 1, USUAL_LOG_PAGES);
+        this.writer = new Connections(1, Optional.empty(), () -> connect("PRAGMA wal_autocheckpoint = " + logPages));
         this.migrations = new Migrations(
                 file.toString(), "--data", "SELECT 1 FROM sqlite_schema WHERE name = ?", script -> script);
         var config = new SQLiteConfig();
@@ -52,8 +60,8 @@ final class Sqlite implements Database {
         this.jdbi = Jdbi.create(() -> config.createConnection("jdbc:sqlite:" + file.toUri()));
     }
 
-    static Sqlite open(Path file, boolean upgrade) {
-        var database = new Sqlite(file);
+    static Sqlite open(Path file, boolean upgrade, long reserve) {
+        var database = new Sqlite(file, reserve);
         try {
             // A newer format is refused here, before anything is written.
             boolean behind = database.read(database.migrations::arePending);
@@ -97,6 +105,11 @@ final class Sqlite implements Database {
                             .one()
                     == 0;
         }
+    }
+
+    @Override
+    public List<String> whereabouts(Handle handle) {
+        return Whereabouts.ofFile(file);
     }
 
     @Override
@@ -172,6 +185,7 @@ final class Sqlite implements Database {
                 failure.getCause(),
                 SQLiteErrorCode.SQLITE_FULL,
                 SQLiteErrorCode.SQLITE_IOERR,
+                SQLiteErrorCode.SQLITE_CANTOPEN,
                 SQLiteErrorCode.SQLITE_BUSY);
         return mayPass
                 ? Disk.failure(new IOException(cause.strip(), failure))
@@ -207,7 +221,7 @@ final class Sqlite implements Database {
     private Handle connect(String setUp) {
         var handle = jdbi.open();
         try {
-            handle.execute(setUp);
+            Connections.obey(handle, setUp);
             return handle;
         } catch (RuntimeException e) {
             handle.close();

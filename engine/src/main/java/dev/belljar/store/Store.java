@@ -15,12 +15,13 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.JdbiException;
 import org.jspecify.annotations.Nullable;
@@ -49,10 +50,11 @@ public final class Store implements AutoCloseable {
     private final boolean shared;
     private final Map<String, Semaphore> turns = new ConcurrentHashMap<>();
     private final Pulse pulse = new Pulse(this::probe);
+    private final DiskSpace space;
     private @Nullable Held use;
     private @Nullable Database database;
     private @Nullable Locks locks;
-    private @Nullable Blobs blobs;
+    private volatile @Nullable Blobs blobs;
     private boolean closed;
 
     /** With SQLite and a folder. */
@@ -68,6 +70,7 @@ public final class Store implements AutoCloseable {
         this.settings = settings;
         this.directory = settings.get(Options.DATA);
         this.manner = manner;
+        this.space = new DiskSpace(settings);
         this.shared = settings.find(StorageOptions.DATABASE).isPresent();
     }
 
@@ -107,7 +110,10 @@ public final class Store implements AutoCloseable {
         var _ = database();
     }
 
-    /** Throws if PostgreSQL or the S3 store could not be reached within the last second. Only one caller waits for that. */
+    /**
+     * Throws while writes cannot be stored: the disk is full, or PostgreSQL or the S3 store could not be reached within
+     * the last second. Only one caller waits for those.
+     */
     public void check() {
         check(CHECK_PATIENCE);
     }
@@ -115,6 +121,9 @@ public final class Store implements AutoCloseable {
     void check(Duration patience) {
         if (shared || isInBucket()) {
             pulse.check(patience);
+        }
+        if (blobs != null) {
+            space.check();
         }
     }
 
@@ -152,6 +161,40 @@ public final class Store implements AutoCloseable {
         return using(open -> open.writeAside(work));
     }
 
+    /** For work that frees space. Each of its transactions that finds the disk full is run again, with the reserve. */
+    public <T> T freeing(Supplier<T> work) {
+        return DiskSpace.allowing(Reserve.PIECES, work);
+    }
+
+    /** The same for work that only lets a prune free space. It leaves half of the reserve for that. */
+    public <T> T beforeFreeing(Supplier<T> work) {
+        return DiskSpace.allowing(Reserve.PIECES / 2, work);
+    }
+
+    /**
+     * Frees space in as many transactions as it takes, and in smaller ones if the disk has no room for their logs.
+     *
+     * @param removal removes up to the given number of things, and says how many
+     */
+    public long removeInBatches(int batch, BiFunction<Handle, Integer, Integer> removal) {
+        long total = 0;
+        for (int size = batch; ; ) {
+            int most = size;
+            try {
+                int removed = freeing(() -> transaction(handle -> removal.apply(handle, most)));
+                total += removed;
+                if (removed < most) {
+                    return total;
+                }
+            } catch (DiskFullException e) {
+                if (size == 1) {
+                    throw e;
+                }
+                size /= 2;
+            }
+        }
+    }
+
     /** Whose rows a transaction for these accounts may change. SQLite has one writer at a time, so there anyone's. */
     public Predicate<String> reach(Collection<String> accounts) {
         return account -> !shared || accounts.contains(account);
@@ -169,7 +212,7 @@ public final class Store implements AutoCloseable {
 
     /** Leaves nothing of removed rows in SQLite's files. PostgreSQL reuses their space in its own time. */
     public void scrub() {
-        if (!using(open -> !(open instanceof Sqlite file) || file.emptyLog())) {
+        if (!freeing(() -> using(Store::emptyLog))) {
             throw new BelljarException(
                     ErrorCode.BUSY, "It is erased, but the database's log was in use and still has traces. Try again.");
         }
@@ -180,7 +223,8 @@ public final class Store implements AutoCloseable {
         // Not the store's own monitor, which every query takes: this may wait for an S3 store.
         synchronized (turns) {
             if (blobs == null) {
-                blobs = openBlobs();
+                blobs = new Opener(settings, new DataDirectory(directory), manner)
+                        .openBlobs(this, locks(), database(), space);
             }
             return blobs;
         }
@@ -254,6 +298,7 @@ public final class Store implements AutoCloseable {
         closed = true;
         if (database != null) {
             database.close();
+            space.close();
         }
         if (use != null) {
             use.close();
@@ -266,11 +311,35 @@ public final class Store implements AutoCloseable {
 
     <T> T using(Function<Database, T> work) {
         var open = database();
+        return space.write(() -> explained(open, work), () -> {
+            try {
+                var _ = explained(open, Store::emptyLog);
+            } catch (DiskFailure e) {
+                // The log keeps its pages, and may still have room at its end.
+            }
+        });
+    }
+
+    List<String> whereabouts(Handle handle) {
+        return database().whereabouts(handle);
+    }
+
+    String command(String words) {
+        return settings.command(words);
+    }
+
+    private <T> T explained(Database open, Function<Database, T> work) {
         try {
             return work.apply(open);
         } catch (JdbiException e) {
             throw open.explain(e);
+        } catch (QuotaException e) {
+            throw e.advising(settings);
         }
+    }
+
+    private static boolean emptyLog(Database open) {
+        return !(open instanceof Sqlite file) || file.emptyLog();
     }
 
     private static Settings in(Path directory) {
@@ -284,43 +353,6 @@ public final class Store implements AutoCloseable {
 
     private boolean isInBucket() {
         return settings.find(StorageOptions.BLOBS).isPresent();
-    }
-
-    private Blobs openBlobs() {
-        var files = locks();
-        var data = new DataDirectory(directory);
-        var home = new BlobHome(this, data, manner != Manner.AS_IT_IS);
-        var readers = isInBucket() && database() instanceof Postgres postgres
-                ? postgres.blobReaders()
-                : new SlotReaders(files);
-        var incoming = directory.resolve(DataDirectory.INCOMING);
-        var cache = directory.resolve(DataDirectory.CACHE);
-        if (manner != Manner.AS_IT_IS) {
-            Scratch.sweep(incoming, files);
-            Scratch.sweep(cache, files);
-        }
-        if (!isInBucket()) {
-            home.requireFolder();
-            return new Blobs(
-                    new BlobFolder(this, data, readers, home.stillInFolder()),
-                    readers,
-                    incoming,
-                    files,
-                    Optional.empty());
-        }
-        var s3 = new S3(settings);
-        try {
-            var copies = new BlobCache(settings.get(StorageOptions.BLOB_CACHE), () -> new Scratch(cache, files));
-            return new Blobs(
-                    new Bucket(this, s3, home.requireBucket(s3), readers, copies),
-                    readers,
-                    incoming,
-                    files,
-                    Optional.of(copies.roomForOpen()));
-        } catch (RuntimeException e) {
-            s3.close();
-            throw e;
-        }
     }
 
     private synchronized Locks locks() {
@@ -341,16 +373,20 @@ public final class Store implements AutoCloseable {
             throw stopping();
         }
         if (database == null) {
-            var opener = new Opener(settings, new DataDirectory(directory), manner);
-            try {
-                database = openInUse(opener);
-            } catch (FileAlreadyExistsException e) {
-                throw opener.unusable(e.getFile() + " is not a directory", e);
-            } catch (IOException | JdbiException e) {
-                throw opener.unusable(e.getCause() instanceof SQLException sql ? sql.toString() : e.toString(), e);
-            }
+            database = space.open(this::openDatabase);
         }
         return database;
+    }
+
+    private Database openDatabase() {
+        var opener = new Opener(settings, new DataDirectory(directory), manner);
+        try {
+            return openInUse(opener);
+        } catch (FileAlreadyExistsException e) {
+            throw opener.unusable(e.getFile() + " is not a directory", e);
+        } catch (IOException | JdbiException e) {
+            throw opener.unusable(e.getCause() instanceof SQLException sql ? sql.toString() : e.toString(), e);
+        }
     }
 
     /** A store that could not be opened holds nothing, so that its directory can be restored. */

@@ -43,7 +43,7 @@ public final class Swap {
 
     /** Whether an entry of a data directory is no more than the trace of a look at it, or of a restore that failed. */
     public static boolean isLitter(String name) {
-        return name.equals(STAGING) || name.equals(DataDirectory.LOCKS);
+        return List.of(STAGING, DataDirectory.LOCKS, DataDirectory.RESERVE).contains(name);
     }
 
     /**

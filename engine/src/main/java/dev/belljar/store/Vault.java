@@ -35,7 +35,10 @@ sealed interface Vault extends AutoCloseable permits BlobFolder, Bucket {
     /** For people. */
     String place(String sha256);
 
-    void sweep(BiFunction<Handle, String, Set<String>> named);
+    Swept sweep(BiFunction<Handle, String, Set<String>> named);
+
+    /** What a sweep would remove. */
+    Swept measure(BiFunction<Handle, String, Set<String>> named);
 
     @Override
     void close();

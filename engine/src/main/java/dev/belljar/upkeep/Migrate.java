@@ -44,6 +44,7 @@ public final class Migrate {
             var after = Fsck.check(move.target(), settings, findings);
             if (after.damage() == 0) {
                 move.finish();
+                move.target().blobs().objection().ifPresent(findings::note);
             }
             return new Outcome(after.damage() == 0, after);
         }

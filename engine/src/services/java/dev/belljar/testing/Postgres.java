@@ -15,6 +15,14 @@ public final class Postgres extends Service {
         start();
     }
 
+    private Postgres(Postgres original) {
+        super("postgres");
+        var data = folder.resolve("data");
+        Script.run("pg_basebackup --checkpoint=fast --no-sync -d " + original.address("postgres") + " -D " + data
+                + " && chown -R --reference=" + original.folder + " " + data);
+        start();
+    }
+
     /** One for all tests of this JVM. A test that stops it starts it again. */
     public static synchronized Postgres shared() {
         if (shared == null) {
@@ -33,6 +41,22 @@ public final class Postgres extends Service {
         try (var handle = connect("postgres")) {
             handle.execute("CREATE DATABASE " + name + " " + options);
         }
+        return address(name);
+    }
+
+    /** Another server, on a base backup of this one. */
+    public Postgres baseBackup() {
+        return new Postgres(this);
+    }
+
+    /** Returns the address of a new database, made by pg_dump. */
+    public String dumpAndRestore(String database) {
+        String copy = newDatabase();
+        Script.run("pg_dump " + database + " | psql -q -v ON_ERROR_STOP=1 " + copy);
+        return copy;
+    }
+
+    public String address(String name) {
         return "postgresql://belljar:belljar-test@127.0.0.1:" + port + "/" + name;
     }
 

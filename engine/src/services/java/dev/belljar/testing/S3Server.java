@@ -13,6 +13,9 @@ import software.amazon.awssdk.services.s3.model.S3Object;
 
 /** A running SeaweedFS with one bucket. An engine in this JVM finds its credentials by itself. */
 public final class S3Server extends Service {
+    /** A key with the same secret, which may not write. */
+    public static final String READER = "reader";
+
     private static final String BUCKET = "belljar";
     private static final String KEY = "belljar";
     private static final String SECRET = "belljar-test";

@@ -18,8 +18,8 @@ public abstract class Service implements AutoCloseable {
     private static final int PORTS = 8;
 
     protected final int port = freePorts();
+    final Path folder;
     private final String kind;
-    private final Path folder;
     private Process script;
 
     Service(String kind) {

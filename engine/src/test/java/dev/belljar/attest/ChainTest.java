@@ -105,7 +105,7 @@ class ChainTest extends OnEveryStorage {
             assertThat(Notary.payload(notary.append(ANN)).toString()).doesNotContain("ann@");
             notary.append(BOB);
             notary.store.transaction(handle -> {
-                notary.receipts.forgetUser(handle, "acme", "ann@example.com");
+                notary.receipts.forgetUser(handle, "acme", "ann@example.com", 10);
                 return true;
             });
             assertThat(indexes(notary.receipts.page(ANN, 0, 10))).isEmpty();

@@ -3,6 +3,7 @@ package dev.belljar.project;
 import static dev.belljar.project.Desk.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.belljar.config.Options;
@@ -233,6 +234,23 @@ class BucketTest {
             }
             one.project.erase();
             assertThat(Storage.blobs(data)).isEmpty();
+        }
+    }
+
+    @Test
+    void aStoreThatCanBeReadButRefusesUploadsIsUnhealthyUntilItTakesThem() throws Exception {
+        try (var store = new Store(here)) {
+            store.blobs().objection();
+            String real = System.setProperty("aws.accessKeyId", S3Server.READER);
+            try (var intake = store.blobs().intake()) {
+                intake.add(Desk.stream("refused"), ByteSize.mebibytes(1));
+                assertRefused(intake::sync, ErrorCode.UNAVAILABLE, "403");
+                assertThat(store.blobs().objection()).isEmpty();
+                assertRefused(store::check, ErrorCode.UNAVAILABLE, "403");
+            } finally {
+                System.setProperty("aws.accessKeyId", real);
+            }
+            Await.until("it is healthy", () -> catchThrowable(store::check) == null);
         }
     }
 

@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.belljar.config.Options;
+import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Sha256;
+import dev.belljar.store.Swept;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.OnEveryStorage;
 import dev.belljar.testing.Storage;
@@ -48,15 +50,58 @@ class PruningTest extends OnEveryStorage {
             other.write(at("b"), Desk.stream("newer"));
 
             assertThat(desk.project.prune(new Retention(2, Duration.ZERO, true)))
-                    .isEqualTo(new Pruned(1, 6));
+                    .isEqualTo(new Pruned(1, 0, swept(0, 0), swept(0, 0)));
             assertThat(desk.history("a")).hasSize(3);
-            assertThat(desk.project.prune(ALL_OLD)).isEqualTo(new Pruned(3, 21));
+            assertThat(desk.project.prune(ALL_OLD)).isEqualTo(new Pruned(3, 0, swept(2, 15), swept(0, 0)));
 
             assertThat(Storage.blobs(data))
                     .containsExactlyInAnyOrder(Sha256.of("shared"), Sha256.of("current"), Sha256.of("newer"));
             assertRefused(() -> desk.read("a", Optional.of(1)), ErrorCode.NOT_FOUND, "pruned");
             assertThat(desk.write("gone", "again").file().version()).isEqualTo(3);
         }
+    }
+
+    @Test
+    void aDryRunReportsAllThatTheRealOneRemoves() throws IOException {
+        try (var desk = new Desk(Desk.stored(data));
+                var store = Storage.store(data)) {
+            desk.begin().write("a", "old").commit();
+            desk.begin().write("a", "current").commit();
+            desk.begin().commit();
+            try (var intake = store.blobs().intake()) {
+                intake.add(Desk.stream("of no version"), ByteSize.mebibytes(1));
+                intake.sync();
+                store.transaction(handle -> {
+                    intake.publish(handle, List.of(Sha256.of("of no version")));
+                    return intake;
+                });
+            }
+
+            var foretold = desk.project.prune(new Retention(1, Duration.ZERO, 0, true));
+            assertThat(Storage.blobs(data)).hasSize(3);
+            assertThat(desk.project.prune(new Retention(1, Duration.ZERO, 0, false)))
+                    .isEqualTo(foretold)
+                    .isEqualTo(new Pruned(1, 2, swept(2, 16), swept(1, 13)));
+            assertThat(Storage.blobs(data)).containsExactly(Sha256.of("current"));
+        }
+    }
+
+    @Test
+    void anAccountsPruneReachesItsUsersAndNoOtherAccount() throws IOException {
+        try (var desk = new Desk(Desk.stored(data))) {
+            var projects = desk.engine.projects();
+            for (var caller : List.of(
+                    Caller.LOCAL, new Caller("local", Optional.of("u1")), new Caller("other", Optional.empty()))) {
+                projects.open(caller, "p").write(at("a"), Desk.stream("old of " + caller));
+                projects.open(caller, "p").write(at("a"), Desk.stream("new"));
+            }
+            assertThat(projects.prune("local", ALL_OLD).versions()).isEqualTo(2);
+            assertThat(projects.prune(ALL_OLD).versions()).isOne();
+        }
+    }
+
+    private static Swept swept(long blobs, long bytes) {
+        return new Swept(blobs, bytes, Optional.empty());
     }
 
     @Test
@@ -153,7 +198,7 @@ class PruningTest extends OnEveryStorage {
             desk.write("a", "mine");
             assertThat(projects.names(ann)).containsExactly("default", "p");
 
-            assertThat(projects.eraseUser("local", "u1")).isEqualTo(new Pruned(1, 6));
+            assertThat(projects.eraseUser("local", "u1")).isEqualTo(new Erased(1, 6));
             assertThat(projects.names(ann)).containsExactly("default");
             // By another process: closing a file drops this one's locks on it.
             assertThat(new ProcessBuilder("grep", "-rq", "a-telling-name", data.toString())

@@ -1,0 +1,59 @@
+package dev.belljar.project;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.Query;
+import org.jdbi.v3.core.statement.SqlStatements;
+
+/** Some rows of a table, by a condition with named values. */
+record Rows(String table, String condition, Map<String, Object> values) {
+    long count(Handle handle) {
+        return query(handle, "SELECT COUNT(*)" + from()).mapTo(Long.class).one();
+    }
+
+    boolean exist(Handle handle) {
+        return query(handle, "SELECT 1" + from() + " LIMIT 1")
+                .mapTo(Integer.class)
+                .findOne()
+                .isPresent();
+    }
+
+    int delete(Handle handle) {
+        return handle.createUpdate("DELETE" + from())
+                .configure(SqlStatements.class, statements -> statements.setUnusedBindingAllowed(true))
+                .bindMap(values)
+                .execute();
+    }
+
+    /** The rows of a table that share the key's columns with the first so many of these, in the key's order. */
+    Rows first(int most, String key, String ofTable) {
+        return new Rows(
+                ofTable, "(%1$s) IN (SELECT %1$s%2$s ORDER BY %1$s LIMIT %3$d)".formatted(key, from(), most), values);
+    }
+
+    Rows and(String more) {
+        return new Rows(table, condition + " AND " + more, values);
+    }
+
+    Rows others() {
+        return new Rows(table, "(" + condition + ") IS NOT TRUE", values);
+    }
+
+    Rows with(String name, Object value) {
+        var more = new HashMap<>(values);
+        more.put(name, value);
+        return new Rows(table, condition, more);
+    }
+
+    /** The SQL may use the condition. */
+    Query query(Handle handle, String sql) {
+        return handle.createQuery(sql)
+                .configure(SqlStatements.class, statements -> statements.setUnusedBindingAllowed(true))
+                .bindMap(values);
+    }
+
+    String from() {
+        return " FROM " + table + " WHERE " + condition;
+    }
+}

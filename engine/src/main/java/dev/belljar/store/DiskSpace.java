@@ -1,0 +1,204 @@
+package dev.belljar.store;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
+import dev.belljar.config.StorageOptions;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Whether the data directory's disk is full, what to tell the operator then, and who may use the {@link Reserve}. */
+final class DiskSpace {
+    private static final Pattern FULL = Pattern.compile("No space left|Dis[ck] quota exceeded|SQLITE_FULL");
+
+    /** Room for a small commit. */
+    private static final long PROBE = 256 << 10;
+
+    /** How many pieces of the reserve this thread's work may use. */
+    private static final ScopedValue<AtomicInteger> ALLOWANCE = ScopedValue.newInstance();
+
+    private final Settings settings;
+    private final DataDirectory data;
+    private volatile @Nullable Reserve reserve;
+    private volatile boolean hasLent;
+
+    /** What the last content would have needed, if it was refused. Its own bytes are free again by then. */
+    private volatile long lacking;
+
+    DiskSpace(Settings settings) {
+        this.settings = settings;
+        this.data = new DataDirectory(settings.get(Options.DATA));
+    }
+
+    static <T> T allowing(int pieces, Supplier<T> work) {
+        return ScopedValue.where(ALLOWANCE, new AtomicInteger(pieces)).call(work::get);
+    }
+
+    /** SQLite needs room even to be read, and so does its library. */
+    Database open(Supplier<Database> opening) {
+        try {
+            return opening.get();
+        } catch (BelljarException e) {
+            if (e.code() != ErrorCode.UNAVAILABLE || hasRoom()) {
+                throw e;
+            }
+            if (!reserve().exists()) {
+                throw new DiskFullException(
+                        "The disk is full, and Belljar has no reserve on it yet. Free a few MB. " + e.getMessage(), e);
+            }
+            return lending(Reserve.PIECES, opening);
+        }
+    }
+
+    /**
+     * Runs work that is whole or nothing. If it finds the disk full and has an allowance, it is run again with that.
+     *
+     * @param compact gives back what the database's log holds
+     */
+    <T> T write(Supplier<T> work, Runnable compact) {
+        try {
+            return explaining(work);
+        } catch (DiskFullException e) {
+            int pieces = ALLOWANCE.isBound() ? ALLOWANCE.get().get() : 0;
+            if (pieces == 0) {
+                throw e;
+            }
+            return lending(pieces, () -> {
+                // First too: once a failed attempt has filled the log, the database has no room to take that in.
+                compact.run();
+                try {
+                    return explaining(work);
+                } finally {
+                    compact.run();
+                }
+            });
+        }
+    }
+
+    <T> T explaining(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (DiskFailure e) {
+            throw explain(e);
+        }
+    }
+
+    /** Call it while what was written still takes its space. */
+    BelljarException explain(DiskFailure failure) {
+        if (!isForWantOfSpace(failure)) {
+            return failure;
+        }
+        return new DiskFullException(failure.getMessage() + " " + advice(), failure);
+    }
+
+    /** Space that comes free goes to the reserve before it goes to content. */
+    void requireReserve() {
+        try {
+            reserve().fill();
+        } catch (IOException e) {
+            throw explain(new DiskFailure(e));
+        }
+    }
+
+    /** A disk that is too full for it can still be read and pruned. */
+    void tryReserve() {
+        try {
+            reserve().fill();
+        } catch (IOException | BelljarException e) {
+            // The next write says why.
+        }
+    }
+
+    /** One file that is larger than most of the disk does not make that full. */
+    void noteRefused(long bytes) {
+        lacking = Math.min(bytes + PROBE, 2 * reserve().size());
+    }
+
+    /** Content is published only once, so a transaction that has done so must not be run again. */
+    void notePublishing() {
+        lacking = 0;
+        if (ALLOWANCE.isBound()) {
+            ALLOWANCE.get().set(0);
+        }
+    }
+
+    /** Throws while writes cannot be stored. */
+    void check() {
+        requireReserve();
+        try {
+            probe();
+        } catch (IOException e) {
+            throw explain(new DiskFailure(e));
+        }
+        if (lacking > 0 && data.path().toFile().getUsableSpace() < lacking) {
+            throw new BelljarException(ErrorCode.UNAVAILABLE, "The last file could not be stored. " + advice());
+        }
+    }
+
+    /** For after the database is closed, and has given back its side files. */
+    void close() {
+        if (hasLent) {
+            tryReserve();
+        }
+    }
+
+    private String advice() {
+        return "The disk is full. "
+                + (settings.find(StorageOptions.BLOBS).isPresent()
+                        ? "Free some space on it: files are kept in the bucket, so a prune frees little."
+                        : settings.command("files prune --all --keep 1")
+                                + " frees the space of all old versions and deleted files, for good.");
+    }
+
+    private <T> T lending(int pieces, Supplier<T> work) {
+        hasLent = true;
+        try (var _ = reserve().lend(pieces)) {
+            return allowing(0, work);
+        } catch (IOException e) {
+            throw new DiskFailure(e);
+        }
+    }
+
+    /** SQLite calls some of these an I/O error, and the system's words may be in another language. */
+    private boolean isForWantOfSpace(DiskFailure failure) {
+        return FULL.matcher(failure.getMessage()).find() || !hasRoom();
+    }
+
+    /** By a real write, since a user's quota does not show in the disk's figures. */
+    private boolean hasRoom() {
+        try {
+            probe();
+            return true;
+        } catch (IOException e) {
+            // One that is read-only or closed to this user is not full.
+            return !data.path().toFile().canWrite();
+        }
+    }
+
+    private synchronized void probe() throws IOException {
+        var name = data.path().resolve("probe-" + ThreadLocalRandom.current().nextLong(Long.MAX_VALUE));
+        try (var file = FileChannel.open(name, Set.of(CREATE_NEW, WRITE, DELETE_ON_CLOSE), Disk.PRIVATE_FILE)) {
+            Reserve.pad(file, PROBE);
+        }
+    }
+
+    private Reserve reserve() {
+        var known = reserve;
+        if (known == null) {
+            known = new Reserve(data);
+            reserve = known;
+        }
+        return known;
+    }
+}

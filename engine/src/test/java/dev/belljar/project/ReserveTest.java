@@ -1,0 +1,188 @@
+package dev.belljar.project;
+
+import static dev.belljar.project.Desk.assertRefused;
+import static dev.belljar.project.Desk.at;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.belljar.config.Settings;
+import dev.belljar.core.ByteSize;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.store.Store;
+import dev.belljar.testing.S3Server;
+import dev.belljar.testing.SmallDisk;
+import dev.belljar.testing.Storage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Pruning and erasing on a real disk that has no block left. */
+class ReserveTest {
+    private static final Retention ALL_OLD = new Retention(1, Duration.ZERO, false);
+    private static final int LARGE = 1 << 20;
+
+    @TempDir
+    Path scratch;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tmpfs", "ext4", "inodes"})
+    void eachWayOfFreeingSpaceWorksFromAFreshStartAndLeavesTheReserveWhole(String kind) throws IOException {
+        var at = scratch.resolve("disk");
+        try (var disk = kind.equals("ext4") ? SmallDisk.ext4(at, 32) : SmallDisk.tmpfs(at, 32)) {
+            var ann = new Caller("local", Optional.of("ann"));
+            try (var desk = new Desk(on(disk))) {
+                desk.write("a", "1".repeat(LARGE));
+                desk.write("a", "2".repeat(LARGE));
+                desk.write("b", "3".repeat(LARGE));
+                desk.engine.projects().open(ann, "p").write(at("a"), Desk.stream("4".repeat(LARGE)));
+            }
+            long reserve = reserve(disk);
+            assertThat(reserve).isGreaterThan(2 << 20);
+
+            for (String way : List.of("prune", "delete", "user", "project")) {
+                if (kind.equals("inodes")) {
+                    disk.fillWithNames();
+                } else {
+                    disk.fill();
+                }
+                try (var desk = new Desk(on(disk))) {
+                    assertRefused(() -> desk.write("c", "x".repeat(LARGE)), ErrorCode.UNAVAILABLE, "disk is full");
+                    if (way.equals("delete")) {
+                        desk.project.delete(at("b"));
+                    }
+                    long freed = switch (way) {
+                        case "user" -> desk.engine.eraseUser("local", "ann").bytes();
+                        case "project" ->
+                            desk.engine.eraseProject(Caller.LOCAL, "default").bytes();
+                        default -> desk.project.prune(ALL_OLD).content().bytes();
+                    };
+                    assertThat(freed).as(way).isEqualTo(LARGE);
+                }
+                assertThat(reserve(disk)).as(way).isEqualTo(reserve);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void moreRowsThanTheReserveCouldLogGoInBatches(boolean erase) throws IOException {
+        try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16);
+                var desk = new Desk(on(disk));
+                var store = new Store(on(disk))) {
+            for (int part = 0; part < 2; part++) {
+                var run = desk.begin();
+                for (int file = 0; file < 2000; file++) {
+                    run.write("n".repeat(200) + file, "" + part);
+                }
+                run.commit();
+            }
+            store.scrub();
+            disk.fill();
+
+            assertThat(
+                            erase
+                                    ? desk.engine
+                                            .eraseProject(Caller.LOCAL, "default")
+                                            .versions()
+                                    : desk.project.prune(ALL_OLD).versions())
+                    .isEqualTo(erase ? 4000 : 2000);
+            assertThat(desk.paths()).hasSize(erase ? 0 : 2000);
+            assertThat(store.<List<String>>read(handle -> new Audit(handle).wrongTotals()))
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    void aDiskThatBelljarItselfHasFilledWithSmallFilesIsUnhealthyUntilAPrune() throws IOException {
+        try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 8);
+                var desk = new Desk(on(disk));
+                var store = new Store(on(disk))) {
+            store.blobs();
+            store.check();
+            assertRefused(
+                    () -> {
+                        for (int number = 0; number < 2000; number++) {
+                            desk.write("a", number + "x".repeat(10_000));
+                        }
+                    },
+                    ErrorCode.UNAVAILABLE,
+                    "`belljar files prune --all --keep 1 --data " + disk.root().resolve("data") + "`");
+            assertRefused(store::check, ErrorCode.UNAVAILABLE, "disk is full");
+
+            desk.project.prune(ALL_OLD);
+            store.check();
+            desk.write("a", "x".repeat(LARGE));
+        }
+    }
+
+    @Test
+    void spaceThatComesFreeGoesToTheReserveFirst() throws IOException {
+        try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16);
+                var desk = new Desk(on(disk))) {
+            desk.write("a", "first");
+            long whole = reserve(disk);
+            Files.delete(disk.root().resolve("data/reserve/0"));
+            var spare = Files.write(disk.root().resolve("spare"), new byte[200 << 10]);
+            disk.fill();
+            Files.delete(spare);
+
+            assertRefused(() -> desk.write("a", "would fit"), ErrorCode.UNAVAILABLE, "disk is full");
+            disk.free();
+            desk.write("a", "fits");
+            assertThat(reserve(disk)).isEqualTo(whole);
+        }
+    }
+
+    @Test
+    void aFullDiskDoesNotKeepContentInABucketFromBeingErased() throws IOException {
+        try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16)) {
+            var settings = Storage.withBucket(on(disk), S3Server.shared().newPlace());
+            try (var desk = new Desk(settings)) {
+                desk.write("a", "old");
+                desk.write("a", "current");
+            }
+            disk.fill();
+            try (var desk = new Desk(settings)) {
+                assertThat(desk.project.prune(ALL_OLD).content().bytes()).isEqualTo(3);
+                assertThat(desk.engine.eraseProject(Caller.LOCAL, "default")).isEqualTo(new Erased(1, 7));
+            }
+        }
+    }
+
+    @Test
+    void aTransactionThatHasPublishedContentIsNotRunAgainWithoutIt() throws IOException {
+        try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16);
+                var store =
+                        new Store(Storage.withBucket(on(disk), S3Server.shared().newPlace()));
+                var intake = store.blobs().intake()) {
+            var blob = intake.add(Desk.stream("new"), ByteSize.mebibytes(1)).orElseThrow();
+            intake.sync();
+            store.scrub();
+            disk.fill();
+            assertRefused(
+                    () -> store.beforeFreeing(() -> store.transaction(handle -> {
+                        intake.publish(handle, List.of(blob.sha256()));
+                        return blob;
+                    })),
+                    ErrorCode.UNAVAILABLE,
+                    "disk is full");
+        }
+    }
+
+    private static Settings on(SmallDisk disk) {
+        return Desk.stored(disk.root().resolve("data"));
+    }
+
+    private static long reserve(SmallDisk disk) throws IOException {
+        try (var pieces = Files.list(disk.root().resolve("data/reserve"))) {
+            return pieces.mapToLong(piece -> piece.toFile().length()).sum();
+        }
+    }
+}
