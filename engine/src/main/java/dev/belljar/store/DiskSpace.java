@@ -120,6 +120,14 @@ final class DiskSpace {
         }
     }
 
+    /** Also where there has never been one, as in an older directory. One with no files has nothing to prune. */
+    void reserveIfStoring() {
+        if (reserve().exists()
+                || !Disk.hexNames(data.path().resolve(DataDirectory.BLOBS)).isEmpty()) {
+            tryReserve();
+        }
+    }
+
     /** One file that is larger than most of the disk does not make that full. */
     void noteRefused(long bytes) {
         lacking = Math.min(bytes + PROBE, 2 * reserve().size());

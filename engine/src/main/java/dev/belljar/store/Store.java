@@ -83,6 +83,11 @@ public final class Store implements AutoCloseable {
         return new Store(settings, Manner.AS_IT_IS);
     }
 
+    /** For a directory that nobody else can reach, and that keeps no reserve. */
+    public static Store staged(Path directory) {
+        return new Store(in(directory), Manner.MOVING);
+    }
+
     /** Refuses a data directory that has no state, so that a mistyped one is neither made nor found sound. */
     public static void requireExisting(Settings settings) {
         if (settings.find(StorageOptions.DATABASE).isEmpty()) {
@@ -374,6 +379,9 @@ public final class Store implements AutoCloseable {
         }
         if (database == null) {
             database = space.open(this::openDatabase);
+            if (manner == Manner.USUAL) {
+                space.reserveIfStoring();
+            }
         }
         return database;
     }

@@ -41,7 +41,7 @@ final class Revival {
     /** Returns what the operator must be told. */
     List<String> prepare() throws IOException {
         requireHarmless();
-        try (var store = new Store(staging)) {
+        try (var store = Store.staged(staging)) {
             var receipts = new Receipts(store, settings());
             forgetWhatWasUnderWay(store);
             boolean carried = carryOver(store);

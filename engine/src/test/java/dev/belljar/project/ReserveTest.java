@@ -10,6 +10,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.store.Store;
 import dev.belljar.testing.S3Server;
+import dev.belljar.testing.Script;
 import dev.belljar.testing.SmallDisk;
 import dev.belljar.testing.Storage;
 import java.io.IOException;
@@ -42,6 +43,11 @@ class ReserveTest {
                 desk.write("a", "2".repeat(LARGE));
                 desk.write("b", "3".repeat(LARGE));
                 desk.engine.projects().open(ann, "p").write(at("a"), Desk.stream("4".repeat(LARGE)));
+            }
+            // As in a directory that the first release wrote, where any command has to make it.
+            Script.run("rm -r " + at + "/data/reserve");
+            try (var desk = new Desk(on(disk))) {
+                desk.paths();
             }
             long reserve = reserve(disk);
             assertThat(reserve).isGreaterThan(2 << 20);
