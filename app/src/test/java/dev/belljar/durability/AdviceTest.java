@@ -14,9 +14,11 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Where Belljar refuses for want of room or ownership, the command that it names is pasted into a shell. */
+@Tag("long")
 class AdviceTest {
     private static final Pattern COMMAND = Pattern.compile("`(belljar [^`]+)`");
     private static final int LARGE = 1 << 20;
@@ -90,6 +92,7 @@ class AdviceTest {
     }
 
     @Test
+    @Tag("cluster")
     void aRestoredDatabaseNamesTheOneCommandThatLetsItPrune() throws Exception {
         S3Server.shared().variables().forEach(cli::with);
         String original = Postgres.shared().newDatabase();

@@ -27,12 +27,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A database and its copies, with their content in one place. */
+@Tag("cluster")
 class CopiesTest implements Findings {
     private static final Retention ALL_OLD = new Retention(1, Duration.ZERO, false);
 

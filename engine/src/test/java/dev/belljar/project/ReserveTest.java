@@ -19,12 +19,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Pruning and erasing on a real disk that has no block left. */
+@Tag("long")
 class ReserveTest {
     private static final Retention ALL_OLD = new Retention(1, Duration.ZERO, false);
     private static final int LARGE = 1 << 20;
@@ -147,6 +149,7 @@ class ReserveTest {
     }
 
     @Test
+    @Tag("cluster")
     void aFullDiskDoesNotKeepContentInABucketFromBeingErased() throws IOException {
         try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16)) {
             var settings = Storage.withBucket(on(disk), S3Server.shared().newPlace());
