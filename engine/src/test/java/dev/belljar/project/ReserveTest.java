@@ -166,6 +166,7 @@ class ReserveTest {
     }
 
     @Test
+    @Tag("cluster")
     void aTransactionThatHasPublishedContentIsNotRunAgainWithoutIt() throws IOException {
         try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16);
                 var store =
