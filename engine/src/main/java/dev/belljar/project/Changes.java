@@ -1,39 +1,40 @@
 package dev.belljar.project;
 
 import dev.belljar.core.Mode;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What a run did to its working copy, and the rules by which that becomes versions. */
 final class Changes {
-    private static final Pattern JOURNAL = Pattern.compile("(-journal|-wal|-shm|\\.wal)\\z");
-    private static final String MODE_KEPT = "keeps its mode";
-
     private final WorkingCopy copy;
     private final Removals removals;
     private final Warnings warnings;
     private final Map<ProjectPath, Content> written = new TreeMap<>();
     private final Map<ProjectPath, Content> newModes = new LinkedHashMap<>();
     private final Set<ProjectPath> replaced = new HashSet<>();
-    private final Map<ProjectPath, Mode> folderModes = new TreeMap<>();
     private final Set<ProjectPath> removed = new TreeSet<>();
+    private final FolderModeChanges folders;
+    private final DatabaseChanges databases;
     private boolean anyLeftOut;
 
     Changes(WorkingCopy copy, Removals removals, Warnings warnings) {
         this.copy = copy;
         this.removals = removals;
         this.warnings = warnings;
+        this.folders = new FolderModeChanges(copy, warnings);
+        this.databases = new DatabaseChanges(copy, written, removed, warnings);
     }
 
     void write(ProjectPath path, Content content, boolean isReplaced) {
@@ -51,9 +52,7 @@ final class Changes {
     }
 
     void setFolderMode(ProjectPath path, Mode mode) {
-        if (copy.noteFolder(path, mode)) {
-            folderModes.put(path, mode);
-        }
+        folders.set(path, mode);
     }
 
     void remove(ProjectPath path) {
@@ -79,14 +78,27 @@ final class Changes {
     }
 
     boolean isEmpty() {
-        return written.isEmpty() && newModes.isEmpty() && folderModes.isEmpty() && removed.isEmpty();
+        return written.isEmpty() && newModes.isEmpty() && folders.paths().isEmpty() && removed.isEmpty();
     }
 
     List<ProjectPath> paths() {
-        return Stream.of(written.keySet(), newModes.keySet(), folderModes.keySet(), removed)
-                .flatMap(Set::stream)
-                .distinct()
-                .toList();
+        var paths = new LinkedHashSet<ProjectPath>();
+        List.of(written.keySet(), newModes.keySet(), folders.paths(), removed).forEach(paths::addAll);
+        return databases.withCompanions(paths);
+    }
+
+    /** A database that is open on the host goes back in one file. The run's side files stay in the sandbox. */
+    void mergeSideFiles(Snapshots snapshots, Home home) {
+        for (var path : databases.toMerge(snapshots, home)) {
+            try {
+                databases.merge(path, snapshots);
+                if (written.containsKey(path)) {
+                    newModes.remove(path);
+                }
+            } catch (IOException e) {
+                leaveOut(path, Obstacle.of(e), true);
+            }
+        }
     }
 
     Set<ProjectPath> removed() {
@@ -94,6 +106,7 @@ final class Changes {
     }
 
     List<ChangedFile> apply(Commit commit, RunFacts run) {
+        anyLeftOut |= databases.setAside(commit, paths(), run);
         var files = new ArrayList<>(applyRemovals(commit, run));
         for (var file : written.entrySet().stream().map(Map.Entry::copyOf).toList()) {
             obstacle(commit, file.getKey())
@@ -103,7 +116,7 @@ final class Changes {
                                     .ifPresent(files::add));
         }
         applyModes(commit, run);
-        applyFolderModes(commit, run);
+        folders.apply(commit, written.keySet(), run);
         commit.record(run);
         files.sort(Comparator.comparing(ChangedFile::path, ProjectPath::compare));
         return files;
@@ -122,7 +135,7 @@ final class Changes {
         written.clear();
         newModes.clear();
         replaced.clear();
-        folderModes.clear();
+        folders.clear();
         removed.clear();
     }
 
@@ -162,12 +175,8 @@ final class Changes {
 
     /** SQLite and DuckDB remove a journal once the database has it all. Put back, it would be replayed over newer data. */
     private boolean isSpentJournal(ProjectPath path) {
-        var database = databaseOf(path);
+        var database = Databases.orItself(path);
         return !database.equals(path) && copy.content(database).isPresent();
-    }
-
-    private static ProjectPath databaseOf(ProjectPath journal) {
-        return ProjectPath.of(JOURNAL.matcher(journal.toString()).replaceFirst(""));
     }
 
     /** A removed file may have been moved into one that is left out, and so would be the only copy. */
@@ -184,7 +193,7 @@ final class Changes {
                                 .anyMatch(path -> obstacle(commit, path).isPresent()))) {
             var held = allowed.stream()
                     .filter(path -> !isSpentJournal(path)
-                            || commit.obstacle(databaseOf(path)).isPresent())
+                            || commit.obstacle(Databases.orItself(path)).isPresent())
                     .toList();
             held.forEach(path -> warnings.about(
                     path, "was not removed from the project, because some file of the run was left out."));
@@ -231,34 +240,8 @@ final class Changes {
     private void applyModes(Commit commit, RunFacts run) {
         newModes.forEach((path, left) -> commit.obstacle(path)
                 .ifPresentOrElse(
-                        why -> why.warn(warnings, path, MODE_KEPT),
+                        why -> why.warn(warnings, path, Obstacle.MODE_KEPT),
                         () -> putMode(commit, path, asMeant(commit, path, left), run)));
-    }
-
-    /** A folder that the run was not given may be there all the same, and then gets no more open than it is. */
-    private void applyFolderModes(Commit commit, RunFacts run) {
-        var meant = new TreeMap<>(folderModes);
-        for (var path : ProjectPath.withFolders(
-                written.keySet().stream().map(ProjectPath::parent).toList())) {
-            if (path.equals(ProjectPath.ROOT) || meant.containsKey(path)) {
-                continue;
-            }
-            var left = copy.folderMode(path);
-            var current = commit.folderMode(path);
-            if (current.isEmpty()) {
-                commit.planFolder(path, left);
-            } else if (!copy.wasGivenFolder(path) && !left.isDefault()) {
-                meant.put(path, left.and(current.get()));
-            }
-        }
-        meant.forEach((path, mode) -> commit.closed(path)
-                .ifPresentOrElse(why -> why.warn(warnings, path, MODE_KEPT), () -> {
-                    if (commit.folderMode(path).isPresent()) {
-                        commit.changeFolder(path, mode, Optional.of(run.runId()));
-                    } else {
-                        commit.planFolder(path, mode);
-                    }
-                }));
     }
 
     private ChangedFile add(Commit commit, ProjectPath path, Optional<Content> content, RunFacts run) {

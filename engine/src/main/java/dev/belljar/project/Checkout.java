@@ -20,6 +20,7 @@ public final class Checkout implements AutoCloseable {
     private final WorkingCopy copy;
     private final Intake intake;
     private final Warnings warnings = new Warnings();
+    private final Snapshots snapshots;
     private final Changes changes;
     private Blobs.@Nullable Reading committed;
 
@@ -29,6 +30,7 @@ public final class Checkout implements AutoCloseable {
         this.blobs = committer.store().blobs();
         this.copy = copy;
         this.intake = blobs.intake();
+        this.snapshots = new Snapshots(intake, committer.limits());
         this.changes = new Changes(copy, removals, warnings);
     }
 
@@ -48,7 +50,9 @@ public final class Checkout implements AutoCloseable {
     public void mirror(Selection selection, WorkingCopy.Stager stager) throws IOException {
         try (var visit = home.visit();
                 var reading = blobs.reading()) {
-            copy.follow(visit, reading, selection, limits(), stager).forEach(warnings::add);
+            new Mirroring(copy, visit, reading, snapshots, stager, limits())
+                    .follow(selection)
+                    .forEach(warnings::add);
         }
     }
 
@@ -115,6 +119,7 @@ public final class Checkout implements AutoCloseable {
 
     /** Records the run and makes its changes versions, together. With no change to commit, the rider is not called. */
     public List<ChangedFile> commit(RunFacts run, Rider<List<ChangedFile>> rider) {
+        changes.mergeSideFiles(snapshots, home);
         if (changes.isEmpty()) {
             try {
                 committer.record(run, intake);
@@ -171,7 +176,8 @@ public final class Checkout implements AutoCloseable {
     @Override
     public void close() {
         discard();
-        try (intake) {
+        try (intake;
+                snapshots) {
             if (committed != null) {
                 committed.close();
             }

@@ -15,12 +15,13 @@ import org.jdbi.v3.core.Handle;
 
 /** New versions of some paths, decided inside one write transaction. Each path is put at most once. */
 final class Commit {
-    private record Row(Version version, Optional<String> runId) {}
+    private record Row(Version version, Optional<String> runId, boolean missedFolder) {}
 
     private final History history;
     private final Home home;
     private final Map<ProjectPath, Found> found;
     private final Map<ProjectPath, Mode> realFolders;
+    private final Set<ProjectPath> paths;
     private final Map<ProjectPath, Version> newest;
     private final List<Version> madeExact = new ArrayList<>();
     private final Map<ProjectPath, Boolean> hasFilesBeneath = new HashMap<>();
@@ -44,6 +45,7 @@ final class Commit {
         this.history = history;
         this.home = home;
         this.found = found;
+        this.paths = Set.copyOf(paths);
         this.realFolders = realFolders;
         this.newest = history.current(ProjectPath.withFolders(paths));
     }
@@ -59,7 +61,7 @@ final class Commit {
     /** What the user would find at the path now. */
     Optional<Content> current(ProjectPath path) {
         var outside = found.get(path);
-        return outside == null ? stored(path) : outside.file().map(Found.File::content);
+        return outside == null ? stored(path) : outside.current();
     }
 
     /** From now on these count as gone, where they are in the way of another path. */
@@ -86,7 +88,8 @@ final class Commit {
 
     /** Makes an outside edit or removal a version. Returns why it cannot, if so. */
     Optional<Obstacle> adopt(ProjectPath path) {
-        var blocked = blocked(path).filter(obstacle -> !obstacle.isOfShape());
+        var blocked = blocked(path)
+                .filter(obstacle -> !obstacle.isOfShape() && current(path).isEmpty());
         if (blocked.isEmpty()
                 && !current(path).map(Content::sha256).equals(stored(path).map(Content::sha256))) {
             adoptFolders(path.parent());
@@ -105,6 +108,18 @@ final class Commit {
         var version = append(path, next, Optional.empty(), runId);
         owe(version);
         return version.asChange(old.isPresent());
+    }
+
+    /** Adds a version that a real folder does not get, and returns its number. */
+    int setAside(ProjectPath path, Content content, Optional<String> runId) {
+        var version = append(path, Optional.of(content), Optional.empty(), runId);
+        rows.set(rows.size() - 1, new Row(version, runId, true));
+        return version.number();
+    }
+
+    /** Empty for a stored project. */
+    Optional<Found> found(ProjectPath path) {
+        return Optional.ofNullable(found.get(path));
     }
 
     /** The mode of the folder that is at the path now, if one is. */
@@ -178,13 +193,14 @@ final class Commit {
         Quota.charge(handle, account, versions, rows.size() + (run.isPresent() ? 1 : 0), limits);
         Batches.run(
                 handle,
-                "INSERT INTO versions (project, " + Version.COLUMNS + ", run_id, account)" + " VALUES (?, "
-                        + Version.PLACES + ", ?, ?)",
+                "INSERT INTO versions (project, " + Version.COLUMNS + ", run_id, account, missed_folder)"
+                        + " VALUES (?, " + Version.PLACES + ", ?, ?, ?)",
                 rows,
                 (batch, row) -> row.version()
                         .bind(batch, key)
                         .bind(9, row.runId().orElse(null))
-                        .bind(10, account));
+                        .bind(10, account)
+                        .bind(11, row.missedFolder()));
         Batches.run(
                 handle,
                 "INSERT INTO files (project, " + Version.COLUMNS + ") VALUES (?, " + Version.PLACES + ")"
@@ -216,7 +232,7 @@ final class Commit {
         var last = newest.get(path);
         var version = new Version(path, last == null ? 1 : last.number() + 1, content, folder, now);
         newest.put(path, version);
-        rows.add(new Row(version, runId));
+        rows.add(new Row(version, runId, false));
         return version;
     }
 
@@ -267,16 +283,29 @@ final class Commit {
     }
 
     private Optional<Obstacle> blocked(ProjectPath path) {
+        if (found.get(path) instanceof Found.Held held) {
+            return Optional.of(held.obstacle());
+        }
         return found.get(path) instanceof Found.Blocked(var obstacle, var clearedBy)
                         && (clearedBy.isEmpty() || !removing.containsAll(clearedBy))
                 ? Optional.of(obstacle)
                 : Optional.empty();
     }
 
+    /** Whether it is a stored database with a write-ahead log that this commit knows nothing of. */
+    private boolean hasOtherLog(ProjectPath path) {
+        var log = Databases.side(path, Databases.WAL);
+        return !paths.contains(log)
+                && stored(path)
+                        .filter(file -> file.size() > 0 && Databases.mayBeOne(file.size()))
+                        .isPresent()
+                && history.current(log).filter(version -> version.size() > 0).isPresent();
+    }
+
     /** A project must stay a tree, or it could never be mirrored again. */
     private Optional<Obstacle> clash(ProjectPath path) {
         if (stored(path).isPresent()) {
-            return Optional.empty();
+            return hasOtherLog(path) ? Optional.of(Databases.UNFINISHED) : Optional.empty();
         }
         for (var above = path.parent(); !above.equals(ProjectPath.ROOT); above = above.parent()) {
             if (stored(above).isPresent() && !removing.contains(above)) {

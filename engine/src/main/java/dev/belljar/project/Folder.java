@@ -43,7 +43,7 @@ final class Folder implements AutoCloseable {
     static final Path ITSELF = Path.of(".");
 
     /** That of FAT. */
-    private static final Duration COARSEST_TICK = Duration.ofSeconds(2);
+    static final Duration COARSEST_TICK = Duration.ofSeconds(2);
 
     /** Of a folder that a file is to replace. */
     private static final int MAX_CHILDREN = 100_000;
@@ -57,6 +57,7 @@ final class Folder implements AutoCloseable {
     private final Set<Object> ownFiles = new HashSet<>();
 
     private final Deque<ProjectPath> made = new ArrayDeque<>();
+    private final OwnDescriptors descriptors = new OwnDescriptors();
     private final ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
 
     @SuppressWarnings("StreamResourceLeak") // Closed with the levels.
@@ -100,8 +101,51 @@ final class Folder implements AutoCloseable {
 
     /** Opens a regular file. Opening a FIFO would wait for ever. */
     SeekableByteChannel open(ProjectPath path) throws IOException {
-        var _ = statFile(path);
-        return enter(path.parent()).newByteChannel(name(path), Set.of(READ, NOFOLLOW_LINKS));
+        var file = requireFile(path);
+        var parent = enter(path.parent());
+        return descriptors.open(file.fileKey(), () -> parent.newByteChannel(name(path), Set.of(READ, NOFOLLOW_LINKS)));
+    }
+
+    PosixFileAttributes requireFile(ProjectPath path) throws IOException {
+        return statFile(path).orElseThrow(() -> new NoSuchFileException(path.toString()));
+    }
+
+    /** Whether any program has the file open, or has it open for writing. Empty where the system cannot tell. */
+    Optional<Boolean> isOpen(ProjectPath path, boolean forWriting) throws IOException {
+        var file = requireFile(path).fileKey();
+        if (descriptors.isOpen(file)) {
+            descriptors.refresh();
+        }
+        if (descriptors.isOpen(file)) {
+            return Optional.of(!forWriting || descriptors.isOpenForWriting(file));
+        }
+        try (var parent = natively(path.parent())) {
+            return parent.isOpen(path.name(), forWriting);
+        }
+    }
+
+    OwnDescriptors descriptors() {
+        return descriptors;
+    }
+
+    NativeFolder natively(ProjectPath folder) throws IOException {
+        return new NativeFolder(levels.getFirst().real(), folder);
+    }
+
+    /** By path, so only as a hint. The names are those of the JDK's view "unix". */
+    int number(ProjectPath path, String attribute) throws IOException {
+        var real = descend(path.parent(), Optional.empty()).real().resolve(name(path));
+        return (Integer) Files.getAttribute(real, "unix:" + attribute, NOFOLLOW_LINKS);
+    }
+
+    /** A folder keeps its set-gid and sticky bits. */
+    void setFolderMode(ProjectPath path, Mode mode) throws IOException {
+        int old = number(path, "mode");
+        if (!new Mode(old).equals(mode)) {
+            try (var folder = natively(path)) {
+                folder.setMode((old & 03000) | mode.bits());
+            }
+        }
     }
 
     String sha256(ProjectPath path) throws IOException {
@@ -236,7 +280,7 @@ final class Folder implements AutoCloseable {
         }
     }
 
-    private static List<Object> stamp(PosixFileAttributes file) {
+    static List<Object> stamp(PosixFileAttributes file) {
         return List.of(Objects.toString(file.fileKey()), file.size(), file.lastModifiedTime());
     }
 
@@ -289,7 +333,7 @@ final class Folder implements AutoCloseable {
                 made.push(path);
                 giveToOwner(above.stream(), name);
                 if (mode.isPresent()) {
-                    setMode(above.stream(), name, mode.get());
+                    setFolderMode(path, mode.get());
                 }
                 flush(above.stream());
             } catch (FileAlreadyExistsException e) {

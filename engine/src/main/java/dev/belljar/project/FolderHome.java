@@ -32,6 +32,10 @@ final class FolderHome implements Home {
         return root;
     }
 
+    String account() {
+        return settings.account();
+    }
+
     /** Never an account's own users: they would see each other's files. */
     boolean belongsTo(Caller caller) {
         return caller.user().isEmpty() && settings.account().equals(caller.account());
@@ -72,7 +76,7 @@ final class FolderHome implements Home {
         var lock = store.lockEverywhere(
                 "folder " + key.id(), "Another call has been using the folder for long. Try again shortly.");
         try {
-            return FolderVisit.begin(store, key, open(), rules, limits, lock);
+            return FolderVisit.begin(store, this, open(), rules, limits, lock);
         } catch (RuntimeException e) {
             lock.close();
             throw e;

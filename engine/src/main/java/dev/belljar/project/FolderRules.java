@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** What is closed in a real folder by its name alone. */
 final class FolderRules {
-    private static final Pattern TEMPORARY = Pattern.compile("\\.belljar-\\p{XDigit}{16}\\.tmp");
+    private static final Pattern TEMPORARY = Pattern.compile("\\.belljar-\\p{XDigit}{16}\\.(tmp|old)");
     private static final Pattern GIT = Pattern.compile("\\.git|git~\\d");
     private static final Pattern IGNORED = Pattern.compile("\\p{Cf}|[. \\p{Cf}]+$");
     private static final String ENV = ".env";
@@ -77,7 +77,16 @@ final class FolderRules {
 
     /** The name under which a version waits beside its target. A repair can work it out again. */
     static String temporaryName(ProjectPath target) {
-        return ".belljar-" + Sha256.of(target.name()).substring(0, 16) + ".tmp";
+        return beside(target, ".tmp");
+    }
+
+    /** The name under which the target comes out of its place. What has it is always a whole file. */
+    static String displacedName(ProjectPath target) {
+        return beside(target, ".old");
+    }
+
+    private static String beside(ProjectPath target, String suffix) {
+        return ".belljar-" + Sha256.of(target.name()).substring(0, 16) + suffix;
     }
 
     private static String shyKind(String name) {

@@ -1,52 +1,85 @@
 package dev.belljar.project;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Mode;
-import dev.belljar.core.Sha256;
 import dev.belljar.store.Blobs;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.FileSystemException;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.nio.file.SecureDirectoryStream;
 import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.security.DigestInputStream;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Brings committed versions into a real folder. It may be cut short anywhere, and run again.
- *
- * @param missed takes those that the folder did not get
- */
-record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warnings warnings, List<Version> missed) {
+/** Brings one commit's versions into a real folder. It may be cut short anywhere, and run again. */
+final class FolderWriter {
     private static final Logger LOG = LoggerFactory.getLogger(FolderWriter.class);
-    private static final Obstacle EDITED = Obstacle.forbidden("it was edited meanwhile, and the edit stays");
+    private static final Obstacle STILL_NEEDED = Obstacle.forbidden("a file that goes with it could not be changed");
 
     /** @param old the file that it replaces, as it was when the new one was written beside it */
-    private record Ready(PendingWrite write, Optional<PosixFileAttributes> old) {}
+    private record Ready(PendingWrite write, Optional<PosixFileAttributes> old, Replacement replacement) {}
+
+    private final FolderVisit visit;
+    private final Folder folder;
+    private final Blobs.Reading blobs;
+    private final Warnings warnings;
+    private final Map<ProjectPath, Version> missed = new HashMap<>();
+    private final Set<String> missedContent = new HashSet<>();
+    private final Set<ProjectPath> placed = new HashSet<>();
+
+    /** By their content. A new file that has the same was probably moved from there. */
+    private final Map<String, ProjectPath> leaving = new HashMap<>();
+
+    private Map<ProjectPath, Mode> folderModes = Map.of();
+
+    FolderWriter(FolderVisit visit, Blobs.Reading blobs, Warnings warnings) {
+        this.visit = visit;
+        this.folder = visit.folder();
+        this.blobs = blobs;
+        this.warnings = warnings;
+    }
+
+    /** The versions that the folder did not get. */
+    List<Version> missed() {
+        return List.copyOf(missed.values());
+    }
 
     /** Returns false if it was interrupted, and should be run again. */
     boolean carryOut(List<PendingWrite> writes) {
-        var deleted = writes.stream()
-                .map(PendingWrite::version)
-                .filter(version -> version.mode().isEmpty())
-                .map(Version::path)
-                .collect(Collectors.toSet());
+        var folders = writes.stream()
+                .filter(write -> write.version().folder().isPresent())
+                .toList();
+        var files = writes.stream()
+                .filter(write -> write.version().folder().isEmpty())
+                .toList();
+        var above = ProjectPath.foldersOf(
+                files.stream().map(write -> write.version().path()).toList());
+        folderModes = visit.read(history -> history.folderModes(above));
+        // A folder is closed before its new files come, and opened only after its old ones have gone.
+        folders.forEach(write -> setFolderMode(write, true));
+        carryOutFiles(files);
+        folders.forEach(write -> setFolderMode(write, false));
+        return !Thread.currentThread().isInterrupted();
+    }
+
+    private void carryOutFiles(List<PendingWrite> writes) {
+        var deleted = new HashSet<ProjectPath>();
+        for (var write : writes) {
+            if (write.version().content().isEmpty()) {
+                deleted.add(write.version().path());
+                write.oldSha256()
+                        .ifPresent(sha256 -> leaving.put(sha256, write.version().path()));
+            }
+        }
         var emptied = ProjectPath.withFolders(deleted);
         // A file that takes a folder's place, or the reverse, must wait until that has gone.
         var waits = writes.stream().collect(Collectors.partitioningBy(write -> {
@@ -57,17 +90,19 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
                             || !Collections.disjoint(deleted, ProjectPath.withFolders(List.of(path))));
         }));
         carryOutTogether(waits.getOrDefault(false, List.of()));
+        leaving.clear();
         var late = waits.getOrDefault(true, List.of());
         late.stream()
                 .map(write -> write.version().path())
                 .filter(emptied::contains)
                 .forEach(this::clearAway);
         carryOutTogether(late);
-        return !Thread.currentThread().isInterrupted();
     }
 
     /** Writes every new file beside its target before it renames any, so that a full disk leaves the folder with none. */
     private void carryOutTogether(List<PendingWrite> writes) {
+        // What a crash left.
+        writes.forEach(write -> finish(new Replacement(visit, write)));
         var ready = new ArrayList<Ready>();
         for (var write : writes) {
             try {
@@ -88,6 +123,8 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
         if (!newFiles.isEmpty()) {
             visit.notePrepared(newFiles);
         }
+        ready.sort(Comparator.comparing((Ready each) -> goesLast(each.write().version()))
+                .thenComparing(each -> each.write().version().path()));
         for (var each : ready) {
             try {
                 place(each);
@@ -96,64 +133,111 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
             }
         }
         writes.stream().map(write -> write.version().path().parent()).distinct().forEach(this::flush);
+        // After the wait for the disk, by when a program that was just opening an old file has got it.
+        ready.forEach(each -> finish(each.replacement()));
     }
 
-    private void clearAway(ProjectPath tree) {
-        try {
-            folder.removeEmptyTree(tree);
-        } catch (IOException e) {
-            LOG.debug("The write will find what is there", e);
-        }
+    /** A moved file leaves its old place once it is in its new one, but a side file goes with its database. */
+    private static boolean goesLast(Version version) {
+        return version.content().isEmpty() && Databases.of(version.path()).isEmpty();
     }
 
-    /** Empty if the folder has the version already. */
+    /** Empty if the folder has the version now. */
     private Optional<Ready> prepare(PendingWrite write) throws IOException {
         var path = write.version().path();
-        if (write.version().folder().isPresent()) {
-            Folder.setMode(
-                    folder.enter(path), Folder.ITSELF, write.version().folder().get());
-            return Optional.empty();
-        }
+        var temporary = TemporaryFile.beside(path, folder);
+        var replacement = new Replacement(visit, write);
         if (write.prepared()) {
-            return folder.statFile(path.parent().child(FolderRules.temporaryName(path)))
-                    .map(_ -> new Ready(write, Optional.empty()));
+            return temporary.exists() ? Optional.of(new Ready(write, Optional.empty(), replacement)) : Optional.empty();
         }
-        removeTemporary(path);
+        temporary.remove();
         var old = folder.statFile(path);
         if (old.isPresent() != write.oldSha256().isPresent()
                 || old.map(Folder::modifiedNanos).orElse(0L) != write.oldModifiedNanos()) {
-            if (sha256(path, old).equals(write.version().sha256())) {
+            var now = old.isEmpty() ? Optional.<String>empty() : Optional.of(folder.sha256(path));
+            if (!now.equals(write.version().sha256())) {
+                throw new Obstacle.Met(Replacement.EDITED);
+            }
+            if (!now.equals(write.oldSha256())) {
                 return Optional.empty();
             }
-            throw new Obstacle.Met(EDITED);
         }
-        var content = write.version().content();
-        if (content.isPresent()) {
-            var modes = visit.read(history -> history.folderModes(ProjectPath.withFolders(List.of(path.parent()))));
-            fill(folder.enterOrMake(path.parent(), modes), temporary(path), content.get(), old);
+        if (write.version().content().isPresent()) {
+            var content = write.version().requireContent();
+            if (old.isPresent() && changeModeInPlace(write, old.get())) {
+                return Optional.empty();
+            }
+            var _ = folder.enterOrMake(path.parent(), folderModes);
+            var moved = Optional.ofNullable(leaving.get(content.sha256())).filter(this::isFile);
+            try (var bytes = open(content)) {
+                temporary.fill(bytes, content, old.map(_ -> path), moved);
+            }
         }
-        return Optional.of(new Ready(write, old));
+        return Optional.of(new Ready(write, old, replacement));
+    }
+
+    /** Not where that would reach another name of the file, or close a descriptor of one that this process has open. */
+    private boolean changeModeInPlace(PendingWrite write, PosixFileAttributes old) throws IOException {
+        var path = write.version().path();
+        var mode = write.version().requireContent().mode();
+        if (!write.oldSha256().equals(write.version().sha256())
+                || mode.equals(Folder.mode(old))
+                || folder.number(path, "nlink") > 1
+                || folder.descriptors().isOpen(old.fileKey())) {
+            return false;
+        }
+        Folder.setMode(folder.enter(path.parent()), Folder.name(path), mode);
+        return true;
     }
 
     private void place(Ready ready) throws IOException {
         var version = ready.write().version();
         var path = version.path();
-        // The last look comes directly before the file goes.
-        if (!sha256(path, ready.old()).equals(ready.write().oldSha256())
-                || !Folder.isUnchanged(ready.old(), folder.stat(path))) {
-            throw new Obstacle.Met(EDITED);
+        var database = Databases.of(path).filter(each -> !placed.contains(each));
+        if (database.isPresent() && visit.databases().isSideOfOpenOne(path)) {
+            throw new Obstacle.Met(Databases.IN_USE);
         }
-        var parent = folder.enter(path.parent());
-        if (version.content().isPresent()) {
-            parent.move(temporary(path), parent, Folder.name(path));
-        } else {
-            parent.deleteFile(Folder.name(path));
+        if (database.filter(missed::containsKey).isPresent()
+                || (version.content().isEmpty()
+                        && ready.write()
+                                .oldSha256()
+                                .filter(missedContent::contains)
+                                .isPresent())) {
+            throw new Obstacle.Met(STILL_NEEDED);
+        }
+        var temporary = TemporaryFile.beside(path, folder);
+        if (ready.old().isPresent()) {
+            ready.replacement().replace(ready.old().get(), version.content().map(_ -> temporary));
+        } else if (version.content().isPresent()) {
+            ready.replacement().create(temporary);
+        }
+        placed.add(path);
+    }
+
+    private void finish(Replacement replacement) {
+        try {
+            replacement.finish(warnings);
+        } catch (IOException e) {
+            LOG.debug("The write finds what is in its way, and a file that is left waits for the path's next one", e);
+        }
+    }
+
+    private void setFolderMode(PendingWrite write, boolean onlyNarrowing) {
+        var path = write.version().path();
+        var mode = write.version().folder().orElseThrow();
+        try {
+            var old = Folder.mode(folder.stat(path).orElseThrow(() -> new Obstacle.Met(Replacement.EDITED)));
+            folder.setFolderMode(path, onlyNarrowing ? mode.and(old) : mode);
+        } catch (IOException e) {
+            missed.put(path, write.version());
+            Obstacle.of(e).warn(warnings, path, Obstacle.MODE_KEPT);
         }
     }
 
     private void giveUp(PendingWrite write, IOException failure) {
         var version = write.version();
-        missed.add(version);
+        missed.put(version.path(), version);
+        version.sha256().ifPresent(missedContent::add);
         var obstacle = Obstacle.of(failure);
         String retry = version.content().isPresent() ? ", which file_version_restore can bring in." : ".";
         warnings.about(
@@ -161,7 +245,7 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
                 "could not be changed in the folder: " + obstacle.reason() + ".",
                 (obstacle.details() + " The change is kept as version " + version.number() + retry).strip());
         try {
-            removeTemporary(version.path());
+            TemporaryFile.beside(version.path(), folder).remove();
         } catch (IOException e) {
             LOG.debug("A temporary file may be left", e);
         }
@@ -174,37 +258,11 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
                 : !(failure instanceof Obstacle.Met);
     }
 
-    private Optional<String> sha256(ProjectPath path, Optional<PosixFileAttributes> file) throws IOException {
-        return file.isEmpty() ? Optional.empty() : Optional.of(folder.sha256(path));
-    }
-
-    private void fill(
-            SecureDirectoryStream<Path> parent, Path temporary, Content content, Optional<PosixFileAttributes> old)
-            throws IOException {
-        var mode = content.modeIsExact() || old.isPresent() ? new Mode(0600) : content.mode();
-        var digest = Sha256.start();
-        try (var source = new DigestInputStream(Channels.newInputStream(open(content)), digest);
-                var target = (FileChannel) parent.newByteChannel(
-                        temporary,
-                        Set.of(CREATE_NEW, WRITE, NOFOLLOW_LINKS),
-                        PosixFilePermissions.asFileAttribute(mode.permissions()))) {
-            source.transferTo(Channels.newOutputStream(target));
-            if (!Sha256.finish(digest).equals(content.sha256())) {
-                throw new Obstacle.Met(Obstacle.forbidden("the version's stored content is damaged"));
-            }
-            if (old.isPresent()) {
-                takeAfter(old.get(), parent, temporary);
-            } else {
-                Folder.giveToOwner(parent, temporary);
-            }
-            if (content.modeIsExact() || old.isPresent()) {
-                Folder.setMode(
-                        parent,
-                        temporary,
-                        content.over(old.map(file -> content.with(Folder.mode(file))))
-                                .mode());
-            }
-            target.force(true);
+    private boolean isFile(ProjectPath path) {
+        try {
+            return folder.statFile(path).isPresent();
+        } catch (IOException e) {
+            return false;
         }
     }
 
@@ -216,31 +274,11 @@ record FolderWriter(Folder folder, Blobs.Reading blobs, FolderVisit visit, Warni
         }
     }
 
-    private static void takeAfter(PosixFileAttributes old, SecureDirectoryStream<Path> parent, Path temporary)
-            throws IOException {
-        var attributes = Folder.attributes(parent, temporary);
-        var made = attributes.readAttributes();
+    private void clearAway(ProjectPath tree) {
         try {
-            if (!made.owner().equals(old.owner())) {
-                attributes.setOwner(old.owner());
-            }
-            if (!made.group().equals(old.group())) {
-                attributes.setGroup(old.group());
-            }
+            folder.removeEmptyTree(tree);
         } catch (IOException e) {
-            throw new Obstacle.Met(Obstacle.forbidden("its owner or group could not be kept"));
-        }
-    }
-
-    private static Path temporary(ProjectPath path) {
-        return Path.of(FolderRules.temporaryName(path));
-    }
-
-    private void removeTemporary(ProjectPath path) throws IOException {
-        try {
-            folder.enter(path.parent()).deleteFile(temporary(path));
-        } catch (NoSuchFileException e) {
-            return;
+            LOG.debug("The write will find what is there", e);
         }
     }
 

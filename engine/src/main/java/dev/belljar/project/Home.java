@@ -4,6 +4,7 @@ import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.util.Collection;
 import java.util.List;
@@ -29,8 +30,12 @@ sealed interface Home permits StoredHome, FolderHome {
     /** Until it is closed, nobody sees a commit half carried out. */
     Visit visit();
 
-    /** A file as it was when it was opened, which in a real folder may be later than the walk that found it. */
-    record Opened(Tree.File file, SeekableByteChannel content, BooleanSupplier isUnchanged) {}
+    /**
+     * A file as it was when it was opened, which in a real folder may be later than the walk that found it.
+     *
+     * @param isSqlite whether it is such a database in a real folder
+     */
+    record Opened(Tree.File file, SeekableByteChannel content, BooleanSupplier isUnchanged, boolean isSqlite) {}
 
     interface Visit extends AutoCloseable {
         Page<FileEntry> list(ProjectPath under, ProjectPath after, boolean includeDeleted);
@@ -39,6 +44,12 @@ sealed interface Home permits StoredHome, FolderHome {
         void look(Consumer<Tree> viewer);
 
         Opened open(Tree.File file, Blobs.Reading reading) throws IOException;
+
+        /** A whole copy of the file, if it is a SQLite database that a program on the host has open. */
+        Optional<FileChannel> snapshot(ProjectPath path, Intake intake) throws IOException;
+
+        /** The same file as it is, without what its side files hold. */
+        Optional<SeekableByteChannel> openIfInUse(ProjectPath path) throws IOException;
 
         /** Empty if it cannot be read. */
         Optional<String> sha256(Tree.File file);

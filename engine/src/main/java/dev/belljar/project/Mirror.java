@@ -40,11 +40,15 @@ final class Mirror {
         for (var entry : selection.entries()) {
             var exact = new Search(_ -> true, _ -> true);
             tree.walk(entry.literal(), entry.literal(), exact);
+            addSideFiles(tree, entry.literal());
             boolean matched = exact.matched || entry.literal().equals(ProjectPath.ROOT);
             if (!matched && entry.isWild()) {
                 Selection.requireFewGlobs(++globs);
                 var matcher = entry.matcher();
-                var wild = new Search(matcher::mayMatchBeneath, matcher::matches);
+                var wild = new Search(
+                        matcher::mayMatchBeneath,
+                        path -> matcher.matches(path)
+                                || Databases.of(path).filter(files::containsKey).isPresent());
                 tree.walk(entry.base(), entry.literal(), wild);
                 matched = wild.matched;
             }
@@ -62,6 +66,7 @@ final class Mirror {
             if (!files.containsKey(path)) {
                 unselected.add(path);
                 tree.walk(path, path, new Search(path::equals, path::equals));
+                addSideFiles(tree, path);
             }
         }
         if (bytes > limits.mirrorSize().bytes()) {
@@ -120,6 +125,15 @@ final class Mirror {
         @Override
         public void unnamed(ProjectPath path) {
             hidden.add(path);
+        }
+    }
+
+    /** A database without them may lack its latest commits. */
+    private void addSideFiles(Tree tree, ProjectPath path) {
+        if (files.containsKey(path) && Databases.mayBeOne(files.get(path).size())) {
+            Databases.sideFiles(path).stream()
+                    .filter(side -> side.excess().isEmpty())
+                    .forEach(side -> tree.walk(side, side, new Search(side::equals, side::equals)));
         }
     }
 

@@ -31,6 +31,11 @@ record Obstacle(ErrorCode code, String reason, String details) {
             "the project has a folder of that name",
             "Choose another name, or clear it away first.");
 
+    /** The outcome for a change of mode that meets one. */
+    static final String MODE_KEPT = "keeps its mode";
+
+    private static final String BENEATH_FILE = "the project has a file where it needs a folder";
+
     /** Carries an obstacle out of code that does input and output. */
     static final class Met extends IOException {
         private static final long serialVersionUID = 1;
@@ -66,7 +71,7 @@ record Obstacle(ErrorCode code, String reason, String details) {
     static Obstacle beneathFile(ProjectPath file) {
         return new Obstacle(
                 ErrorCode.CONFLICT,
-                "the project has a file where it needs a folder",
+                BENEATH_FILE,
                 "Choose another name, or remove " + file.quoted() + " with file_delete first.");
     }
 
@@ -83,7 +88,7 @@ record Obstacle(ErrorCode code, String reason, String details) {
 
     /** Whether a folder stands for a file or the reverse, so that there certainly is no file at the path. */
     boolean isOfShape() {
-        return code == ErrorCode.CONFLICT;
+        return equals(IS_FOLDER) || reason.equals(BENEATH_FILE);
     }
 
     BelljarException refusal(ProjectPath path) {

@@ -88,6 +88,13 @@ public final class ProjectPath implements Comparable<ProjectPath> {
         return all;
     }
 
+    /** The folders above the paths, without the root. */
+    static Set<ProjectPath> foldersOf(Collection<ProjectPath> paths) {
+        var folders = withFolders(paths.stream().map(ProjectPath::parent).toList());
+        folders.remove(ROOT);
+        return folders;
+    }
+
     /** The bound that it is over, if any. */
     Optional<String> excess() {
         var names = names();

@@ -4,6 +4,8 @@ import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SeekableByteChannel;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +50,17 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
 
     @Override
     public Opened open(Tree.File file, Blobs.Reading reading) {
-        return new Opened(file, reading.open(file.sha256().orElseThrow()), () -> true);
+        return new Opened(file, reading.open(file.sha256().orElseThrow()), () -> true, false);
+    }
+
+    @Override
+    public Optional<SeekableByteChannel> openIfInUse(ProjectPath path) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Optional<FileChannel> snapshot(ProjectPath path, Intake intake) {
+        return Optional.empty();
     }
 
     @Override

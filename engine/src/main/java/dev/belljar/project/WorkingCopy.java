@@ -1,11 +1,9 @@
 package dev.belljar.project;
 
 import dev.belljar.core.Mode;
-import dev.belljar.store.Blobs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,9 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** What one sandbox has of a project. Changes are measured against this, and only what differs is sent again. */
 public final class WorkingCopy {
@@ -34,8 +30,6 @@ public final class WorkingCopy {
     /** @param stamp that of a real folder's file when it had this content */
     private record Entry(Content content, Optional<String> stamp) {}
 
-    private static final int SEND_ATTEMPTS = 3;
-
     private final boolean lasting;
     private final Map<ProjectPath, Entry> files = new HashMap<>();
 
@@ -47,6 +41,9 @@ public final class WorkingCopy {
 
     /** By its own runs, where the project had no file, and changed by nobody else since. Such a one is theirs to remove. */
     private final Set<ProjectPath> created = new HashSet<>();
+
+    /** The sandbox's own, of databases that are open on the host. */
+    private final Set<ProjectPath> sideFiles = new HashSet<>();
 
     /** The sandbox's folders that may not have the default mode. */
     private final Map<ProjectPath, Mode> folders = new HashMap<>();
@@ -76,6 +73,7 @@ public final class WorkingCopy {
         created.remove(path);
         files.remove(path);
         stale.remove(path);
+        sideFiles.remove(path);
     }
 
     Optional<Content> content(ProjectPath path) {
@@ -107,8 +105,7 @@ public final class WorkingCopy {
     }
 
     void accept(ProjectPath path, Content content) {
-        files.put(path, new Entry(content, Optional.empty()));
-        stale.remove(path);
+        noteGiven(path, content, Optional.empty());
         if (lasting) {
             made.add(path);
         }
@@ -132,130 +129,69 @@ public final class WorkingCopy {
         }
     }
 
-    /** Brings the sandbox in line with the project, and returns the warnings that were not given last time. */
-    List<String> follow(
-            Home.Visit visit, Blobs.Reading reading, Selection selection, ProjectLimits limits, Stager stager)
-            throws IOException {
-        var warnings = new Warnings();
-        var mirror = new Mirror(limits, warnings);
-        visit.look(tree -> mirror.choose(tree, selection, made));
-        var wanted = mirror.files();
-        made.retainAll(wanted.keySet());
-        files.keySet().stream()
-                .filter(path -> !wanted.containsKey(path))
-                .toList()
-                .forEach(this::reject);
-        for (var path : List.copyOf(stale)) {
-            stager.unstage(path.toString());
-            stale.remove(path);
+    /** It stays in the sandbox as long as its database does, since a connection there may have it open. */
+    void keepSideFile(ProjectPath path) {
+        forget(path);
+        if (lasting) {
+            sideFiles.add(path);
         }
-        reading.expect(wanted.values().stream()
-                .filter(file -> !content(file.path()).map(Content::sha256).equals(file.sha256()))
-                .flatMap(file -> file.sha256().stream())
-                .toList());
-        var sent = new ArrayList<ProjectPath>();
-        for (var file : wanted.values()) {
-            // Before the content is read, so that an edit in between shows next time.
-            var stamp = lasting ? visit.stamp(file.path()) : Optional.<String>empty();
-            var entry = files.get(file.path());
-            if (entry != null && isCurrent(entry, file, stamp, visit)) {
-                if (!entry.content().mode().equals(file.mode())) {
-                    stager.setMode(file.path().toString(), file.mode());
-                }
-                files.put(file.path(), new Entry(entry.content().with(file.mode()), stamp));
-                continue;
-            }
-            reject(file.path());
-            // What someone else has put into a file that a run once made is not the run's to see.
-            if (visit instanceof FolderVisit
-                    && mirror.isUnselected(file.path())
-                    && !FolderRules.needingNames(file.path()).isEmpty()) {
-                stager.unstage(file.path().toString());
-                forget(file.path());
-                made.remove(file.path());
-                continue;
-            }
-            send(file, visit, reading, stager, warnings).ifPresent(content -> {
-                files.put(file.path(), new Entry(content, stamp));
-                stale.remove(file.path());
-                sent.add(file.path());
-            });
-        }
-        followFolders(visit, foldersOf(sent), limits, stager);
-        hidden = Stream.concat(mirror.hidden().stream(), wanted.keySet().stream())
-                .filter(path -> !files.containsKey(path) && !givenFolders.contains(path))
-                .collect(Collectors.toSet());
-        var told = Set.copyOf(lastWarnings);
-        lastWarnings = warnings.sentences();
-        return lastWarnings.stream()
-                .filter(sentence -> !told.contains(sentence))
-                .toList();
     }
 
-    /** @param remade those that the sandbox may have had to make just now, with the default mode */
-    private void followFolders(Home.Visit visit, Set<ProjectPath> remade, ProjectLimits limits, Stager stager)
-            throws IOException {
-        givenFolders = foldersOf(files.keySet());
-        if (folders.size() > limits.mirrorFiles()) {
+    /** Returns those of the database's side files that the sandbox has, and forgets them. */
+    List<ProjectPath> dropSideFiles(ProjectPath database) {
+        var had = sideFiles.isEmpty()
+                ? List.<ProjectPath>of()
+                : Databases.sideFiles(database).stream()
+                        .filter(sideFiles::contains)
+                        .toList();
+        had.forEach(sideFiles::remove);
+        return had;
+    }
+
+    boolean isLasting() {
+        return lasting;
+    }
+
+    Set<ProjectPath> made() {
+        return made;
+    }
+
+    Optional<String> stamp(ProjectPath path) {
+        return Optional.ofNullable(files.get(path)).flatMap(Entry::stamp);
+    }
+
+    /** The sandbox has the project's file. */
+    void noteGiven(ProjectPath path, Content content, Optional<String> stamp) {
+        files.put(path, new Entry(content, stamp));
+        stale.remove(path);
+        sideFiles.remove(path);
+    }
+
+    /** Returns what the sandbox has and must not keep, and forgets it. */
+    List<ProjectPath> retain(Set<ProjectPath> wanted) {
+        made.retainAll(wanted);
+        files.keySet().stream().filter(path -> !wanted.contains(path)).toList().forEach(this::reject);
+        var unwanted = List.copyOf(stale);
+        stale.clear();
+        return unwanted;
+    }
+
+    /** Call it once all files are given. Returns their folders. */
+    Set<ProjectPath> noteAllGiven(Collection<ProjectPath> keptBack, int mostFolders) {
+        givenFolders = ProjectPath.foldersOf(files.keySet());
+        if (folders.size() > mostFolders) {
             folders.keySet().retainAll(givenFolders);
         }
-        var modes = visit.folderModes(givenFolders);
-        for (var path : new TreeSet<>(givenFolders)) {
-            var mode = modes.getOrDefault(path, Mode.FOLDER);
-            if (noteFolder(path, mode) || (remade.contains(path) && !mode.equals(Mode.FOLDER))) {
-                stager.setMode(path.toString(), mode);
-            }
-        }
+        hidden = keptBack.stream()
+                .filter(path -> !files.containsKey(path) && !givenFolders.contains(path))
+                .collect(Collectors.toSet());
+        return givenFolders;
     }
 
-    private static Set<ProjectPath> foldersOf(Collection<ProjectPath> files) {
-        var folders =
-                ProjectPath.withFolders(files.stream().map(ProjectPath::parent).toList());
-        folders.remove(ProjectPath.ROOT);
-        return folders;
-    }
-
-    /** The user may be saving the file just now, and a run must not take a mix of two contents for it unawares. */
-    private static Optional<Content> send(
-            Tree.File file, Home.Visit visit, Blobs.Reading reading, Stager stager, Warnings warnings)
-            throws IOException {
-        var path = file.path();
-        for (int attempt = 1; ; attempt++) {
-            boolean last = attempt == SEND_ATTEMPTS;
-            Home.Opened opened;
-            try {
-                opened = visit.open(file, reading);
-            } catch (IOException e) {
-                Obstacle.of(e).warn(warnings, path, Mirror.LEFT_OUT);
-                stager.unstage(path.toString());
-                return Optional.empty();
-            }
-            var now = opened.file();
-            try (var content = new WholeContent(opened.content(), now.size())) {
-                String sha256 =
-                        stager.stage(path.toString(), now.size(), now.mode(), now.modified(), now.sha256(), content);
-                boolean steady = opened.isUnchanged().getAsBoolean();
-                if (!steady && last) {
-                    warnings.about(
-                            path, "kept changing while it was mirrored, so the run may have got a mix of old and new.");
-                }
-                if (steady || last) {
-                    return Optional.of(new Content(sha256, now.size(), now.mode()));
-                }
-            } catch (WholeContent.Broken e) {
-                if (last) {
-                    warnings.about(path, Mirror.LEFT_OUT + ": it could not be read to its end.", e.getMessage());
-                    return Optional.empty();
-                }
-            }
-        }
-    }
-
-    /** A file that is sent again is a new one to a program that has it open, so content has the last word. */
-    private static boolean isCurrent(Entry entry, Tree.File file, Optional<String> stamp, Home.Visit visit) {
-        var have = entry.content();
-        return have.size() == file.size()
-                && ((stamp.isPresent() && stamp.equals(entry.stamp()))
-                        || visit.sha256(file).equals(Optional.of(have.sha256())));
+    /** Returns those that were not given last time. */
+    List<String> onlyNew(List<String> warnings) {
+        var told = Set.copyOf(lastWarnings);
+        lastWarnings = warnings;
+        return warnings.stream().filter(sentence -> !told.contains(sentence)).toList();
     }
 }

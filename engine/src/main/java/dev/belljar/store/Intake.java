@@ -1,6 +1,8 @@
 package dev.belljar.store;
 
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.belljar.core.ByteSize;
@@ -63,12 +65,7 @@ public final class Intake implements AutoCloseable {
     }
 
     private Optional<Blob> receive(InputStream content, ByteSize limit) throws IOException {
-        if (place == null) {
-            space.requireReserve();
-            place = places.get();
-            buffer = new byte[CHUNK];
-        }
-        var file = place.newName();
+        var file = newName();
         var digest = Sha256.start();
         long size = 0;
         var channel = onDisk(() -> FileChannel.open(file, Set.of(CREATE_NEW, WRITE), Disk.PRIVATE_FILE));
@@ -92,6 +89,17 @@ public final class Intake implements AutoCloseable {
             var _ = onDisk(() -> Files.deleteIfExists(file));
         }
         return size > limit.bytes() ? Optional.empty() : Optional.of(new Blob(sha256, size));
+    }
+
+    /** Reads back something that was added and is not yet published. */
+    public FileChannel open(String sha256) {
+        return onDisk(() -> FileChannel.open(Objects.requireNonNull(waiting.get(sha256))));
+    }
+
+    /** An empty file with no name, which lasts until the caller closes it. */
+    public FileChannel scratchFile() {
+        var options = Set.of(CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE);
+        return space.explaining(() -> onDisk(() -> FileChannel.open(newName(), options, Disk.PRIVATE_FILE)));
     }
 
     /** Waits until all that was added is safe from a crash. It comes once, before the transaction, to keep that short. */
@@ -122,6 +130,15 @@ public final class Intake implements AutoCloseable {
                 afterCommit.run();
             }
         }
+    }
+
+    private Path newName() {
+        if (place == null) {
+            space.requireReserve();
+            place = places.get();
+            buffer = new byte[CHUNK];
+        }
+        return place.newName();
     }
 
     private interface DiskWork<T> {
