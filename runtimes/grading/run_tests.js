@@ -3,6 +3,7 @@
 
 const fs = require("node:fs");
 const vm = require("node:vm");
+const { markChecks } = require("./marking.js"); // The host puts the module itself here.
 
 // By name, since the code may declare or replace any of these.
 const { process, Error, Object, Promise } = globalThis;
@@ -12,9 +13,10 @@ const { apply } = Reflect;
 const CODE = "/tmp/.main.js";
 const TESTS = "/tmp/.test.js";
 const MODULE = "/tmp/.main.mjs";
+const INPUT = "/tmp/.test.in";
+const SUITE_NAMES = ["describe", "it", "test", "before", "after", "beforeEach", "afterEach", "beforeAll", "afterAll"];
 
 /**
- * Unbuffered, since the rest of stdin is the program's.
  * @param {number} count
  * @returns {string}
  */
@@ -27,11 +29,58 @@ function take(count) {
 }
 
 const head = take(52);
-const tests = take(Number(head.slice(32, 42))).replace(/^#!/, "//");
+const given = take(Number(head.slice(32, 42))).replace(/^#!/, "//");
+const { marked: tests, leavesCandidate } = markChecks(given);
 const code = take(Number(head.slice(42)));
 const linesOfCode = code.split("\n").length;
 
-const state = { settled: false, drained: false, failed: false, crashed: false };
+const state = { settled: false, drained: false, checked: false, failed: false, crashed: false, running: false };
+
+/** @param {string} word */
+function tell(word) {
+  writeSync(2, `${head.slice(0, 32)}:${word}\n`);
+}
+
+/** What the tests call, at the places that marking.js marks. */
+const hooks = {
+  /** @type {<T>(value: T) => T} */
+  check(value) {
+    if (!state.checked) {
+      state.checked = true;
+      tell("checked");
+    }
+    return value;
+  },
+  /**
+   * @param {Partial<Error> | undefined} error that the tests only print. Another than an assertion's may be one they expect
+   * @param {boolean} isUnexpected
+   */
+  caught(error, isUnexpected) {
+    const origin = /^ +at (?!.*node:).*/m.exec(String(error?.stack))?.[0] ?? "";
+    const line = Number(/\.main\.mjs:(\d+)/.exec(origin)?.[1]);
+    const fromTests = origin.includes(TESTS) || line > linesOfCode;
+    state.failed ||= isUnexpected || (fromTests && error?.name === "AssertionError");
+  },
+  /** @param {Error} error */
+  passOn(error) {
+    hooks.caught(error, false);
+    throw error;
+  },
+  /** @param {(() => unknown)[]} functions tests that nothing has called */
+  async run(functions) {
+    state.running = true;
+    for (const each of functions) {
+      try {
+        await each();
+      } catch (error) {
+        state.failed = true;
+        process.exitCode = 1;
+        console.error(error);
+      }
+    }
+    state.running = false;
+  },
+};
 
 /**
  * @param {string} source
@@ -105,15 +154,15 @@ function isFollowed(place) {
 function watchExit() {
   const original = process.exit;
   /** @type {(code?: number) => never} */
-  const exit = (...given) => {
+  const exit = (...status) => {
     const callers = frames();
     const outermost = callers.at(-1);
     state.settled = state.drained =
       outermost !== undefined &&
       callers.every(({ place }) => place >= 0) &&
       tests.startsWith("exit", callers[0].place) &&
-      (Boolean(given[0] ?? process.exitCode) || outermost.inFunction || !isFollowed(outermost.place));
-    return apply(original, process, given);
+      (Boolean(status[0] ?? process.exitCode) || outermost.inFunction || !isFollowed(outermost.place));
+    return apply(original, process, status);
   };
   process.exit = /** @type {typeof process.exit} */ (exit);
 }
@@ -133,9 +182,9 @@ function watchEvents() {
     } else if (name === "beforeExit") {
       state.drained = true;
     } else if (name === "exit") {
-      const finished = state.settled && state.drained && !state.crashed;
+      const finished = state.settled && state.drained && !state.crashed && !state.running;
       if (state.failed || finished) {
-        writeSync(2, `${head.slice(0, 32)}:${state.failed || rest[0] ? "failed" : "passed"}\n`);
+        tell(state.failed || rest[0] ? "failed" : "passed");
       }
     }
     return apply(emit, process, [name, ...rest]);
@@ -163,17 +212,38 @@ function freeNames() {
   }
 }
 
+/** Tests that were written for Mocha or Jest take these for granted. node:test runs them. */
+function offerSuiteNames() {
+  const expect = () => {
+    tell("needs_jest");
+    throw new Error("expect is not defined");
+  };
+  Object.assign(globalThis, /(?<![.\w])expect\(/.test(given) ? { expect } : {});
+  for (const name of SUITE_NAMES.filter((each) => new RegExp(`(?<![.\\w])${each}[.(]`).test(given))) {
+    /** @type {(...values: unknown[]) => unknown} */
+    const original = Reflect.get(require("node:test"), name.replace("All", ""));
+    /** @type {(value: unknown) => unknown} Mocha gives `done` as the first argument, and node:test as the second. */
+    const adapt = (value) =>
+      typeof value === "function" && /^[^(=]*\(?\s*\bdone\b/.test(String(value))
+        ? (/** @type {unknown} */ _, /** @type {unknown} */ done) => value(done)
+        : value;
+    const offered = (/** @type {unknown[]} */ ...values) => original(...values.map(adapt));
+    Object.assign(globalThis, { [name]: Object.assign(offered, original) });
+  }
+}
+
 /**
  * As two scripts, the second in a block: the tests see all that the code declares, and may declare it again. What their
  * last statement gives is awaited. Code that needs to be a module is joined with its tests.
  */
 function start() {
   Object.assign(globalThis, { require, module, exports, __filename, __dirname });
+  Object.defineProperty(globalThis, "__belljar", { value: Object.freeze(hooks) });
   // Before Node 20.12, only a module can call import().
   const importModuleDynamically = Reflect.get(vm, "constants")?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
   const options = { filename: TESTS, lineOffset: -1, importModuleDynamically };
   // A directive means nothing in a block.
-  const mode = /^["']use strict["']/m.test(tests) ? '"use strict";' : "";
+  const mode = /^["']use strict["']/m.test(given) ? '"use strict";' : "";
   const checks = compile(`${mode}{\n${tests}\n}`, options) ?? compile(`(async () => {\n${tests}\n})()`, options);
   const program = compile(code, { filename: CODE, importModuleDynamically });
   const both = `${code}\n;\n${tests}`;
@@ -191,6 +261,14 @@ function start() {
 }
 
 fs.writeFileSync(CODE, code);
+fs.closeSync(0);
+fs.openSync(INPUT, fs.constants.O_RDONLY | fs.constants.O_CREAT); // It takes the lowest free number.
+if (leavesCandidate) {
+  tell("check_defined");
+}
+if (/\b(?:describe|it|test)(?:\.\w+)?\(/.test(given.replaceAll(".test(", ""))) {
+  offerSuiteNames();
+}
 freeNames();
 watchExit();
 watchEvents();

@@ -9,6 +9,7 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
+import dev.belljar.grading.Contention;
 import dev.belljar.grading.Grader;
 import dev.belljar.ledger.Retries;
 import dev.belljar.ledger.Runs;
@@ -21,6 +22,7 @@ import dev.belljar.replica.Replicas;
 import dev.belljar.run.Admission;
 import dev.belljar.run.BackendChooser;
 import dev.belljar.run.Doctor;
+import dev.belljar.run.ImageIdentity;
 import dev.belljar.run.Runner;
 import dev.belljar.run.Sandboxes;
 import dev.belljar.run.Trials;
@@ -32,6 +34,7 @@ import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.JobParameters;
 import dev.belljar.tool.RunCode;
+import dev.belljar.tool.TestData;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -88,8 +91,10 @@ public final class Belljar implements AutoCloseable {
                 store,
                 settings.get(Options.DATA),
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
-        this.grader = new Grader(runner, new JobParameters(limits), settings);
-        this.runCode = new RunCode(runner, limits, settings);
+        var testData = TestData.of(settings, budget.concurrency());
+        var contention = Contention.ofThisMachine(admission::running);
+        this.grader = new Grader(runner, new JobParameters(limits, testData), contention, settings);
+        this.runCode = new RunCode(runner, limits, testData, contention, settings);
         this.tools = new Catalogue(
                 runner,
                 projects,
@@ -143,6 +148,10 @@ public final class Belljar implements AutoCloseable {
 
     public Replicas replicas() {
         return replicas;
+    }
+
+    public ImageIdentity imageIdentity() {
+        return new ImageIdentity(sandboxes, new Trials(limits.oneShotProfile(Language.PYTHON)));
     }
 
     public Grader grader() {

@@ -8,6 +8,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
+import dev.belljar.grading.Conditions;
 import dev.belljar.grading.Grader;
 import dev.belljar.grading.JobFile;
 import dev.belljar.grading.Request;
@@ -86,7 +87,12 @@ final class BatchCommand extends EngineCommand {
             var index = isRegular() ? Optional.of(JobIndex.of(jobs, grader.largestLine())) : Optional.<JobIndex>empty();
             try (var results = results(settings, index)) {
                 return grade(
-                        grader, jobs, request, results, new BatchProgress(index.map(JobIndex::count), output == null));
+                        belljar,
+                        settings,
+                        jobs,
+                        request,
+                        results,
+                        new BatchProgress(index.map(JobIndex::count), output == null));
             }
         } catch (BatchResults.Unread e) {
             return Main.BROKEN_PIPE;
@@ -95,14 +101,21 @@ final class BatchCommand extends EngineCommand {
         }
     }
 
-    private int grade(Grader grader, JobFile jobs, Request request, BatchResults results, BatchProgress progress)
+    private int grade(
+            Belljar belljar,
+            Settings settings,
+            JobFile jobs,
+            Request request,
+            BatchResults results,
+            BatchProgress progress)
             throws IOException {
-        grader.requireBackend(request.cancellation());
+        var grader = belljar.grader();
+        String conditions = Conditions.hash(settings, belljar.imageIdentity().get(request.cancellation()));
         try (progress) {
-            var done = results.resume(progress::countEarlier);
+            var done = results.resume(conditions, progress::countEarlier);
             progress.begin();
             grader.grade(jobs, line -> !done.test(line), request, result -> {
-                results.add(result);
+                results.add(result, conditions);
                 progress.count(result);
             });
         }

@@ -1,5 +1,6 @@
 package dev.belljar.cli;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
@@ -80,12 +81,12 @@ final class BatchResults implements AutoCloseable {
     }
 
     /** Tells of each earlier result that stands, and prints it if results are printed. Returns which lines have one. */
-    LongPredicate resume(Consumer<Verdict> earlier) throws IOException {
+    LongPredicate resume(String conditions, Consumer<Verdict> earlier) throws IOException {
         if (index.isEmpty() || saved.isEmpty()) {
             return _ -> false;
         }
         var jobs = index.get();
-        var survey = saved.get().survey(jobs, (line, verdict) -> {
+        var survey = saved.get().survey(jobs, conditions, (line, verdict) -> {
             print(line);
             earlier.accept(verdict);
         });
@@ -95,16 +96,24 @@ final class BatchResults implements AutoCloseable {
             Main.say("The file has changed since it was last graded, so "
                     + Report.count(survey.stale(), "earlier result") + " cannot be used.");
         }
+        if (survey.outdated() > 0) {
+            String copy = stream.isEmpty()
+                    ? " The file as it was is now "
+                            + Terminal.name(saved.get().copy().toString()) + "."
+                    : "";
+            Main.say("The limits, the image or Belljar's version have changed, so "
+                    + Report.count(survey.outdated(), "earlier result") + " cannot be used." + copy);
+        }
         if (!survey.tidy()) {
-            saved.get().tidy(jobs);
+            saved.get().tidy(jobs, conditions);
         }
         return line -> jobs.position(line) >= 0 && survey.done().get(jobs.position(line));
     }
 
     /** It is saved first, and in one write, so that whatever was seen survives a kill. */
-    void add(Result result) throws IOException {
+    void add(Result result, String conditions) throws IOException {
         var line = new ByteArrayOutputStream();
-        Json.write(line, result);
+        Json.write(line, Json.MAPPER.<ObjectNode>valueToTree(result).put(SavedResults.CONDITIONS, conditions));
         line.write('\n');
         if (saved.isPresent()) {
             saved.get().append(line.toByteArray());

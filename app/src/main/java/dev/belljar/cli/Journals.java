@@ -1,7 +1,6 @@
 package dev.belljar.cli;
 
 import dev.belljar.config.Options;
-import dev.belljar.config.Setting;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Sha256;
 import dev.belljar.store.DataDirectory;
@@ -11,30 +10,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 
 /** Where a batch whose results are printed keeps them until it is complete. */
 final class Journals {
     private static final Duration ABANDONED_AFTER = Duration.ofDays(30);
 
-    /** What can change a verdict. */
-    private static final List<Setting<?>> CONDITIONS = List.of(
-            Options.BACKEND,
-            Options.IMAGE,
-            Options.PYTHON,
-            Options.NODE,
-            Options.MEMORY,
-            Options.PROCESSES,
-            Options.CORES,
-            Options.TMP_SIZE,
-            Options.SHM_SIZE,
-            Options.DEFAULT_TIMEOUT,
-            Options.MAX_TIMEOUT,
-            Options.MAX_OUTPUT);
-
     private Journals() {}
 
-    /** The journal of a file of jobs that is graded in this way. Those that nobody came back for are removed. */
+    /** The journal of a file of jobs with this kind of result. Those that nobody came back for are removed. */
     static Path of(Settings settings, Path jobs, boolean includesOutput) throws IOException {
         var data = settings.get(Options.DATA);
         var folder = Files.createDirectories(data.resolve("batches"), Disk.PRIVATE_FOLDER);
@@ -47,9 +30,6 @@ final class Journals {
                 }
             }
         }
-        var conditions = CONDITIONS.stream()
-                .map(setting -> settings.find(setting).map(Object::toString).orElse(""))
-                .toList();
-        return folder.resolve(Sha256.of(jobs.toRealPath() + "\n" + includesOutput + conditions) + ".jsonl");
+        return folder.resolve(Sha256.of(jobs.toRealPath() + "\n" + includesOutput) + ".jsonl");
     }
 }

@@ -24,6 +24,9 @@ import java.util.Optional;
 
 /** A file of results that one command has locked, and that an interrupted one may have left. */
 final class SavedResults implements AutoCloseable {
+    /** The field by which a result says what it was graded under. */
+    static final String CONDITIONS = "conditions_hash";
+
     /** Several times the longest result. */
     private static final int LONGEST_LINE = 32 << 20;
 
@@ -37,10 +40,11 @@ final class SavedResults implements AutoCloseable {
      *
      * @param done the positions in the index of the jobs that have a result
      * @param stale how many results are for no job of the index
+     * @param outdated how many were made under other conditions
      * @param foreign the number of the first line that is no result
      * @param tidy whether every line is one to keep
      */
-    record Survey(BitSet done, long stale, Optional<Long> foreign, boolean tidy) {}
+    record Survey(BitSet done, long stale, long outdated, Optional<Long> foreign, boolean tidy) {}
 
     private final Path path;
     private FileChannel channel;
@@ -65,9 +69,10 @@ final class SavedResults implements AutoCloseable {
     }
 
     /** Reads it all, and hands over the results that stand. Those of bad lines and failed sandboxes do not. */
-    Survey survey(JobIndex index, Keeper keeper) throws IOException {
+    Survey survey(JobIndex index, String conditions, Keeper keeper) throws IOException {
         var done = new BitSet();
         long stale = 0;
+        long outdated = 0;
         long number = 0;
         var in = new BufferedInputStream(Channels.newInputStream(channel.position(0)));
         for (byte[] line = readLine(in); line.length > 0; line = readLine(in)) {
@@ -80,26 +85,28 @@ final class SavedResults implements AutoCloseable {
             var verdict = Verdict.named(result.path("verdict").asText());
             long jobLine = result.path("line").asLong();
             if (verdict.isEmpty() || !result.has("job_hash")) {
-                return new Survey(done, stale, Optional.of(number), false);
+                return new Survey(done, stale, outdated, Optional.of(number), false);
             } else if (!index.has(jobLine, result.path("job_hash").asText())) {
                 stale++;
+            } else if (!result.path(CONDITIONS).asText().equals(conditions)) {
+                outdated++;
             } else if (verdict.get() != Verdict.SANDBOX_ERROR && !done.get(index.position(jobLine))) {
                 done.set(index.position(jobLine));
                 keeper.keep(line, verdict.get());
             }
         }
-        return new Survey(done, stale, Optional.empty(), done.cardinality() == number);
+        return new Survey(done, stale, outdated, Optional.empty(), done.cardinality() == number);
     }
 
     /** Leaves only the results that stand. A crash meanwhile leaves the file as it was. */
-    void tidy(JobIndex index) throws IOException {
+    void tidy(JobIndex index, String conditions) throws IOException {
         var draft = path.resolveSibling("." + path.getFileName() + ".part");
         Files.deleteIfExists(draft);
         var next = FileChannel.open(Files.createFile(draft), READ, WRITE);
         try {
             Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(path));
             var _ = next.lock();
-            var _ = survey(index, (line, _) -> append(next, line));
+            var _ = survey(index, conditions, (line, _) -> append(next, line));
             next.force(false);
             Files.move(draft, path, ATOMIC_MOVE);
         } catch (IOException e) {
@@ -109,6 +116,17 @@ final class SavedResults implements AutoCloseable {
         }
         channel.close();
         channel = next;
+    }
+
+    /** Makes a copy beside it, under a name that was free. */
+    Path copy() throws IOException {
+        var copy = Files.createTempFile(path.getParent(), path.getFileName() + ".", ".old");
+        // From the open channel, since closing another would give up the lock.
+        try (var out = FileChannel.open(copy, WRITE)) {
+            var _ = out.transferFrom(channel.position(0), 0, channel.size());
+            out.force(false);
+        }
+        return copy;
     }
 
     void clear() throws IOException {

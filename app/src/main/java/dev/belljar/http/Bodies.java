@@ -13,6 +13,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.util.function.Consumer;
 
 /** Reads request bodies within three bounds: the size of one, its account's share of the room, and the sender's pace. */
 final class Bodies {
@@ -92,12 +93,19 @@ final class Bodies {
     final class Body extends InputStream {
         private final HttpServletRequest request;
         private final Room room;
+        private final Consumer<Runnable> taking;
         private final String account;
         private final long began = System.nanoTime();
         private long size;
         private long held;
 
         private Body(HttpServletRequest request, Room room) {
+            this(request, room, Runnable::run);
+        }
+
+        /** @param taking makes each try to take room, and may make it again */
+        private Body(HttpServletRequest request, Room room, Consumer<Runnable> taking) {
+            this.taking = taking;
             this.request = request;
             this.room = room;
             this.account = Callers.account(request).orElseThrow();
@@ -154,10 +162,21 @@ final class Bodies {
             hold(Math.max(0, size - held));
         }
 
+        /** For a large reply, which lives as long as the body does. */
+        void holdReply(long bytes) {
+            hold(Math.clamp(bytes, 0, Shares.of(room.total()) - held));
+        }
+
         private void hold(long bytes) {
-            if (!room.shares().tryTake(account, bytes)) {
-                throw new BelljarException(ErrorCode.BUSY, "Belljar is busy: " + room.full() + ". Try again shortly.");
+            if (bytes == 0 && held > 0) {
+                return;
             }
+            taking.accept(() -> {
+                if (!room.shares().tryTake(account, bytes)) {
+                    throw new BelljarException(
+                            ErrorCode.BUSY, "Belljar is busy: " + room.full() + ". Try again shortly.");
+                }
+            });
             held += bytes;
         }
 
@@ -177,6 +196,20 @@ final class Bodies {
     /** A body that will be held in memory. */
     Body ofCall(HttpServletRequest request) {
         return new Body(request, calls);
+    }
+
+    /**
+     * The same, with room for a test's input, of which every character may be escaped. It takes its whole length at once,
+     * since bodies that waited with a part each could keep each other from ever ending.
+     */
+    Body ofTest(HttpServletRequest request, ByteSize stdin, Consumer<Runnable> taking) {
+        var largest = new ByteSize(Math.min(calls.largest() + 2 * stdin.bytes(), Shares.of(calls.total())));
+        String tooLarge = "The request body is over " + largest + ". Send less.";
+        long declared = Math.max(0, request.getContentLengthLong());
+        return new Body(
+                request,
+                new Room(declared, largest.bytes(), calls.total(), tooLarge, calls.full(), calls.shares()),
+                taking);
     }
 
     /** A body that will be streamed to disk. */

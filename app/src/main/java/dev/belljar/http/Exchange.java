@@ -84,6 +84,11 @@ final class Exchange {
         }
     }
 
+    /** By {@link System#nanoTime}. */
+    long arrived() {
+        return request.getBeginNanoTime();
+    }
+
     boolean isAdmitted() {
         return admitted;
     }

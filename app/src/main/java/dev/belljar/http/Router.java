@@ -4,13 +4,16 @@ import dev.belljar.account.Accounts;
 import dev.belljar.account.Scope;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.tool.Hold;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -65,9 +68,20 @@ record Router(
         identified(request -> callers.identify(request, scope), path, route, methods);
     }
 
-    /** For a route where a request with no key is the given account's. */
-    void keyOptional(String account, String path, Route route, HandlerType... methods) {
-        identified(request -> callers.identifyOr(account, request), path, admitted(route, true), methods);
+    /**
+     * For a route where a request with no key is the given account's, and which counts its own calls against the rate.
+     * One that its account has no room for is held for so long. Its connection can be closed meanwhile, as a keyless one can.
+     */
+    void keyOptional(String account, Duration patience, String path, Route route, HandlerType... methods) {
+        identified(
+                request -> hold(request, new Cancellation()).get(patience, () -> callers.identifyOr(account, request)),
+                path,
+                admitted(route, false),
+                methods);
+    }
+
+    Hold hold(HttpServletRequest request, Cancellation cancellation) {
+        return new Hold(Exchange.of(request).arrived(), cancellation, drain::hasBegun);
     }
 
     /** For a route that a key of any scope opens. */

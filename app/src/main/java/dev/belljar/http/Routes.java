@@ -71,7 +71,7 @@ record Routes(
                 POST);
         router.scoped(Scope.APPROVE, ApprovalRoutes.DENY, approvals::deny, POST);
         new BatchRoute(belljar.grader(), bodies).addTo(router);
-        new RunCodeRoute(belljar.runCode(), watched).addTo(router);
+        new RunCodeRoute(belljar.runCode(), bodies, router).add();
         new RunRoutes(belljar).addTo(router);
         new ReceiptRoutes(belljar).addTo(router);
         new AccountRoutes(belljar, bodies).addTo(router);

@@ -14,13 +14,27 @@ import java.io.IOException;
 import org.eclipse.jetty.http.HttpStatus;
 
 /** SandboxFusion's route. */
-record RunCodeRoute(RunCode runCode, Watched watched) {
+final class RunCodeRoute {
     static final String PATH = "/run_code";
 
-    void addTo(Router router) {
+    /** As much of a reply's output as {@link Backlog} allows for. */
+    private static final long USUAL_OUTPUT = 2 << 20;
+
+    private final RunCode runCode;
+    private final Bodies bodies;
+    private final Router router;
+    private final Disconnects disconnects = new Disconnects();
+
+    RunCodeRoute(RunCode runCode, Bodies bodies, Router router) {
+        this.runCode = runCode;
+        this.bodies = bodies;
+        this.router = router;
+    }
+
+    void add() {
         runCode.account()
                 .ifPresentOrElse(
-                        account -> router.keyOptional(account, PATH, watched.route(this::answer), POST),
+                        account -> router.keyOptional(account, runCode.patience(), PATH, this::answer, POST),
                         () -> router.open(PATH, RunCodeRoute::refuse, POST));
     }
 
@@ -32,13 +46,26 @@ record RunCodeRoute(RunCode runCode, Watched watched) {
         return code == ErrorCode.INVALID_ARGUMENT ? HttpStatus.UNPROCESSABLE_ENTITY_422 : code.httpStatus();
     }
 
-    private void answer(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
+    private void answer(Context context, Caller caller) throws IOException {
         if (CallHeaders.idempotencyKey(context.req()).isPresent()) {
             throw new BelljarException(
                     ErrorCode.INVALID_ARGUMENT,
                     PATH + " takes no " + CallHeaders.KEY + ", so nothing was run. Leave it out.");
         }
-        Replies.stream(context.res(), runCode.call(Json.parse(body, "The request body"), caller, disconnected));
+        var hold = router.hold(context.req(), new Cancellation());
+        try (var in =
+                bodies.ofTest(context.req(), runCode.largestStdin(), take -> hold.run(runCode.patience(), take))) {
+            byte[] body = in.readAllBytes();
+            try (var _ = disconnects.watch(context.req(), hold.cancellation())) {
+                var reply = runCode.call(
+                        Json.parse(body, "The request body"),
+                        caller,
+                        hold,
+                        () -> router.accounts().admit(caller));
+                in.holdReply(reply.outputLength() - USUAL_OUTPUT);
+                Replies.stream(context.res(), reply);
+            }
+        }
     }
 
     private static void refuse(Context context) {

@@ -7,6 +7,7 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Cli;
+import dev.belljar.testing.Commands;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,14 +56,59 @@ class BatchCommandTest {
     }
 
     @Test
-    void aJournalServesOnlyTheSameLimitsAndTheSameKindOfResult() throws IOException {
+    void aJournalServesOnlyTheSameKindOfResult() throws IOException {
         var jobs = write("true");
         var settings = Settings.defaults().with(Options.DATA, cli.data().toString());
-        assertThat(Journals.of(settings, jobs, false))
-                .isEqualTo(Journals.of(settings.with(Options.CONCURRENCY, "1"), jobs, false))
-                .isNotEqualTo(Journals.of(settings, jobs, true))
-                .isNotEqualTo(Journals.of(settings.with(Options.IMAGE, "other"), jobs, false))
-                .isNotEqualTo(Journals.of(settings.with(Options.MEMORY, "77MiB"), jobs, false));
+        assertThat(Journals.of(settings, jobs, false)).isNotEqualTo(Journals.of(settings, jobs, true));
+    }
+
+    @Test
+    void aJournalKeepsNoVerdictMadeUnderOtherLimits() throws Exception {
+        String jobs = write("head -c 2000000 /dev/zero > large", "sleep 60").toString();
+        var process = cli.command("batch", jobs, "--tmp-size=1MiB").start();
+        try {
+            assertThat(process.inputReader().readLine()).contains("runtime_error");
+        } finally {
+            process.destroyForcibly().waitFor();
+        }
+        write("head -c 2000000 /dev/zero > large");
+        assertThat(cli.run("batch", jobs).json().path("verdict").asText()).isEqualTo("passed");
+    }
+
+    @Test
+    void anOutputFileKeepsNoVerdictOfOtherLimitsOrOfAnEarlierGraderAndLosesNone() throws Exception {
+        String jobs = write("head -c 2000000 /dev/zero > large").toString();
+        var output = Files.createDirectory(cli.scratch().resolve("out")).resolve("results.jsonl");
+        cli.run("batch", jobs, "-o", output.toString(), "--tmp-size=1MiB");
+        String first = Files.readString(output);
+        assertThat(first).contains("runtime_error");
+        assertThat(cli.run("batch", jobs, "-o", output.toString()).stderr()).contains("1 earlier result", ".old");
+        assertThat(Files.readAllLines(output)).singleElement().asString().contains("passed");
+        try (var copies = Files.newDirectoryStream(output.getParent(), "*.old")) {
+            assertThat(copies.iterator().next()).hasContent(first);
+        }
+
+        Files.writeString(output, first.replaceFirst(",\"conditions_hash\":\"\\w+\"", ""));
+        cli.run("batch", jobs, "-o", output.toString());
+        assertThat(Files.readAllLines(output)).singleElement().asString().contains("passed");
+    }
+
+    @Test
+    void anImageThatChangedUnderItsNameIsAnother() throws Exception {
+        var venv = cli.scratch().resolve("venv");
+        Commands.output(List.of("/usr/bin/python3", "-m", "venv", "--without-pip", venv.toString()));
+        String[] command = {
+            "batch",
+            write("python3 -c 'import added'").toString(),
+            "--output=" + cli.scratch().resolve("results.jsonl"),
+            "--image=host",
+            "--python=" + venv.resolve("bin/python")
+        };
+        assertThat(cli.run(command).stderr()).contains("1 runtime_error");
+        try (var versions = Files.newDirectoryStream(venv.resolve("lib"))) {
+            Files.writeString(versions.iterator().next().resolve("site-packages/added.py"), "");
+        }
+        assertThat(cli.run(command).stderr()).contains("1 passed");
     }
 
     @Test

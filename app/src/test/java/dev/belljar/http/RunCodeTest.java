@@ -17,6 +17,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** SandboxFusion's route, on a server with one place and no queue. */
 @Tag("toolbox")
@@ -134,13 +136,14 @@ class RunCodeTest {
         assertThat(hog.path("message").asText()).contains("64 MiB");
     }
 
-    @Test
-    void cppHasItsFilesAndAStackAsLargeAsItsMemory() throws Exception {
+    @ParameterizedTest
+    @ValueSource(ints = {64, -1})
+    void cppHasItsFilesAndAStackAsLargeAsItsMemory(int memory) throws Exception {
         var request = request("cpp", """
             #include <cstdio>
             #include "depth.h"
             int down(int n) { volatile char pad[1000] = {1}; return n ? down(n - 1) + pad[0] : 0; }
-            int main() { fprintf(fopen("out", "w"), "%d", down(DEPTH)); }""").put("memory_limit_MB", 64);
+            int main() { fprintf(fopen("out", "w"), "%d", down(DEPTH)); }""").put("memory_limit_MB", memory);
         request.putObject("files").put("depth.h", base64("#define DEPTH 20000"));
         request.putArray("fetch_files").add("out");
         assertThat(answer(request).at("/files/out").asText()).isEqualTo(base64("20000"));
@@ -260,17 +263,55 @@ class RunCodeTest {
     }
 
     @Test
-    void aCallOverItsRateGets504() throws Exception {
+    void aCallOverItsRateIsHeldForItsWaitAndThenGets504() throws Exception {
         var admin = Tenant.of(server, "operator", Scope.ADMIN);
         assertThat(server.send(admin.request("PATCH /v1/admin/accounts/slow", "{\"rate\": 1}"))
                         .statusCode())
                 .isEqualTo(200);
-        var call =
-                post(request("bash", "true")).header("Authorization", "Bearer " + server.newKey("slow", Scope.TOOLS));
+        var call = post(request("bash", "true").put("compile_timeout", 0.5))
+                .header("Authorization", "Bearer " + server.newKey("slow", Scope.TOOLS));
         assertThat(server.send(call).statusCode()).isEqualTo(200);
+        long began = System.nanoTime();
         var refused = server.send(call);
+        assertThat(Duration.ofNanos(System.nanoTime() - began)).isGreaterThanOrEqualTo(Duration.ofMillis(2500));
         assertThat(refused.statusCode()).isEqualTo(504);
         assertThat(refused.headers().firstValue("Retry-After")).isPresent();
+    }
+
+    @Test
+    void underTheDefaultsATestMayHaveMegabytesAndNeighboursCauseNoTimeout() throws Exception {
+        try (var usual = Server.start("--run-code-account=" + ACCOUNT)) {
+            String text = "1\n".repeat(5 << 20);
+            var copied =
+                    all(usual, 1, request("bash", "cat").put("stdin", text)).getFirst();
+            assertThat(copied.at("/run_result/stdout").asText().equals(text)).isTrue();
+
+            var busy = request("python", "import time\nwhile time.process_time() < 0.6: pass");
+            assertThat(all(usual, 3 * Runtime.getRuntime().availableProcessors(), busy.put("run_timeout", 1)))
+                    .extracting(reply -> reply.path("status").asText())
+                    .containsOnly("Success");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--request-memory=1MiB", "--max-connections=16"})
+    void callsThatFindNoRoomAreHeldUntilThereIsSome(String bound) throws Exception {
+        try (var small = Server.start("--run-code-account=" + ACCOUNT, "--run-code-wait=60s", bound)) {
+            assertThat(all(small, 14, request("bash", "sleep 0.2; wc -c").put("stdin", "x".repeat(200_000))))
+                    .extracting(reply -> reply.at("/run_result/stdout").asText())
+                    .containsOnly("200000\n");
+        }
+    }
+
+    /** The answers to so many copies of a request, sent at once. */
+    private static List<JsonNode> all(Server to, int count, JsonNode request) {
+        var post = HttpRequest.newBuilder(to.uri(RunCodeRoute.PATH))
+                .POST(BodyPublishers.ofByteArray(Json.bytes(request)))
+                .build();
+        var calls = IntStream.range(0, count)
+                .mapToObj(_ -> to.client().sendAsync(post, BodyHandlers.ofString()))
+                .toList();
+        return calls.stream().map(call -> json(call.join())).toList();
     }
 
     private static ObjectNode request(String language, String code) {

@@ -149,6 +149,11 @@ public final class Settings {
                 .map(setting.parser());
     }
 
+    /** Whether it has been given a value, in place of its default. */
+    public boolean isSet(Setting<?> setting) {
+        return values.containsKey(setting.name());
+    }
+
     /** The data, the settings file and key files, and the usual places that another start of Belljar would read. */
     public List<Path> ownFiles() {
         return Stream.of(

@@ -1,6 +1,7 @@
 package dev.belljar.grading;
 
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -28,15 +29,29 @@ public enum Compare {
     }
 
     /** The number of the first line, or of the first token, that differs. Empty if none does. */
-    OptionalLong firstDifference(String expected, String actual) {
+    OptionalLong firstDifference(String expected, String actual, Optional<Tolerance> tolerance) {
         String wanted = normal(expected);
         String given = normal(actual);
         if (wanted.equals(given)) {
             return OptionalLong.empty();
         }
+        if (tolerance.isPresent()) {
+            return firstBeyond(
+                    tolerance.get(), wanted.lines().iterator(), given.lines().iterator());
+        }
         int at = Arrays.mismatch(wanted.toCharArray(), given.toCharArray());
         return OptionalLong.of(
                 1 + wanted.chars().limit(at).filter(each -> each == '\n').count());
+    }
+
+    private static OptionalLong firstBeyond(Tolerance tolerance, Iterator<String> wanted, Iterator<String> given) {
+        long number = 1;
+        for (; wanted.hasNext() && given.hasNext(); number++) {
+            if (!tolerance.allows(wanted.next(), given.next())) {
+                return OptionalLong.of(number);
+            }
+        }
+        return wanted.hasNext() || given.hasNext() ? OptionalLong.of(number) : OptionalLong.empty();
     }
 
     /** Each line or token that counts, with a line feed after it. */

@@ -3,9 +3,9 @@ package dev.belljar.grading;
 import dev.belljar.run.Observed;
 import dev.belljar.run.RunResult;
 import dev.belljar.run.Shortage;
-import dev.belljar.sandbox.EndedBy;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -15,14 +15,29 @@ import org.jspecify.annotations.Nullable;
  * @param reason why it did not pass, in words that hold nothing of the program's
  */
 record Ruling(Verdict verdict, @Nullable String reason) {
+    static final Ruling CROWDED_OUT =
+            new Ruling(Verdict.SANDBOX_ERROR, "The machine was too busy to give the program its time.");
+    private static final Ruling NO_JEST =
+            new Ruling(Verdict.SANDBOX_ERROR, "The tests need Jest's expect, which Belljar lacks. Use node:assert.");
+    private static final Ruling NO_PYTEST =
+            new Ruling(Verdict.SANDBOX_ERROR, "The tests need pytest, which the image lacks. The toolbox has it.");
+
     private static final Ruling PASSED = new Ruling(Verdict.PASSED, null);
 
+    /** The failures of Belljar's that another try would not mend. */
+    static final List<Ruling> LASTING = List.of(CROWDED_OUT, NO_JEST, NO_PYTEST);
+
     /** @param tests how the job's test code ended, if it has any */
-    static Ruling on(Submission job, Submission.Case given, Observed observed, Optional<Harness.Ending> tests) {
+    static Ruling on(
+            Submission job,
+            Submission.Case given,
+            Observed observed,
+            FairClock.Reading time,
+            Optional<Harness.Ending> tests) {
         var run = observed.run();
-        var ruling = onLimits(job, run)
-                .or(() -> onEnding(run, tests))
-                .or(() -> given.expectedStdout().flatMap(expected -> onOutput(job.compare(), expected, run.stdout())))
+        var ruling = onLimits(job, given, run, time)
+                .or(() -> onEnding(job, run, tests))
+                .or(() -> given.expectedStdout().flatMap(expected -> onOutput(job, expected, run.stdout())))
                 .orElse(PASSED);
         // The kernel may have taken a child, for want of which the program then failed in any way at all.
         return ruling.equals(PASSED) || observed.shortage() == Shortage.NONE ? ruling : onMemory(job, observed);
@@ -36,10 +51,11 @@ record Ruling(Verdict verdict, @Nullable String reason) {
                 : new Ruling(Verdict.MEMORY, "It needed more than " + limit + " of memory.");
     }
 
-    private static Optional<Ruling> onLimits(Submission job, RunResult run) {
+    private static Optional<Ruling> onLimits(
+            Submission job, Submission.Case given, RunResult run, FairClock.Reading time) {
         if (run.stdoutTruncated() || run.stderrTruncated()) {
             String stream = run.stdoutTruncated() ? "stdout" : "stderr";
-            return of(Verdict.OUTPUT_LIMIT, "It wrote more than " + job.outputLimit() + " to " + stream + ".");
+            return of(Verdict.OUTPUT_LIMIT, "It wrote more than " + given.outputLimit() + " to " + stream + ".");
         }
         long used = Optional.ofNullable(run.cpuMs()).orElse(run.durationMs());
         var passedLimit = job.cpuLimit().filter(limit -> used >= limit.toMillis());
@@ -51,27 +67,43 @@ record Ruling(Verdict verdict, @Nullable String reason) {
                                     ? " This back end cannot measure that, so wall-clock time stood in."
                                     : ""));
         }
-        return run.endedBy() == EndedBy.TIMEOUT
-                ? of(Verdict.TIMEOUT, "It ran for more than " + seconds(job.timeout()) + ".")
-                : Optional.empty();
+        return switch (time) {
+            case IN_TIME -> Optional.empty();
+            case OVER_TIME -> of(Verdict.TIMEOUT, "It ran for more than " + seconds(job.timeout()) + ".");
+            case CUT_SHORT -> Optional.of(CROWDED_OUT);
+        };
     }
 
-    private static Optional<Ruling> onEnding(RunResult run, Optional<Harness.Ending> tests) {
+    private static Optional<Ruling> onEnding(Submission job, RunResult run, Optional<Harness.Ending> tests) {
         var ending = tests.orElse(Harness.Ending.PASSED);
+        if (ending == Harness.Ending.NEEDS_PYTEST || ending == Harness.Ending.NEEDS_JEST) {
+            return Optional.of(ending == Harness.Ending.NEEDS_JEST ? NO_JEST : NO_PYTEST);
+        }
         if (ending == Harness.Ending.FAILED) {
             return of(Verdict.WRONG_ANSWER, "A test failed.");
         }
         if (run.exitCode() != 0) {
             return of(Verdict.RUNTIME_ERROR, "It ended with exit code " + run.exitCode() + ".");
         }
-        return ending == Harness.Ending.UNFINISHED
-                ? of(Verdict.RUNTIME_ERROR, "It exited with code 0 before test_code had run to its end.")
-                : Optional.empty();
+        return switch (ending) {
+            case UNFINISHED -> of(Verdict.RUNTIME_ERROR, "It exited with code 0 before test_code had run to its end.");
+            case CHECK_NOT_CALLED ->
+                of(
+                        Verdict.RUNTIME_ERROR,
+                        "test_code defines check(candidate) and never calls it, so its checks did not run.");
+            case CHECKED_NOTHING ->
+                job.expectsOutput()
+                        ? Optional.empty()
+                        : of(
+                                Verdict.RUNTIME_ERROR,
+                                "test_code checked nothing: it reached no assertion, nor any other way to fail.");
+            default -> Optional.empty();
+        };
     }
 
-    private static Optional<Ruling> onOutput(Compare compare, String expected, String actual) {
-        var place = compare.firstDifference(expected, actual);
-        String unit = compare == Compare.TOKENS ? "token " : "line ";
+    private static Optional<Ruling> onOutput(Submission job, String expected, String actual) {
+        var place = job.compare().firstDifference(expected, actual, job.tolerance());
+        String unit = job.compare() == Compare.TOKENS ? "token " : "line ";
         return place.isEmpty()
                 ? Optional.empty()
                 : of(

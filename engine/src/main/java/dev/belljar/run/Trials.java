@@ -43,6 +43,10 @@ public final class Trials {
                 run(backend, Language.PYTHON, GuestProgram.source("inventory.py")), Inventory.class);
     }
 
+    String fingerprint(Backend backend) throws IOException {
+        return run(backend, Language.PYTHON, GuestProgram.source("grading/fingerprint.py"));
+    }
+
     private String run(Backend backend, Language language, String code) throws IOException {
         var transcript = new Transcript(OUTPUT_LIMIT, false);
         try (var sandbox = Sandbox.start(backend, new Profile(language, like.limits(), like.workdir()))) {

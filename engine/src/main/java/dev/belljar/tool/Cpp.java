@@ -22,10 +22,9 @@ final class Cpp {
 
     private Cpp() {}
 
-    /** Deep recursion is usual in contest problems, so a chosen memory limit is the stack's too. */
-    static String start(Optional<ByteSize> memory) {
-        return memory.map(size -> "ulimit -S -s " + (size.bytes() >> 10) + " 2>/dev/null\n")
-                        .orElse("") + "exec ./" + BINARY;
+    /** Deep recursion is usual in contest problems, so the stack may have all of the memory, or all that the host allows. */
+    static String start(ByteSize memory) {
+        return "ulimit -S -s " + (memory.bytes() >> 10) + " 2>/dev/null || ulimit -S -s hard\nexec ./" + BINARY;
     }
 
     /** What to tell the caller, if the image could not compile anything. */

@@ -7,8 +7,10 @@ import dev.belljar.core.Json;
 import dev.belljar.grading.Compare;
 import dev.belljar.grading.JobReader;
 import dev.belljar.grading.Submission;
+import dev.belljar.grading.Tolerance;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.sandbox.Language;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,8 +30,14 @@ public final class JobParameters implements JobReader {
     /** A job that names only its CPU time gets this many times as long by the clock, for when the cores are shared. */
     private static final int CLOCK_FOR_CPU = 3;
 
-    /** Where the code and its tests lie. */
-    private static final Pattern RESERVED = Pattern.compile("\\.(main|test)\\.(py|m?js|sh)(/.*)?", Pattern.DOTALL);
+    /** The bytes that a program may print for each character that is expected, beyond the usual limit. */
+    private static final long ROOM_FOR_ANSWER = 4;
+
+    private static final Pattern NUMBER =
+            Pattern.compile("(\\d{1,40}(\\.\\d{0,40})?|\\.\\d{1,40})([eE][-+]?\\d{1,3})?");
+
+    /** Where the code, its tests and their input lie. */
+    private static final Pattern RESERVED = Pattern.compile("\\.(main|test)\\.(py|m?js|sh|in)(/.*)?", Pattern.DOTALL);
 
     private static final Parameter<JsonNode> ID =
             structure("id", JobParameters::readId).asRequired();
@@ -38,10 +46,12 @@ public final class JobParameters implements JobReader {
             .asRequired();
     private static final Parameter<Compare> COMPARE = Parameter.choice(
             "compare", Arrays.stream(Compare.values()).map(Compare::wireName).toList(), "", Compare::named);
+    private static final Parameter<Tolerance> TOLERANCE = structure("tolerance", JobParameters::readTolerance);
     private static final Parameter<String> FILE = Parameter.text("files", ByteSize.mebibytes(256), "");
     private static final Parameter<Map<String, String>> FILES = structure("files", JobParameters::readFiles);
 
     private final CallLimits limits;
+    private final TestData data;
     private final Parameter<String> code;
     private final Parameter<String> testCode;
     private final Parameter<String> stdin;
@@ -51,14 +61,15 @@ public final class JobParameters implements JobReader {
     private final Parameter<Duration> cpu;
     private final Parameter<Long> memory;
 
-    public JobParameters(CallLimits limits) {
+    public JobParameters(CallLimits limits, TestData data) {
         this.limits = limits;
+        this.data = data;
         this.code = Parameter.text("code", limits.code(), "").asRequired();
         this.testCode = Parameter.text("test_code", limits.code(), "");
-        this.stdin = Parameter.text("stdin", limits.stdin(), "", "The operator can raise --max-stdin.");
+        this.stdin = Parameter.text("stdin", data.stdin(), "", "The operator can raise --max-stdin.");
         this.expected = Parameter.text(
                 "expected_stdout",
-                limits.output(),
+                data.output(),
                 "",
                 "No program may print so much, unless the operator raises --max-output.");
         this.timeout = Parameter.seconds("timeout_seconds", limits.defaultTimeout(), limits.maxTimeout(), "")
@@ -70,17 +81,26 @@ public final class JobParameters implements JobReader {
     @Override
     public Submission read(JsonNode job) {
         var given = Arguments.check(
-                List.of(ID, LANGUAGE, code, FILES, testCode, cases, COMPARE, timeout, cpu, memory), job);
+                List.of(ID, LANGUAGE, code, FILES, testCode, cases, COMPARE, TOLERANCE, timeout, cpu, memory), job);
         var language = given.get(LANGUAGE);
+        var compare = given.find(COMPARE).orElse(Compare.TRIMMED);
+        if (given.find(TOLERANCE).isPresent() && compare != Compare.TOKENS) {
+            throw Parameter.invalid(TOLERANCE.name(), "needs compare to be tokens");
+        }
+        var runs = given.find(cases).orElse(List.of());
+        // A table's empty column. Without an output to match, it is a job whose tests check nothing.
+        boolean expectsOutput =
+                runs.stream().anyMatch(each -> each.expectedStdout().isPresent());
         return new Submission(
                 limits.oneShotProfile(language),
                 CodeParameters.tidy(language, given.get(code)),
                 given.find(FILES).orElse(Map.of()),
                 given.find(testCode)
-                        .filter(tests -> !tests.isBlank())
+                        .filter(tests -> !(tests.isBlank() && expectsOutput))
                         .map(tests -> CodeParameters.tidy(language, tests)),
-                given.find(cases).orElse(List.of()),
-                given.find(COMPARE).orElse(Compare.TRIMMED),
+                runs,
+                compare,
+                given.find(TOLERANCE),
                 given.find(timeout).orElseGet(() -> usualTimeout(given.find(cpu).orElse(Duration.ZERO))),
                 given.find(cpu),
                 given.find(memory).map(ByteSize::mebibytes),
@@ -95,6 +115,20 @@ public final class JobParameters implements JobReader {
     private Duration usualTimeout(Duration cpuLimit) {
         var wanted = Collections.max(List.of(limits.defaultTimeout(), cpuLimit.multipliedBy(CLOCK_FOR_CPU)));
         return Collections.min(List.of(wanted, limits.maxTimeout()));
+    }
+
+    /** A flood is stopped early, and a long answer has room for other white space and more digits. */
+    private ByteSize outputLimit(Optional<String> expectedStdout) {
+        long wanted = limits.output().bytes()
+                + ROOM_FOR_ANSWER * expectedStdout.map(String::length).orElse(0);
+        return new ByteSize(Math.min(wanted, data.output().bytes()));
+    }
+
+    private static Tolerance readTolerance(String name, JsonNode value) {
+        if (!NUMBER.matcher(value.asText().strip()).matches()) {
+            throw Parameter.invalid(name, "must be a number that is not negative, such as 1e-6");
+        }
+        return new Tolerance(new BigDecimal(value.asText().strip()));
     }
 
     private static boolean isId(JsonNode value) {
@@ -118,7 +152,8 @@ public final class JobParameters implements JobReader {
         for (var each : value) {
             try {
                 var given = Arguments.check(List.of(stdin, expected), each);
-                all.add(new Submission.Case(given.find(stdin).orElse(""), given.find(expected)));
+                all.add(new Submission.Case(
+                        given.find(stdin).orElse(""), given.find(expected), outputLimit(given.find(expected))));
             } catch (BelljarException e) {
                 throw new BelljarException(e.code(), "In cases, number " + (all.size() + 1) + ": " + e.getMessage(), e);
             }

@@ -13,7 +13,8 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.core.NotConfiguredException;
+import dev.belljar.grading.Contention;
+import dev.belljar.grading.FairClock;
 import dev.belljar.ledger.Order;
 import dev.belljar.run.CarriedFiles;
 import dev.belljar.run.Job;
@@ -28,11 +29,13 @@ import dev.belljar.sandbox.Program;
 import dev.belljar.tool.RunCodeReply.Step;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs code as SandboxFusion does. It is no part of the catalogue, since its callers are programs and its form is theirs. */
@@ -46,6 +49,8 @@ public final class RunCode {
 
     private final Runner runner;
     private final CallLimits limits;
+    private final TestData data;
+    private final Contention contention;
     private final RunCodeRequest.Reader reader;
     private final Optional<String> account;
     private final Duration wait;
@@ -54,10 +59,12 @@ public final class RunCode {
     private final Shares binaries = new Shares(Math.max(
             Shares.totalFor(Cpp.LARGEST_BINARY.bytes()), Runtime.getRuntime().maxMemory() / HEAP_SHARE));
 
-    public RunCode(Runner runner, CallLimits limits, Settings settings) {
+    public RunCode(Runner runner, CallLimits limits, TestData data, Contention contention, Settings settings) {
         this.runner = runner;
         this.limits = limits;
-        this.reader = new RunCodeRequest.Reader(limits);
+        this.data = data;
+        this.contention = contention;
+        this.reader = new RunCodeRequest.Reader(limits, data);
         this.account = settings.find(RunCodeOptions.ACCOUNT).map(Names::account);
         this.wait = settings.get(RunCodeOptions.WAIT);
     }
@@ -67,6 +74,15 @@ public final class RunCode {
         return account;
     }
 
+    /** How long a call may wait before its compile_timeout is known. */
+    public Duration patience() {
+        return wait;
+    }
+
+    public ByteSize largestStdin() {
+        return data.stdin();
+    }
+
     public ObjectNode requestSchema() {
         return reader.schema();
     }
@@ -74,17 +90,19 @@ public final class RunCode {
     /**
      * Waits for its turn, and runs the request to its end.
      *
+     * @param admit counts the call against its account's rate, or refuses it
      * @throws BelljarException if the request is wrong, or has no result but may have one when it is sent again
      */
-    public RunCodeReply call(JsonNode body, Caller caller, Cancellation cancellation) {
-        var errand = new Errand(reader.read(body), caller, cancellation);
+    public RunCodeReply call(JsonNode body, Caller caller, Hold hold, Runnable admit) {
+        var errand = new Errand(reader.read(body), caller, hold);
+        hold.run(errand.request.language().equals("cpp") ? wait : errand.patienceToRun, admit);
         String language = errand.request.language();
         try {
             return language.equals("cpp")
                     ? errand.compileAndRun()
                     : Language.named(language).map(errand::interpret).orElseGet(() -> unsupported(language));
-        } catch (NotConfiguredException e) {
-            if (e.reason() == NotConfiguredException.Reason.INTERPRETER_MISSING) {
+        } catch (BelljarException e) {
+            if (Hold.lacksInterpreter(e)) {
                 return RunCodeReply.sandboxError(e.getMessage());
             }
             throw e;
@@ -96,19 +114,37 @@ public final class RunCode {
                 + ". It runs python, nodejs, bash and cpp.");
     }
 
+    /** @param patience how long after the call's arrival it may begin */
+    private record Task(
+            Language language,
+            String code,
+            String stdin,
+            Duration timeout,
+            Optional<ByteSize> memory,
+            Duration patience) {
+        Task startingWithin(Duration other) {
+            return new Task(language, code, stdin, timeout, memory, other);
+        }
+    }
+
+    private record Ran(RunResult run, Step step, CarriedFiles files) {}
+
     /** One call. Each of its steps has a fresh sandbox. */
     private final class Errand {
         private final RunCodeRequest request;
         private final Caller caller;
-        private final Cancellation cancellation;
+        private final Hold hold;
         private final List<String> notes;
         private final List<String> wanted;
-        private final long arrived = System.nanoTime();
 
-        Errand(RunCodeRequest request, Caller caller, Cancellation cancellation) {
+        /** A caller allows for compiling in every language, so what that did not take may be spent waiting. */
+        private final Duration patienceToRun;
+
+        Errand(RunCodeRequest request, Caller caller, Hold hold) {
             this.request = request;
             this.caller = caller;
-            this.cancellation = cancellation;
+            this.hold = hold;
+            this.patienceToRun = wait.plus(request.compileTimeout());
             this.notes = new ArrayList<>(request.notes());
             this.wanted = request.fetch().stream()
                     .flatMap(name -> RunCodeFiles.path(name).stream())
@@ -126,68 +162,100 @@ public final class RunCode {
             RunCodeFiles.requireFree(request.files(), Cpp.BINARY);
             var files = new HashMap<>(request.files());
             files.put(Cpp.SOURCE, request.code().getBytes(UTF_8));
-            var carried = new CarriedFiles(files, Set.of(), List.of(Cpp.BINARY), Cpp.LARGEST_BINARY);
             // A limit that is meant for the program must not starve the compiler.
             var memory = request.memory()
                     .filter(size -> size.bytes() > limits.oneShot().memory().bytes());
-            var job = job(Language.BASH, Cpp.COMPILE, "", request.compileTimeout());
-            var compiling = step(job.withMemory(memory), carried, wait);
-            var lack = Cpp.lack(compiling);
+            var compiling = step(
+                    new Task(Language.BASH, Cpp.COMPILE, "", request.compileTimeout(), memory, wait),
+                    () -> new CarriedFiles(files, Set.of(), List.of(Cpp.BINARY), Cpp.LARGEST_BINARY));
+            var lack = Cpp.lack(compiling.run());
             if (lack.isPresent()) {
                 return RunCodeReply.sandboxError(lack.get());
             }
-            var compiled = Step.of(compiling);
+            var compiled = compiling.step();
             if (!compiled.succeeded()) {
                 return RunCodeReply.of(compiled, null, Map.of(), notes);
             }
-            byte[] binary = carried.found().get(Cpp.BINARY);
+            byte[] binary = compiling.files().found().get(Cpp.BINARY);
             if (binary == null) {
                 return RunCodeReply.sandboxError(
                         "The compiled program is over the limit of " + Cpp.LARGEST_BINARY + ".");
             }
-            if (!binaries.tryTake(caller.account(), binary.length)) {
-                throw new BelljarException(
-                        ErrorCode.BUSY, "Too many compiled programs wait to run. Try again shortly.");
-            }
+            hold.run(patienceToRun, () -> {
+                if (!binaries.tryTake(caller.account(), binary.length)) {
+                    throw new BelljarException(
+                            ErrorCode.BUSY, "Too many compiled programs wait to run. Try again shortly.");
+                }
+            });
             try {
                 files.put(Cpp.BINARY, binary);
-                return run(compiled, Language.BASH, Cpp.start(request.memory()), files, Set.of(Cpp.BINARY));
+                return run(
+                        compiled,
+                        Language.BASH,
+                        Cpp.start(request.memory().orElse(limits.oneShot().memory())),
+                        files,
+                        Set.of(Cpp.BINARY));
             } finally {
                 binaries.giveBack(caller.account(), binary.length);
             }
         }
 
-        /** A caller allows for compiling in every language, so what that did not take may be spent waiting. */
         private RunCodeReply run(
                 @Nullable Step compiled,
                 Language language,
                 String code,
                 Map<String, byte[]> files,
                 Set<String> executable) {
-            var carried = new CarriedFiles(
-                    files,
-                    executable,
-                    wanted,
-                    new ByteSize(FETCH_FACTOR * limits.output().bytes()));
-            var job = job(language, code, request.stdin(), request.runTimeout()).withMemory(request.memory());
-            var ran = step(job, carried, wait.plus(request.compileTimeout()));
-            notes.addAll(carried.notes());
-            return RunCodeReply.of(compiled, Step.of(ran), RunCodeFiles.named(request.fetch(), carried.found()), notes);
+            var room = new ByteSize(FETCH_FACTOR * limits.output().bytes());
+            var ran = step(
+                    new Task(language, code, request.stdin(), request.runTimeout(), request.memory(), patienceToRun),
+                    () -> new CarriedFiles(files, executable, wanted, room));
+            notes.addAll(ran.files().notes());
+            return RunCodeReply.of(
+                    compiled,
+                    ran.step(),
+                    RunCodeFiles.named(request.fetch(), ran.files().found()),
+                    notes);
         }
 
-        private Job job(Language language, String code, String stdin, Duration timeout) {
-            var program = new Program(code, stdin, Optional.empty(), timeout, limits.output());
-            var plain = limits.oneShotProfile(language);
-            return new Job(plain.withLimits(plain.limits().asJudged()), program).patiently();
+        /** One that others kept from its time runs again, for as long as its answer can still arrive in time. */
+        private Ran step(Task task, Supplier<CarriedFiles> files) {
+            var clock = new FairClock(contention, task.timeout(), limits.oneShot());
+            var ran = hold.get(task.patience(), () -> attempt(task, files.get(), clock, task.timeout()));
+            for (var spare = hold.left(task.patience());
+                    clock.reading() == FairClock.Reading.CUT_SHORT && spare.isPositive();
+                    spare = hold.left(task.patience())) {
+                // A quarter of what is left is for the wait.
+                var wall = Collections.min(List.of(clock.wall(), task.timeout().plus(spare.minus(spare.dividedBy(4)))));
+                var longer =
+                        task.startingWithin(task.patience().plus(task.timeout()).minus(wall));
+                ran = hold.get(longer.patience(), () -> attempt(longer, files.get(), clock, wall));
+            }
+            if (clock.reading() == FairClock.Reading.CUT_SHORT) {
+                notes.add("The machine was so busy that the program may not have had all of its time.");
+            }
+            notes.addAll(ran.run().warnings());
+            if (ran.run().stdoutTruncated() || ran.run().stderrTruncated()) {
+                notes.add("Output beyond " + data.output() + " was dropped.");
+            }
+            return ran;
         }
 
-        /** @param patience how long after the call's arrival this step may begin */
-        private RunResult step(Job job, CarriedFiles files, Duration patience) {
+        private Ran attempt(Task task, CarriedFiles files, FairClock clock, Duration wall) {
+            var program =
+                    new Program(task.code(), task.stdin(), Optional.empty(), wall, data.output(), clock.cpu(), false);
+            var plain = limits.oneShotProfile(task.language());
+            var job = new Job(plain.withLimits(plain.limits().asJudged()), program)
+                    .withMemory(task.memory())
+                    .patiently();
+            var order = Order.of(caller, RECORDED_AS).withCode(request.code());
             var own = new Cancellation();
-            var overdue = new Alarm(patience.minusNanos(System.nanoTime() - arrived), own::cancelUnlessBegun);
+            var overdue = new Alarm(hold.left(task.patience()), own::cancelUnlessBegun);
             try (overdue;
-                    var _ = cancellation.onCancel(own::cancel)) {
-                return vouchedFor(runner.run(Order.of(caller, RECORDED_AS).withCode(request.code()), job, files, own));
+                    var _ = hold.cancellation().onCancel(own::cancel)) {
+                var run = clock.time(own, () -> vouchedFor(runner.run(order, job, files, own)))
+                        .run();
+                return new Ran(run, Step.of(run, clock.reading() == FairClock.Reading.IN_TIME), files);
             } catch (BelljarException e) {
                 if (overdue.hasRung() && !own.hasBegun()) {
                     throw new BelljarException(
@@ -201,7 +269,7 @@ public final class RunCode {
         }
 
         /** A caller scores the program by its result, so what was not the program's doing must not be one. */
-        private RunResult vouchedFor(Observed observed) {
+        private Observed vouchedFor(Observed observed) {
             var run = observed.run();
             if (observed.shortage() == Shortage.SERVER) {
                 throw new BelljarException(
@@ -210,11 +278,7 @@ public final class RunCode {
             if (run.endedBy() == EndedBy.CANCEL) {
                 throw new BelljarException(ErrorCode.UNAVAILABLE, "The call was cancelled, so there is no result.");
             }
-            notes.addAll(run.warnings());
-            if (run.stdoutTruncated() || run.stderrTruncated()) {
-                notes.add("Output beyond " + limits.output() + " was dropped.");
-            }
-            return run;
+            return observed;
         }
     }
 }

@@ -52,9 +52,9 @@ public record RunCodeReply(
             String stderr) {
         private static final int SIGNALLED = 128;
 
-        static Step of(RunResult run) {
+        static Step of(RunResult run, boolean inTime) {
             double seconds = run.durationMs() / 1000.0;
-            if (run.timedOut()) {
+            if (!inTime) {
                 return new Step(StepStatus.TIME_LIMIT_EXCEEDED, seconds, null, run.stdout(), run.stderr());
             }
             int code = run.endedBy() == EndedBy.EXIT ? run.exitCode() : SIGNALLED - run.exitCode();
@@ -64,6 +64,14 @@ public record RunCodeReply(
         boolean succeeded() {
             return Objects.equals(returnCode, 0);
         }
+    }
+
+    /** In characters, of both steps. */
+    public long outputLength() {
+        return Stream.of(compileResult, runResult)
+                .filter(Objects::nonNull)
+                .mapToLong(step -> (long) step.stdout().length() + step.stderr().length())
+                .sum();
     }
 
     static RunCodeReply of(@Nullable Step compiled, @Nullable Step ran, Map<String, byte[]> files, List<String> notes) {

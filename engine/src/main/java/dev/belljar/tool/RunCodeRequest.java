@@ -48,14 +48,14 @@ record RunCodeRequest(
         private final Parameter<Optional<ByteSize>> memory;
         private final List<Parameter<?>> all;
 
-        Reader(CallLimits limits) {
+        Reader(CallLimits limits, TestData data) {
             this.usualTimeout = Collections.min(List.of(USUAL_TIMEOUT, limits.maxTimeout()));
             this.code =
                     Parameter.text("code", limits.code(), "The whole program.").asRequired();
             this.stdin = Parameter.text(
                     "stdin",
-                    limits.stdin(),
-                    "The program's standard input. At most " + limits.stdin() + ".",
+                    data.stdin(),
+                    "The program's standard input. At most " + data.stdin() + ".",
                     "The operator can raise --max-stdin.");
             this.compileTimeout = timeout("compile_timeout", limits, "The compiler's wall-clock limit in seconds.");
             this.runTimeout = timeout("run_timeout", limits, "The program's wall-clock limit in seconds.");

@@ -77,6 +77,23 @@ class GradingTest {
     }
 
     @Test
+    void aCaseMayHaveMegabytesOfInputAndOfOutput() throws IOException {
+        String text = "1234567\n".repeat(3 << 17);
+        var job = job("large", "bash", "cat");
+        job.putArray("cases").addObject().put("stdin", text).put("expected_stdout", text);
+        try (var usual = new Jar(Jar.Kind.FORKED.settings())) {
+            assertThat(grade(usual, job).getFirst().path("verdict").asText()).isEqualTo("passed");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"tokens, -1", "tokens, NaN", "tokens, Infinity", "tokens, true", "tokens, ''", "trimmed, 0.1"})
+    void aToleranceThatCannotApplyIsRefusedByName(String compare, String tolerance) throws IOException {
+        var result = grade(jar, good().put("compare", compare).put("tolerance", tolerance));
+        assertThat(result.getFirst().at("/error/message").asText()).contains("The argument tolerance");
+    }
+
+    @Test
     void theFirstFailedCaseDecidesAndEveryCaseRuns() throws IOException {
         var job = job("squares", "python", "print(36 // int(input()), end=' \\n\\n')");
         var cases = job.putArray("cases");
@@ -111,7 +128,7 @@ class GradingTest {
         "TOKENS, 'a b', 'a b c', 3"
     })
     void outputsAreComparedAsAsked(Compare compare, String expected, String actual, long place) {
-        assertThat(compare.firstDifference(expected.replace('|', '\n'), actual.replace('|', '\n'))
+        assertThat(compare.firstDifference(expected.replace('|', '\n'), actual.replace('|', '\n'), Optional.empty())
                         .orElse(0))
                 .isEqualTo(place);
     }

@@ -46,6 +46,8 @@ class RunCodeImageTest {
 
     private static RunCodeReply call(Jar jar, Map<String, ?> request) {
         var body = Json.parse(Json.bytes(request), "The request");
-        return jar.engine().runCode().call(body, Caller.LOCAL, new Cancellation());
+        return jar.engine()
+                .runCode()
+                .call(body, Caller.LOCAL, new Hold(System.nanoTime(), new Cancellation(), () -> false), () -> {});
     }
 }
