@@ -162,7 +162,8 @@ record Pruning(Store store) {
             var _ = store.removeInBatches(BATCH, (handle, most) -> {
                 Function<String, Integer> delete = table ->
                         scope.in("files").first(most, "project, path", table).delete(handle);
-                List.of("versions", "pending_writes").forEach(delete::apply);
+                var _ = delete.apply("versions");
+                var _ = delete.apply("pending_writes");
                 return delete.apply("files");
             });
             var _ = removeRuns(scope.in("project_runs"));

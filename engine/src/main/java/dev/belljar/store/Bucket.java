@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.DigestInputStream;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,7 +26,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -146,7 +146,7 @@ final class Bucket implements Vault {
     @Override
     public Swept measure(BiFunction<Handle, String, Set<String>> named) {
         long epoch = store.read(handle -> new BucketTable(handle).epoch());
-        var swept = new AtomicReference<>(Swept.NOTHING);
+        var swept = new ArrayList<Swept>();
         list(objects -> {
             var hashes = hashes(objects.keySet(), epoch + 1);
             var needed = new HashSet<>(hashes.values());
@@ -155,9 +155,9 @@ final class Bucket implements Vault {
                     .distinct()
                     .flatMap(digits -> named.apply(handle, digits).stream().filter(needed::contains))
                     .toList());
-            swept.accumulateAndGet(weigh(objects, except(hashes.keySet(), inUse)), Swept::plus);
+            swept.add(weigh(objects, except(hashes.keySet(), inUse)));
         });
-        return swept.get();
+        return swept.stream().reduce(Swept.NOTHING, Swept::plus);
     }
 
     @Override
@@ -180,7 +180,7 @@ final class Bucket implements Vault {
     /** Removes the objects that have no row. */
     private Swept collect() {
         var open = new AtomicLong();
-        var swept = new AtomicReference<>(Swept.NOTHING);
+        var swept = new ArrayList<Swept>();
         list(objects -> {
             if (open.get() == 0 && !rowless(objects.keySet(), Long.MAX_VALUE).isEmpty()) {
                 open.set(nextEpoch());
@@ -191,10 +191,10 @@ final class Bucket implements Vault {
                 // Each time, since another may claim the bucket during a long sweep.
                 ownership.require();
                 S3.together(dead, s3::delete);
-                swept.accumulateAndGet(weigh(objects, dead), Swept::plus);
+                swept.add(weigh(objects, dead));
             }
         });
-        return swept.get();
+        return swept.stream().reduce(Swept.NOTHING, Swept::plus);
     }
 
     private void list(Consumer<Map<String, Long>> pages) {
