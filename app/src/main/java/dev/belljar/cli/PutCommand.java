@@ -1,5 +1,6 @@
 package dev.belljar.cli;
 
+import dev.belljar.core.Mode;
 import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
 import java.io.IOException;
@@ -29,8 +30,14 @@ final class PutCommand extends ProjectCommand {
         }
         var path = ProjectPath.parse(target.endsWith("/") || target.equals(".") ? target + "/" + ownName() : target);
         try (var in = source.equals(STDIN) ? System.in : Script.open(Path.of(source))) {
-            report(project.write(path, in));
+            report(project.write(path, in, mode()));
         }
+    }
+
+    private Mode mode() throws IOException {
+        return !source.equals(STDIN) && Files.isRegularFile(Path.of(source))
+                ? Mode.of(Files.getPosixFilePermissions(Path.of(source)))
+                : Mode.FILE;
     }
 
     private String ownName() {

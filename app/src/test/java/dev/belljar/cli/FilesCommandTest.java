@@ -9,6 +9,7 @@ import dev.belljar.testing.Cli;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -91,6 +92,15 @@ class FilesCommandTest {
         assertThat(files("ls", "-p", "p", "--account", "app")).isEmpty();
         assertThat(cli.run("call", "file_list", "{\"project\": \"p\"}").json().required("files"))
                 .isEmpty();
+    }
+
+    @Test
+    void aPrivateFileIsPutAsAPrivateOne() throws Exception {
+        var mode = PosixFilePermissions.fromString("rw-------");
+        Files.setPosixFilePermissions(Files.writeString(cli.scratch().resolve("id.pem"), "key"), mode);
+        var folder = Files.createDirectory(cli.scratch().resolve("shared"));
+        files("put", "id.pem", "--project", "shared");
+        assertThat(Files.getPosixFilePermissions(folder.resolve("id.pem"))).isEqualTo(mode);
     }
 
     @Test

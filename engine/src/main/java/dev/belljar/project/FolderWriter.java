@@ -168,7 +168,8 @@ final class FolderWriter {
                 return Optional.empty();
             }
             var _ = folder.enterOrMake(path.parent(), folderModes);
-            var moved = Optional.ofNullable(leaving.get(content.sha256())).filter(this::isFile);
+            var moved =
+                    Optional.ofNullable(leaving.get(content.sha256())).filter(source -> mayBeMoved(source, content));
             try (var bytes = open(content)) {
                 temporary.fill(bytes, content, old.map(_ -> path), moved);
             }
@@ -258,9 +259,12 @@ final class FolderWriter {
                 : !(failure instanceof Obstacle.Met);
     }
 
-    private boolean isFile(ProjectPath path) {
+    /** A move keeps the mode, so a new file with the default one came from no file that has another. */
+    private boolean mayBeMoved(ProjectPath source, Content content) {
         try {
-            return folder.statFile(path).isPresent();
+            return folder.statFile(source)
+                    .filter(file -> content.modeIsExact() || Folder.mode(file).equals(content.mode()))
+                    .isPresent();
         } catch (IOException e) {
             return false;
         }

@@ -104,13 +104,18 @@ public final class Project {
      * @throws IOException only from the stream; nothing is stored then
      */
     public Written write(ProjectPath path, InputStream content) throws IOException {
+        return write(path, content, Mode.FILE);
+    }
+
+    /** @param mode for a new file, as cp would give it. One that is replaced keeps its own */
+    public Written write(ProjectPath path, InputStream content, Mode mode) throws IOException {
         home.writeObstacle(path).ifPresent(obstacle -> {
             throw obstacle.refusal(path);
         });
         try (var intake = store.blobs().intake()) {
             var blob = intake.add(content, limits.fileSize())
                     .orElseThrow(() -> Obstacle.tooLarge(limits).refusal(path));
-            return change(path, intake, _ -> Optional.of(new Content(blob.sha256(), blob.size(), Mode.FILE, false)));
+            return change(path, intake, _ -> Optional.of(new Content(blob.sha256(), blob.size(), mode, false)));
         }
     }
 

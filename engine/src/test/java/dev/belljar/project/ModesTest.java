@@ -77,6 +77,13 @@ class ModesTest {
     }
 
     @Test
+    void aNewFileTakesNoModeFromARemovedOneWithTheSameContent() throws Exception {
+        shell.host("touch lock; chmod 666 lock");
+        shell.run("rm lock; touch new");
+        assertThat(shell.host(TREE)).isEqualTo("new=644");
+    }
+
+    @Test
     void aFolderThatTheRunWasNotGivenGetsNoMoreOpen() throws Exception {
         shell.host("mkdir -m 700 empty other; mkdir open");
         shell.run("mkdir empty; mkdir -m 777 other; mkdir -m 700 open; touch {empty,other,open}/a");
