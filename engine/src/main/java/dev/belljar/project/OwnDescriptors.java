@@ -3,9 +3,8 @@ package dev.belljar.project;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_WRITE;
 
+import dev.belljar.store.LentChannel;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.NonWritableChannelException;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.Files;
@@ -17,6 +16,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +52,8 @@ final class OwnDescriptors {
                 OURS.merge(file, 1, Integer::sum);
             }
         }
-        return new Reader(file, channel.position(0));
+        var lent = channel.position(0);
+        return new LentChannel(lent, () -> giveBack(file, lent));
     }
 
     /** Takes another look. */
@@ -94,20 +95,24 @@ final class OwnDescriptors {
         var found = new HashMap<Object, List<Path>>();
         try (var descriptors = Files.newDirectoryStream(Path.of("/dev/fd"))) {
             for (var descriptor : descriptors) {
-                try {
-                    var file = Files.readAttributes(descriptor, BasicFileAttributes.class);
-                    if (file.isRegularFile()) {
-                        found.computeIfAbsent(file.fileKey(), _ -> new ArrayList<>())
-                                .add(descriptor);
-                    }
-                } catch (IOException closedMeanwhile) {
-                    continue;
-                }
+                fileOf(descriptor)
+                        .ifPresent(file -> found.computeIfAbsent(file, _ -> new ArrayList<>())
+                                .add(descriptor));
             }
         } catch (IOException | DirectoryIteratorException noneListed) {
             return found;
         }
         return found;
+    }
+
+    private static Optional<Object> fileOf(Path descriptor) {
+        try {
+            return Optional.of(Files.readAttributes(descriptor, BasicFileAttributes.class))
+                    .filter(BasicFileAttributes::isRegularFile)
+                    .map(BasicFileAttributes::fileKey);
+        } catch (IOException closedMeanwhile) {
+            return Optional.empty();
+        }
     }
 
     private static boolean isForWriting(Path descriptor) {
@@ -127,61 +132,12 @@ final class OwnDescriptors {
         }
     }
 
-    private final class Reader implements SeekableByteChannel {
-        private final Object file;
-        private final SeekableByteChannel channel;
-        private boolean closed;
-
-        Reader(Object file, SeekableByteChannel channel) {
-            this.file = file;
-            this.channel = channel;
-        }
-
-        @Override
-        public int read(ByteBuffer into) throws IOException {
-            return channel.read(into);
-        }
-
-        @Override
-        public int write(ByteBuffer from) {
-            throw new NonWritableChannelException();
-        }
-
-        @Override
-        public long position() throws IOException {
-            return channel.position();
-        }
-
-        @Override
-        public SeekableByteChannel position(long position) throws IOException {
-            channel.position(position);
-            return this;
-        }
-
-        @Override
-        public long size() throws IOException {
-            return channel.size();
-        }
-
-        @Override
-        public SeekableByteChannel truncate(long size) {
-            throw new NonWritableChannelException();
-        }
-
-        @Override
-        public boolean isOpen() {
-            return !closed && channel.isOpen();
-        }
-
-        @Override
-        public void close() {
-            synchronized (LOCK) {
-                if (isOpen() && others().containsKey(file)) {
-                    PARKED.computeIfAbsent(file, _ -> new ArrayDeque<>()).add(channel);
-                } else if (!closed) {
-                    release(file, channel);
-                }
-                closed = true;
+    private void giveBack(Object file, SeekableByteChannel channel) {
+        synchronized (LOCK) {
+            if (channel.isOpen() && others().containsKey(file)) {
+                PARKED.computeIfAbsent(file, _ -> new ArrayDeque<>()).add(channel);
+            } else {
+                release(file, channel);
             }
         }
     }

@@ -107,7 +107,7 @@ public final class Project {
         return write(path, content, Mode.FILE);
     }
 
-    /** @param mode for a new file, as cp would give it. One that is replaced keeps its own */
+    /** The same, with the mode for a new file, as cp would give it. One that is replaced keeps its own. */
     public Written write(ProjectPath path, InputStream content, Mode mode) throws IOException {
         home.writeObstacle(path).ifPresent(obstacle -> {
             throw obstacle.refusal(path);

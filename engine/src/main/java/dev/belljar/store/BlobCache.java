@@ -4,9 +4,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.channels.NonWritableChannelException;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 
@@ -124,7 +121,7 @@ final class BlobCache implements AutoCloseable {
                 }
                 fill(copy, filler);
             }
-            return new Lent(FileChannel.open(copy.file), () -> release(sha256, copy));
+            return lend(FileChannel.open(copy.file), () -> release(sha256, copy));
         } catch (IOException | RuntimeException e) {
             copy.whole = false;
             release(sha256, copy);
@@ -218,60 +215,11 @@ final class BlobCache implements AutoCloseable {
         var _ = copy.file.toFile().delete();
     }
 
-    /** A channel that says when it is closed. */
-    private static final class Lent implements SeekableByteChannel {
-        private final FileChannel file;
-        private final Runnable giveBack;
-        private final AtomicBoolean given = new AtomicBoolean();
-
-        Lent(FileChannel file, Runnable giveBack) {
-            this.file = file;
-            this.giveBack = giveBack;
-        }
-
-        @Override
-        public int read(ByteBuffer into) throws IOException {
-            return file.read(into);
-        }
-
-        @Override
-        public int write(ByteBuffer from) {
-            throw new NonWritableChannelException();
-        }
-
-        @Override
-        public long position() throws IOException {
-            return file.position();
-        }
-
-        @Override
-        public SeekableByteChannel position(long next) throws IOException {
-            file.position(next);
-            return this;
-        }
-
-        @Override
-        public long size() throws IOException {
-            return file.size();
-        }
-
-        @Override
-        public SeekableByteChannel truncate(long size) {
-            throw new NonWritableChannelException();
-        }
-
-        @Override
-        public boolean isOpen() {
-            return file.isOpen();
-        }
-
-        @Override
-        public void close() throws IOException {
+    private static SeekableByteChannel lend(FileChannel file, Runnable giveBack) {
+        return new LentChannel(file, () -> {
             try (file) {
-                if (!given.getAndSet(true)) {
-                    giveBack.run();
-                }
+                giveBack.run();
             }
-        }
+        });
     }
 }
