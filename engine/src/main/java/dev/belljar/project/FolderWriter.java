@@ -163,8 +163,13 @@ final class FolderWriter {
             }
         }
         if (write.version().content().isPresent()) {
-            var content = write.version().requireContent();
-            if (old.isPresent() && changeModeInPlace(write, old.get())) {
+            // A mode that was set since the commit, as after a crash, is the later one.
+            var setSince = old.map(Folder::mode)
+                    .filter(mode ->
+                            write.oldMode().filter(known -> !known.equals(mode)).isPresent());
+            var content =
+                    setSince.map(write.version().requireContent()::with).orElseGet(write.version()::requireContent);
+            if (old.isPresent() && changeModeInPlace(write, content.mode(), old.get())) {
                 return Optional.empty();
             }
             var _ = folder.enterOrMake(path.parent(), folderModes);
@@ -178,9 +183,8 @@ final class FolderWriter {
     }
 
     /** Not where that would reach another name of the file, or close a descriptor of one that this process has open. */
-    private boolean changeModeInPlace(PendingWrite write, PosixFileAttributes old) throws IOException {
+    private boolean changeModeInPlace(PendingWrite write, Mode mode, PosixFileAttributes old) throws IOException {
         var path = write.version().path();
-        var mode = write.version().requireContent().mode();
         if (!write.oldSha256().equals(write.version().sha256())
                 || mode.equals(Folder.mode(old))
                 || folder.number(path, "nlink") > 1

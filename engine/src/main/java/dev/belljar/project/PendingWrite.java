@@ -1,5 +1,6 @@
 package dev.belljar.project;
 
+import dev.belljar.core.Mode;
 import java.util.List;
 import java.util.Optional;
 
@@ -8,21 +9,26 @@ import java.util.Optional;
  *
  * @param oldSha256 of the file that it may replace; empty if there must be none
  * @param oldModifiedNanos that file's time, which tells it from one that the user has since changed back
+ * @param oldMode likewise; empty if it is not known
  * @param prepared whether it is a new file that was once whole under its temporary name
  */
-record PendingWrite(Version version, Optional<String> oldSha256, long oldModifiedNanos, boolean prepared) {
+record PendingWrite(
+        Version version, Optional<String> oldSha256, long oldModifiedNanos, Optional<Mode> oldMode, boolean prepared) {
     static PendingWrite over(Found found, Version version) {
         return new PendingWrite(
                 version,
                 found.file().map(file -> file.content().sha256()),
                 found.file().map(Found.File::modifiedNanos).orElse(0L),
+                found.file().map(file -> file.content().mode()),
                 false);
     }
 
     static List<PendingWrite> all(History history) {
         return history.handle()
                 .select(
-                        "SELECT " + Version.COLUMNS + ", old_sha256, old_modified_ns, prepared"
+                        "SELECT " + Version.COLUMNS + ", old_sha256, old_modified_ns, prepared,"
+                                + " (SELECT mode FROM versions old WHERE old.project = versions.project AND old.path = versions.path"
+                                + " AND old.version = versions.version - 1 AND old.mode_is_exact)"
                                 + " FROM pending_writes JOIN versions USING (project, path)"
                                 + " WHERE project = ? AND version = owed_version ORDER BY path",
                         history.key().id())
@@ -30,6 +36,7 @@ record PendingWrite(Version version, Optional<String> oldSha256, long oldModifie
                         Version.read(row, context),
                         Optional.ofNullable(row.getString(9)),
                         row.getLong(10),
+                        row.getObject(12) == null ? Optional.empty() : Optional.of(new Mode(row.getInt(12))),
                         row.getBoolean(11)))
                 .list();
     }

@@ -268,6 +268,17 @@ class FolderProjectTest {
     }
 
     @Test
+    void aRepairKeepsAFileAsPrivateAsItWasMadeAfterTheCrash() throws IOException {
+        var file = Files.writeString(folder.resolve("a"), "old");
+        commitAndDie("a");
+        var mode = PosixFilePermissions.fromString("rw-------");
+        Files.setPosixFilePermissions(file, mode);
+        new Desk(settings()).close();
+        assertThat(file).hasContent("new");
+        assertThat(Files.getPosixFilePermissions(file)).isEqualTo(mode);
+    }
+
+    @Test
     void damagedContentNeverReplacesAFile() throws IOException {
         try (var desk = new Desk(settings())) {
             String sha256 = desk.write("a", "first").file().sha256();
