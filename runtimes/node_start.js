@@ -1,5 +1,5 @@
-// Node starts on this file before the call arrives. The supervisor then puts the user's code in its place and opens
-// the gate, and Node runs that as its main module.
+// Node starts on this file before the call arrives. It reads the user's code at the gate, puts that in the file's place,
+// and runs it as its main module.
 "use strict";
 
 const fs = require("node:fs");
@@ -48,6 +48,18 @@ function prepareModule() {
   return file;
 }
 
+/**
+ * @param {number} count
+ * @returns {Buffer} so many bytes from the gate
+ */
+function receive(count) {
+  const bytes = Buffer.alloc(count);
+  for (let filled = 0; filled < count; ) {
+    filled += fs.readSync(GATE, bytes, filled, count - filled, null) || process.exit(126);
+  }
+  return bytes;
+}
+
 // Else what a program printed could still be queued inside Node when it exits or is killed.
 for (const stream of [process.stdout, process.stderr]) {
   /** @type {{_handle?: {setBlocking(on: boolean): void}}} */ (/** @type {unknown} */ (stream))._handle?.setBlocking(true);
@@ -56,9 +68,8 @@ for (const stream of [process.stdout, process.stderr]) {
 const { now, timeOrigin } = performance;
 const readyAt = performance.now();
 fs.writeSync(GATE, "!");
-if (fs.readSync(GATE, Buffer.alloc(1)) === 0) {
-  process.exit(126);
-}
+const code = receive(receive(4).readUInt32BE());
+fs.writeFileSync(__filename, code);
 fs.closeSync(GATE);
 
 // The wait is no part of the program's life, and a program may budget its time by these.
@@ -70,7 +81,7 @@ Object.defineProperties(performance, {
 process.uptime = () => performance.now() / 1000;
 
 delete require.cache[__filename];
-const file = isModule(fs.readFileSync(__filename, "utf8")) ? prepareModule() : __filename;
+const file = isModule(code.toString()) ? prepareModule() : __filename;
 if (project) {
   project.start();
 } else {

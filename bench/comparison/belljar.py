@@ -26,7 +26,9 @@ class Server:
 
     def caller(self, program: Program) -> AbstractContextManager[Caller]:
         body = json.dumps({"language": program.language, "code": program.code})
-        return in_a_process(program, {"post": {"port": self.service.port, "key": self.key, "body": body}})
+        return in_a_process(
+            program, {"post": {"port": self.service.port, "key": self.key, "tool": program.tool, "body": body}}
+        )
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,9 @@ def starting(command: list[str], environment: dict[str, str]) -> Callable[[], st
     return call
 
 
-def posting(port: int, key: str, body: str) -> Callable[[], str]:
+def posting(port: int, key: str, tool: str, body: str) -> Callable[[], str]:
     request = (
-        f"POST /v1/tools/iliad_code_sandbox HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nAuthorization: Bearer {key}\r\n"
+        f"POST /v1/tools/{tool} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nAuthorization: Bearer {key}\r\n"
         f"Content-Type: application/json\r\nContent-Length: {len(body.encode())}\r\n\r\n{body}"
     ).encode()
     connection = socket.create_connection(("127.0.0.1", port))

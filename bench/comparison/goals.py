@@ -21,11 +21,15 @@ class Goal:
 
 
 GOALS = (
-    Goal("ready", "bare", 0.3),
+    Goal("ready", "bare", 0.2),
     Goal("ready", "docker", 0.02),
     Goal("ready", "bare", 1, "p99"),
-    Goal("sustained", "bare", 2, "rate"),
+    Goal("exit", "bare", 0.3),
+    Goal("modules", "bare", 0.15),
+    Goal("sustained", "bare", 1.5, "rate"),
     Goal("sustained", "docker", 30, "rate"),
+    Goal("project", "bare", 1, "rate"),
+    Goal("bash", "bare", 0.22, "rate"),
     Goal("pandas", "bare", 0.1),
     Goal("chart", "bare", 0.25),
     Goal("node-ready", "bare", 0.25),

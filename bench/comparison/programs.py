@@ -12,11 +12,24 @@ class Program:
     expected: str
     # Its first line is then the milliseconds that count.
     times_itself: bool = False
+    tool: str = "iliad_code_sandbox"
 
 
 PRINT = Program("python", "print(1)", "1\n")
 NODE = Program("node", "console.log(1)", "1\n")
 BASH = Program("bash", "echo 1", "1\n")
+IN_A_PROJECT = Program("python", "print(1)", "1\n", tool="code_execute")
+EXIT = Program("python", "import sys\nprint(1)\nsys.exit(0)", "1\n")
+MODULES = Program(
+    "python",
+    """\
+import collections, csv, datetime, json, re, statistics
+words = collections.Counter(re.findall(r"\\w+", "a b a"))
+mean = statistics.mean(map(int, *csv.reader(["1,3"])))
+print(json.dumps([words["a"], datetime.date(2024, 2, 29).isoweekday(), mean]))
+""",
+    "[2, 4, 2]\n",
+)
 
 _FRAME = """\
 import pandas

@@ -12,7 +12,7 @@ from . import containers, idle
 from .belljar import Belljar
 from .callers import Caller, in_this_process
 from .image import Image
-from .programs import CHART, CPU_BOUND, NODE, PANDAS, PRINT, Program
+from .programs import BASH, CHART, CPU_BOUND, EXIT, IN_A_PROJECT, MODULES, NODE, PANDAS, PRINT, Program
 from .timing import CALLERS, Entrant, Timing, back_to_back, in_turns
 
 # Each contender's name in the tables.
@@ -50,7 +50,11 @@ def _everyone(*calls: int) -> dict[str, int]:
 
 ROWS = {
     "ready": Row("`print(1)`, pool ready", PRINT, _everyone(400, 200, 100, 100, 100, 100, 100)),
+    "exit": Row("The same, ending in `sys.exit(0)`", EXIT, _everyone(200, 200)),
+    "modules": Row("Six common standard modules", MODULES, _everyone(200, 100)),
     "sustained": Row("`print(1)`, back to back", PRINT, _everyone(5000, 5000, 400, 40, 24, 60, 400), sustained=True),
+    "project": Row("The same through `code_execute`", IN_A_PROJECT, _everyone(3000, 3000), sustained=True),
+    "bash": Row("`echo 1` in Bash, back to back", BASH, _everyone(5000, 20000), sustained=True),
     "pandas": Row("Import pandas and sum a column", PANDAS, _everyone(50, 15), warm_up=20, refill_seconds=0.06),
     "chart": Row("pandas and a saved chart", CHART, _everyone(25, 11), warm_up=5, refill_seconds=0.06),
     "node-ready": Row("Node one-liner, pool ready", NODE, _everyone(100, 100), warm_up=50, refill_seconds=0.2),

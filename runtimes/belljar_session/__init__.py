@@ -1,4 +1,4 @@
-"""A live Python session: `keeper` runs in the supervisor, `interpreter` beside the code. Only sessions load this."""
+"""The interpreter of a live Python session. It runs beside the code, and its keeper believes nothing that it says."""
 
 from __future__ import annotations
 

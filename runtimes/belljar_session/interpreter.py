@@ -14,10 +14,13 @@ from sys import _current_frames
 from typing import Any, NoReturn
 
 from belljar_cells.notebook import Notebook, after_rollback
-from belljar_guest import libraries, sitecustomize
+from belljar_guest.worker import GATE
+from belljar_keeper import channel
+from belljar_runtime import project
 
-from belljar_session import channel, descriptors, snapshot, suppress
+from belljar_session import descriptors, snapshot, suppress
 from belljar_session.descriptors import CONNECTION, READ, WRITTEN, Descriptors, Open
+from belljar_session.snapshot import can_fork_siblings as can_fork_siblings
 from belljar_session.steps import libc
 
 MAX_NAMED_FILES = 20
@@ -30,9 +33,9 @@ _EVERY_SIGNAL = b"\xff" * 128
 _encode = make_encoder(None, str, encode_basestring, None, ":", ",", False, False, False)
 
 
-def serve(gate: int, workdir: str) -> NoReturn:
+def start(setup: dict[str, Any]) -> NoReturn:
     try:
-        Interpreter(gate, workdir).serve()
+        Interpreter(GATE, setup["workdir"]).serve()
     except BaseException as error:
         write(2, f"The session's interpreter cannot go on: {error!r}\n".encode(errors="replace"))
     finally:
@@ -51,8 +54,7 @@ class Interpreter:
         self.files: list[Open] = []
         self.rolled_back = False
         _signal.signal(_signal.SIGINT, _signal.default_int_handler)
-        libraries.reseed()
-        sitecustomize.install()
+        project.furnish(workdir, in_python=True)
         sys.argv = [""]
         sys.path.insert(0, workdir)
         self.notebook = Notebook()

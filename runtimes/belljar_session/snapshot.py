@@ -12,7 +12,9 @@ from functools import partial
 from itertools import chain
 from os import _exit, fork, getpid, listdir  # By name, since the code may patch os.
 
-from belljar_session import channel, suppress
+from belljar_keeper import channel
+
+from belljar_session import suppress
 from belljar_session.steps import Step, branch, libc, run, system_call
 
 _SYS_CLONE = {"x86_64": 56, "aarch64": 220}[os.uname().machine]

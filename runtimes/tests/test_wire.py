@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import random
 import sys
 import unittest
-from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+ROOT = Path(__file__).resolve().parent.parent
+sys.path[:0] = [str(ROOT), str(ROOT.parent / "sandbox/guest")]
 
-from belljar_guest import wire
-from belljar_session import channel
-from belljar_session.peer import Confused, Peer
+from belljar_guest import wire  # noqa: E402
+from belljar_guest.frames import MAX_PAYLOAD  # noqa: E402
+from belljar_keeper import channel  # noqa: E402
+from belljar_keeper.peer import Confused, Peer  # noqa: E402
 
 Frame = tuple[int, bytes]
 ROUNDS = 300
@@ -30,7 +30,7 @@ def pieces(chance: random.Random, data: bytes) -> list[bytes]:
 
 
 def encoded(frames: list[Frame]) -> bytes:
-    return b"".join(bytes([kind]) + len(payload).to_bytes(4, "big") + payload for kind, payload in frames)
+    return b"".join(bytes([kind, 0, 0, 0, 0]) + len(payload).to_bytes(4, "big") + payload for kind, payload in frames)
 
 
 def some_frames(chance: random.Random) -> list[Frame]:
@@ -38,36 +38,16 @@ def some_frames(chance: random.Random) -> list[Frame]:
     return [(chance.randrange(256), chance.randbytes(size)) for size in sizes]
 
 
-def receive_all(reader: Callable[[wire.Link], wire.Link | wire.Batch], parts: list[bytes]) -> tuple[list[Frame], type]:
-    """Also returns how the stream ended. A Link reads the parts one by one, and a Batch through its own buffer."""
-    source, sink = os.pipe()
-    waiting = parts[::-1]
-    real_read = os.read
-
-    def read(descriptor: int, most: int) -> bytes:
-        part = waiting.pop() if waiting else b""
-        if part[most:]:
-            waiting.append(part[most:])
-        return part[:most] if descriptor == source else real_read(descriptor, most)
-
-    os.write(sink, b"".join(parts))
-    os.close(sink)
+def receive_all(parts: list[bytes]) -> tuple[list[Frame], type]:
+    """Also returns how the stream ended."""
     frames = []
-    with open(os.devnull, "wb") as nowhere, mock.patch("os._exit", side_effect=Left), mock.patch("os.read", read):
-        stream = reader(wire.Link(source, nowhere.fileno()))
+    with mock.patch("os._exit", side_effect=Left), mock.patch("os.read", side_effect=[*parts, b""]):
+        link = wire.Link(-1, -1)
         try:
             while True:
-                frames.append(stream.receive())
+                frames.append(link.receive())
         except (Left, wire.GuestError) as end:
             return frames, type(end)
-        finally:
-            if isinstance(stream, wire.Batch):
-                stream.source.close()
-                stream.sink.close()
-            os.close(source)
-
-
-READERS: list[Callable[[wire.Link], wire.Link | wire.Batch]] = [lambda link: link, wire.Batch]
 
 
 class HostStream(unittest.TestCase):
@@ -75,8 +55,7 @@ class HostStream(unittest.TestCase):
         for seed in range(ROUNDS):
             chance = random.Random(seed)
             frames = some_frames(chance)
-            for reader in READERS:
-                self.assertEqual(receive_all(reader, pieces(chance, encoded(frames))), (frames, Left), seed)
+            self.assertEqual(receive_all(pieces(chance, encoded(frames))), (frames, Left), seed)
 
     def test_a_cut_stream_gives_only_whole_frames(self) -> None:
         for seed in range(ROUNDS):
@@ -84,31 +63,31 @@ class HostStream(unittest.TestCase):
             frames = some_frames(chance)
             cut = chance.randrange(len(encoded(frames)))
             whole = [frame for count, frame in enumerate(frames, 1) if len(encoded(frames[:count])) <= cut]
-            for reader in READERS:
-                self.assertEqual(receive_all(reader, pieces(chance, encoded(frames)[:cut])), (whole, Left), seed)
+            self.assertEqual(receive_all(pieces(chance, encoded(frames)[:cut])), (whole, Left), seed)
 
     def test_a_length_over_the_cap_is_refused(self) -> None:
         for seed in range(ROUNDS):
             chance = random.Random(seed)
             frames = some_frames(chance)
-            length = chance.choice((wire.MAX_PAYLOAD + 1, chance.randrange(wire.MAX_PAYLOAD + 1, 1 << 32)))
-            data = encoded(frames) + b"\5" + length.to_bytes(4, "big") + chance.randbytes(9)
-            for reader in READERS:
-                self.assertEqual(receive_all(reader, pieces(chance, data)), (frames, wire.GuestError), seed)
+            length = chance.choice((MAX_PAYLOAD + 1, chance.randrange(MAX_PAYLOAD + 1, 1 << 32)))
+            data = encoded(frames) + b"\5\0\0\0\0" + length.to_bytes(4, "big") + chance.randbytes(9)
+            self.assertEqual(receive_all(pieces(chance, data)), (frames, wire.GuestError), seed)
 
     def test_a_frame_is_sent_whole_through_short_writes(self) -> None:
         chance = random.Random(0)
         written = bytearray()
 
-        def write(_: int, data: memoryview) -> int:
+        def write(_: int, data: bytearray) -> int:
             count = chance.randint(1, len(data))
             written.extend(data[:count])
             return count
 
         frames = [frame for _ in range(ROUNDS) for frame in some_frames(chance)]
         with mock.patch("os.write", write):
-            for frame in frames:
-                wire.Link(-1, -1).send(*frame)
+            link = wire.Link(-1, -1)
+            for kind, payload in frames:
+                link.send(kind, 0, payload)
+                link.flush()
         self.assertEqual(written, encoded(frames))
 
 
@@ -143,6 +122,6 @@ class InterpreterStream(unittest.TestCase):
             token = chance.randbytes(channel.TOKEN_BYTES)
             forged = bytearray(channel.answer(token, b"{}"))
             forged[chance.randrange(channel.TOKEN_BYTES)] ^= chance.randint(1, 255)
-            length = chance.choice((-chance.randint(1, 1 << 31), chance.randrange(wire.MAX_PAYLOAD + 1, 1 << 31)))
+            length = chance.choice((-chance.randint(1, 1 << 31), chance.randrange(MAX_PAYLOAD + 1, 1 << 31)))
             for data in (bytes(forged), chance.randbytes(40), token + channel.NUMBER.pack(length) + b"{}"):
                 self.assertIs(hear(token, pieces(chance, data)), Confused, seed)

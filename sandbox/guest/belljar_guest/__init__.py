@@ -1,6 +1,12 @@
-"""What runs inside a sandbox. Standard library only, for Python 3.9 and later."""
+"""The code that confines, and the supervisor. Standard library only, for Python 3.9 and later."""
 
 import sys
 
 # What a plain start of this interpreter has imported before it runs a file.
 STARTED_WITH = frozenset(sys.modules)
+# What the host has sent with LOAD, by path.
+SOURCES: "dict[str, str]" = {}
+
+
+class Unwind(BaseException):
+    """A worker raises it to empty the stack of the guest's frames before the program starts. Nothing may catch it."""

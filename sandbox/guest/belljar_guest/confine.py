@@ -1,4 +1,4 @@
-"""Finishes the confinement that the back end began. This is PID 1, and it has read no code yet."""
+"""Finishes the confinement that the back end began. This process has read no code yet."""
 
 from __future__ import annotations
 
@@ -14,17 +14,15 @@ if TYPE_CHECKING:
     from belljar_guest.wire import Message
 
 MAX_OPEN_FILES = 4096
-MAX_TERMINALS = 64
 
 
-def confine(setup: Message, forked: bool) -> None:
+def confine(setup: Message, forked: bool, alone: bool) -> None:
     """A fork still holds the template's capabilities; a guest with the duty to mount holds its own."""
     if forked:
         _leave_the_templates_namespaces()
     if "mount" in setup["duties"]:
-        _mount_kernel_folders()
-        for scratch in setup["scratch"]:
-            mount_scratch(scratch["path"], scratch["size"], scratch["inodes"])
+        for each in setup["mounts"]:
+            mount(**each)
         # After the mounts, so that they and the network belong to a namespace in which the code is nobody at all.
         if forked:
             _enter_own_user_namespace()
@@ -32,8 +30,9 @@ def confine(setup: Message, forked: bool) -> None:
     kernel.clear_capabilities()
     _reset_inherited_state()
     kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
-    # The code will have the same uid. Without this it could open our memory and our end of the stream.
-    kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
+    if not alone:
+        # The code will have the same uid. Without this it could open our memory and our end of the connection.
+        kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
     # Seccomp goes last, so the filter need not allow our own mounts.
     _install_filter(setup["filters"])
 
@@ -46,24 +45,12 @@ def _leave_the_templates_namespaces() -> None:
     kernel.bring_up("lo")
 
 
-def _mount_kernel_folders() -> None:
-    kernel.mount("proc", "/proc", "proc", kernel.MS_NOSUID | kernel.MS_NODEV | kernel.MS_NOEXEC)
-    # It would list the keys of the host user that the sandbox runs as.
-    if os.access("/proc/keys", os.F_OK):
-        kernel.mount("/dev/null", "/proc/keys", "", kernel.MS_BIND)
-    # These are the host's, and anyone may write to them.
-    if os.access("/proc/pressure", os.F_OK):
-        kernel.mount("tmpfs", "/proc/pressure", "tmpfs", kernel.MS_RDONLY)
-    options = f"newinstance,ptmxmode=0666,mode=0620,max={MAX_TERMINALS}"
-    kernel.mount("devpts", "/dev/pts", "devpts", kernel.MS_NOSUID | kernel.MS_NOEXEC, options)
-
-
-def mount_scratch(path: str, size: int, inodes: int) -> None:
-    # An interpreter that the operator keeps under this path must stay in view, and stays read-only.
-    shown = {name: os.open(f"{path}/{name}", os.O_PATH) for name in os.listdir(path)}
-    kernel.mount(
-        "tmpfs", path, "tmpfs", kernel.MS_NOSUID | kernel.MS_NODEV, f"size={size},nr_inodes={inodes},mode=1777"
-    )
+def mount(source: str, path: str, type: str, flags: int, options: str) -> None:
+    """One entry of Mount.java."""
+    # An interpreter that the operator keeps under a scratch folder's path must stay in view, and stays read-only.
+    is_scratch = type == "tmpfs" and not flags & kernel.MS_RDONLY
+    shown = {name: os.open(f"{path}/{name}", os.O_PATH) for name in os.listdir(path)} if is_scratch else {}
+    kernel.mount(source, path, type, flags, options)
     for name, descriptor in shown.items():
         os.mkdir(f"{path}/{name}")
         kernel.mount(f"/proc/self/fd/{descriptor}", f"{path}/{name}", "", kernel.MS_BIND | kernel.MS_REC)

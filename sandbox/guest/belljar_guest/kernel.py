@@ -6,6 +6,7 @@ import _socket
 import ctypes
 import fcntl
 import os
+from struct import pack
 
 CLONE_NEWNS = 0x00020000
 CLONE_NEWCGROUP = 0x02000000
@@ -18,7 +19,6 @@ CLONE_NEWNET = 0x40000000
 MS_RDONLY = 1
 MS_NOSUID = 2
 MS_NODEV = 4
-MS_NOEXEC = 8
 MS_BIND = 0x1000
 MS_REC = 0x4000
 
@@ -30,6 +30,8 @@ PR_SET_SECCOMP = 22
 PR_CAPBSET_DROP = 24
 PR_SET_NO_NEW_PRIVS = 38
 PR_GET_NO_NEW_PRIVS = 39
+PR_CAP_AMBIENT = 47
+PR_CAP_AMBIENT_CLEAR_ALL = 4
 
 SECCOMP_MODE_FILTER = 2
 IFF_UP = 1
@@ -42,24 +44,16 @@ _LAST_DESCRIPTOR = 0xFFFFFFFF
 _SIOCGIFFLAGS = 0x8913
 _SIOCSIFFLAGS = 0x8914
 _CAPABILITY_VERSION_3 = 0x20080522
-_RTLD_DI_LINKMAP = 2
-_NEXT_IN_LINK_MAP = 24
+_ROOM_FOR_DESCRIPTORS = _socket.CMSG_SPACE(4 * 8)
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 _libc.mount.argtypes = [*[ctypes.c_char_p] * 3, ctypes.c_ulong, ctypes.c_char_p]
 # Looked up here, once, and not again in every fork.
-_unshare, _setns, _capset, _fflush = _libc.unshare, _libc.setns, _libc.capset, _libc.fflush
+_unshare, _setns, _capset = _libc.unshare, _libc.setns, _libc.capset
 _syscall = _libc.syscall
 _syscall.argtypes = [ctypes.c_long] * 4
 _fork = ctypes.PyDLL(None, use_errno=True).fork
-_fopen = _libc.fopen
-_fopen.restype = ctypes.c_void_p
-# What `python FILE` calls: (stream, name, whether to close it, flags). Returns -1 after an uncaught exception.
-run_python_file = ctypes.pythonapi.PyRun_SimpleFileExFlags
-run_python_file.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int, ctypes.c_void_p]
-# Runs the exit handlers and static destructors of native libraries. With the lock held, as they may touch objects.
-exit_natively = ctypes.PyDLL(None).exit
 _Words2, _Words6 = ctypes.c_uint32 * 2, ctypes.c_uint32 * 6
 
 
@@ -78,9 +72,9 @@ def prctl(option: int, first: int = 0, second: int = 0) -> int:
     return _checked(_libc.prctl(option, first, second, 0, 0), f"prctl {option}")
 
 
-def fork() -> int:
-    """For a process with one thread. Unlike os.fork it runs no handler that a Python module has registered."""
-    return _checked(_fork(), "fork")
+def fork(with_handlers: bool) -> int:
+    """For a process with one thread. A supervisor does without Python's handlers, which run when it forks a worker."""
+    return os.fork() if with_handlers else _checked(_fork(), "fork")
 
 
 def give_back_free_memory() -> None:
@@ -116,26 +110,24 @@ def install_filter(instructions: bytes) -> None:
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(program))
 
 
-def open_own_pidfd() -> int:
+def open_pidfd(pid: int) -> int:
     # Not os.pidfd_open, which some portable builds of Python leave out.
-    return _checked(_syscall(_SYS_PIDFD_OPEN, os.getpid(), 0, 0), "pidfd_open")
+    return _checked(_syscall(_SYS_PIDFD_OPEN, pid, 0, 0), "pidfd_open")
 
 
-def open_c_stream(path: str) -> int:
-    return _checked(_fopen(os.fsencode(path), b"rbe") or -1, f"fopen {path}")
+def send_descriptors(channel: int, byte: bytes, descriptors: list[int]) -> None:
+    socket = _socket.socket(_socket.AF_UNIX, 0, 0, channel)
+    try:
+        socket.sendmsg([byte], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pack(f"{len(descriptors)}i", *descriptors))])
+    finally:
+        socket.detach()
 
 
-def flush_c_streams() -> None:
-    _fflush(None)
-
-
-def next_library() -> ctypes.c_void_p:
-    """The end of the loader's list of native libraries: false until another is loaded."""
-    link = ctypes.c_void_p()
-    _checked(_libc.dlinfo(ctypes.c_void_p(_libc._handle), _RTLD_DI_LINKMAP, ctypes.byref(link)), "dlinfo")
-    while link.value:
-        link = ctypes.c_void_p.from_address(link.value + _NEXT_IN_LINK_MAP)
-    return link
+def receive_descriptors(channel: int) -> tuple[bytes, list[int]]:
+    socket = _socket.socket(_socket.AF_UNIX, 0, 0, channel)
+    byte, extras, _, _ = socket.recvmsg(1, _ROOM_FOR_DESCRIPTORS, _socket.MSG_CMSG_CLOEXEC)
+    socket.detach()
+    return byte, memoryview(extras[0][2] if extras else b"").cast("i").tolist()
 
 
 def interface_flags(name: str) -> int:

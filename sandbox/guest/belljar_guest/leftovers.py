@@ -12,13 +12,8 @@ if TYPE_CHECKING:
 
     from belljar_guest.wire import Message
 
-GRACE_SECONDS = 0.5
 MOST_NAMED = 20
 MOST_CHARACTERS = 200
-
-
-def others() -> set[int]:
-    return {int(name) for name in os.listdir("/proc") if name.isdigit()} - {1}
 
 
 def describe(pids: Iterable[int], workdir: str) -> Message:

@@ -13,8 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-HOME_BYTES = 64 << 20
-HOME_INODES = 4096
+HOME_OPTIONS = "size=64m,nr_inodes=4096"
 THREAD_PATIENCE_SECONDS = 1.0
 # pandas imports pyarrow, whose allocator would start a thread that cannot be stopped.
 ARROW_ALLOCATOR = "JE_ARROW_MALLOC_CONF"
@@ -24,7 +23,7 @@ def load(libraries: list[list[str]], passed: Callable[[], None]) -> None:
     """Calls `passed` after each library. After an error the host starts another template, without that library."""
     home = os.environ["HOME"]
     # matplotlib refuses to load without a folder to write to. It is gone again before the first sandbox is forked.
-    confine.mount_scratch(home, HOME_BYTES, HOME_INODES)
+    confine.mount("tmpfs", home, "tmpfs", kernel.MS_NOSUID | kernel.MS_NODEV, HOME_OPTIONS)
     os.environ[ARROW_ALLOCATOR] = "background_thread:false"
     before = _shared_with_forks()
     for modules in libraries:

@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from belljar_guest.wire import Message
 
 
-def usage() -> Message:
+def usage(setup: Message) -> Message | None:
     """Each figure is sought where cgroups v2 keep it, then where v1 do, and is None where neither does."""
+    if "meter" not in setup["duties"]:
+        return None
     microseconds = _number("cpu.stat", b"usage_usec")
     return {
         "cpu_nanos": _number("cpuacct/cpuacct.usage") if microseconds is None else microseconds * 1000,

@@ -13,15 +13,15 @@ if TYPE_CHECKING:
     from belljar_guest.wire import Link, Message
 
 
-def check(setup: Message, link: Link) -> None:
-    _check_identity()
+def check(setup: Message, link: Link, alone: bool) -> None:
+    _check_identity(alone)
     strays = kernel.open_descriptors() - {link.source, link.sink}
     _require(not strays, f"it has inherited the descriptors {sorted(strays)}")
     _check_namespaces(setup["host_namespaces"])
     _check_privileges()
     _check_filter()
     _check_network()
-    _check_mounts({each["path"]: each["size"] for each in setup["scratch"]})
+    _check_mounts(setup["scratch"])
 
 
 def _require(holds: bool, problem: str) -> None:
@@ -29,9 +29,12 @@ def _require(holds: bool, problem: str) -> None:
         raise GuestError(f"the sandbox is not confined: {problem}", "unconfined")
 
 
-def _check_identity() -> None:
-    _require(os.getpid() == 1, "the supervisor is not PID 1")
-    _require(os.readlink("/proc/self") == "1", "/proc belongs to another PID namespace")
+def _check_identity(alone: bool) -> None:
+    _require(os.getpid() == (2 if alone else 1), "it is not the first process of its PID namespace")
+    _require(os.readlink("/proc/self") == str(os.getpid()), "/proc belongs to another PID namespace")
+    # The kernel guards PID 1's memory and descriptors by the same rule as its root.
+    hidden = not os.access("/proc/1/root", os.F_OK) if alone else kernel.prctl(kernel.PR_GET_DUMPABLE) == 0
+    _require(hidden, "the memory of its PID 1 can be read")
     _require({*os.getresuid(), *os.getresgid()} == {kernel.NOBODY}, f"its ids are not {kernel.NOBODY}")
 
 
@@ -45,7 +48,6 @@ def _check_privileges() -> None:
     sets = [line.split() for line in kernel.read_file("/proc/self/status").splitlines() if line.startswith(b"Cap")]
     _require(bool(sets) and not any(int(bits, 16) for _, bits in sets), "it holds capabilities")
     _require(kernel.prctl(kernel.PR_GET_NO_NEW_PRIVS) == 1, "it can gain privileges")
-    _require(kernel.prctl(kernel.PR_GET_DUMPABLE) == 0, "the supervisor's memory can be read")
 
 
 def _check_filter() -> None:

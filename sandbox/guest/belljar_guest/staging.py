@@ -6,7 +6,7 @@ import errno
 import os
 import stat
 
-from belljar_guest import wire
+from belljar_guest import frames, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,17 +46,17 @@ class Staging:
 
     def obey(self, kind: int, payload: bytes) -> None:
         try:
-            if kind == wire.STAGE:
+            if kind == frames.STAGE:
                 self._create(wire.parse(payload))
-            elif kind == wire.STAGE_MODE:
+            elif kind == frames.STAGE_MODE:
                 self._set_mode(wire.parse(payload))
-            elif kind == wire.UNSTAGE:
+            elif kind == frames.UNSTAGE:
                 self._unstage(wire.parse(payload)["path"].encode())
-            elif kind not in (wire.DATA, wire.STAGED):
+            elif kind not in (frames.DATA, frames.STAGED):
                 raise wire.GuestError(f"the host sent frame {kind} among files")
             elif self.target < 0:
                 return
-            elif kind == wire.DATA:
+            elif kind == frames.DATA:
                 if not self.fits(len(payload)):
                     raise OSError(errno.ENOMEM, "")
                 wire.write_all(self.target, payload)

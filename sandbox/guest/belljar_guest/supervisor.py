@@ -1,116 +1,199 @@
-"""PID 1 of a confined sandbox. It never runs user code, it alone holds the stream, and it serves call after call."""
+"""PID 1 of a confined sandbox. It never runs user code, it alone holds the connection, and it serves all streams."""
 
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
 import select
+import time
+from functools import partial
 
-from belljar_guest import meter, script, wire
-from belljar_guest.backstop import Backstop
-from belljar_guest.relay import Relay
-from belljar_guest.worker import Worker
+from belljar_guest import frames, meter, processes, wire
+from belljar_guest.frozen import Frozen
+from belljar_guest.processes import Processes
+from belljar_guest.streams import Connection, Process, Program
+from belljar_guest.wire import Stream
 from belljar_guest.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import NoReturn
 
-    from belljar_session.keeper import Keeper
+    from belljar_keeper.keeper import Keeper
 
-    from belljar_guest.wire import Link, Message
+    from belljar_guest.staging import Staging
+    from belljar_guest.wire import Link, Message, Wait
+
+# How long it may take to stop or to kill all processes.
+PATIENCE_SECONDS = 4.0
 
 
 class Supervisor:
-    def __init__(self, link: Link, setup: Message, node_start: str) -> None:
+    def __init__(self, link: Link, setup: Message) -> None:
+        link.sink = os.dup(link.sink)  # So that each direction can be waited for by itself.
+        os.set_blocking(link.sink, False)
         self.link = link
         self.setup = setup
-        self.node_start = node_start
-        self.child_signals = _watch_only_for_children()
-        self.workspace = Workspace(link, setup["workdir"])
-        self.relay: Relay | None = None
+        self.family = Processes(processes.watch_only_for_children())
+        self.frozen: Frozen | None = None
+        self.workspace = Workspace(setup["workdir"])
+        self.streams: dict[int, Stream] = {}
+        # Work that takes many turns. It is done one piece at a time, while processes and channels go on.
+        self.tasks: list[Callable[[], object]] = []
         self.session: Keeper | None = None
-        self.code = bytearray()
-        self.stdin = bytearray()
 
     def serve(self) -> NoReturn:
+        if self.setup["session"]:
+            from belljar_keeper.keeper import Keeper
+
+            self.session = Keeper(self)
+        elif self.setup["runtime"]:
+            self.streams[0] = Program(self.link, self.family, self.setup)
+            self.workspace.stand_by()
+        self.link.announce(frames.READY, {"usage": meter.usage(self.setup)})
         while True:
-            # A waiting worker says nothing, so its gate is readable only once it has died.
-            if (
-                self.relay
-                and self.link.source not in select.select([self.link.source, self.relay.worker.gate], [], [])[0]
-            ):
-                raise wire.GuestError("its worker died while it waited")
-            if self.session:
-                self.session.wait_for_the_host()
-            kind, payload = self.link.receive()
-            if kind == wire.PREPARE:
-                self._prepare(wire.parse(payload))
-            elif kind == wire.CODE:
-                self.code += payload
-            elif kind == wire.INPUT and self.relay and self.relay.worker.stdin_is_file:
-                wire.write_all(self.relay.worker.stdin, payload)
-            elif kind == wire.INPUT:
-                self.stdin += payload
-            elif kind == wire.START:
-                self._run(wire.parse(payload))
-            elif kind == wire.CELL and self.session:
-                self._run_cell(self.session, wire.parse(payload))
-            elif kind == wire.REJECT and self.session:
-                self._report(wire.CELL_ENDED, self.session.reject())
-            elif kind in (wire.STAGE, wire.STAGE_MODE, wire.UNSTAGE):
-                fits = self.session.room() if self.session else lambda _: True
-                self._report(wire.READY, {"refusal": self.workspace.stage(kind, payload, fits)})
-            elif kind == wire.RESET and self.session:
-                self.session.reset(self.workspace)
-            elif kind == wire.COLLECT:
-                self.workspace.collect(wire.parse(payload))
-            elif kind == wire.TAKE:
-                self.workspace.take(wire.parse(payload))
-            elif kind not in (wire.STDIN, wire.KILL):  # These may cross with the end of their run.
-                raise wire.GuestError(f"the host sent the unknown frame {kind}")
+            if self.tasks:
+                self.tasks.pop(0)()
+            else:
+                self.link.flush()
+                if self.session and not self.streams and not self.link.unsent:
+                    self.session.between_cells()
+                self.turn()
 
-    def _prepare(self, request: Message) -> None:
-        if request["session"]:
-            from belljar_session.keeper import Keeper
+    def turn(self, seconds: float | None = None, *others: Wait) -> None:
+        """Waits for one round of events, and serves each stream that it concerns."""
+        link, now = self.link, time.monotonic()
+        link.flush()
+        waits = [(self.family.child_signals, select.POLLIN, self._look), *others]
+        limits = [seconds, self.frozen.due - now if self.frozen and self.frozen.due else None]
+        for stream in self.streams.values():
+            waits += stream.waits()
+            if stream.backstop:
+                limits.append(stream.backstop - now if stream.backstop > now else os._exit(1))
+        if link.unsent:
+            waits.append((link.sink, select.POLLOUT, link.flush))
+        events = select.poll()
+        events.register(link.source, select.POLLIN)
+        for descriptor, mask, _ in waits:
+            events.register(descriptor, mask)
+        soonest = min((each for each in limits if each is not None), default=None)
+        ready = dict(events.poll(None if soonest is None else max(0, soonest * 1000)))
+        for descriptor, _, serve in waits:
+            if descriptor in ready:
+                serve()
+        if self.frozen and self.frozen.due and time.monotonic() >= self.frozen.due:
+            self._look()
+        # Last, since the host's frames close descriptors and open others.
+        if link.source in ready:
+            link.read()
+            while frame := link.take():
+                self._obey(*frame)
+        for number, stream in list(self.streams.items()):
+            if stream.is_open:
+                stream.advance()
+            if not stream.is_open:
+                self.streams.pop(number, None)
 
-            self.session = Keeper(self.link, self.setup, self.child_signals)
-            self.workspace.watch.renews = True
+    def _look(self) -> None:
+        self.family.reap()
+        if self.frozen:
+            self.frozen.look()
+
+    def _obey(self, kind: int, number: int, payload: bytes) -> None:
+        stream = self.streams.get(number)
+        if frames.RUN <= kind <= frames.THAW:
+            try:
+                self.streams[number] = self._open(kind, number, payload)
+            except OSError as error:
+                Stream(self.link, number).finish(frames.FAILED, wire.failure(error))
+        elif stream is None or not stream.is_open:
+            return  # The frame has crossed with the stream's end.
+        elif kind == frames.CREDIT:
+            stream.credit += int.from_bytes(payload, "big")
+        elif kind == frames.CLOSE:
+            stream.close()
         else:
-            worker = Worker(request["language"], self.setup, self.node_start)
-            self.relay = Relay(self.link, worker, self.child_signals)
-            if self.setup["workdir"] == "/work":
-                self.workspace.stand_by()
-        self._report(wire.READY, {})
+            stream.obey(kind, payload)
 
-    def _run(self, start: Message) -> None:
-        if self.relay is None:
-            raise wire.GuestError("the host started a run that it had not prepared")
-        with Backstop(start["backstop_seconds"]):
-            self._report(wire.EXITED, self.relay.run(bytes(self.code), bytes(self.stdin), start))
-        self.relay.close()
-        self.relay, self.code, self.stdin = None, bytearray(), bytearray()
+    def _open(self, kind: int, number: int, payload: bytes) -> Stream:
+        if kind == frames.RUN and self.session:
+            return self.session.open_cell(number)
+        if kind == frames.BATCH:
+            return _Batch(self, number, self.workspace.stage(self.session.room() if self.session else lambda _: True))
+        if kind in (frames.RUN, frames.SPAWN, frames.CONNECT):
+            if self.frozen or self.session:
+                raise OSError("the sandbox is frozen")
+            if kind == frames.SPAWN:
+                return Process.spawn(self.link, number, self.family, self.setup, wire.parse(payload))
+            if kind == frames.CONNECT:
+                return Connection(self.link, number, wire.parse(payload)["port"])
+            if 0 not in self.streams:
+                raise OSError("the sandbox has no worker left")
+            self.streams[0].number = number
+            return self.streams.pop(0)
+        task = Task(self, number)
+        self.tasks.append(partial(self._do, kind, task, payload))
+        return task
 
-    def _run_cell(self, session: Keeper, start: Message) -> None:
-        before, code, self.code = self._usage(), bytes(self.code), bytearray()
-        with Backstop(start["backstop_seconds"]):
-            self._report(wire.CELL_ENDED, {**session.run(code, start), "before": before})
+    def _do(self, kind: int, task: Task, payload: bytes) -> None:
+        was_frozen = self.frozen or self.session
+        # No process of the code may run while its files are read.
+        if kind != frames.THAW and not was_frozen and not self._freeze():
+            task.finish(frames.FAILED, {"reason": "failed", "message": "its processes kept waking each other"})
+        elif kind == frames.COLLECT:
+            self.workspace.collect(task, wire.parse(payload))
+        elif kind == frames.TAKE:
+            self.workspace.take(task, wire.parse(payload))
+        elif kind == frames.RESET and self.session:
+            self.session.reset(task)
+        else:
+            task.finish(frames.DONE, {})
+        if not self.session and (kind == frames.THAW or not (was_frozen or (kind == frames.FREEZE and self.frozen))):
+            self.frozen = None
+            if not self.family.is_empty:
+                processes.signal(-1, _signal.SIGCONT)
 
-    def _report(self, kind: int, message: Message) -> None:
-        self.link.send_message(kind, {**message, "usage": self._usage()})
+    def _freeze(self) -> bool:
+        stopped = set() if self.family.is_empty else self.family.stop_all(PATIENCE_SECONDS, ())
+        self.frozen = None if stopped is None else Frozen(self.family, set(), stopped)
+        return stopped is not None
 
-    def _usage(self) -> Message | None:
-        return meter.usage() if "meter" in self.setup["duties"] else None
+
+class Task(Stream):
+    """A stream whose sender is not driven by events. Out of credit, it serves the other streams while it waits."""
+
+    def __init__(self, supervisor: Supervisor, number: int) -> None:
+        super().__init__(supervisor.link, number)
+        self.supervisor = supervisor
+
+    def send(self, kind: int, payload: bytes = b"") -> None:
+        while self.is_open and self.credit <= 0:
+            self.supervisor.turn()
+        super().send(kind, payload)
+        if len(self.link.unsent) >= wire.CHUNK:
+            self.link.flush()
+
+    def close(self) -> None:
+        super().close()
+        self.supervisor.streams.pop(self.number, None)
 
 
-def _watch_only_for_children() -> int:
-    """Returns a descriptor that yields the number of each signal that tells of a child's end.
+class _Batch(Task):
+    """Files are written as their frames arrive, so the host needs no credit for them."""
 
-    The kernel keeps from PID 1 every signal sent from inside that it has no handler for, so Python's own goes.
-    """
-    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
-    source, sink = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-    _signal.set_wakeup_fd(sink, warn_on_full_buffer=False)
-    for number in (_signal.SIGCHLD, script.LEAVING):
-        _signal.signal(number, lambda *_: None)
-    return source
+    def __init__(self, supervisor: Supervisor, number: int, staging: Staging) -> None:
+        super().__init__(supervisor, number)
+        self.staging = staging
+
+    def obey(self, kind: int, payload: bytes) -> None:
+        if kind == frames.SETTLE:
+            self.supervisor.tasks.append(self._settle)
+        else:
+            self.staging.obey(kind, payload)
+
+    def _settle(self) -> None:
+        os.close(self.staging.folder)
+        for path in sorted(self.staging.dropped):
+            self.send_message(frames.REMOVED, {"path": path.decode()})
+        self.finish(frames.DONE, {"refusal": self.staging.refusal, "usage": meter.usage(self.supervisor.setup)})

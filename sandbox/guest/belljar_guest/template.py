@@ -1,7 +1,11 @@
 """A started Python that forks sandboxes. It never sees a request, for its forks inherit even its freed memory.
 
 It is PID 1 of an outer sandbox, with capabilities in that sandbox's user namespace only. All that it is ever told is
-"fork", with the descriptors of the new stream and cgroup.
+"fork", with the descriptors of the new connection and cgroup.
+
+A fork is either a supervisor, which is PID 1 of its sandbox, or a lone worker, which is PID 2 and becomes the program.
+That one's PID 1 is a `cat` that waits for the host to close a socket. It ignores SIGCHLD, and so reaps orphans. The
+template cannot ignore it, since it reports each worker's exit status, so a small process of its own starts the `cat`.
 """
 
 from __future__ import annotations
@@ -10,70 +14,128 @@ import _signal  # type: ignore[import-not-found]
 import _socket
 import gc
 import os
+import select
 
-from belljar_guest import kernel, libraries, wire
+from belljar_guest import frames, kernel, libraries, processes, wire, worker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import NoReturn
+
     from belljar_guest.wire import Message
 
-MAX_DESCRIPTORS = 8
+ALONE = b"w"
 
 
-def serve(link: wire.Link, request: Message) -> wire.Link:
-    """Returns only in a fork, which is PID 1 of a new PID namespace and sits in its own cgroup, with its stream."""
+def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
+    """Returns only in a fork, in its own PID namespace and cgroup: its connection, and whether it is alone."""
+    own_namespace = os.open("/proc/self/ns/pid", os.O_RDONLY)
+    requests, far = (end.detach() for end in _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET))
+    if os.fork() == 0:
+        kernel.close_all_but(link.source, far, own_namespace)
+        _start_inits(link.source, far, own_namespace)
+    os.close(far)
     for name in request["preload"]:
         __import__(name)
     if request["libraries"]:
-        libraries.load(request["libraries"], lambda: link.send_message(wire.READY, {}))
+        libraries.load(request["libraries"], lambda: link.announce(frames.READY, {}))
     # A collection in a fork would touch, and so copy, every page of ours.
     gc.collect()
     gc.freeze()
     kernel.give_back_free_memory()
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
-    own_namespace = os.open("/proc/self/ns/pid", os.O_RDONLY)
-    control = _socket.socket(fileno=link.source)
-    link.send_message(wire.READY, {})
+    exits = processes.watch_only_for_children()
+    events = select.poll()
+    events.register(requests, select.POLLIN)
+    events.register(exits, select.POLLIN)
+    # The socket on which each lone worker's status is due.
+    reports: dict[int, int] = {}
+    link.announce(frames.READY, {})
     while True:
-        stream, *cgroups = _next_request(control)
-        if len(os.listdir("/proc/self/task")) != 1:
+        if (exits, select.POLLIN) in events.poll():
+            _report_exits(exits, reports)
+            continue
+        kind, (stream, *cgroups) = _next_request(requests)
+        report, namespace = (cgroups.pop(0), cgroups.pop()) if kind == ALONE else (-1, -1)
+        if os.stat("/proc/self/task").st_nlink != 3:
             raise wire.GuestError("the template has a second thread, whose locks a fork would inherit")
-        if _fork(own_namespace):
-            control.detach()
-            return _leave(stream, cgroups)
-        for descriptor in (stream, *cgroups):
-            os.close(descriptor)
+        pid = _fork(namespace, own_namespace)
+        if pid == 0:
+            return _leave(stream, cgroups), kind == ALONE
+        if pid > 0 and kind == ALONE:
+            reports[pid], report = report, -1
+        for descriptor in (stream, report, namespace, *cgroups):
+            if descriptor >= 0:
+                os.close(descriptor)
 
 
-def _fork(own_namespace: int) -> bool:
-    """True in the fork. A passing shortage fails only this request: our death would end every running sandbox."""
+def _start_inits(control: int, template: int, own_namespace: int) -> NoReturn:
+    """Passes each request on. For a lone worker it adds a new PID namespace, whose PID 1 holds no capability."""
     try:
-        kernel.unshare(kernel.CLONE_NEWPID)
-        # The handlers run at the next fork, which makes the worker.
-        if kernel.fork() == 0:
-            return True
+        kernel.prctl(kernel.PR_CAP_AMBIENT, kernel.PR_CAP_AMBIENT_CLEAR_ALL)
+        _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
+        cat = worker.find("cat")
+        while True:
+            kind, descriptors = _next_request(control)
+            try:
+                if kind == ALONE:
+                    kernel.unshare(kernel.CLONE_NEWPID)
+                    streams = [(os.POSIX_SPAWN_DUP2, descriptors[1], 0), (os.POSIX_SPAWN_DUP2, 1, 2)]
+                    os.posix_spawn(cat, ["cat"], {}, file_actions=streams, setsid=True)
+                    descriptors.append(os.open("/proc/self/ns/pid_for_children", os.O_RDONLY))
+                kernel.send_descriptors(template, kind, descriptors)
+            except OSError as error:
+                _complain(f"it cannot start a PID 1: {error}")
+            kernel.setns(own_namespace, kernel.CLONE_NEWPID)
+            for descriptor in descriptors:
+                os.close(descriptor)
+    except BaseException as error:
+        _complain(str(error))
+    finally:
+        os._exit(1)
+
+
+def _fork(namespace: int, own_namespace: int) -> int:
+    """A passing shortage fails only this request: our death would end every running sandbox."""
+    pid = -1
+    try:
+        if namespace < 0:
+            kernel.unshare(kernel.CLONE_NEWPID)
+        else:
+            kernel.setns(namespace, kernel.CLONE_NEWPID)
+        pid = kernel.fork(with_handlers=namespace >= 0)
     except OSError as error:
         _complain(f"it cannot fork: {error}")
-    kernel.setns(own_namespace, kernel.CLONE_NEWPID)
-    return False
+    if pid:
+        kernel.setns(own_namespace, kernel.CLONE_NEWPID)
+    return pid
+
+
+def _report_exits(exits: int, reports: dict[int, int]) -> None:
+    os.read(exits, 4096)
+    while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        if (report := reports.pop(ended[0], -1)) >= 0:
+            try:
+                os.write(report, ended[1].to_bytes(2, "big"))
+            except OSError:  # The host has finished with it.
+                pass
+            os.close(report)
 
 
 def _complain(message: str) -> None:
     os.write(2, f"{message}\n".encode())
 
 
-def _next_request(control: _socket.socket) -> list[int]:
-    data, extras, _, _ = control.recvmsg(1, _socket.CMSG_SPACE(4 * MAX_DESCRIPTORS))
-    if not data:
-        os._exit(0)
-    return memoryview(extras[0][2]).cast("i").tolist()
+def _next_request(control: int) -> tuple[bytes, list[int]]:
+    kind, descriptors = kernel.receive_descriptors(control)
+    return kind or os._exit(0), descriptors
 
 
 def _leave(stream: int, cgroups: list[int]) -> wire.Link:
     try:
+        processes.stop_watching()
         for descriptor in cgroups:
             os.write(descriptor, b"0")
-        # The control socket above all: whoever holds it can have more sandboxes made.
+        # The control sockets above all: whoever holds one can have more sandboxes made.
         kernel.close_all_but(stream)
     except OSError as error:
         _complain(f"a fork could not join its cgroup: {error}")

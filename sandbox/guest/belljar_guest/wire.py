@@ -1,26 +1,26 @@
-"""The stream between the host and the supervisor: a kind, a four-byte length, a payload. See Frame.java."""
+"""The guest's one connection to the host, and the streams that share it. See frames.py."""
 
 from __future__ import annotations
 
 import fcntl
 import json
 import os
+import select
+from struct import Struct
+
+from belljar_guest import frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     Message = dict[str, Any]
+    # A descriptor, the events to wait for, and what to call then.
+    Wait = tuple[int, int, Callable[[], object]]
 
-# From the host.
-TEMPLATE, IDENTIFY, SETUP, PREPARE, CODE, INPUT, START, STDIN, KILL, STAGE, DATA, COLLECT = range(1, 13)
-STAGED, SETTLE, TAKE, UNSTAGE, RESET, LOAD, CELL, REJECT, STAGE_MODE = range(13, 22)
-# To the host.
-READY, STDOUT, STDERR, WANT_STDIN, EXITED, FAILED, CHANGED, CONTENT, REMOVED, SKIPPED, COLLECTED = range(65, 76)
-MODE_CHANGED, REPLY, CELL_ENDED, FOLDER, MAIN_ENDED = range(76, 81)
-
-HEADER = 5
-MAX_PAYLOAD = 1 << 20
+HEADER = Struct(">BII")
+CHUNK = 1 << 16
 FIRST_PRIVATE_DESCRIPTOR = 10
 
 
@@ -33,71 +33,140 @@ class GuestError(Exception):
 
 
 class Link:
-    """Unbuffered, so that polling its descriptor tells the truth and a fork inherits no bytes."""
-
     def __init__(self, source: int, sink: int) -> None:
         self.source = source
         self.sink = sink
+        self.unread = bytearray()
+        self.unsent = bytearray()
 
     @classmethod
     def from_stdio(cls) -> Link:
         return cls(*(fcntl.fcntl(each, fcntl.F_DUPFD_CLOEXEC, FIRST_PRIVATE_DESCRIPTOR) for each in (0, 1)))
 
-    def receive(self) -> tuple[int, bytes]:
-        kind, length = _parse_header(self._read(HEADER))
-        return kind, self._read(length)
+    def read(self) -> None:
+        # The owner is gone. The kernel ends every other process with PID 1.
+        self.unread += os.read(self.source, frames.WINDOW if self.unread else CHUNK) or os._exit(0)
 
-    def send(self, kind: int, payload: bytes = b"") -> None:
-        write_all(self.sink, _header(kind, payload) + payload)
-
-    def send_message(self, kind: int, message: Message) -> None:
-        self.send(kind, json.dumps(message).encode())
-
-    def _read(self, count: int) -> bytes:
-        data = b""
-        while len(data) < count:
-            # The owner is gone. This is PID 1, so the kernel ends every other process with it.
-            data += os.read(self.source, count - len(data)) or os._exit(0)
-        return data
-
-
-class Batch:
-    """Buffered, for many frames one way. The host sends nothing past a batch's end until it has our answer."""
-
-    BUFFER = 1 << 15
-
-    def __init__(self, link: Link) -> None:
-        self.source = open(link.source, "rb", self.BUFFER, closefd=False)
-        self.sink = open(link.sink, "wb", self.BUFFER, closefd=False)
+    def take(self) -> tuple[int, int, bytes] | None:
+        """The next frame, if all of it has been read."""
+        if len(self.unread) < HEADER.size:
+            return None
+        kind, stream, length = HEADER.unpack_from(self.unread)
+        if length > frames.MAX_PAYLOAD:
+            raise GuestError(f"the host sent a frame of {length} bytes")
+        if len(self.unread) < (end := HEADER.size + length):
+            return None
+        payload = bytes(memoryview(self.unread)[HEADER.size : end])
+        del self.unread[:end]
+        return kind, stream, payload
 
     def receive(self) -> tuple[int, bytes]:
-        kind, length = _parse_header(self._read(HEADER))
-        return kind, self._read(length)
+        """Waits for a frame. Only a guest that is starting may."""
+        while (frame := self.take()) is None:
+            self.read()
+        return frame[0], frame[2]
 
-    def send(self, kind: int, payload: bytes) -> None:
-        self.sink.write(_header(kind, payload))
-        self.sink.write(payload)
-
-    def send_message(self, kind: int, message: Message) -> None:
-        self.send(kind, json.dumps(message).encode())
+    def send(self, kind: int, stream: int, payload: bytes) -> None:
+        self.unsent += HEADER.pack(kind, stream, len(payload))
+        self.unsent += payload
 
     def flush(self) -> None:
-        self.sink.flush()
+        try:
+            while self.unsent:
+                del self.unsent[: os.write(self.sink, self.unsent)]
+        except BlockingIOError:
+            return
 
-    def _read(self, count: int) -> bytes:
-        data = self.source.read(count)
-        return data if len(data) == count else os._exit(0)
+    def announce(self, kind: int, message: Message) -> None:
+        self.send(kind, 0, json.dumps(message).encode())
+        self.flush()
+
+    def fail(self, error: BaseException) -> None:
+        os.set_blocking(self.sink, True)
+        self.announce(frames.FAILED, failure(error))
 
 
-def _header(kind: int, payload: bytes) -> bytes:
-    return bytes([kind]) + len(payload).to_bytes(4, "big")
+class Stream:
+    """One exchange with the host. It reads nothing from the code while it has no credit, so it stalls only itself."""
+
+    def __init__(self, link: Link, number: int) -> None:
+        self.link = link
+        self.number = number
+        self.credit = frames.WINDOW
+        self.is_open = True
+        # When the sandbox ends itself, for a host that can be out of reach: a container outlives a killed daemon.
+        self.backstop: float | None = None
+
+    def send(self, kind: int, payload: bytes = b"") -> None:
+        if self.is_open:
+            self.credit -= len(payload) + frames.FRAME_COST
+            self.link.send(kind, self.number, payload)
+
+    def send_message(self, kind: int, message: Message) -> None:
+        self.send(kind, json.dumps(message).encode())
+
+    def finish(self, kind: int, message: Message) -> None:
+        self.send_message(kind, message)
+        self.close()
+
+    def obey(self, kind: int, payload: bytes) -> None:
+        raise GuestError(f"the host sent frame {kind} out of turn")
+
+    def waits(self) -> list[Wait]:
+        return []
+
+    def advance(self) -> None:
+        """Called after each round of events."""
+
+    def close(self) -> None:
+        self.is_open = False
 
 
-def _parse_header(header: bytes) -> tuple[int, int]:
-    length = int.from_bytes(header[1:], "big")
-    if length > MAX_PAYLOAD:
-        raise GuestError(f"the host sent a frame of {length} bytes")
-    return header[0], length
+class Sink:
+    """Writes a stream's DATA to a descriptor as fast as the code reads it, and gives the host credit for as much."""
+
+    def __init__(self, stream: Stream | None, descriptor: int) -> None:
+        os.set_blocking(descriptor, False)
+        self.stream = stream
+        self.descriptor = descriptor
+        self.unwritten = bytearray()
+        self.owed = 0
+        self.is_ending = False
+
+    def add(self, data: bytes) -> None:
+        """No data means the end."""
+        self.is_ending |= not data
+        self.unwritten += data
+        self.owed += frames.FRAME_COST
+        self.write()
+
+    def waits(self) -> list[Wait]:
+        return [(self.descriptor, select.POLLOUT, self.write)] if self.unwritten and self.descriptor >= 0 else []
+
+    def write(self) -> None:
+        try:
+            while self.unwritten and self.descriptor >= 0:
+                count = os.write(self.descriptor, self.unwritten)
+                del self.unwritten[:count]
+                self.owed += count
+        except BlockingIOError:
+            pass
+        except OSError:  # Nobody reads it any more. With no more credit, the host stops too.
+            self.close()
+        if self.stream and self.descriptor >= 0 and self.owed >= frames.WINDOW // 2:
+            self.stream.link.send(frames.CREDIT, self.stream.number, self.owed.to_bytes(4, "big"))
+            self.owed = 0
+        if self.is_ending and not self.unwritten:
+            self.close()
+
+    def close(self) -> None:
+        if self.descriptor >= 0:
+            os.close(self.descriptor)
+            self.descriptor = -1
+
+
+def failure(error: BaseException) -> Message:
+    return {"reason": getattr(error, "reason", "failed"), "message": str(error)[:4000] or repr(error)}
 
 
 def parse(payload: bytes) -> Message:

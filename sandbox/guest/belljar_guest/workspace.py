@@ -1,7 +1,7 @@
 """Stages files in the working directory, and collects what a run made of them.
 
-No process of the code runs meanwhile. No link is ever followed: one to /proc/self would lead to our own stream.
-Paths are bytes, so no locale has a say in them.
+No process of the code runs while they are collected. No link is ever followed: one to /proc/self would lead to our
+own connection. Paths are bytes, so no locale has a say in them.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import stat
 
-from belljar_guest import wire
+from belljar_guest import frames
 from belljar_guest.staging import FOLDER, UNKNOWN, Staging, is_folder, mode_of
 from belljar_guest.watch import Watch
 
@@ -18,17 +18,16 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from belljar_guest.staging import Known
-    from belljar_guest.wire import Link, Message
+    from belljar_guest.wire import Message, Stream
 
-CHUNK = 1 << 17
+CHUNK = 1 << 16
 MAX_PATH_BYTES = 4096
 BYTES_PER_ENTRY = 128
 RESERVE_BYTES = 4 << 20
 
 
 class Workspace:
-    def __init__(self, link: Link, root: str) -> None:
-        self.link = link
+    def __init__(self, root: str) -> None:
         self.root = root.encode()
         self.known: Known = {}
         # The mode of each that was there at the last collection, or has been staged since.
@@ -41,32 +40,22 @@ class Workspace:
         read_hashing(-1, 0, len)
         self.reserve = b"\xff" * RESERVE_BYTES
 
-    def stage(self, kind: int, payload: bytes, fits: Callable[[int], bool]) -> Message | None:
-        """Takes a batch, from its first frame to its SETTLE frame. Returns the reason if a file did not arrive."""
-        batch = wire.Batch(self.link)
-        staging = Staging(self.root, self.known, self.folders, self.watch, fits)
-        while kind != wire.SETTLE:
-            staging.obey(kind, payload)
-            kind, payload = batch.receive()
-        os.close(staging.folder)
-        for path in sorted(staging.dropped):
-            batch.send_message(wire.REMOVED, {"path": path.decode()})
-        batch.flush()
-        return staging.refusal
+    def stage(self, fits: Callable[[int], bool]) -> Staging:
+        return Staging(self.root, self.known, self.folders, self.watch, fits)
 
-    def collect(self, caps: Message) -> None:
+    def collect(self, stream: Stream, caps: Message) -> None:
         self.reserve = b""
         self.watch.catch_up()
-        walk = _Walk(self.link, self.known, self.folders, caps, self.watch)
+        walk = _Walk(stream, self.known, self.folders, caps, self.watch)
         walk.folder(self.root, None, b"", 0)
         walk.finish()
         self.folders = walk.folders if walk.complete else self.folders
 
-    def take(self, request: Message) -> None:
+    def take(self, stream: Stream, request: Message) -> None:
         """Hands over a folder outside the working directory, which the code may have replaced with anything."""
         self.reserve = b""
         folder = request["folder"].encode()
-        walk = _Walk(self.link, {}, {}, request["caps"], Watch(folder))
+        walk = _Walk(stream, {}, {}, request["caps"], Watch(folder))
         if is_folder(folder, None):
             walk.folder(folder, None, b"", 0)
             for path in walk.known:
@@ -78,8 +67,8 @@ class Workspace:
 
 
 class _Walk:
-    def __init__(self, link: Link, known: Known, folders: dict[bytes, int], caps: Message, watch: Watch) -> None:
-        self.batch = wire.Batch(link)
+    def __init__(self, stream: Stream, known: Known, folders: dict[bytes, int], caps: Message, watch: Watch) -> None:
+        self.stream = stream
         self.watch = watch
         self.known = known
         self.caps = caps
@@ -107,10 +96,9 @@ class _Walk:
         # A path that was not reached may still be there.
         if self.complete:
             for path in sorted(each for each in self.unseen if each.count(b"/") < self.caps["depth"]):
-                self.batch.send_message(wire.REMOVED, {"path": path.decode()})
+                self.stream.send_message(frames.REMOVED, {"path": path.decode()})
                 del self.known[path]
-        self.batch.send_message(wire.COLLECTED, {"complete": self.complete})
-        self.batch.flush()
+        self.stream.finish(frames.COLLECTED, {"complete": self.complete})
 
     def _names(self, folder: int, prefix_bytes: int) -> list[bytes]:
         """Names count against the cap as they are listed, so it bounds memory as well as time."""
@@ -134,7 +122,7 @@ class _Walk:
         elif stat.S_ISDIR(status.st_mode):
             mode = self.folders[path] = mode_of(status)
             if mode != self.known_folders.get(path):
-                self.batch.send_message(wire.FOLDER, {"path": path.decode(), "mode": mode})
+                self.stream.send_message(frames.FOLDER, {"path": path.decode(), "mode": mode})
             self.folder(name, folder, path + b"/", depth)
         else:
             self.unseen.discard(path)
@@ -155,7 +143,7 @@ class _Walk:
         if same and (mode, inode) != (mode_of(status), status.st_ino):
             self.known[path] = (size, digest, mode_of(status), status.st_ino)
             if mode != mode_of(status):
-                self.batch.send_message(wire.MODE_CHANGED, _describe(path, status, inode))
+                self.stream.send_message(frames.MODE_CHANGED, _describe(path, status, inode))
 
     def _send(self, source: int, path: bytes, status: os.stat_result, inode: int) -> bool:
         size = status.st_size
@@ -166,8 +154,8 @@ class _Walk:
             self._skip(path, "over_total")
         elif self._may_report(path):
             self.bytes_left -= size
-            self.batch.send_message(wire.CHANGED, {**_describe(path, status, inode), "size": size})
-            digest = read_hashing(source, size, lambda chunk: self.batch.send(wire.CONTENT, chunk))
+            self.stream.send_message(frames.CHANGED, {**_describe(path, status, inode), "size": size})
+            digest = read_hashing(source, size, lambda chunk: self.stream.send(frames.DATA, chunk))
             self.known[path] = (size, digest, mode_of(status), status.st_ino)
             self.watch.forget(path)
             return True
@@ -176,7 +164,7 @@ class _Walk:
     def _skip(self, path: bytes, reason: str) -> None:
         text = path.decode(errors="replace")
         if self._may_report(text.encode()):
-            self.batch.send_message(wire.SKIPPED, {"path": text, "reason": reason})
+            self.stream.send_message(frames.SKIPPED, {"path": text, "reason": reason})
 
     def _may_report(self, path: bytes) -> bool:
         self.reports_left -= 1 + len(path) // BYTES_PER_ENTRY

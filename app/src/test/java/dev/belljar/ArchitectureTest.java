@@ -33,7 +33,7 @@ class ArchitectureTest {
                     "dev.belljar.grading..",
                     "dev.belljar.upkeep.."),
             List.of("dev.belljar.run.."),
-            List.of("dev.belljar.ledger.."),
+            List.of("dev.belljar.ledger..", "dev.belljar.runtime.."),
             List.of("dev.belljar.project..", "dev.belljar.attest.."),
             List.of(
                     "dev.belljar.picture..",

@@ -2,7 +2,7 @@ package dev.belljar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.belljar.sandbox.Figures.Figure;
+import dev.belljar.runtime.Figures.Figure;
 import dev.belljar.sandbox.Language;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.Json;
 import dev.belljar.run.Inventory;
-import dev.belljar.sandbox.GuestProgram;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.testing.Jar;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -105,7 +105,7 @@ class HelpForTheModelTest {
             echo '{"pip": ["zed.extra==1.0"], "apt": ["gzip"]}' >image.json
             PYTHONPATH=site NODE_PATH=node python3 -
             """;
-        String program = GuestProgram.source("inventory.py").replace("/usr/share/belljar/", "/tmp/");
+        String program = Runtimes.source("inventory.py").replace("/usr/share/belljar/", "/tmp/");
         var result = BARE.run(Map.of("language", "bash", "code", setUp, "stdin", program));
         var inventory = Json.MAPPER.readValue(result.stdout(), Inventory.class);
         assertThat(inventory.pythonPackages()).startsWith("zed-extra", "a1").hasSize(60);

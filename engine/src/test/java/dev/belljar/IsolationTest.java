@@ -116,7 +116,7 @@ class IsolationTest extends OnEveryKind {
     void codeCannotReadStopOrStarveTheSupervisor() {
         String code = """
             import resource, signal
-            print(attempt(open, '/proc/1/mem'), attempt(open, '/proc/1/environ'), attempt(os.listdir, '/proc/1/fd'))
+            print(attempt(open, '/proc/1/mem'), attempt(open, '/proc/1/environ'), attempt(os.readlink, '/proc/1/fd/0'))
             print(attempt(resource.prlimit, 1, resource.RLIMIT_NOFILE, (0, 0)))
             print(attempt(os.sched_setscheduler, 1, os.SCHED_IDLE, os.sched_param(0)), attempt(os.sched_setaffinity, 1, {0}))
             targets = (os.PRIO_PROCESS, 1), (os.PRIO_PGRP, 1), (os.PRIO_USER, 0), (os.PRIO_PROCESS, 0)

@@ -30,6 +30,16 @@ class PlainInterpreterTest {
                 "raise SystemExit('words')",
                 "import sys; sys.exit(256 + 5)",
                 "exit()",
+                "import sys; sys.exit(True)",
+                "raise SystemExit(-1)",
+                "raise SystemExit(1.5)",
+                "raise GeneratorExit",
+                "import atexit, sys; atexit.register(print, 'last'); sys.exit(4)",
+                "import sys; sys.excepthook = lambda *a: sys.exit(5); 1 / 0",
+                "import sys\nclass A:\n    def __del__(self): print('gone')\ndef f(a): sys.exit(2)\nf(A())",
+                "import sys, threading, time; threading.Thread(target=lambda: (time.sleep(0.1), print(1))).start(); sys.exit(6)",
+                "print(type(__loader__).__name__, __loader__.name, __cached__, __package__)",
+                "open('statistics.py', 'w').write('V = 7'); import statistics; print(statistics.V)",
                 "raise KeyboardInterrupt",
                 "import os, signal, time\ntry:\n    os.kill(os.getpid(), signal.SIGINT); time.sleep(5)\n"
                         + "except KeyboardInterrupt:\n    print('caught')",
@@ -104,7 +114,11 @@ class PlainInterpreterTest {
             kept = typing.List[A], open('/dev/null', 'w')
             """;
         assertThat(JAR.run("python", abortInFullShutdown).exitCode()).isZero();
-        assertThat(JAR.run("python", abortInFullShutdown + "raise SystemExit").exitCode())
+        assertThat(JAR.run("python", abortInFullShutdown + "raise SystemExit(3)")
+                        .exitCode())
+                .isEqualTo(3);
+        assertThat(JAR.run("python", abortInFullShutdown + "raise SystemExit('words')")
+                        .exitCode())
                 .isEqualTo(128 + 6);
     }
 

@@ -108,10 +108,9 @@ class ProgramsTest extends OnEveryKind {
     @Test
     void onlyTheMainProcessDecidesTheExitCodeHoweverEarlyTheOutputCloses() {
         String closing = "os.close(1); os.close(2)";
-        for (String code : List.of(
-                closing, "os.kill(1, signal.SIGRTMAX); time.sleep(0.5); " + closing, "if os.fork(): " + closing)) {
-            String program =
-                    "import os, signal, time\n" + code + "\nif os.getppid() == 1: time.sleep(0.1); os._exit(3)";
+        for (String code : List.of(closing, "os.utime(1, (0, 0)); " + closing, "if os.fork(): " + closing)) {
+            String program = "import os, time\nmain = os.getpid()\n" + code
+                    + "\nif os.getpid() == main: time.sleep(0.1); os._exit(3)";
             assertThat(jar.run("python", program).exitCode()).as(code).isEqualTo(3);
         }
     }

@@ -9,8 +9,10 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Progress;
+import dev.belljar.runtime.Figures;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
-import dev.belljar.sandbox.Figures;
+import dev.belljar.sandbox.Command;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.Pool;
@@ -65,7 +67,7 @@ final class Workbench implements AutoCloseable {
     }
 
     Ran run(Language language, String code, Map<String, String> files) {
-        return run(limits.projectProfile(language).suiting(code), code, files);
+        return run(Runtimes.suiting(limits.projectProfile(language), code), code, files);
     }
 
     /** With no library imported beforehand, whatever the code names. */
@@ -91,11 +93,11 @@ final class Workbench implements AutoCloseable {
             var stdout = new ByteArrayOutputStream();
             var stderr = new ByteArrayOutputStream();
             int exitCode = execute(sandbox, code, stdout, stderr);
-            var figures = sandbox.figures();
+            var figures = Figures.takeFrom(sandbox);
             var listing = new ByteArrayOutputStream();
-            sandbox.prepare(Language.BASH);
-            assertThat(execute(sandbox, "find . -mindepth 1 -printf '%P\\n'", listing, listing))
-                    .isZero();
+            try (var find = sandbox.spawn(Command.of("find", ".", "-mindepth", "1", "-printf", "%P\\n"))) {
+                assertThat(find.await((_, bytes) -> listing.writeBytes(bytes))).isZero();
+            }
             return new Ran(
                     exitCode,
                     stdout.toString(UTF_8),

@@ -27,8 +27,7 @@ def lines(path):
         return file.read().splitlines()
 
 
-for process in ("self", "1"):
-    print(process, [line for line in lines(f"/proc/{process}/status") if line.startswith(WANTED)])
+print([line for line in lines("/proc/self/status") if line.startswith(WANTED)])
 for line in lines("/proc/self/mountinfo"):
     print("mount", *line.split()[3:])
 for name in sorted(os.listdir("/proc/self/fd")):
@@ -37,5 +36,5 @@ for name in sorted(os.listdir("/proc/self/fd")):
 print("environment", sorted(os.environ.items()), sorted(lines("/proc/self/environ")[0].split("\0")))
 print("signals", [repr(signal.getsignal(each)) for each in sorted(signal.valid_signals())], signal.set_wakeup_fd(-1))
 print("limits", [resource.getrlimit(each) for each in range(16)], lines("/proc/self/oom_score_adj"))
-print("process", os.getpid(), os.getppid(), os.getsid(0), os.getcwd(), socket.gethostname(), socket.if_nameindex())
+print("process", os.getpid(), os.getsid(0), os.getcwd(), socket.gethostname(), socket.if_nameindex())
 print("cgroups", {line.split(":")[2] for line in lines("/proc/self/cgroup")})

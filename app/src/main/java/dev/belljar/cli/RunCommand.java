@@ -108,9 +108,7 @@ final class RunCommand extends EngineCommand {
                 .put("nonce", nonce);
         var result = new ResultFile(Optional.ofNullable(resultFile), attest);
         var cancellation = new Cancellation();
-        OutputListener listener = result.isPrinted()
-                ? OutputListener.NONE
-                : (channel, bytes) -> Terminal.pass(channel, bytes, cancellation);
+        var listener = result.isPrinted() ? OutputListener.NONE : new WholeOutput(cancellation);
         var call = new Call(choice.caller(settings), listener, cancellation, Optional.of(System.in)).attested(attest);
         if (!choice.isNamed() && settings.find(Options.PROJECT).isEmpty()) {
             if (inputs != null || outputs != null || noInput) {
@@ -140,7 +138,19 @@ final class RunCommand extends EngineCommand {
         return arguments.put("project", choice.name());
     }
 
-    private static int finish(RunResult result, Settings settings) {
+    private record WholeOutput(Cancellation cancellation) implements OutputListener {
+        @Override
+        public void output(Channel channel, byte[] bytes) {
+            Terminal.pass(channel, bytes, cancellation);
+        }
+
+        @Override
+        public boolean takesAll() {
+            return true;
+        }
+    }
+
+    private int finish(RunResult result, Settings settings) {
         explain(result, settings);
         return result.timedOut()
                 ? TIMED_OUT
@@ -159,12 +169,13 @@ final class RunCommand extends EngineCommand {
                 "Give either a file, or a language and code: belljar run -l python -c 'print(1)'");
     }
 
-    private static void explain(RunResult result, Settings settings) {
+    private void explain(RunResult result, Settings settings) {
         if (result.timedOut()) {
             Main.say("The program was killed at its time limit. --timeout sets it.");
         }
-        if (result.stdoutTruncated() || result.stderrTruncated()) {
-            Main.say("Output past " + settings.get(Options.MAX_OUTPUT) + " was dropped. --max-output sets the limit.");
+        if ((attest || resultFile != null) && (result.stdoutTruncated() || result.stderrTruncated())) {
+            Main.say("Output past " + settings.get(Options.MAX_OUTPUT)
+                    + " is not in the result. --max-output sets the limit.");
         }
         result.warnings().forEach(Main::warn);
     }

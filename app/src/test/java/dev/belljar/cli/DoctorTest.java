@@ -117,7 +117,8 @@ class DoctorTest {
                 print('processes')
             """;
         assertThat(inContainer(remedied, "run", "-l", "python", "-c", code))
-                .startsWith("memory\nprocesses\nbelljar: No cgroups limit");
+                .startsWith("memory\nprocesses\n")
+                .contains("belljar: No cgroups limit");
         assertThat(inContainer(
                         remedied,
                         "call",
@@ -133,7 +134,7 @@ class DoctorTest {
                 options.remove('--unshare-ipc')                  | shares the host's ipc namespace
                 options.remove('--unshare-net')                  | shares the host's net namespace
                 options[options.index('--uid') + 1] = '1000'     | its ids are not 65534
-                options.remove('--as-pid-1')                     | not PID 1
+                options.remove('--as-pid-1')                     | not the first process
                 options[options.index('--chdir'):0] = ['--tmpfs', '/mnt'] | /mnt is writable
                 i = len(options) - options[::-1].index('--remount-ro'); options[i] = '/proc' | root is writable
                 """)

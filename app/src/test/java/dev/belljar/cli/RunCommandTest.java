@@ -77,10 +77,10 @@ class RunCommandTest {
     }
 
     @Test
-    void droppedOutputIsReported() throws Exception {
-        var result = cli.run("run", "-l", "sh", "-c", "seq 1000", "--max-output", "1KiB");
-        assertThat(result.stdout()).hasSize(1024);
-        assertThat(result.stderr()).contains("--max-output");
+    void streamedOutputIsWholeWhateverAResultWouldKeep() throws Exception {
+        var result = cli.run("run", "-l", "sh", "-c", "seq 1000000");
+        assertThat(result.stdout()).hasSize(6_888_896).endsWith("\n999999\n1000000\n");
+        assertThat(result.stderr()).isEmpty();
     }
 
     @Test

@@ -3,7 +3,7 @@ package dev.belljar.grading;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.core.Json;
-import dev.belljar.sandbox.GuestProgram;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Language;
 import java.security.SecureRandom;
 import java.util.HexFormat;
@@ -103,6 +103,6 @@ final class Harness {
     }
 
     private static String file(String name) {
-        return GuestProgram.source("grading/" + name);
+        return Runtimes.source("grading/" + name);
     }
 }

@@ -5,10 +5,11 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.ledger.Order;
+import dev.belljar.run.CarriedFiles;
 import dev.belljar.run.Job;
 import dev.belljar.run.Observed;
 import dev.belljar.run.Runner;
-import dev.belljar.run.ScratchFiles;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Program;
 import java.time.Duration;
@@ -51,8 +52,9 @@ final class Marking {
         this.job = job;
         var plain = job.profile();
         // Every sandbox gets the seed, since Bash and Node can start Python.
-        this.profile = plain.withLimits(plain.limits().asJudged())
-                .suiting(job.code() + "\n" + job.testCode().orElse(""));
+        this.profile = Runtimes.suiting(
+                plain.withLimits(plain.limits().asJudged()),
+                job.code() + "\n" + job.testCode().orElse(""));
     }
 
     /** What it returns after the batch was cancelled means nothing. */
@@ -137,7 +139,7 @@ final class Marking {
         var work = new Job(profile, program).withMemory(job.memory()).patiently();
         var own = new Cancellation();
         try (var _ = request.cancellation().onCancel(own::cancel)) {
-            return clock.time(own, () -> runner.run(order(), work, ScratchFiles.of(files), own));
+            return clock.time(own, () -> runner.run(order(), work, CarriedFiles.of(files), own));
         }
     }
 

@@ -1,8 +1,11 @@
 package dev.belljar.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Text;
+import dev.belljar.project.Rider;
 import dev.belljar.sandbox.Collector;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Sandbox;
@@ -18,9 +21,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Files that go from memory into one run, and those that are wanted back from it. No project has any of them. */
-public final class CarriedFiles implements ScratchFiles {
+public final class CarriedFiles implements Workdir {
     private static final int DEPTH = 128;
     private static final int ENTRIES = 100_000;
 
@@ -40,6 +44,20 @@ public final class CarriedFiles implements ScratchFiles {
         this.executable = executable;
         this.wanted = wanted.stream().distinct().toList();
         this.room = room;
+    }
+
+    /** Texts by their checked paths. One that begins with "#!" is executable. */
+    public static CarriedFiles of(Map<String, String> texts) {
+        var given = new HashMap<String, byte[]>();
+        texts.forEach((path, text) -> given.put(path, text.getBytes(UTF_8)));
+        var scripts = texts.keySet().stream()
+                .filter(path -> texts.getOrDefault(path, "").startsWith("#!"));
+        return new CarriedFiles(given, scripts.collect(Collectors.toSet()), List.of(), new ByteSize(0));
+    }
+
+    @Override
+    public boolean isUnused() {
+        return given.isEmpty() && wanted.isEmpty();
     }
 
     /** The wanted files that were there after the run. */
@@ -63,23 +81,26 @@ public final class CarriedFiles implements ScratchFiles {
     }
 
     @Override
-    public void collect(Sandbox sandbox, RunResult run) throws IOException {
-        if (wanted.isEmpty() || run.endedBy() == EndedBy.CANCEL) {
-            return;
-        }
-        var picker = new Picker();
-        try {
+    public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
+        if (!wanted.isEmpty()) {
+            var picker = new Picker();
             if (sandbox.collect(new Collector.Caps(DEPTH, ENTRIES, room.bytes(), MOST_READ.bytes(), ENTRIES), picker)) {
                 picker.keepUnchanged();
             } else {
                 notes.add("The run left over " + ENTRIES + " files, so some that were wanted may be missing.");
             }
+        }
+        return ProjectResult.of(run);
+    }
+
+    @Override
+    public ProjectResult abandon(Sandbox sandbox, RunResult run) {
+        try {
+            return run.endedBy() == EndedBy.CANCEL ? ProjectResult.of(run) : commit(sandbox, run, Rider.none());
         } catch (IOException e) {
-            if (run.endedBy() == EndedBy.EXIT) {
-                throw e;
-            }
             found.clear();
             notes.add("The sandbox ended with the program, so no file could be fetched.");
+            return ProjectResult.of(run);
         }
     }
 

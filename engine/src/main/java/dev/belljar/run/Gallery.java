@@ -5,7 +5,7 @@ import dev.belljar.picture.Picture;
 import dev.belljar.picture.PictureException;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Checkout;
-import dev.belljar.sandbox.Figures;
+import dev.belljar.runtime.Figures;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;

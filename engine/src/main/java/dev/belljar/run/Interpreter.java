@@ -1,6 +1,7 @@
 package dev.belljar.run;
 
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
 import dev.belljar.ledger.Order;
@@ -8,24 +9,29 @@ import dev.belljar.project.Project;
 import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 import dev.belljar.project.WorkingCopy;
+import dev.belljar.runtime.CellOutcome;
+import dev.belljar.runtime.CellReply;
+import dev.belljar.runtime.Figures;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Cell;
-import dev.belljar.sandbox.CellOutcome;
-import dev.belljar.sandbox.CellReply;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Outcome;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.Pool;
 import dev.belljar.sandbox.Profile;
+import dev.belljar.sandbox.Program;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Usage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -34,16 +40,22 @@ import org.jspecify.annotations.Nullable;
  * again at the one after it was lost. Each call waits its turn like any run.
  */
 public final class Interpreter implements AutoCloseable {
+    /** Turns what the sandbox said of a cell into what the session's caller sees. */
+    public interface Narrator {
+        /** @param closing what the reply has after the output */
+        record Told(RunResult run, String closing) {}
+
+        Told tell(RunResult run, CellOutcome cell);
+    }
+
     private static final class Live {
-        final Backend backend;
         final Pool.Lease lease;
         final WorkingCopy copy = WorkingCopy.forManyRuns();
 
         /** What it was last given files of. */
         Optional<ProjectWork> work = Optional.empty();
 
-        Live(Backend backend, Pool.Lease lease) {
-            this.backend = backend;
+        Live(Pool.Lease lease) {
             this.lease = lease;
         }
     }
@@ -58,7 +70,7 @@ public final class Interpreter implements AutoCloseable {
         this.fence = fence;
         this.runner = runner;
         this.sandboxes = sandboxes;
-        this.profile = profile.asSession();
+        this.profile = Runtimes.session(profile);
     }
 
     /** Whether what earlier calls left is still there. */
@@ -73,23 +85,39 @@ public final class Interpreter implements AutoCloseable {
      * @param work the project that /work follows before the cell, and that its changes go back to
      * @throws BelljarException if the cell did not run, or the sandbox failed; {@link #isLive} tells which
      */
-    public CellResult run(
-            Order order, Cell cell, Optional<ProjectWork> work, OutputListener listener, Cancellation cancellation) {
-        return runner.admit(order, cell.outputLimit(), listener, cancellation, transcript -> {
-            var current = live == null ? start(cell, cancellation) : live;
-            try {
-                return call(order, current, cell, work, transcript, cancellation);
-            } catch (IOException e) {
-                if (!(e instanceof StagingException && isLive())) {
+    public ProjectResult run(
+            Order order,
+            Program cell,
+            Optional<ProjectWork> work,
+            Narrator narrator,
+            OutputListener listener,
+            Cancellation cancellation) {
+        var job = new Job(profile, cell);
+        var scaler = PictureScaler.withinRun(runner, profile, cancellation);
+        var source = new Lease.Source() {
+            @Override
+            public Lease take(Sandboxes.Supply supply) throws IOException {
+                var current = live;
+                if (current == null) {
+                    current = new Live(sandboxes.take(supply, job, false));
+                    live = current;
+                }
+                return new Call(current, supply.backend(), narrator).on(work, cell, scaler);
+            }
+
+            @Override
+            public void failed(IOException cause) {
+                if (!(cause instanceof StagingException && isLive())) {
                     close();
                 }
-                throw e;
             }
-        });
+        };
+        return runner.run(order, job, work.map(ProjectWork::project), source, listener, cancellation)
+                .result();
     }
 
     /**
-     * Puts a call in the record of runs. The result may gain a warning.
+     * Records a call that needed no sandbox. The result may gain a warning.
      *
      * @param closing what its reply has after the output
      */
@@ -100,7 +128,7 @@ public final class Interpreter implements AutoCloseable {
     /** The result of a call that needs no sandbox. */
     public RunResult nothing(Cancellation cancellation) {
         var outcome = new Outcome(0, EndedBy.EXIT, Duration.ZERO, Usage.UNKNOWN);
-        return Results.of(profile, sandboxes.supply(cancellation).backend(), outcome, Transcript.empty());
+        return Results.of(profile, sandboxes.supply(cancellation).backend(), outcome, new Transcript(new ByteSize(0)));
     }
 
     @Override
@@ -112,94 +140,97 @@ public final class Interpreter implements AutoCloseable {
         }
     }
 
-    private Live start(Cell cell, Cancellation cancellation) {
-        var supply = sandboxes.supply(cancellation);
-        var started = new Live(supply.backend(), sandboxes.take(supply, profile.suiting(cell.code())));
-        live = started;
-        return started;
-    }
+    /** Closing it leaves the sandbox fit for the next call, or else ends it. */
+    private final class Call implements Lease {
+        private final Live current;
+        private final Backend backend;
+        private final Narrator narrator;
+        private Workdir workdir = Workdir.NONE;
+        private boolean undo;
+        private @Nullable CellOutcome ended;
 
-    private CellResult call(
-            Order order,
-            Live current,
-            Cell cell,
-            Optional<ProjectWork> work,
-            Transcript transcript,
-            Cancellation cancellation)
-            throws IOException {
-        var sandbox = current.lease.sandbox();
-        var scaler = PictureScaler.withinRun(runner, profile, cancellation);
-        boolean undo = cell.action() == Cell.Action.UNDO;
-        if (!undo && current.work.isPresent() != work.isPresent()) {
-            empty(current, sandbox, scaler);
+        Call(Live current, Backend backend, Narrator narrator) {
+            this.current = current;
+            this.backend = backend;
+            this.narrator = narrator;
         }
-        current.work = undo ? current.work : work;
-        try (var workdir = work.isEmpty() || undo
-                ? Workdir.SCRATCH
-                : new ProjectWorkdir(work.get(), current.copy, profile, scaler)) {
-            workdir.stage(sandbox);
-            if (!cancellation.tryBegin()) {
-                throw Refusals.cancelled();
+
+        /** An undo leaves the files alone. */
+        Call on(Optional<ProjectWork> work, Program cell, PictureScaler scaler) throws IOException {
+            undo = cell.cell().orElseThrow().action() == Cell.Action.UNDO;
+            if (!undo) {
+                if (current.work.isPresent() != work.isPresent()) {
+                    empty(scaler);
+                }
+                current.work = work;
+                work.ifPresent(its -> workdir = new ProjectWorkdir(its, current.copy, profile, scaler));
             }
-            var ended = sandbox.run(cell, transcript, cancellation);
-            sandboxes.passed();
-            var run = Results.of(profile, current.backend, ended.outcome(), transcript)
-                    .warnedOf(closedFiles(ended))
-                    .warnedOf(hints(ended, current.backend));
-            runner.requireNotStopped(run);
-            var result = ended.state() == CellOutcome.State.KEPT
-                    ? commit(order, workdir, sandbox, run)
-                    : workdir.abandon(run);
-            if (ended.state() == CellOutcome.State.LOST) {
-                close();
-            } else if (!undo && (ended.state() == CellOutcome.State.ROLLED_BACK || workdir.wasDiscarded())) {
-                reset(current, sandbox);
+            return this;
+        }
+
+        @Override
+        public Sandbox sandbox() {
+            return current.lease.sandbox();
+        }
+
+        @Override
+        public Workdir workdir() {
+            return workdir;
+        }
+
+        @Override
+        public Outcome run(Program cell, OutputListener listener, Cancellation cancellation) throws IOException {
+            ended = CellOutcome.run(sandbox(), cell, listener, cancellation);
+            return ended.outcome();
+        }
+
+        @Override
+        public RunResult report(RunResult run, Recording recording) {
+            var cell = Objects.requireNonNull(ended);
+            var closed = cell.closedFiles().stream()
+                    .map(path -> Text.quote(path)
+                            + " was open for writing, and the rollback closed it unflushed. Open it again.");
+            // A cell's traceback is in its reply, where a program's would be on stderr.
+            var hints = cell.reply().map(CellReply::error).stream()
+                    .flatMap(error -> Hints.of(Language.PYTHON, error.traceback(), 1, backend).stream());
+            var told = narrator.tell(run.warnedOf(Stream.concat(closed, hints).toList()), cell);
+            recording.inSession(told.closing(), fence);
+            return told.run();
+        }
+
+        /** The cell has changed the session's state by now, so its caller must get a result. */
+        @Override
+        public ProjectResult afterRefusal(RunResult run, Recording recording, BelljarException why) {
+            recording.rolledBack();
+            return ProjectResult.of(run.warnedOf(List.of(why.getMessage())));
+        }
+
+        @Override
+        public void close() throws IOException {
+            workdir.close();
+            if (ended != null && ended.state() == Cell.State.LOST) {
+                Interpreter.this.close();
+            } else if (ended != null && !undo && (ended.state() == Cell.State.ROLLED_BACK || workdir.wasDiscarded())) {
+                reset();
             }
-            return new CellResult(result, ended.state(), ended.reply());
         }
-    }
 
-    /** The cell has changed the session's state by now, so its caller must get a result. */
-    private ProjectResult commit(Order order, Workdir workdir, Sandbox sandbox, RunResult run) throws IOException {
-        try {
-            return workdir.commit(sandbox, run, (handle, _) -> {
-                fence.accept(handle);
-                order.claim().ifPresent(claim -> claim.commit(handle, Optional.empty()));
-            });
-        } catch (BelljarException e) {
-            return ProjectResult.of(run.warnedOf(List.of(e.getMessage())));
-        }
-    }
-
-    /** Nothing that was written with no project goes into one, and no file stays after an upgrade that was refused. */
-    private void empty(Live current, Sandbox sandbox, PictureScaler scaler) throws IOException {
-        if (current.work.isPresent()) {
-            var none = new ProjectWork(current.work.get().project(), Selection.NONE, Selection.NONE, Removals.IGNORED);
-            try (var workdir = new ProjectWorkdir(none, current.copy, profile, scaler)) {
-                workdir.stage(sandbox);
+        /** Nothing that was written with no project goes into one, and no file stays after an upgrade that was refused. */
+        private void empty(PictureScaler scaler) throws IOException {
+            if (current.work.isPresent()) {
+                var none =
+                        new ProjectWork(current.work.get().project(), Selection.NONE, Selection.NONE, Removals.IGNORED);
+                try (var emptied = new ProjectWorkdir(none, current.copy, profile, scaler)) {
+                    emptied.stage(sandbox());
+                }
             }
+            reset();
         }
-        reset(current, sandbox);
-    }
 
-    /** What is missing afterwards is staged again before the next cell. */
-    private static void reset(Live current, Sandbox sandbox) throws IOException {
-        current.copy.forget(sandbox.reset());
-        var _ = sandbox.figures();
-    }
-
-    /** A cell's traceback is in its reply, where a program's would be on stderr. */
-    private static List<String> hints(CellOutcome ended, Backend backend) {
-        return ended.reply()
-                .map(CellReply::error)
-                .map(error -> Hints.of(Language.PYTHON, error.traceback(), 1, backend))
-                .orElse(List.of());
-    }
-
-    private static List<String> closedFiles(CellOutcome ended) {
-        return ended.closedFiles().stream()
-                .map(path -> Text.quote(path)
-                        + " was open for writing, and the rollback closed it unflushed. Open it again.")
-                .toList();
+        /** What is missing afterwards is staged again before the next cell. */
+        private void reset() throws IOException {
+            current.copy.forget(sandbox().reset());
+            var _ = Figures.takeFrom(sandbox());
+        }
     }
 }

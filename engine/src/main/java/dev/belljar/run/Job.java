@@ -26,6 +26,10 @@ public record Job(Profile profile, Program program, boolean joinsStreams, Option
         return new Job(profile, program, joinsStreams, differing, patient);
     }
 
+    Job withFiles() {
+        return new Job(profile.withFiles(), program, joinsStreams, memory, patient);
+    }
+
     public Job patiently() {
         return new Job(profile, program, joinsStreams, memory, true);
     }

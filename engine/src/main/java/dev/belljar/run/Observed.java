@@ -5,4 +5,8 @@ package dev.belljar.run;
  *
  * @param shortage why a process of it was killed for want of memory, if one was
  */
-public record Observed(RunResult run, Shortage shortage) {}
+public record Observed(ProjectResult result, Shortage shortage) {
+    public RunResult run() {
+        return result.run();
+    }
+}

@@ -1,7 +1,5 @@
 package dev.belljar.run;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
@@ -9,6 +7,7 @@ import dev.belljar.core.Mode;
 import dev.belljar.ledger.Order;
 import dev.belljar.picture.Picture;
 import dev.belljar.picture.PictureException;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Outcome;
 import dev.belljar.sandbox.OutputListener;
@@ -22,7 +21,6 @@ import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -51,7 +49,7 @@ public final class PictureScaler {
 
     private PictureScaler(Runner runner, Profile project, Cancellation cancellation, Supplier<Admission.Permit> place) {
         this.runner = runner;
-        this.profile = new Profile(Language.PYTHON, project.limits(), project.workdir());
+        this.profile = Runtimes.program(Language.PYTHON, project.limits(), project.workdir());
         this.cancellation = cancellation;
         this.place = place;
     }
@@ -88,7 +86,8 @@ public final class PictureScaler {
             throw new PictureException("the call had no time left to scale it");
         }
         var file = new StagedFile("picture", size, Mode.FILE, Instant.EPOCH, Optional.empty());
-        var program = new Program(source(), Picture.MAX_BYTES + "\n", Optional.empty(), TIME_FOR_ONE, OUTPUT_LIMIT);
+        var program = new Program(
+                Runtimes.source("pictures.py"), Picture.MAX_BYTES + "\n", Optional.empty(), TIME_FOR_ONE, OUTPUT_LIMIT);
         var scaled = new ByteArrayOutputStream();
         OutputListener listener = (channel, bytes) -> {
             if (channel == OutputListener.Channel.STDOUT && scaled.size() <= Picture.MAX_BYTES) {
@@ -97,8 +96,7 @@ public final class PictureScaler {
         };
         Outcome outcome;
         try (var _ = place.get()) {
-            outcome = runner.runUnrecorded(
-                    new Job(profile, program), sandbox -> sandbox.stage(file, content), listener, cancellation);
+            outcome = runner.runUnrecorded(new Job(profile, program), file, content, listener, cancellation);
         }
         spent = spent.plus(outcome.duration());
         lacksPillow = outcome.exitCode() == NO_PILLOW;
@@ -118,11 +116,5 @@ public final class PictureScaler {
                     default -> "it could not be decoded";
                 };
         };
-    }
-
-    private static String source() throws IOException {
-        try (var in = PictureScaler.class.getResourceAsStream("/dev/belljar/runtimes/pictures.py")) {
-            return new String(Objects.requireNonNull(in).readAllBytes(), UTF_8);
-        }
     }
 }

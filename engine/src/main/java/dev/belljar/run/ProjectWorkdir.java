@@ -9,8 +9,8 @@ import dev.belljar.project.ProjectPath;
 import dev.belljar.project.Rider;
 import dev.belljar.project.RunFacts;
 import dev.belljar.project.WorkingCopy;
+import dev.belljar.runtime.Figures;
 import dev.belljar.sandbox.Collector;
-import dev.belljar.sandbox.Figures;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Sandbox;
@@ -75,6 +75,11 @@ final class ProjectWorkdir implements Workdir, Collector {
     }
 
     @Override
+    public boolean isUnused() {
+        return false;
+    }
+
+    @Override
     public void stage(Sandbox sandbox) throws IOException {
         try {
             checkout.mirror(work.inputs(), new Stager(sandbox));
@@ -102,11 +107,11 @@ final class ProjectWorkdir implements Workdir, Collector {
             discard("Read in full, the run's files are more than " + room().size());
         }
         // Before the commit, so that a sandbox's failure always means that nothing was changed.
-        return record(run, sandbox.figures(), rider);
+        return record(run, Figures.takeFrom(sandbox), rider);
     }
 
     @Override
-    public ProjectResult abandon(RunResult run) {
+    public ProjectResult abandon(Sandbox sandbox, RunResult run) {
         if (work.readOnly()) {
             return ProjectResult.of(run.warnedOf(checkout.warnings().sentences()));
         }

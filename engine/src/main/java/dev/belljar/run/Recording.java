@@ -19,6 +19,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 
@@ -28,7 +29,8 @@ final class Recording {
     private final Order order;
     private final Language language;
     private final Optional<Project> project;
-    private final Instant endedAt = Instant.now().truncatedTo(ChronoUnit.MICROS);
+    private Instant endedAt = now();
+    private Consumer<Handle> fence = _ -> {};
     private Optional<Function<List<ChangedFile>, Evidence>> evidence = Optional.empty();
     private Optional<String> output = Optional.empty();
     private Optional<String> closing = Optional.empty();
@@ -44,22 +46,31 @@ final class Recording {
 
     /** Takes what a program's run has besides its result. */
     void note(RunResult run, Optional<String> joined, Optional<Witness> witness) {
+        endedAt = now();
         output = joined;
         evidence = witness.map(present -> present.testify(run, joined, endedAt));
     }
 
-    /** What a session's reply has after the output. */
-    void close(String text) {
+    /**
+     * @param text what the session's reply has after the output
+     * @param owned throws within the transaction if the session is no longer this process's
+     */
+    void inSession(String text, Consumer<Handle> owned) {
         closing = Optional.of(text);
+        fence = owned;
     }
 
     /** Writes the record, the receipt and the idempotency key's draft reply, in the caller's transaction. */
     void write(Handle handle, ProjectResult result) {
+        fence.accept(handle);
         var entry = entry(result, evidence.isPresent());
         receipt = runs.write(handle, entry, evidence.map(seen -> seen.apply(result.files())));
         written = Optional.of(entry);
         if (result.run().endedBy() != EndedBy.CANCEL) {
-            order.claim().ifPresent(claim -> claim.commit(handle, Optional.of(draft(result))));
+            // A session's reply is more than a draft can hold.
+            order.claim()
+                    .ifPresent(claim ->
+                            claim.commit(handle, closing.isPresent() ? Optional.empty() : Optional.of(draft(result))));
         }
     }
 
@@ -73,6 +84,11 @@ final class Recording {
         runs.tell(entry.summary());
         var run = warning.map(text -> result.run().warnedOf(List.of(text))).orElse(result.run());
         return new ProjectResult(run, result.files(), result.images(), output, receipt);
+    }
+
+    /** For a transaction that has failed after {@link #write}. */
+    void rolledBack() {
+        written = Optional.empty();
     }
 
     /** For code that ran, though its caller gets a refusal. It used the machine all the same. */
@@ -106,6 +122,10 @@ final class Recording {
                             "The code ran and changed no file, but its receipt could not be made. " + e.getMessage(),
                             e));
         }
+    }
+
+    private static Instant now() {
+        return Instant.now().truncatedTo(ChronoUnit.MICROS);
     }
 
     private Entry entry(ProjectResult result, boolean attested) {

@@ -2,6 +2,7 @@ package dev.belljar.run;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.GuestFailure;
 import dev.belljar.sandbox.Language;
@@ -90,16 +91,11 @@ public final class Sandboxes implements AutoCloseable {
     }
 
     Pool.Lease take(Supply from, Job job, boolean leaveOne) {
-        var profile = job.sized().suiting(job.program().code());
+        var profile = Runtimes.suiting(job.sized(), job.program().code());
         if (!job.patient()) {
             requireRoom(from);
         }
         return take(from, job.memory().isPresent() ? from.chosen().poolFor(profile) : from.pool(), profile, leaveOne);
-    }
-
-    Pool.Lease take(Supply from, Profile profile) {
-        requireRoom(from);
-        return take(from, from.pool(), profile, false);
     }
 
     /** Whether a run that started now would be answered busy for want of memory. */

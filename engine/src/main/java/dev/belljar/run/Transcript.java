@@ -1,34 +1,51 @@
 package dev.belljar.run;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Cancellation;
 import dev.belljar.sandbox.OutputListener;
+import dev.belljar.sandbox.Program;
+import dev.belljar.sandbox.Threads;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a run's output, and replays it to the caller's listener on the caller's thread. A slow listener so holds neither
- * the program nor its place, and costs no memory beyond the output limit.
+ * the program nor its place, and costs no memory beyond the output limit. Past that limit, a listener
+ * that takes all holds the program up.
  */
 final class Transcript implements OutputListener {
-    private record Span(Channel channel, int from, int to) {}
+    private static final ByteSize NO_LIMIT = new ByteSize(1L << 60);
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Span(Channel channel, int from, int to, byte @Nullable [] beyond) {}
 
     private final Capture stdout;
     private final Capture stderr;
-    private final boolean heard;
+    private final Optional<BothStreams> both;
     private final Deque<Span> unheard = new ArrayDeque<>();
-    private Optional<BothStreams> both = Optional.empty();
+    private OutputListener listener;
     private boolean ended;
 
-    Transcript(ByteSize limit, boolean heard) {
+    /** @param joins whether both streams are also kept as one */
+    Transcript(ByteSize limit, OutputListener listener, boolean joins) {
         this.stdout = new Capture(limit);
         this.stderr = new Capture(limit);
-        this.heard = heard;
+        this.listener = listener;
+        this.both = joins ? Optional.of(new BothStreams()) : Optional.empty();
     }
 
-    static Transcript empty() {
-        return new Transcript(new ByteSize(0), false);
+    Transcript(ByteSize limit) {
+        this(limit, OutputListener.NONE, false);
+    }
+
+    /** The program, with no limit on its output if the listener takes it all. */
+    synchronized Program fit(Program program) {
+        return listener.takesAll() ? program.withOutputLimit(NO_LIMIT) : program;
     }
 
     @Override
@@ -36,20 +53,51 @@ final class Transcript implements OutputListener {
         var capture = capture(channel);
         int from = capture.size();
         capture.append(bytes);
+        int kept = capture.size() - from;
         both.ifPresent(joined -> joined.add(channel, capture.slice(from, capture.size())));
-        if (heard && capture.size() > from) {
+        if (kept > 0 && !listener.equals(OutputListener.NONE)) {
             var last = unheard.peekLast();
-            int start = last != null && last.channel() == channel
-                    ? unheard.removeLast().from()
-                    : from;
-            unheard.add(new Span(channel, start, capture.size()));
+            boolean follows = last != null && last.channel() == channel;
+            unheard.add(new Span(channel, follows ? unheard.removeLast().from() : from, capture.size(), null));
             notifyAll();
+        }
+        if (kept < bytes.length && listener.takesAll()) {
+            unheard.add(new Span(channel, 0, 0, Arrays.copyOfRange(bytes, kept, bytes.length)));
+            notifyAll();
+            awaitTheListener();
         }
     }
 
-    /** Call it before any output. */
-    synchronized void join() {
-        both = Optional.of(new BothStreams());
+    /**
+     * Does the work on a thread that may block, and returns once the listener has heard everything. If the listener
+     * throws or this thread is interrupted, the work is cancelled.
+     *
+     * @param permit is closed as soon as the work is done
+     */
+    <T> T replayWhile(Cancellation cancellation, Supplier<T> work, Admission.Permit permit) {
+        var hearing = listener;
+        var result = CompletableFuture.supplyAsync(
+                () -> {
+                    try (permit) {
+                        return work.get();
+                    }
+                },
+                Threads.BLOCKING);
+        var _ = result.whenComplete((_, _) -> end());
+        try {
+            for (var span = next(); span != null; span = next()) {
+                hearing.output(span.channel(), bytes(span));
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            giveUp(cancellation);
+        } catch (RuntimeException e) {
+            giveUp(cancellation);
+            // A session's next call must not begin while this one still has its sandbox.
+            var _ = result.handle((_, _) -> this).join();
+            throw e;
+        }
+        return Attempt.join(result);
     }
 
     /** Both streams as one, if they were joined. Call it once. */
@@ -57,31 +105,44 @@ final class Transcript implements OutputListener {
         return both.map(joined -> joined.text(run.stdoutTruncated(), run.stderrTruncated()));
     }
 
-    synchronized void end() {
+    synchronized Capture.Text text(Channel channel) {
+        return capture(channel).text();
+    }
+
+    private synchronized void end() {
         ended = true;
         notifyAll();
     }
 
-    /** Returns once the run has ended and the listener has heard everything. */
-    void replay(OutputListener listener) throws InterruptedException {
-        for (var span = next(); span != null; span = next()) {
-            listener.output(span.channel(), bytes(span));
+    private void giveUp(Cancellation cancellation) {
+        synchronized (this) {
+            listener = OutputListener.NONE;
+            unheard.clear();
+            notifyAll();
         }
+        cancellation.cancel();
     }
 
-    synchronized Capture.Text text(Channel channel) {
-        return capture(channel).text();
+    private synchronized void awaitTheListener() {
+        try {
+            while (!unheard.isEmpty()) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private synchronized @Nullable Span next() throws InterruptedException {
         while (unheard.isEmpty() && !ended) {
             wait();
         }
+        notifyAll();
         return unheard.poll();
     }
 
     private synchronized byte[] bytes(Span span) {
-        return capture(span.channel()).slice(span.from(), span.to());
+        return span.beyond() != null ? span.beyond() : capture(span.channel()).slice(span.from(), span.to());
     }
 
     private Capture capture(Channel channel) {

@@ -3,8 +3,8 @@ package dev.belljar.run;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
-import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.OutputListener.Channel;
 import dev.belljar.sandbox.Profile;
@@ -39,17 +39,16 @@ public final class Trials {
     }
 
     Inventory inventory(Backend backend) throws IOException {
-        return Json.MAPPER.readValue(
-                run(backend, Language.PYTHON, GuestProgram.source("inventory.py")), Inventory.class);
+        return Json.MAPPER.readValue(run(backend, Language.PYTHON, Runtimes.source("inventory.py")), Inventory.class);
     }
 
     String fingerprint(Backend backend) throws IOException {
-        return run(backend, Language.PYTHON, GuestProgram.source("grading/fingerprint.py"));
+        return run(backend, Language.PYTHON, Runtimes.source("grading/fingerprint.py"));
     }
 
     private String run(Backend backend, Language language, String code) throws IOException {
-        var transcript = new Transcript(OUTPUT_LIMIT, false);
-        try (var sandbox = Sandbox.start(backend, new Profile(language, like.limits(), like.workdir()))) {
+        var transcript = new Transcript(OUTPUT_LIMIT);
+        try (var sandbox = Sandbox.start(backend, Runtimes.program(language, like.limits(), like.workdir()))) {
             var program = new Program(code, "", Optional.empty(), TIMEOUT, OUTPUT_LIMIT);
             var outcome = sandbox.run(program, transcript, new Cancellation());
             if (outcome.exitCode() != 0) {

@@ -6,51 +6,38 @@ import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
 import java.util.List;
 
-/** What becomes of the files in one run's working directory. */
+/** Where the files of a call's working directory come from, and what becomes of them. */
 interface Workdir extends AutoCloseable {
     /** Starts empty, and is thrown away. */
-    Workdir SCRATCH = new Workdir() {
-        @Override
-        public void stage(Sandbox sandbox) {}
+    Workdir NONE = new Workdir() {};
 
-        @Override
-        public List<Evidence.Input> inputs() {
-            return List.of();
-        }
+    /** Whether it has nothing to put in a sandbox, and wants nothing back. */
+    default boolean isUnused() {
+        return true;
+    }
 
-        @Override
-        public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
-            return ProjectResult.of(run);
-        }
-
-        @Override
-        public ProjectResult abandon(RunResult run) {
-            return ProjectResult.of(run);
-        }
-
-        @Override
-        public boolean wasDiscarded() {
-            return false;
-        }
-
-        @Override
-        public void close() {}
-    };
-
-    void stage(Sandbox sandbox) throws IOException;
+    default void stage(Sandbox sandbox) throws IOException {}
 
     /** What was staged. */
-    List<Evidence.Input> inputs();
+    default List<Evidence.Input> inputs() {
+        return List.of();
+    }
 
     /** The rider is called only if there are changes to commit. */
-    ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException;
+    default ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
+        return ProjectResult.of(run);
+    }
 
-    /** For a run that was cut short, whose files may be half written. */
-    ProjectResult abandon(RunResult run);
+    /** For a run that was cut short, whose files may be half written. It may have taken its supervisor with it. */
+    default ProjectResult abandon(Sandbox sandbox, RunResult run) {
+        return ProjectResult.of(run);
+    }
 
     /** Whether the sandbox has changes that the project did not take. */
-    boolean wasDiscarded();
+    default boolean wasDiscarded() {
+        return false;
+    }
 
     @Override
-    void close();
+    default void close() {}
 }

@@ -1,11 +1,11 @@
 package dev.belljar.session;
 
-import dev.belljar.run.CellResult;
 import dev.belljar.run.ProjectResult;
 import dev.belljar.run.RunResult;
-import dev.belljar.sandbox.CellError;
-import dev.belljar.sandbox.CellOutcome;
-import dev.belljar.sandbox.CellReply;
+import dev.belljar.runtime.CellError;
+import dev.belljar.runtime.CellOutcome;
+import dev.belljar.runtime.CellReply;
+import dev.belljar.sandbox.Cell;
 import dev.belljar.sandbox.EndedBy;
 import java.util.List;
 import java.util.Optional;
@@ -31,14 +31,12 @@ public record Answer(
     private static final int KILLED = 128 + 9;
     private static final String ROLLED_BACK = " The session is rolled back to just before this call.";
 
-    static Answer of(CellResult cell, Mode mode, boolean persistent) {
-        var run = mode == Mode.RESTRICTED
-                ? cut(cell.result().run())
-                : cell.result().run();
+    static Answer of(RunResult ran, CellOutcome cell, Mode mode, boolean persistent) {
+        var run = mode == Mode.RESTRICTED ? cut(ran) : ran;
         var reply = cell.reply();
         run = run.warnedOf(reply.map(CellReply::warnings).orElse(List.of()));
         var variables = reply.map(CellReply::variables).orElse(List.of());
-        if (cell.state() == CellOutcome.State.KEPT && reply.isPresent()) {
+        if (cell.state() == Cell.State.KEPT && reply.isPresent()) {
             var given = reply.get();
             var result = Optional.ofNullable(given.result());
             String closing = lines(
@@ -46,7 +44,7 @@ public record Answer(
                     result.map(text -> "Result: " + text).orElse(""),
                     given.rebound() ? "[Variables: " + String.join(", ", variables) + "]" : "");
             return new Answer(
-                    cell.result().with(run),
+                    ProjectResult.of(run),
                     mode,
                     State.KEPT,
                     result,
@@ -55,12 +53,12 @@ public record Answer(
                     Optional.ofNullable(given.html()),
                     closing);
         }
-        var state = !persistent ? State.KEPT : cell.state() == CellOutcome.State.LOST ? State.LOST : State.ROLLED_BACK;
+        var state = !persistent ? State.KEPT : cell.state() == Cell.State.LOST ? State.LOST : State.ROLLED_BACK;
         var error = death(run, state);
         var ended = run.withExitCode(run.exitCode() == KILLED ? KILLED : 1)
                 .warnedOf(state == State.LOST ? List.of(error.message()) : List.of());
         return new Answer(
-                cell.result().with(ended),
+                ProjectResult.of(ended),
                 mode,
                 state,
                 Optional.empty(),

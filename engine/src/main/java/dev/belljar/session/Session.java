@@ -3,18 +3,21 @@ package dev.belljar.session;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
-import dev.belljar.ledger.Order;
 import dev.belljar.project.Project;
 import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
-import dev.belljar.run.CellResult;
 import dev.belljar.run.Interpreter;
 import dev.belljar.run.ProjectWork;
+import dev.belljar.run.RunResult;
+import dev.belljar.runtime.CellOutcome;
 import dev.belljar.sandbox.Cell;
-import dev.belljar.sandbox.CellOutcome;
 import dev.belljar.sandbox.OutputListener;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** One notebook. It takes one call at a time, and each reply is true about its state. */
@@ -23,6 +26,17 @@ final class Session implements AutoCloseable {
 
     /** @param changedFiles the run's id, if it did */
     private record Undoable(String code, Optional<String> changedFiles) {}
+
+    private record Call(
+            Request request,
+            Binding binding,
+            Optional<Project> project,
+            OutputListener listener,
+            Cancellation cancellation) {
+        Mode mode() {
+            return binding.mode();
+        }
+    }
 
     private final Interpreter interpreter;
     private final SessionLimits limits;
@@ -36,6 +50,9 @@ final class Session implements AutoCloseable {
     private Optional<String> untoldLoss = Optional.empty();
 
     private boolean hasState;
+
+    /** Whether the last call ended the state. Its answer also says so of a state that was lost before it. */
+    private boolean endsState;
 
     Session(Interpreter interpreter, SessionLimits limits, Function<String, Project> projects) {
         this.interpreter = interpreter;
@@ -66,33 +83,22 @@ final class Session implements AutoCloseable {
             }
             interpreter.close();
         }
-        boolean upgrade = binding.isPresent() && binding.get().mode() != next.mode();
-        var loss = untoldLoss;
-        var answer = attempt(command, request, next, listener, cancellation);
+        var project = next.project().map(projects);
+        project.ifPresent(its -> request.order().claim().ifPresent(claim -> claim.concerns(its)));
+        var answer = attempt(command, new Call(request, next, project, listener, cancellation));
         binding = Optional.of(next);
         variables = answer.variables();
         if (!(command instanceof Command.ShowHistory)) {
             history.add(request.code(), answer.error().isEmpty());
         }
-        if (answer.state() == State.LOST) {
+        if (endsState) {
             lose("an earlier call ended it");
         }
         // A caller who has cancelled will not read this reply.
         if (!cancellation.isCancelled()) {
             untoldLoss = Optional.empty();
         }
-        if (next.mode() == Mode.RESTRICTED
-                && (request.project().isPresent() || request.inputs().isPresent())) {
-            answer = answer.warnedOf(
-                    "Restricted mode has no project files, so project and input_files did nothing. Use mode: \"full\".");
-        }
-        if (upgrade) {
-            answer = answer.warnedOf(
-                    loss.isEmpty() && answer.state() != State.LOST
-                            ? "The session is in full mode from now on. Its variables survived."
-                            : "The session is in full mode from now on. Its variables did not survive.");
-        }
-        return record(request.order(), next, loss.isPresent() ? answer.afterLoss(loss.get()) : answer);
+        return answer;
     }
 
     @Override
@@ -100,29 +106,19 @@ final class Session implements AutoCloseable {
         interpreter.close();
     }
 
-    private Answer record(Order order, Binding used, Answer answer) {
-        var project = used.project().map(projects);
-        project.ifPresent(its -> order.claim().ifPresent(claim -> claim.concerns(its)));
-        return answer.with(interpreter.record(order, project, answer.work(), answer.afterOutput()));
-    }
-
-    private Answer attempt(
-            Command command, Request request, Binding next, OutputListener listener, Cancellation cancellation) {
+    private Answer attempt(Command command, Call call) {
         try {
             return switch (command) {
-                case Command.Inside(var action) -> inside(action, request, next, listener, cancellation);
-                case Command.Undo() -> undo(request, next, cancellation);
-                case Command.ShowHistory(int count) -> say(history.show(count), next, cancellation);
-                case Command.Help() -> say(Command.HELP, next, cancellation);
+                case Command.Inside(var action) -> inside(action, call);
+                case Command.Undo() -> undo(call);
+                case Command.ShowHistory(int count) -> say(history.show(count), call);
+                case Command.Help() -> say(Command.HELP, call);
                 case Command.Close() ->
-                    Answer.said(
-                            interpreter.nothing(cancellation),
-                            next.mode(),
-                            State.LOST,
-                            List.of(),
-                            "The session is closed.");
+                    answerAlone(
+                            call,
+                            run -> Answer.said(run, call.mode(), State.LOST, List.of(), "The session is closed."));
                 case Command.Mistake(String message) ->
-                    Answer.misused(interpreter.nothing(cancellation), next.mode(), variables, message);
+                    answerAlone(call, run -> Answer.misused(run, call.mode(), variables, message));
             };
         } catch (BelljarException e) {
             if (!hasState || interpreter.isLive()) {
@@ -136,42 +132,47 @@ final class Session implements AutoCloseable {
         }
     }
 
-    private Answer inside(
-            Cell.Action action, Request request, Binding next, OutputListener listener, Cancellation cancellation) {
-        var cell = run(action, request, next, listener, cancellation);
+    private Answer inside(Cell.Action action, Call call) {
+        var kept = new AtomicBoolean();
+        var answer = run(action, call, (run, cell) -> {
+            kept.set(cell.state() == Cell.State.KEPT);
+            return Answer.of(run, cell, call.mode(), call.request().persistent());
+        });
         hasState = true;
         if (action == Cell.Action.RUN || action == Cell.Action.CLEAR) {
-            var work = cell.result();
+            var work = answer.work();
             var changedFiles =
                     Optional.of(work.run().runId()).filter(_ -> !work.files().isEmpty());
-            last = Optional.of(new Undoable(History.oneLine(request.code()), changedFiles))
-                    .filter(_ -> cell.state() == CellOutcome.State.KEPT);
+            last = Optional.of(new Undoable(History.oneLine(call.request().code()), changedFiles))
+                    .filter(_ -> kept.get());
         }
-        return Answer.of(cell, next.mode(), request.persistent());
+        return answer;
     }
 
-    private Answer undo(Request request, Binding next, Cancellation cancellation) {
+    private Answer undo(Call call) {
         if (last.isEmpty()) {
             return say(
                     "There is nothing to undo: only the last call can be undone, once, and not if it was rolled back.",
-                    next,
-                    cancellation);
+                    call);
         }
         var undone = last.get();
-        var cell = run(Cell.Action.UNDO, request, next, OutputListener.NONE, cancellation);
+        var answer = run(Cell.Action.UNDO, call, (run, cell) -> afterUndo(undone, run, cell, call.mode()));
         last = Optional.empty();
-        var run = cell.result().run();
+        return answer;
+    }
+
+    private Answer afterUndo(Undoable undone, RunResult run, CellOutcome cell, Mode mode) {
         if (cell.reply().isEmpty() || run.exitCode() != 0) {
-            return Answer.of(cell, next.mode(), true);
+            return Answer.of(run, cell, mode, true);
         }
-        if (cell.state() != CellOutcome.State.ROLLED_BACK) {
+        if (cell.state() != Cell.State.ROLLED_BACK) {
             return Answer.misused(
-                    run, next.mode(), variables, "The last call cannot be undone: the copy from before it has gone.");
+                    run, mode, variables, "The last call cannot be undone: the copy from before it has gone.");
         }
         var reply = cell.reply().get();
         return Answer.said(
                 run.warnedOf(reply.warnings()),
-                next.mode(),
+                mode,
                 State.KEPT,
                 reply.variables(),
                 "The variables are as they were before: " + undone.code()
@@ -183,23 +184,55 @@ final class Session implements AutoCloseable {
                         + "\n[Variables: " + String.join(", ", reply.variables()) + "]");
     }
 
-    private CellResult run(
-            Cell.Action action, Request request, Binding next, OutputListener listener, Cancellation cancellation) {
-        boolean restricted = next.mode() == Mode.RESTRICTED;
+    /** The answer is made before the files are committed, so that it is recorded in their transaction. */
+    private Answer run(Cell.Action action, Call call, BiFunction<RunResult, CellOutcome, Answer> answering) {
+        boolean restricted = call.mode() == Mode.RESTRICTED;
         var output = restricted
                 ? new ByteSize(Math.min(limits.output().bytes(), LONGEST_CHARACTER * (Answer.RESTRICTED_OUTPUT + 1L)))
                 : limits.output();
-        var work = next.project()
-                .map(name -> new ProjectWork(projects.apply(name), next.inputs(), Selection.NONE, Removals.IGNORED));
-        return interpreter.run(
+        var request = call.request();
+        var answer = new AtomicReference<Answer>();
+        var result = interpreter.run(
                 request.order(),
-                new Cell(action, request.code(), restricted, request.timeout(), output),
-                work,
-                listener,
-                cancellation);
+                new Cell(action, restricted).of(request.code(), request.timeout(), output),
+                call.project()
+                        .map(its -> new ProjectWork(its, call.binding().inputs(), Selection.NONE, Removals.IGNORED)),
+                (run, cell) -> {
+                    var told = annotated(answering.apply(run, cell), call);
+                    answer.set(told);
+                    return new Interpreter.Narrator.Told(told.work().run(), told.afterOutput());
+                },
+                call.listener(),
+                call.cancellation());
+        return Objects.requireNonNull(answer.get()).with(result);
     }
 
-    private Answer say(String text, Binding next, Cancellation cancellation) {
-        return Answer.said(interpreter.nothing(cancellation), next.mode(), State.KEPT, variables, text);
+    private Answer say(String text, Call call) {
+        return answerAlone(call, run -> Answer.said(run, call.mode(), State.KEPT, variables, text));
+    }
+
+    private Answer answerAlone(Call call, Function<RunResult, Answer> answering) {
+        var answer = annotated(answering.apply(interpreter.nothing(call.cancellation())), call);
+        return answer.with(
+                interpreter.record(call.request().order(), call.project(), answer.work(), answer.afterOutput()));
+    }
+
+    /** Adds what the caller must hear of the session, whatever the call was. */
+    private Answer annotated(Answer plain, Call call) {
+        var answer = plain;
+        endsState = plain.state() == State.LOST;
+        if (call.mode() == Mode.RESTRICTED
+                && (call.request().project().isPresent()
+                        || call.request().inputs().isPresent())) {
+            answer = answer.warnedOf(
+                    "Restricted mode has no project files, so project and input_files did nothing. Use mode: \"full\".");
+        }
+        if (binding.isPresent() && binding.get().mode() != call.mode()) {
+            answer = answer.warnedOf(
+                    untoldLoss.isEmpty() && !endsState
+                            ? "The session is in full mode from now on. Its variables survived."
+                            : "The session is in full mode from now on. Its variables did not survive.");
+        }
+        return untoldLoss.isPresent() ? answer.afterLoss(untoldLoss.get()) : answer;
     }
 }

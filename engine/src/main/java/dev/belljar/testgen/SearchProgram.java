@@ -2,7 +2,7 @@ package dev.belljar.testgen;
 
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Json;
-import dev.belljar.sandbox.GuestProgram;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Program;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,7 +22,7 @@ final class SearchProgram {
     static final ByteSize MAX_REPLY = ByteSize.mebibytes(2);
 
     private static final String PACKAGE = "belljar_testgen";
-    private static final String START = GuestProgram.source("testgen_start.py");
+    private static final String START = Runtimes.source("testgen_start.py");
     private static final Map<String, String> FILES = files();
 
     /** The search is told to end this long before the sandbox would be killed, or a fifth of the time if less. */
@@ -70,7 +70,7 @@ final class SearchProgram {
         try (var paths = Files.walk(guest.resolve(PACKAGE))) {
             return paths.map(path -> guest.relativize(path).toString())
                     .filter(name -> name.endsWith(".py"))
-                    .collect(Collectors.toUnmodifiableMap(name -> name, GuestProgram::source));
+                    .collect(Collectors.toUnmodifiableMap(name -> name, Runtimes::source));
         }
     }
 }

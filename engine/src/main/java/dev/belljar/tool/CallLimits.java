@@ -1,6 +1,7 @@
 package dev.belljar.tool;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
@@ -33,10 +34,10 @@ public record CallLimits(
     }
 
     public Profile projectProfile(Language language) {
-        return new Profile(language, project, PROJECT_WORKDIR);
+        return Runtimes.program(language, project, PROJECT_WORKDIR).withFiles();
     }
 
     public Profile oneShotProfile(Language language) {
-        return new Profile(language, oneShot, "/tmp");
+        return Runtimes.program(language, oneShot, "/tmp");
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.run.Observed;
+import dev.belljar.run.ProjectResult;
 import dev.belljar.run.RunResult;
 import dev.belljar.run.Shortage;
 import dev.belljar.sandbox.EndedBy;
@@ -58,7 +59,7 @@ class FairClockTest {
                     "",
                     "",
                     List.of());
-            return new Observed(run, Shortage.NONE);
+            return new Observed(ProjectResult.of(run), Shortage.NONE);
         });
         assertThat(clock.reading()).isEqualTo(reading);
     }

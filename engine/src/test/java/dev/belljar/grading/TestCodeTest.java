@@ -81,7 +81,7 @@ class TestCodeTest {
     @Test
     void plainTestsDoNotStartPytest() throws IOException {
         var job = job("plain", "python", "import sys")
-                .put("test_code", "def test(): assert not {'pytest', 'unittest', 'ast'} & sys.modules.keys()");
+                .put("test_code", "def test(): assert not {'pytest', 'unittest'} & sys.modules.keys()");
         assertThat(outcome(grade(toolbox, job).getFirst())).startsWith("passed");
     }
 

@@ -118,8 +118,7 @@ class CollectingTest extends Rig {
                 .hasSize(changed.size() + 1);
 
         notes.lines.clear();
-        sandbox.prepare(Language.BASH);
-        run("mv left aside; mv right left; mv aside right");
+        shell("mv left aside; mv right left; mv aside right");
         assertThat(collect()).hasSize(2);
     }
 
@@ -130,8 +129,7 @@ class CollectingTest extends Rig {
         run("import os; os.chmod('script', 0o755); os.chmod('private', 0)");
         collect();
         collect();
-        sandbox.prepare(Language.BASH);
-        run("chmod -x script");
+        shell("chmod -x script");
         assertThat(collect()).containsExactly("chmod 0 private", "chmod 755 script", "chmod 644 script");
     }
 
@@ -267,12 +265,10 @@ class CollectingTest extends Rig {
     @Test
     void aRunThatFillsItsMemoryIsStillCollected() throws IOException {
         restartWithWorkOf(ByteSize.mebibytes(256));
-        run("");
-        sandbox.prepare(Language.BASH);
+        shell("head -c 1000000 /dev/zero | tr '\\0' x > made; mkdir z; cd z; seq -f %0250g 30000 | xargs touch");
         String code = """
-            head -c 1000000 /dev/zero | tr '\\0' x > made
-            mkdir z; (cd z; seq -f %0250g 30000 | xargs touch)
-            exec dd if=/dev/zero of=/dev/shm/full bs=4k
+            import os
+            os.execlp('dd', 'dd', 'if=/dev/zero', 'of=/dev/shm/full', 'bs=4k')
             """;
         assertThat(run(code, Duration.ofSeconds(60)).endedBy()).isEqualTo(EndedBy.MEMORY);
         assertThat(sandbox.collect(CAPS, notes)).isFalse();

@@ -2,7 +2,7 @@ package dev.belljar.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.belljar.sandbox.CellOutcome.State;
+import dev.belljar.sandbox.Cell.State;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -19,7 +19,7 @@ class LiveSessionTest extends SessionRig {
 
         printed.setLength(0);
         sandbox.run(
-                new Cell(Cell.Action.RUN, "print('y' * 300_000)", false, AMPLE, new ByteSize(10)),
+                new Cell(Cell.Action.RUN, false).of("print('y' * 300_000)", AMPLE, new ByteSize(10)),
                 (_, bytes) -> printed.append(bytes.length),
                 new Cancellation());
         assertThat(printed).hasToString("11");

@@ -3,6 +3,7 @@ package dev.belljar.sandbox;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.linux.NativeProvider;
 import dev.belljar.testing.Await;
 import java.io.IOException;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.Test;
 
 /** How many real sandboxes the pool keeps. */
 class PoolTest {
-    private static final Profile BASH = new Profile(
+    private static final Profile BASH = Runtimes.program(
             Language.BASH,
             new Limits(ByteSize.mebibytes(64), 16, 1, List.of(new Limits.Scratch("/tmp", ByteSize.mebibytes(1)))),
             "/tmp");
@@ -154,12 +155,12 @@ class PoolTest {
         }
 
         @Override
-        public Guest start(Limits limits) throws IOException {
+        public Guest start(Profile profile) throws IOException {
             if (Thread.currentThread().getName().startsWith("belljar-sandbox")) {
                 refilling.acquireUninterruptibly();
                 refilling.release();
             }
-            var guest = real.start(limits);
+            var guest = real.start(profile);
             started.add(guest);
             return guest;
         }

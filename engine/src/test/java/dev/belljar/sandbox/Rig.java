@@ -7,6 +7,7 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Progress;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.docker.DockerProvider;
 import dev.belljar.sandbox.linux.NativeProvider;
 import dev.belljar.testing.Jar;
@@ -61,7 +62,8 @@ abstract class Rig {
                         Optional.of(Jar.variable("TEST_DOCKER_IMAGE")),
                         total,
                         Progress.SILENT);
-        backend = provider.open(trying -> Sandbox.start(trying, new Profile(Language.BASH, LIMITS, "/work"))
+        backend = provider.open(trying -> Sandbox.start(
+                        trying, Runtimes.program(Language.BASH, LIMITS, "/work").withFiles())
                 .close());
     }
 
@@ -72,7 +74,9 @@ abstract class Rig {
 
     @BeforeEach
     void startSandbox() throws IOException {
-        sandbox = Sandbox.start(backend, adapt(new Profile(Language.PYTHON, LIMITS, "/work")));
+        sandbox = Sandbox.start(
+                backend,
+                adapt(Runtimes.program(Language.PYTHON, LIMITS, "/work").withFiles()));
     }
 
     @AfterEach
@@ -86,7 +90,25 @@ abstract class Rig {
 
     void restart(UnaryOperator<Limits> change) throws IOException {
         sandbox.close();
-        sandbox = Sandbox.start(backend, adapt(new Profile(Language.PYTHON, change.apply(LIMITS), "/work")));
+        sandbox = Sandbox.start(
+                backend,
+                adapt(Runtimes.program(Language.PYTHON, change.apply(LIMITS), "/work")
+                        .withFiles()));
+    }
+
+    void restartFor(Language language) throws IOException {
+        sandbox.close();
+        sandbox = Sandbox.start(
+                backend, Runtimes.program(language, LIMITS, "/work").withFiles());
+    }
+
+    /** Runs a command that must succeed, beside the worker or after it. */
+    void shell(String command) throws IOException {
+        try (var process = sandbox.spawn(Command.of("bash", "-c", command))) {
+            assertThat(process.await((_, bytes) -> printed.append(new String(bytes, UTF_8))))
+                    .as(printed::toString)
+                    .isZero();
+        }
     }
 
     Profile adapt(Profile profile) {

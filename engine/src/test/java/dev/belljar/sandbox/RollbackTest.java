@@ -3,8 +3,9 @@ package dev.belljar.sandbox;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.Cancellation;
+import dev.belljar.runtime.CellOutcome;
 import dev.belljar.sandbox.Cell.Action;
-import dev.belljar.sandbox.CellOutcome.State;
+import dev.belljar.sandbox.Cell.State;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -30,9 +31,10 @@ class RollbackTest extends SessionRig {
                 call(Action.RUN, "x.append(2); os.kill(os.getpid(), signal.SIGSTOP)", BRIEF), EndedBy.TIMEOUT, 137);
 
         var cancellation = new Cancellation();
-        var endless = new Cell(Action.RUN, "x.append(2); print()\nwhile True: pass", false, AMPLE, ROOM);
-        assertRolledBack(sandbox.run(endless, (_, _) -> cancellation.cancel(), cancellation), EndedBy.CANCEL, 137);
-        assertRolledBack(sandbox.run(endless, OutputListener.NONE, cancellation), EndedBy.CANCEL, 137);
+        var endless = new Cell(Action.RUN, false).of("x.append(2); print()\nwhile True: pass", AMPLE, ROOM);
+        assertRolledBack(
+                CellOutcome.run(sandbox, endless, (_, _) -> cancellation.cancel(), cancellation), EndedBy.CANCEL, 137);
+        assertRolledBack(CellOutcome.run(sandbox, endless, OutputListener.NONE, cancellation), EndedBy.CANCEL, 137);
         assertThat(eval("x")).isEqualTo("[1]");
     }
 

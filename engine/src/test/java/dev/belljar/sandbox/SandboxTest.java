@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.Cancellation;
+import dev.belljar.runtime.Figures;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -11,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
-/** One supervisor, with call after call. */
+/** One supervisor, with its program and its files. */
 class SandboxTest extends Rig {
     private static final String SHOW = """
             import os
@@ -38,19 +39,17 @@ class SandboxTest extends Rig {
     }
 
     @Test
-    void aSupervisorOutlivesATimeoutAndServesTheNextCallWithNothingLeftRunning() throws IOException {
+    void aSupervisorOutlivesATimeoutWithNothingLeftRunning() throws IOException {
         var stuck = run("import os, time\nopen('kept', 'w').close()\nos.fork()\ntime.sleep(60)", Duration.ofSeconds(1));
         assertThat(stuck.endedBy()).isEqualTo(EndedBy.TIMEOUT);
-        sandbox.prepare(Language.BASH);
-        run("set -- /proc/[0-9]*; echo $# *");
+        shell("set -- /proc/[0-9]*; echo $# *");
         assertThat(printed).hasToString("2 kept\n");
     }
 
     @Test
     void nodesClockLeavesOutItsWait() throws Exception {
-        run("");
         long beforeStart = System.currentTimeMillis();
-        sandbox.prepare(Language.NODE);
+        restartFor(Language.NODE);
         Thread.sleep(1000);
         run("console.log(Math.round(Date.now() - process.uptime() * 1000))");
         assertThat(Long.parseLong(printed.toString().strip())).isGreaterThan(beforeStart + 900);
@@ -62,8 +61,7 @@ class SandboxTest extends Rig {
         stage("gone", "x");
         run("import os; os.remove('gone'); open('made', 'w').write('x')");
         sandbox.collect(CAPS, notes);
-        sandbox.prepare(Language.BASH);
-        run("rm made");
+        shell("rm made");
         sandbox.collect(CAPS, notes);
         assertThat(notes.lines).containsExactly("changed made: x", "removed gone", "removed made");
     }
@@ -80,17 +78,17 @@ class SandboxTest extends Rig {
 
     @Test
     void figuresComeInOrderAndOnlyOnce() throws IOException {
-        assertThat(sandbox.figures()).isEqualTo(Figures.NONE);
+        assertThat(Figures.takeFrom(sandbox)).isEqualTo(Figures.NONE);
         run(SHOW + """
             show(2, b'b', '{"saved_as": ["out/b.png"]}')
             show(1, b'a')
             open('more', 'w').close()
             """);
-        var figures = sandbox.figures();
+        var figures = Figures.takeFrom(sandbox);
         assertThat(figures.shown()).map(SandboxTest::body).containsExactly("a", "b");
         assertThat(figures.shown()).map(Figures.Figure::savedAs).containsExactly(List.of(), List.of("out/b.png"));
         assertThat(figures.more()).isTrue();
-        assertThat(sandbox.figures()).isEqualTo(Figures.NONE);
+        assertThat(Figures.takeFrom(sandbox)).isEqualTo(Figures.NONE);
     }
 
     @Test
@@ -106,7 +104,7 @@ class SandboxTest extends Rig {
             open('7.png', 'w').write('no picture')
             show(9, b'ninth')
             """);
-        var figures = sandbox.figures();
+        var figures = Figures.takeFrom(sandbox);
         assertThat(figures.shown()).map(SandboxTest::body).containsExactly("a", "b");
         assertThat(figures.shown()).map(Figures.Figure::savedAs).containsExactly(List.of("kept"), List.of());
         assertThat(figures.more()).isTrue();
@@ -115,7 +113,7 @@ class SandboxTest extends Rig {
     @Test
     void aLinkInPlaceOfTheFiguresFolderIsNotFollowed() throws IOException {
         run(SHOW + "show(1, b'a'); os.rename('/tmp/.figures', '/tmp/real'); os.symlink('real', '/tmp/.figures')");
-        assertThat(sandbox.figures()).isEqualTo(Figures.NONE);
+        assertThat(Figures.takeFrom(sandbox)).isEqualTo(Figures.NONE);
     }
 
     private static String body(Figures.Figure figure) {

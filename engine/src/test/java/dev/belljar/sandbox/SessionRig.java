@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.Cancellation;
-import dev.belljar.sandbox.CellOutcome.State;
+import dev.belljar.runtime.CellOutcome;
+import dev.belljar.runtime.Runtimes;
+import dev.belljar.sandbox.Cell.State;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -20,13 +22,14 @@ abstract class SessionRig extends Rig {
 
     @Override
     Profile adapt(Profile profile) {
-        return profile.asSession();
+        return Runtimes.session(profile);
     }
 
     CellOutcome call(Cell.Action action, String code, Duration timeout) throws IOException {
         printed.setLength(0);
-        return sandbox.run(
-                new Cell(action, code, false, timeout, ROOM),
+        return CellOutcome.run(
+                sandbox,
+                new Cell(action, false).of(code, timeout, ROOM),
                 (_, bytes) -> printed.append(new String(bytes, UTF_8)),
                 new Cancellation());
     }

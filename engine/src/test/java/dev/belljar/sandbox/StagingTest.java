@@ -99,12 +99,11 @@ class StagingTest extends Rig {
             for _ in range(1500):
                 os.mkdir('deep'); os.chdir('deep'); os.chmod('..', 0)
             """);
-        sandbox.prepare(Language.PYTHON);
         var paths = List.of("closed/file", "fifo", "link", "out/file", "was-file/file", "was-folder");
         for (String path : paths) {
             stage(path, path);
         }
-        run("import os; print(os.listdir('/tmp').count('spared'), {'file', 'target'} & {*os.listdir('/tmp')})\n"
+        python("import os; print(os.listdir('/tmp').count('spared'), {'file', 'target'} & {*os.listdir('/tmp')})\n"
                 + "assert all(open(path).read() == path for path in '" + String.join(" ", paths) + "'.split())");
         assertThat(printed).hasToString("1 set()\n");
         assertThat(collect()).isEmpty();
@@ -125,5 +124,9 @@ class StagingTest extends Rig {
                 .withMessageContaining(cause)
                 .returns(outOfRoom, StagingException::isOutOfRoom);
         assertThat(printed).isEmpty();
+    }
+
+    private void python(String code) throws IOException {
+        shell("python3 - <<'END'\n" + code + "\nEND");
     }
 }

@@ -26,15 +26,10 @@ public interface Backend extends AutoCloseable {
      * Starts a guest that has never run any code, and leaves it waiting for its set-up message. A cause that only the
      * operator can remove is thrown as {@link dev.belljar.core.NotConfiguredException}.
      */
-    Guest start(Limits limits) throws IOException;
-
-    /** As {@link #start(Limits)}, and with the libraries imported if the profile asks for that and it can be had. */
-    default Guest start(Profile profile) throws IOException {
-        return start(profile.limits());
-    }
+    Guest start(Profile profile) throws IOException;
 
     /**
-     * Gets ready to start guests that have the {@link Libraries} imported. The first call may wait a few seconds.
+     * Gets ready to start guests that have their runtime's libraries imported. The first call may wait a few seconds.
      *
      * @return whether it can do so now
      */

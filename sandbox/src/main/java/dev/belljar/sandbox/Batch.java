@@ -28,12 +28,16 @@ final class Batch {
 
     private record Stage(String path, Mode mode, long modifiedSeconds, int modifiedNanos) {}
 
-    private final Wire wire;
+    final Multiplexer.Stream stream;
     private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER);
     private final MessageDigest digest = Sha256.start();
 
-    Batch(Wire wire) {
-        this.wire = wire;
+    Batch(Multiplexer connection) throws Undelivered {
+        try {
+            this.stream = connection.open(Frame.empty(Frame.Kind.BATCH));
+        } catch (IOException e) {
+            throw new Undelivered(e);
+        }
     }
 
     /** Returns the file's SHA-256. If its source fails, the file is withdrawn and the batch can go on. */
@@ -76,14 +80,14 @@ final class Batch {
             if (file.sha256().isEmpty()) {
                 digest.update(buffer.array(), start, count);
             }
-            Frame.putHeader(buffer, Frame.Kind.DATA, count).position(start + count);
+            Frame.putHeader(buffer, Frame.Kind.DATA, stream.number, count).position(start + count);
             missing -= count;
         }
     }
 
     private void put(Frame.Kind kind, byte[] payload) throws Undelivered {
         makeRoom(payload.length);
-        Frame.putHeader(buffer, kind, payload.length).put(payload);
+        Frame.putHeader(buffer, kind, stream.number, payload.length).put(payload);
     }
 
     private void makeRoom(int payload) throws Undelivered {
@@ -94,7 +98,7 @@ final class Batch {
 
     private void flush() throws Undelivered {
         try {
-            wire.sendPacked(buffer.array(), buffer.position());
+            stream.sendPacked(buffer.array(), buffer.position());
         } catch (IOException e) {
             throw new Undelivered(e);
         } finally {

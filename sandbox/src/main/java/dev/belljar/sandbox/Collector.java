@@ -33,6 +33,11 @@ public interface Collector {
         }
     }
 
+    /** Whether a path is relative, plain, valid as UTF-8, and of at most so many levels. */
+    static boolean isInside(String path, int depth) {
+        return Transfer.isInside(path, depth);
+    }
+
     enum Skip {
         /** A link, FIFO, socket or device. */
         @JsonProperty("not_regular")

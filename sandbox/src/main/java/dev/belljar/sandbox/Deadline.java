@@ -3,99 +3,77 @@ package dev.belljar.sandbox;
 import dev.belljar.core.Cancellation;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Stops one call when its time is up or its caller gives up, and names the cause of its end, from outside the sandbox. */
+/** Stops one call when its time is up or its caller gives up, and remembers why. Only the host's clock is believed. */
 final class Deadline implements AutoCloseable {
+    /** For what a program leaves running. */
+    private static final Duration TO_FINISH = Duration.ofMillis(500);
+
     private final Guest guest;
-    private final Wire wire;
+    private final Worker worker;
     private final Duration grace;
-    private final long startedAt = System.nanoTime();
 
-    /** Held while sending, so that nothing of this call overtakes its start or strays into the next call. */
-    private final Object sending = new Object();
+    /** Held while the worker is started, so that no kill overtakes that. */
+    private final Object starting = new Object();
 
+    private long startedAt = System.nanoTime();
+    private @Nullable Duration mainTook;
     private @Nullable Alarm timeout;
     private Cancellation.@Nullable Registration onCancel;
     private @Nullable EndedBy stoppedFor;
     private @Nullable Alarm hardKill;
     private boolean finished;
-    private @Nullable Duration mainTook;
 
-    /** @param grace how long the supervisor has to end a call that is stopped, before it is killed too */
-    Deadline(Guest guest, Wire wire, Duration grace) {
+    /** @param grace how long the sandbox has to end a call that is stopped, before it is killed as a whole */
+    Deadline(Guest guest, Worker worker, Duration grace) {
         this.guest = guest;
-        this.wire = wire;
+        this.worker = worker;
         this.grace = grace;
     }
 
-    void start(List<Frame> frames, Duration limit, Cancellation cancellation) throws IOException {
-        synchronized (sending) {
-            timeout = new Alarm(limit, () -> stop(EndedBy.TIMEOUT));
+    void start(Program program, Cancellation cancellation) throws IOException {
+        // Just after it would have been killed from outside.
+        var backstop = Optional.of(program.timeout().plus(TO_FINISH).plus(grace).plusSeconds(1))
+                .filter(_ -> guest.duties().contains(Guest.Duty.BACKSTOP));
+        synchronized (starting) {
+            startedAt = System.nanoTime();
+            timeout = new Alarm(program.timeout(), () -> stop(EndedBy.TIMEOUT));
             onCancel = cancellation.onCancel(() -> Threads.BLOCKING.execute(() -> stop(EndedBy.CANCEL)));
-            wire.send(frames);
+            worker.start(program, backstop);
         }
     }
 
-    /** When a guest that may be out of reach should end itself: just after it would have been killed from outside. */
-    @Nullable
-    Double backstopSeconds(Duration limit) {
-        return guest.duties().contains(Guest.Duty.BACKSTOP)
-                ? limit.plus(grace).plusSeconds(1).toMillis() / 1000.0
-                : null;
-    }
-
-    /** The program has kept its deadline. What it left running is the supervisor's to end, within the grace. */
+    /** The program has kept its deadline, and what it left running gets one of its own. */
     void mainEnded() {
         if (mainTook == null && timeout != null) {
             mainTook = elapsed();
             timeout.close();
-            timeout = new Alarm(grace, () -> stop(EndedBy.TIMEOUT));
+            timeout = new Alarm(TO_FINISH, () -> stop(null));
         }
     }
 
-    void sendUnlessFinished(Frame frame) {
-        synchronized (sending) {
+    /** It may block. With no cause, the program's own exit stands. */
+    void stop(@Nullable EndedBy cause) {
+        synchronized (this) {
+            if (finished || hardKill != null) {
+                return;
+            }
+            stoppedFor = cause;
+            hardKill = new Alarm(grace, guest::kill);
+        }
+        synchronized (starting) {
             try {
-                if (!finished) {
-                    wire.send(List.of(frame));
-                }
+                worker.kill();
             } catch (IOException e) {
                 guest.kill(); // The reading side reports it.
             }
         }
     }
 
-    Outcome afterExit(int status, int signal, Usage usage) {
-        int exitCode = signal == 0 ? status : 128 + signal;
-        var stopped = stoppedFor();
-        EndedBy cause;
-        if (stopped != null) {
-            // Even if it ended by itself a moment later: only the host's clock is believed.
-            cause = stopped;
-            exitCode = Outcome.KILLED;
-        } else if (usage.memoryKills() > 0 && exitCode == Outcome.KILLED) {
-            // The victim was the main process, or a command whose status a shell passed on.
-            cause = EndedBy.MEMORY;
-        } else {
-            cause = signal == 0 ? EndedBy.EXIT : EndedBy.SIGNAL;
-        }
-        return new Outcome(exitCode, cause, elapsed(), usage);
-    }
-
-    /** This is a result only where the cause is known from outside: we killed it, or the memory limit did. */
-    Outcome afterSupervisorDied(IOException failure, Usage before) throws IOException {
-        var duration = elapsed();
-        var stopped = stoppedFor();
-        guest.kill();
-        var usage = guest.usage().since(before);
-        // A supervisor that could still give its own reason was not killed for memory. Nor was one that went with its
-        // template: the count is then of a child that the program had outlived.
-        if (stopped == null && (usage.memoryKills() <= 0 || failure instanceof GuestFailure || guest.lostItsHost())) {
-            throw failure;
-        }
-        return new Outcome(Outcome.KILLED, stopped == null ? EndedBy.MEMORY : stopped, duration, usage);
+    synchronized Optional<EndedBy> stoppedFor() {
+        return Optional.ofNullable(stoppedFor);
     }
 
     Duration elapsed() {
@@ -103,36 +81,16 @@ final class Deadline implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        finished = true;
         if (timeout != null) {
             timeout.close();
         }
         if (onCancel != null) {
             onCancel.close();
         }
-        synchronized (sending) {
-            synchronized (this) {
-                finished = true;
-                if (hardKill != null) {
-                    hardKill.close();
-                }
-            }
+        if (hardKill != null) {
+            hardKill.close();
         }
-    }
-
-    /** It may block. */
-    void stop(EndedBy cause) {
-        synchronized (this) {
-            if (finished || stoppedFor != null) {
-                return;
-            }
-            stoppedFor = cause;
-            hardKill = new Alarm(grace, guest::kill);
-        }
-        sendUnlessFinished(Frame.empty(Frame.Kind.KILL));
-    }
-
-    private synchronized @Nullable EndedBy stoppedFor() {
-        return stoppedFor;
     }
 }

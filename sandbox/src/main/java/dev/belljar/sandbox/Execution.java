@@ -3,86 +3,97 @@ package dev.belljar.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.core.Cancellation;
+import dev.belljar.sandbox.Ending.Exit;
 import dev.belljar.sandbox.OutputListener.Channel;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
-/** The host's side of one run. */
+/** The host's side of one program or cell, on any back end: its stdin, its limits, and the cause of its end. */
 final class Execution {
-    /** How long the supervisor has to kill the program and hand over its last output, before it is killed too. */
+    /** How long the sandbox has to kill the program and hand over its last output, before it is killed too. */
     private static final Duration GRACE = Duration.ofSeconds(2);
+
+    /** A rollback gives up sooner than this: see guest/belljar_keeper/keeper.py. */
+    private static final Duration ROLLBACK_GRACE = Duration.ofSeconds(20);
+
+    /** So much fits in any pipe. */
+    private static final int PIPE_BUF = 4096;
 
     private static final int STDIN_CHUNK = 32 * 1024;
 
     private final Guest guest;
-    private final Wire wire;
-    private final Usage before;
+    private final Worker worker;
     private final Program program;
     private final Deadline deadline;
     private final Map<Channel, Long> printed = new EnumMap<>(Channel.class);
-    private volatile boolean feeding;
+    private Usage before;
 
-    Execution(Guest guest, Wire wire, Usage before, Program program) {
+    /** @param before the sandbox's counters */
+    Execution(Guest guest, Worker worker, Usage before, Program program) {
         this.guest = guest;
-        this.wire = wire;
+        this.worker = worker;
         this.before = before;
         this.program = program;
-        this.deadline = new Deadline(guest, wire, GRACE);
+        this.deadline = new Deadline(guest, worker, program.cell().isPresent() ? ROLLBACK_GRACE : GRACE);
     }
 
-    Outcome run(OutputListener listener, Cancellation cancellation) throws IOException {
+    Outcome run(boolean stdinIsFile, OutputListener listener, Cancellation cancellation) throws IOException {
         try (deadline) {
             try {
-                deadline.start(frames(), program.timeout(), cancellation);
-                Messages.Exited exited;
+                start(stdinIsFile, cancellation);
                 try (var _ = program.cpuLimit().map(this::watchCpu).orElse(null)) {
-                    exited = relay(listener);
+                    return conclude(
+                            worker.await((channel, bytes) -> pass(listener, channel, bytes), deadline::mainEnded));
                 }
-                var metered = exited.usage();
-                var usage = (metered == null ? guest.usage() : metered.toUsage()).since(before);
-                return deadline.afterExit(exited.status(), exited.signal(), usage)
-                        .leaving(exited.leftovers());
             } catch (IOException e) {
-                return deadline.afterSupervisorDied(e, before);
+                return afterSandboxDied(e);
             }
+        }
+    }
+
+    private void start(boolean stdinIsFile, Cancellation cancellation) throws IOException {
+        byte[] stdin = program.stdin().getBytes(UTF_8);
+        boolean atOnce = program.moreStdin().isEmpty() && (stdinIsFile || stdin.length <= PIPE_BUF);
+        if (atOnce) {
+            try (var _ = stdin.length > PIPE_BUF ? new Alarm(Sandbox.TRANSFER_LIMIT, guest::kill) : null) {
+                worker.supply(stdin, true);
+            }
+        }
+        deadline.start(program, cancellation);
+        if (!atOnce) {
+            Threads.BLOCKING.execute(() -> feed(stdin, program.moreStdin().orElseGet(InputStream::nullInputStream)));
+        }
+    }
+
+    private void feed(byte[] first, InputStream more) {
+        byte[] chunk = new byte[STDIN_CHUNK];
+        try {
+            worker.supply(first, false);
+            for (int length; (length = readOrEnd(more, chunk)) >= 0; ) {
+                worker.supply(Arrays.copyOf(chunk, length), false);
+            }
+            worker.supply(new byte[0], true);
+        } catch (IOException e) {
+            // The program has ended, or closed its stdin.
+        }
+    }
+
+    private static int readOrEnd(InputStream stdin, byte[] chunk) {
+        try {
+            return stdin.read(chunk);
+        } catch (IOException e) {
+            return -1; // A closed stdin reads as an empty one.
         }
     }
 
     private CpuWatch watchCpu(Duration limit) {
         return new CpuWatch(guest, before.cpu(), limit, () -> deadline.stop(EndedBy.TIMEOUT));
-    }
-
-    private List<Frame> frames() {
-        var frames = new ArrayList<>(Wire.split(Frame.Kind.CODE, program.code().getBytes(UTF_8)));
-        frames.addAll(Wire.split(Frame.Kind.INPUT, program.stdin().getBytes(UTF_8)));
-        frames.add(Frame.json(
-                Frame.Kind.START,
-                new Messages.Start(
-                        program.outputLimit().bytes(),
-                        program.moreStdin().isPresent(),
-                        deadline.backstopSeconds(program.timeout()))));
-        return frames;
-    }
-
-    private Messages.Exited relay(OutputListener listener) throws IOException {
-        while (true) {
-            var frame = wire.receive();
-            switch (frame.kind()) {
-                case STDOUT -> pass(listener, Channel.STDOUT, frame.payload());
-                case STDERR -> pass(listener, Channel.STDERR, frame.payload());
-                case WANT_STDIN -> beginFeed();
-                case MAIN_ENDED -> deadline.mainEnded();
-                default -> {
-                    return frame.expect(Frame.Kind.EXITED).as(Messages.Exited.class);
-                }
-            }
-        }
     }
 
     private void pass(OutputListener listener, Channel channel, byte[] bytes) {
@@ -96,25 +107,51 @@ final class Execution {
         }
     }
 
-    /** Each request takes a thread until it is answered, so only one may be open. */
-    private void beginFeed() throws IOException {
-        var stdin = program.moreStdin();
-        if (stdin.isEmpty() || feeding) {
-            throw new IOException("it asked for stdin out of turn");
+    private Outcome conclude(Ending ending) throws IOException {
+        var duration = deadline.elapsed();
+        before = ending.before() == null ? before : ending.before().toUsage();
+        var usage = (ending.usage() == null ? guest.usage() : ending.usage().toUsage()).since(before);
+        var leftovers = Objects.requireNonNullElse(ending.leftovers(), Leftovers.NONE);
+        var session = program.cell().map(_ -> report(ending));
+        boolean isLost =
+                session.filter(report -> report.state() == Cell.State.LOST).isPresent();
+        if (isLost) {
+            guest.kill();
+        } else if (session.isPresent() && ending.exit() == null) {
+            // A cell that answered has had its effect, even if its time ran out as the answer travelled.
+            return new Outcome(0, EndedBy.EXIT, duration, usage, leftovers, session);
         }
-        feeding = true;
-        Threads.BLOCKING.execute(() -> feed(stdin.get()));
+        // A lost session must not read as a cell that passed.
+        var exit = isLost && ending.exit() == null ? Exit.KILLED : ending.requireExit();
+        // Even if it ended by itself a moment after it was stopped.
+        int code = deadline.stoppedFor().isPresent() ? Exit.KILLED.code() : exit.code();
+        // The victim was the main process, or a command whose status a shell passed on.
+        boolean starved = usage.memoryKills() > 0 && code == Exit.KILLED.code();
+        var cause = deadline.stoppedFor()
+                .orElse(starved ? EndedBy.MEMORY : exit.signal() == 0 ? EndedBy.EXIT : EndedBy.SIGNAL);
+        return new Outcome(code, cause, duration, usage, leftovers, session);
     }
 
-    private void feed(InputStream stdin) {
-        byte[] chunk = new byte[STDIN_CHUNK];
-        int length;
-        try {
-            length = Math.max(0, stdin.read(chunk));
-        } catch (IOException e) {
-            length = 0; // A closed stdin reads as an empty one.
+    private Cell.Report report(Ending ending) {
+        var state = ending.state();
+        return state == null || state == Cell.State.LOST || worker.reply().isEmpty()
+                ? Cell.Report.LOST
+                : new Cell.Report(state, worker.reply(), Objects.requireNonNullElse(ending.warnings(), List.of()));
+    }
+
+    /** This is a result only where the cause is known from outside: we killed it, or the memory limit did. */
+    private Outcome afterSandboxDied(IOException failure) throws IOException {
+        var duration = deadline.elapsed();
+        var stopped = deadline.stoppedFor();
+        guest.kill();
+        var usage = guest.usage().since(before);
+        // A supervisor that could still give its own reason was not killed for memory. Nor was one that went with its
+        // template: the count is then of a child that the program had outlived.
+        if (stopped.isEmpty() && (usage.memoryKills() <= 0 || failure instanceof GuestFailure || guest.lostItsHost())) {
+            throw failure;
         }
-        feeding = false;
-        deadline.sendUnlessFinished(new Frame(Frame.Kind.STDIN, Arrays.copyOf(chunk, length)));
+        var session = program.cell().map(_ -> Cell.Report.LOST);
+        return new Outcome(
+                Exit.KILLED.code(), stopped.orElse(EndedBy.MEMORY), duration, usage, Leftovers.NONE, session);
     }
 }

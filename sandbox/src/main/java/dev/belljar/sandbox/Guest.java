@@ -1,5 +1,6 @@
 package dev.belljar.sandbox;
 
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -7,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** A started supervisor as its back end hands it over: a byte stream, a kill switch and usage figures. */
+/** A started guest as its back end hands it over: a byte stream, a kill switch and usage figures. */
 public interface Guest extends AutoCloseable {
     /** What the supervisor must do for itself, because its back end has not. */
     enum Duty {
@@ -26,6 +27,16 @@ public interface Guest extends AutoCloseable {
     /** Namespaces, as in "net:[4026531840]", that the guest must find itself outside of. Empty where they are unknown. */
     default List<String> hostNamespaces() {
         return List.of();
+    }
+
+    /** Whether it is a fork of a template, and so has all of its source already. */
+    default boolean isForked() {
+        return false;
+    }
+
+    /** If it has no supervisor: itself, once it has been sent its set-up and says that it is ready. */
+    default Optional<Worker> awaitLoneWorker(int exitToken) throws IOException {
+        return Optional.empty();
     }
 
     /** From the supervisor. A read blocks, and ends promptly once the guest is dead or killed. */

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -21,76 +22,34 @@ public final class GuestProgram {
 
     public static final String HOSTNAME = "belljar";
 
-    /** Each file follows those that it imports. */
-    private static final List<String> FILES = List.of(
-            "belljar_guest/__init__.py",
-            "belljar_guest/wire.py",
-            "belljar_guest/kernel.py",
-            "belljar_guest/confine.py",
-            "belljar_guest/selfcheck.py",
-            "belljar_guest/meter.py",
-            "belljar_guest/backstop.py",
-            "belljar_guest/libraries.py",
-            "belljar_guest/sitecustomize.py",
-            "belljar_guest/project.py",
-            "belljar_guest/script.py",
-            "belljar_guest/lockstep.py",
-            "belljar_guest/worker.py",
-            "belljar_guest/leftovers.py",
-            "belljar_guest/relay.py",
-            "belljar_guest/watch.py",
-            "belljar_guest/staging.py",
-            "belljar_guest/workspace.py",
-            "belljar_guest/supervisor.py",
-            "belljar_guest/template.py",
-            "belljar_guest/main.py",
-            "belljar_figures.py",
-            "node_project.js",
-            "node_start.js");
+    /** Each follows those that it imports. */
+    static final List<String> MODULES = List.of(
+            "__init__",
+            "frames",
+            "wire",
+            "kernel",
+            "confine",
+            "selfcheck",
+            "meter",
+            "libraries",
+            "processes",
+            "frozen",
+            "worker",
+            "lockstep",
+            "leftovers",
+            "output",
+            "streams",
+            "watch",
+            "staging",
+            "workspace",
+            "supervisor",
+            "template",
+            "main");
 
-    /** What only sessions load, in any order. */
-    static final List<String> SESSION_FILES = List.of(
-            "belljar_cells/__init__.py",
-            "belljar_cells/texts.py",
-            "belljar_cells/trees.py",
-            "belljar_cells/sources.py",
-            "belljar_cells/bindings.py",
-            "belljar_cells/refusals.py",
-            "belljar_cells/access.py",
-            "belljar_cells/screening.py",
-            "belljar_cells/flow.py",
-            "belljar_cells/sizes.py",
-            "belljar_cells/calls.py",
-            "belljar_cells/instrument.py",
-            "belljar_cells/compiler.py",
-            "belljar_cells/imports.py",
-            "belljar_cells/streams.py",
-            "belljar_cells/errors.py",
-            "belljar_cells/awaiting.py",
-            "belljar_cells/markup.py",
-            "belljar_cells/showing.py",
-            "belljar_cells/listings.py",
-            "belljar_cells/notebook.py",
-            "belljar_session/__init__.py",
-            "belljar_session/channel.py",
-            "belljar_session/steps.py",
-            "belljar_session/descriptors.py",
-            "belljar_session/snapshot.py",
-            "belljar_session/interpreter.py",
-            "belljar_session/processes.py",
-            "belljar_session/peer.py",
-            "belljar_session/call.py",
-            "belljar_session/idle.py",
-            "belljar_session/files.py",
-            "belljar_session/keeper.py");
-
-    /** A class of its own, so that a process without sessions reads none of it. */
-    private static final class Session {
-        static final Frame LOAD = new Frame(Frame.Kind.LOAD, join(SESSION_FILES));
-    }
+    /** What only the supervisor of a session loads. */
+    static final List<String> KEEPER = List.of("__init__", "channel", "peer", "cell", "files", "keeper");
 
     private static final String BOOT = source("boot.py");
-    private static final byte[] BUNDLE = bundle();
 
     private GuestProgram() {}
 
@@ -123,36 +82,37 @@ public final class GuestProgram {
 
     /** Writes the supervisor's source to the standard input of {@link #command}. */
     public static void send(OutputStream input) throws IOException {
-        input.write(BUNDLE);
+        byte[] text = join(sources("belljar_guest", MODULES));
+        input.write(ByteBuffer.allocate(Integer.BYTES + text.length)
+                .putInt(text.length)
+                .put(text)
+                .array());
         input.flush();
     }
 
-    /** Gives a guest what it needs to keep a session, or to be the template of sessions. */
-    public static Frame sessionSource() {
-        return Session.LOAD;
+    /** Gives a guest that has started what it needs to be a sandbox of the profile, or a template of those. */
+    public static void load(Profile profile, OutputStream input) throws IOException {
+        if (profile.session()) {
+            new Frame(Frame.Kind.LOAD, join(sources("belljar_keeper", KEEPER))).writeTo(input);
+        }
+        new Frame(Frame.Kind.LOAD, join(profile.runtime().sources())).writeTo(input);
     }
 
-    private static byte[] join(List<String> files) {
+    private static Map<String, String> sources(String folder, List<String> modules) {
+        var sources = new LinkedHashMap<String, String>();
+        modules.forEach(name -> sources.computeIfAbsent(folder + "/" + name + ".py", GuestProgram::source));
+        return sources;
+    }
+
+    private static byte[] join(Map<String, String> sources) {
         var parts = new StringJoiner("\0");
-        files.forEach(file -> parts.add(file).add(source(file)));
+        sources.forEach((path, source) -> parts.add(path).add(source));
         return parts.toString().getBytes(UTF_8);
     }
 
-    private static byte[] bundle() {
-        byte[] text = join(FILES);
-        return ByteBuffer.allocate(Integer.BYTES + text.length)
-                .putInt(text.length)
-                .put(text)
-                .array();
-    }
-
     /** The text of a file under guest/. */
-    public static String source(String file) {
-        try (var in =
-                GuestProgram.class.getResourceAsStream((file.startsWith("belljar_guest/") || file.equals("boot.py")
-                                ? "/dev/belljar/guest/"
-                                : "/dev/belljar/runtimes/")
-                        + file)) {
+    static String source(String file) {
+        try (var in = GuestProgram.class.getResourceAsStream("/dev/belljar/guest/" + file)) {
             if (in == null) {
                 throw new IllegalStateException("The build lacks guest/" + file);
             }

@@ -11,6 +11,13 @@ import java.util.List;
 public record Leftovers(int count, List<String> commands, List<String> files) {
     public static final Leftovers NONE = new Leftovers(0, List.of(), List.of());
 
+    private static final int MOST_NAMED = 20;
+
+    public static Leftovers of(List<String> commands) {
+        return new Leftovers(
+                commands.size(), commands.stream().limit(MOST_NAMED).toList(), List.of());
+    }
+
     public Leftovers {
         commands = List.copyOf(commands);
         files = List.copyOf(files);

@@ -16,4 +16,9 @@ public interface OutputListener {
      * without holding up the program. If it throws, the run is cancelled.
      */
     void output(Channel channel, byte[] bytes);
+
+    /** Whether it also wants what is past the limit, as a command's own stdout does. The program then waits for it. */
+    default boolean takesAll() {
+        return false;
+    }
 }

@@ -20,12 +20,28 @@ public record Program(
         Duration timeout,
         ByteSize outputLimit,
         Optional<Duration> cpuLimit,
-        boolean stopsAtOutputLimit) {
+        boolean stopsAtOutputLimit,
+        Optional<Cell> cell) {
+    public Program(
+            String code,
+            String stdin,
+            Optional<InputStream> moreStdin,
+            Duration timeout,
+            ByteSize outputLimit,
+            Optional<Duration> cpuLimit,
+            boolean stopsAtOutputLimit) {
+        this(code, stdin, moreStdin, timeout, outputLimit, cpuLimit, stopsAtOutputLimit, Optional.empty());
+    }
+
     public Program(String code, String stdin, Optional<InputStream> moreStdin, Duration timeout, ByteSize outputLimit) {
         this(code, stdin, moreStdin, timeout, outputLimit, Optional.empty(), false);
     }
 
+    public Program withOutputLimit(ByteSize other) {
+        return new Program(code, stdin, moreStdin, timeout, other, cpuLimit, stopsAtOutputLimit, cell);
+    }
+
     public Program withMoreStdin(Optional<InputStream> other) {
-        return new Program(code, stdin, other, timeout, outputLimit, cpuLimit, stopsAtOutputLimit);
+        return new Program(code, stdin, other, timeout, outputLimit, cpuLimit, stopsAtOutputLimit, cell);
     }
 }

@@ -9,68 +9,128 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 
-/** A confined guest with a worker waiting for its code. Used by one thread at a time, and by one owner ever. */
+/**
+ * A confined guest, for one owner ever. Its processes and connections may be used by many threads at once; its files, its
+ * program and its freezing by one at a time.
+ */
 public final class Sandbox implements AutoCloseable {
+    static final Duration TRANSFER_LIMIT = Duration.ofMinutes(10);
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
-    private static final Duration TRANSFER_LIMIT = Duration.ofMinutes(10);
 
     private final Guest guest;
-    private final Wire wire;
+    private final Profile profile;
+    private final Multiplexer connection;
     private final Transfer transfer;
+    private Optional<Worker> loneWorker = Optional.empty();
     private Usage atReady = Usage.UNKNOWN;
 
-    Sandbox(Guest guest) {
+    Sandbox(Guest guest, Profile profile) {
         this.guest = guest;
-        this.wire = new Wire(guest.output(), guest.input());
-        this.transfer = new Transfer(wire);
+        this.profile = profile;
+        this.connection = new Multiplexer(guest.output(), guest.input());
+        this.transfer = new Transfer(connection);
     }
 
     /** Does now what a process's first exchange with a guest would wait for. */
     public static void learnMessages() {
-        Json.learnToWrite(Messages.Setup.class, Messages.Scratch.class, Messages.Prepare.class, Messages.Start.class);
-        Json.learnToRead(Messages.Ready.class, Messages.Exited.class);
+        Json.learnToWrite(Messages.Setup.class, Mount.Call.class, Messages.Start.class);
+        Json.learnToRead(Messages.Done.class, Ending.class);
     }
 
     /** Returns once the guest has checked its own confinement and its worker waits. */
     public static Sandbox start(Backend backend, Profile profile) throws IOException {
-        var sandbox = new Sandbox(backend.start(profile));
-        try {
-            var frames = new ArrayList<Frame>();
-            if (profile.session()) {
-                frames.add(GuestProgram.sessionSource());
-            }
-            frames.add(Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, sandbox.guest)));
-            frames.add(preparation(profile.language(), profile.session()));
-            sandbox.prepare(frames);
+        var sandbox = new Sandbox(backend.start(profile), profile);
+        var alarm = new Alarm(START_LIMIT, sandbox.guest::kill);
+        try (alarm) {
+            sandbox.setUp();
             return sandbox;
-        } catch (IOException | RuntimeException e) {
+        } catch (GuestFailure | RuntimeException e) {
             sandbox.close();
             throw e;
+        } catch (IOException e) {
+            try (sandbox) {
+                String cause =
+                        alarm.hasRung() ? "it was not ready within " + START_LIMIT.toSeconds() + " s" : e.getMessage();
+                throw new IOException((cause + ". " + sandbox.guest.diagnostics()).strip(), e);
+            }
         }
     }
 
-    /** Starts the worker for the next run. Scratch files stay as the last run left them. */
-    public void prepare(Language language) throws IOException {
-        prepare(List.of(preparation(language, false)));
-    }
-
-    private static Frame preparation(Language language, boolean session) {
-        return Frame.json(Frame.Kind.PREPARE, new Messages.Prepare(language.wireName(), session));
-    }
-
-    private void prepare(List<Frame> request) throws IOException {
-        settle();
-        var alarm = new Alarm(START_LIMIT, guest::kill);
-        try (alarm) {
-            send(request);
-            note(wire.receive().expect(Frame.Kind.READY).as(Messages.Ready.class));
-        } catch (GuestFailure e) {
-            throw e;
+    private void setUp() throws IOException {
+        // As a time, it is long past, so no pipe has it by itself. See guest/belljar_guest/worker.py.
+        int exitToken = ThreadLocalRandom.current().nextInt(1, 1 << 30);
+        try {
+            if (!guest.isForked()) {
+                GuestProgram.load(profile, guest.input());
+            }
+            Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, guest.duties(), guest.hostNamespaces(), exitToken))
+                    .writeTo(guest.input());
         } catch (IOException e) {
-            String cause =
-                    alarm.hasRung() ? "it was not ready within " + START_LIMIT.toSeconds() + " s" : e.getMessage();
-            throw new IOException((cause + ". " + guest.diagnostics()).strip(), e);
+            guest.kill(); // It has died. Its reason, if it gave one, is still to be read.
+        }
+        loneWorker = guest.awaitLoneWorker(exitToken);
+        var metered = loneWorker.isPresent()
+                ? null
+                : Frame.read(guest.output())
+                        .expect(Frame.Kind.READY)
+                        .as(Messages.Done.class)
+                        .usage();
+        atReady = metered == null ? new Usage(guest.cpuSoFar(), Optional.empty(), 0) : metered.toUsage();
+    }
+
+    /**
+     * Gives the worker its one program, and returns when nothing in the sandbox runs any more. In a session, runs a cell,
+     * and returns when all processes are stopped.
+     *
+     * @param listener holds up the program while it blocks
+     * @throws StagingException if the files did not arrive; nothing has run
+     * @throws IOException if the sandbox failed, which is never a result
+     */
+    public Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {
+        settle();
+        if (profile.session() && !guest.duties().contains(Guest.Duty.METER)) {
+            atReady = guest.usage();
+        }
+        var worker = loneWorker.isPresent() ? loneWorker.get() : new SupervisedWorker(connection);
+        return new Execution(guest, worker, atReady, program)
+                .run(profile.limits().judged(), listener, cancellation);
+    }
+
+    /** Starts a process beside any others. If the command cannot be executed, it says why and exits with 126. */
+    public SandboxProcess spawn(Command command) throws IOException {
+        settle();
+        var stream = supervised().open(Frame.json(Frame.Kind.SPAWN, command));
+        stream.flush();
+        return new SandboxProcess(stream);
+    }
+
+    /** @throws GuestFailure if nothing in the sandbox listens on the port */
+    public Connection connect(int port) throws IOException {
+        if (port < 1 || port > 0xFFFF) {
+            throw new IllegalArgumentException("There is no port " + port);
+        }
+        var stream = supervised().open(Frame.json(Frame.Kind.CONNECT, Map.of("port", port)));
+        stream.receive().expect(Frame.Kind.READY);
+        return new Connection(stream);
+    }
+
+    /** Returns once every process is stopped. One that keeps waking itself is killed. */
+    public void freeze() throws IOException {
+        order(Frame.Kind.FREEZE);
+    }
+
+    public void thaw() throws IOException {
+        order(Frame.Kind.THAW);
+    }
+
+    private void order(Frame.Kind kind) throws IOException {
+        settle();
+        try (var _ = limit()) {
+            connection.open(Frame.empty(kind)).receive().expect(Frame.Kind.DONE);
         }
     }
 
@@ -84,43 +144,16 @@ public final class Sandbox implements AutoCloseable {
      * @throws EOFException if the content is shorter than the file's size
      */
     public String stage(StagedFile file, InputStream content) throws IOException {
-        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+        try (var _ = limit()) {
             return transfer.stage(file, content);
         } catch (Batch.Undelivered e) {
             throw notStaged(e);
         }
     }
 
-    /**
-     * Runs the program to its end. Nothing of it is left running afterwards.
-     *
-     * @param listener must not block
-     * @throws StagingException if the files did not arrive
-     * @throws IOException if the sandbox failed, which is never a result
-     */
-    public Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {
-        settle();
-        return new Execution(guest, wire, atReady, program).run(listener, cancellation);
-    }
-
-    /**
-     * Runs a cell in a sandbox of {@link Profile#asSession}. All of the session's processes are stopped afterwards.
-     *
-     * @param listener must not block
-     * @throws StagingException if the files did not arrive; the cell has not run
-     * @throws IOException if the sandbox failed, which is never a result
-     */
-    public CellOutcome run(Cell cell, OutputListener listener, Cancellation cancellation) throws IOException {
-        settle();
-        var execution = new CellExecution(guest, wire, atReady, cell);
-        var outcome = execution.run(listener, cancellation);
-        atReady = execution.counters();
-        return outcome;
-    }
-
     /** Sets the mode of a known file, or else of a folder, which it makes. This travels with the staged files. */
     public void stageMode(String path, Mode mode) throws IOException {
-        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+        try (var _ = limit()) {
             transfer.stageMode(path, mode);
         } catch (Batch.Undelivered e) {
             throw notStaged(e);
@@ -129,7 +162,7 @@ public final class Sandbox implements AutoCloseable {
 
     /** Removes the file at the path, if there is one, and forgets it. This travels with the staged files. */
     public void unstage(String path) throws IOException {
-        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+        try (var _ = limit()) {
             transfer.unstage(path);
         } catch (Batch.Undelivered e) {
             throw notStaged(e);
@@ -144,30 +177,30 @@ public final class Sandbox implements AutoCloseable {
      */
     public List<String> reset() throws IOException {
         settle();
-        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+        try (var _ = limit()) {
             return transfer.reset();
         }
     }
 
     /**
-     * After a run, reports how the working directory differs from what was last staged or collected.
+     * Reports how the working directory differs from what was last staged or collected. No process runs meanwhile.
      *
      * @return false if there were more entries or reports than their caps; then no file is reported as removed
      */
     public boolean collect(Collector.Caps caps, Collector collector) throws IOException {
         settle();
-        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+        try (var _ = limit()) {
             return transfer.collect(caps, collector);
         } catch (EOFException e) {
             throw diedOfMemory() ? new IOException("the run left too little memory to collect its files", e) : e;
         }
     }
 
-    /** After a run, takes the figures that it showed: at most 8, of 8 MiB together. */
-    public Figures figures() throws IOException {
+    /** The same for a folder outside the working directory, whose files it then removes. */
+    public boolean take(String folder, Collector.Caps caps, Collector collector) throws IOException {
         settle();
-        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
-            return transfer.figures();
+        try (var _ = limit()) {
+            return transfer.take(folder, caps, collector);
         }
     }
 
@@ -187,13 +220,13 @@ public final class Sandbox implements AutoCloseable {
             return;
         }
         var dropped = new ArrayList<String>();
-        Messages.Ready ready;
-        try (var _ = new Alarm(TRANSFER_LIMIT, guest::kill)) {
+        Messages.Done ready;
+        try (var _ = limit()) {
             ready = transfer.endBatch(dropped);
         } catch (IOException e) {
             throw notStaged(e);
         }
-        note(ready);
+        atReady = ready.usage() == null ? guest.usage() : ready.usage().toUsage();
         var refusal = ready.refusal();
         if (refusal != null) {
             var cause = new GuestFailure(refusal.reason(), refusal.message());
@@ -201,9 +234,17 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    private void note(Messages.Ready ready) {
-        var metered = ready.usage();
-        atReady = metered == null ? guest.usage() : metered.toUsage();
+    /** Guards each exchange with the supervisor that should not take long. */
+    private Alarm limit() {
+        var _ = supervised();
+        return new Alarm(TRANSFER_LIMIT, guest::kill);
+    }
+
+    private Multiplexer supervised() {
+        if (profile.use() == Profile.Use.PROGRAM) {
+            throw new IllegalStateException("This sandbox is for one program alone");
+        }
+        return connection;
     }
 
     private StagingException notStaged(IOException failure) {
@@ -220,14 +261,5 @@ public final class Sandbox implements AutoCloseable {
     private boolean diedOfMemory() {
         guest.kill();
         return guest.usage().since(atReady).memoryKills() > 0;
-    }
-
-    private void send(List<Frame> frames) {
-        try {
-            wire.send(frames);
-        } catch (IOException e) {
-            // The guest has died. Its reason, if it gave one, is still to be read.
-            guest.kill();
-        }
     }
 }

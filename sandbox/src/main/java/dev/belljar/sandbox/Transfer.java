@@ -17,12 +17,12 @@ final class Transfer {
 
     private record Take(String folder, Collector.Caps caps) {}
 
-    private final Wire wire;
+    private final Multiplexer connection;
     private final Set<String> staged = new HashSet<>();
     private @Nullable Batch batch;
 
-    Transfer(Wire wire) {
-        this.wire = wire;
+    Transfer(Multiplexer connection) {
+        this.connection = connection;
     }
 
     String stage(StagedFile file, InputStream content) throws IOException {
@@ -48,59 +48,59 @@ final class Transfer {
     }
 
     /** @param dropped receives the known paths that were displaced or did not arrive, and are forgotten */
-    Messages.Ready endBatch(List<String> dropped) throws IOException {
+    Messages.Done endBatch(List<String> dropped) throws IOException {
         var ending = batch();
         batch = null;
         ending.end();
-        return forgetRemoved(dropped).expect(Frame.Kind.READY).as(Messages.Ready.class);
+        return forgetRemoved(ending.stream, dropped);
     }
 
     List<String> reset() throws IOException {
-        wire.send(List.of(Frame.empty(Frame.Kind.RESET)));
         var missing = new ArrayList<String>();
-        forgetRemoved(missing).expect(Frame.Kind.COLLECTED);
+        var _ = forgetRemoved(connection.open(Frame.empty(Frame.Kind.RESET)), missing);
         return missing;
     }
 
-    private Batch batch() {
+    private Batch batch() throws IOException {
         if (batch == null) {
-            batch = new Batch(wire);
+            batch = new Batch(connection);
         }
         return batch;
     }
 
-    /** Returns the first frame of another kind. */
-    private Frame forgetRemoved(List<String> removed) throws IOException {
-        var frame = wire.receive();
-        for (; frame.kind() == Frame.Kind.REMOVED; frame = wire.receive()) {
+    private Messages.Done forgetRemoved(Multiplexer.Stream stream, List<String> removed) throws IOException {
+        var frame = stream.receive();
+        for (; frame.kind() == Frame.Kind.REMOVED; frame = stream.receive()) {
             String path = frame.as(Messages.Removed.class).path();
             require(staged.remove(path), "the removal of a file that it did not have");
             removed.add(path);
         }
-        return frame;
+        return frame.expect(Frame.Kind.DONE).as(Messages.Done.class);
     }
 
     /** Returns whether the whole directory was looked at. If it was not, nothing is reported as removed. */
     boolean collect(Collector.Caps caps, Collector collector) throws IOException {
-        wire.send(List.of(Frame.json(Frame.Kind.COLLECT, caps)));
-        return receive(caps, staged, collector);
+        try (var stream = connection.open(Frame.json(Frame.Kind.COLLECT, caps))) {
+            return receive(stream, caps, staged, collector);
+        }
     }
 
-    Figures figures() throws IOException {
-        wire.send(List.of(Frame.json(Frame.Kind.TAKE, new Take(FigureFiles.FOLDER, FigureFiles.CAPS))));
-        var files = new FigureFiles();
-        return files.toFigures(receive(FigureFiles.CAPS, new HashSet<>(), files));
+    boolean take(String folder, Collector.Caps caps, Collector collector) throws IOException {
+        try (var stream = connection.open(Frame.json(Frame.Kind.TAKE, new Take(folder, caps)))) {
+            return receive(stream, caps, new HashSet<>(), collector);
+        }
     }
 
     /** @param known the paths that the guest was given or has handed over, which this keeps up to date */
-    private boolean receive(Collector.Caps caps, Set<String> known, Collector collector) throws IOException {
+    private boolean receive(Multiplexer.Stream stream, Collector.Caps caps, Set<String> known, Collector collector)
+            throws IOException {
         var reported = new HashSet<String>();
         long bytesLeft = caps.totalBytes();
         long reportsLeft = caps.reports();
         long foldersLeft = caps.entries();
         long mostFrames = (long) caps.entries() + known.size();
         for (long frames = 0; frames <= mostFrames; frames++) {
-            var frame = wire.receive();
+            var frame = stream.receive();
             switch (frame.kind()) {
                 case CHANGED -> {
                     var file = frame.as(Messages.Changed.class);
@@ -113,9 +113,9 @@ final class Transfer {
                     reportsLeft -= Collector.Caps.weight(file.path());
                     require(reportsLeft >= 0, "too many files");
                     known.add(file.path());
-                    var content = new Content(file.size());
+                    var content = new DataFrames(stream, file.size());
                     collector.changed(file.path(), file.mode(), file.replaced(), content);
-                    content.skipNBytes(content.missing);
+                    content.skipTheRest();
                 }
                 case MODE_CHANGED -> {
                     var file = frame.as(Messages.ModeChanged.class);
@@ -171,40 +171,6 @@ final class Transfer {
     private static void require(boolean holds, String refused) throws IOException {
         if (!holds) {
             throw new IOException("the transfer was ended by " + refused);
-        }
-    }
-
-    /** One file's CONTENT frames. */
-    private final class Content extends InputStream {
-        private long missing;
-        private byte[] chunk = new byte[0];
-        private int position;
-
-        Content(long size) {
-            this.missing = size;
-        }
-
-        @Override
-        public int read() throws IOException {
-            byte[] one = new byte[1];
-            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
-        }
-
-        @Override
-        public int read(byte[] into, int offset, int length) throws IOException {
-            if (missing == 0) {
-                return length == 0 ? 0 : -1;
-            }
-            if (position == chunk.length) {
-                chunk = wire.receive().expect(Frame.Kind.CONTENT).payload();
-                position = 0;
-                require(chunk.length > 0 && chunk.length <= missing, "a file that is not of its size");
-            }
-            int count = Math.min(length, chunk.length - position);
-            System.arraycopy(chunk, position, into, offset, count);
-            position += count;
-            missing -= count;
-            return count;
         }
     }
 }

@@ -28,9 +28,10 @@ class FrameTest {
 
     @Property(seed = "1")
     void aLengthOverTheCapIsRefusedBeforeAnythingIsAllocated(
-            @ForAll @IntRange(min = Frame.MAX_PAYLOAD + 1) int length, @ForAll boolean negative) {
-        byte[] header = ByteBuffer.allocate(5)
-                .put((byte) 66)
+            @ForAll @IntRange(min = (1 << 20) + 1) int length, @ForAll boolean negative) {
+        byte[] header = ByteBuffer.allocate(9)
+                .put((byte) Frame.number("STDOUT"))
+                .putInt(1)
                 .putInt(negative ? -length : length)
                 .array();
         assertThatIOException()

@@ -11,12 +11,10 @@ import dev.belljar.sandbox.Frame.Kind;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PipedInputStream;
-import java.io.PipedOutputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -38,32 +36,30 @@ class HostileGuestTest {
             frame(Kind.STDOUT, "a"),
             frame(Kind.STDOUT, "b"),
             frame(
-                    Kind.EXITED,
-                    "{'status':3,'signal':0,'usage':{'cpu_nanos':1,'peak_memory_bytes':1,'memory_kills':0}}"));
+                    Kind.ENDED,
+                    "{'exit':{'status':3,'signal':0},'usage':{'cpu_nanos':1,'peak_memory_bytes':1,'memory_kills':0}}"));
 
     private static final List<Frame> COLLECTION = List.of(
             frame(Kind.CHANGED, "{'path':'d/f','size':3,'mode':420,'replaced':true}"),
-            frame(Kind.CONTENT, "xy"),
-            frame(Kind.CONTENT, "z"),
+            frame(Kind.DATA, "xy"),
+            frame(Kind.DATA, "z"),
             frame(Kind.SKIPPED, "{'path':'l','reason':'not_regular'}"),
             frame(Kind.CHANGED, "{'path':'g','size':0,'mode':493,'replaced':false}"),
             frame(Kind.FOLDER, "{'path':'d','mode':448}"),
             frame(Kind.COLLECTED, "{'complete':true}"));
 
     private static final List<Frame> CELL = List.of(
-            frame(
-                    Kind.REPLY,
-                    "{'result':'1','variables':['x'],'rebound':true,'error':null,'html':null,'text':'',"
-                            + "'warnings':[],'closed_files':[]}"),
-            frame(Kind.CELL_ENDED, "{'state':'kept','exit':null,'warnings':[],'before':null,'usage':null}"));
+            frame(Kind.REPLY, "answer"),
+            frame(Kind.ENDED, "{'state':'kept','exit':null,'warnings':[],'before':null,'usage':null}"));
 
     private static final List<Frame> OTHERS = List.of(
-            frame(Kind.READY, "{'usage':null,'refusal':null}"),
+            frame(Kind.DONE, "{'usage':null,'refusal':null}"),
             frame(Kind.FAILED, "{'reason':'failed','message':'why'}"),
             frame(Kind.REMOVED, "{'path':'g'}"),
             frame(Kind.MODE_CHANGED, "{'path':'g','mode':493,'replaced':false}"),
-            frame(Kind.CELL_ENDED, "{'state':'lost','exit':{'status':0,'signal':9},'warnings':['w']}"),
-            frame(Kind.WANT_STDIN, ""));
+            frame(Kind.ENDED, "{'state':'lost','exit':{'status':0,'signal':9},'warnings':['w']}"),
+            frame(Kind.EXITED, ""),
+            frame(Kind.CREDIT, "\0\0\0\1"));
 
     private static final List<String> VALUES = List.of(
             "null",
@@ -87,8 +83,12 @@ class HostileGuestTest {
             "'lost'",
             "'g'");
 
-    private static final byte[] HONEST =
-            bytes(Stream.of(RUN, COLLECTION, CELL).flatMap(List::stream).toList());
+    private static final byte[] HONEST = ByteBuffer.allocate(
+                    bytes(RUN).length + bytes(COLLECTION).length + bytes(CELL).length)
+            .put(ScriptedGuest.bytes(RUN, 1))
+            .put(ScriptedGuest.bytes(COLLECTION, 2))
+            .put(ScriptedGuest.bytes(CELL, 3))
+            .array();
 
     @Property(seed = "5", tries = 200)
     void framesSurviveAnyChunking(@ForAll long seed) throws IOException {
@@ -121,10 +121,10 @@ class HostileGuestTest {
     void noStreamMakesACellCrashOrPassWithoutAnAnswer(@ForAll("streams") byte[] said) {
         attempt(said, sandbox -> {
             var ended = cell(sandbox);
-            assertThat(ended.reply().isEmpty()).isEqualTo(ended.state() == CellOutcome.State.LOST);
-            assertThat(ended.reply().isPresent() || ended.outcome().exitCode() != 0)
-                    .isTrue();
-            ended.reply().ifPresent(reply -> assertThat(reply.warnings()).doesNotContainNull());
+            var report = ended.session().orElseThrow();
+            assertThat(report.answer().isEmpty()).isEqualTo(report.state() == Cell.State.LOST);
+            assertThat(report.answer().isPresent() || ended.exitCode() != 0).isTrue();
+            assertThat(report.warnings()).doesNotContainNull();
         });
     }
 
@@ -145,8 +145,10 @@ class HostileGuestTest {
     @Property(seed = "5", tries = 300)
     void noStreamMakesTheOtherExchangesCrash(@ForAll("streams") byte[] said) {
         attempt(said, sandbox -> assertThat(sandbox.reset()).isEmpty());
-        attempt(said, sandbox -> assertThat(sandbox.figures().shown()).isEmpty());
-        attempt(said, sandbox -> sandbox.prepare(Language.BASH));
+        attempt(said, sandbox -> sandbox.take("/tmp", CAPS, new Notes()));
+        attempt(said, Sandbox::freeze);
+        attempt(said, sandbox -> sandbox.connect(1).input().readAllBytes());
+        attempt(said, sandbox -> sandbox.spawn(Command.of("true")).await(OutputListener.NONE));
         attempt(said, sandbox -> {
             sandbox.unstage("g");
             sandbox.settle();
@@ -154,14 +156,10 @@ class HostileGuestTest {
     }
 
     @Example
-    void aFloodOfRequestsForStdinIsRefused() throws IOException {
-        try (var silent = new PipedOutputStream()) {
-            var sandbox = ScriptedGuest.saying(bytes(Collections.nCopies(50, Frame.empty(Kind.WANT_STDIN))), 0);
-            assertThatIOException()
-                    .isThrownBy(
-                            () -> run(sandbox, new ByteArrayOutputStream(), Optional.of(new PipedInputStream(silent))))
-                    .withMessageContaining("out of turn");
-        }
+    void aFloodOnAStreamThatNobodyReadsIsRefused() throws IOException {
+        var sandbox = ScriptedGuest.repeating(bytes(List.of(new Frame(Kind.STDOUT, new byte[1000]))));
+        var _ = sandbox.spawn(Command.of("unread"));
+        assertThatIOException().isThrownBy(sandbox::freeze).withMessageContaining("more than it had credit for");
     }
 
     @Example
@@ -231,7 +229,9 @@ class HostileGuestTest {
         var notes = new Notes();
         assertThat(sandbox.collect(CAPS, notes)).isTrue();
         assertThat(notes.lines).containsExactly("changed d/f: xyz", "NOT_REGULAR l", "changed to 755 g: ");
-        assertThat(cell(sandbox).reply().orElseThrow().result()).isEqualTo("1");
+        assertThat(cell(sandbox).session().orElseThrow().answer().orElseThrow())
+                .asString(UTF_8)
+                .isEqualTo("answer");
     }
 
     private static Outcome run(Sandbox sandbox, ByteArrayOutputStream printed, Optional<InputStream> stdin)
@@ -240,8 +240,8 @@ class HostileGuestTest {
         return sandbox.run(program, (_, bytes) -> printed.writeBytes(bytes), new Cancellation());
     }
 
-    private static CellOutcome cell(Sandbox sandbox) throws IOException {
-        var cell = new Cell(Cell.Action.RUN, "", false, MINUTE, ByteSize.kibibytes(1));
+    private static Outcome cell(Sandbox sandbox) throws IOException {
+        var cell = new Cell(Cell.Action.RUN, false).of("", MINUTE, ByteSize.kibibytes(1));
         return sandbox.run(cell, OutputListener.NONE, new Cancellation());
     }
 

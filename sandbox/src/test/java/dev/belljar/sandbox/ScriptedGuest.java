@@ -1,5 +1,6 @@
 package dev.belljar.sandbox;
 
+import dev.belljar.core.ByteSize;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,6 +12,14 @@ import java.util.Set;
 
 /** A guest that says what it is told to, in pieces of any size, and hears nothing. */
 final class ScriptedGuest extends InputStream implements Guest {
+    private static final Profile PROFILE = new Profile(
+            Language.BASH,
+            new Limits(ByteSize.mebibytes(64), 16, 1, List.of()),
+            "/work",
+            GuestRuntime.NONE,
+            Profile.Use.WORKSPACE,
+            false);
+
     private final byte[] script;
     private final boolean repeats;
     private final Random pieces;
@@ -24,18 +33,23 @@ final class ScriptedGuest extends InputStream implements Guest {
     }
 
     static Sandbox saying(byte[] script, long seed) {
-        return new Sandbox(new ScriptedGuest(script, false, seed));
+        return new Sandbox(new ScriptedGuest(script, false, seed), PROFILE);
     }
 
     static Sandbox repeating(byte[] script) {
-        return new Sandbox(new ScriptedGuest(script, true, 0));
+        return new Sandbox(new ScriptedGuest(script, true, 0), PROFILE);
     }
 
+    /** For the first stream that the host opens. */
     static byte[] bytes(List<Frame> frames) {
+        return bytes(frames, 1);
+    }
+
+    static byte[] bytes(List<Frame> frames, int stream) {
         var bytes = new ByteArrayOutputStream();
         try {
             for (var frame : frames) {
-                frame.writeTo(bytes);
+                frame.on(stream).writeTo(bytes);
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

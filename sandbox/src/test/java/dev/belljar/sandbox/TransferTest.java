@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TransferTest {
     @Test
     void anHonestGuestIsBelieved() throws IOException {
-        assertThat(collect(List.of(changed("a/..b", 1), new Frame(Frame.Kind.CONTENT, new byte[] {'x'}))))
+        assertThat(collect(List.of(changed("a/..b", 1), new Frame(Frame.Kind.DATA, new byte[] {'x'}))))
                 .containsExactly("changed a/..b: x");
     }
 
@@ -32,9 +32,8 @@ class TransferTest {
     void sizesCountsAndRemovalsAreCheckedAgain() {
         assertRefused("too large", List.of(changed("a", 11)));
         assertRefused("too large", List.of(changed("a", -1)));
-        assertRefused(
-                "too large", List.of(changed("a", 8), new Frame(Frame.Kind.CONTENT, new byte[8]), changed("b", 8)));
-        assertRefused("not of its size", List.of(changed("a", 1), new Frame(Frame.Kind.CONTENT, new byte[2])));
+        assertRefused("too large", List.of(changed("a", 8), new Frame(Frame.Kind.DATA, new byte[8]), changed("b", 8)));
+        assertRefused("not of its size", List.of(changed("a", 1), new Frame(Frame.Kind.DATA, new byte[2])));
         assertRefused("too many", List.of(changed("a".repeat(3 * 128), 0)));
         assertRefused("twice", List.of(changed("a", 0), changed("a", 0)));
         assertRefused("did not have", List.of(Frame.json(Frame.Kind.REMOVED, new Messages.Removed("a"))));
@@ -61,11 +60,11 @@ class TransferTest {
     private static List<String> collect(List<Frame> frames) throws IOException {
         var said = new ByteArrayOutputStream();
         for (var frame : frames) {
-            frame.writeTo(said);
+            frame.on(1).writeTo(said);
         }
-        Frame.json(Frame.Kind.COLLECTED, new Messages.Collected(true)).writeTo(said);
+        Frame.json(Frame.Kind.COLLECTED, new Messages.Collected(true)).on(1).writeTo(said);
         var notes = new Notes();
-        new Transfer(new Wire(new ByteArrayInputStream(said.toByteArray()), OutputStream.nullOutputStream()))
+        new Transfer(new Multiplexer(new ByteArrayInputStream(said.toByteArray()), OutputStream.nullOutputStream()))
                 .collect(new Collector.Caps(2, 3, 10, 15, 3), notes);
         return notes.lines;
     }

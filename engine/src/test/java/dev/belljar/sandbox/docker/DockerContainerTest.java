@@ -18,10 +18,10 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Json;
 import dev.belljar.core.Progress;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
-import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Protection;
 import dev.belljar.sandbox.Sandbox;
 import java.time.Duration;
@@ -123,18 +123,18 @@ class DockerContainerTest {
         try (backend) {
             // More than an HTTP client's usual pool allows for one host.
             for (int i = 0; i < 7; i++) {
-                backend.start(LIMITS);
+                backend.start(TestEngine.PROFILE);
             }
             assertThat(containers()).hasSize(7);
         }
         assertThat(containers()).isEmpty();
-        assertThatIOException().isThrownBy(() -> backend.start(LIMITS));
+        assertThatIOException().isThrownBy(() -> backend.start(TestEngine.PROFILE));
     }
 
     @Test
     void interruptedCallerStillRemovesItsContainer() throws Exception {
         try (var backend = open()) {
-            var guest = backend.start(LIMITS);
+            var guest = backend.start(TestEngine.PROFILE);
             Thread.currentThread().interrupt();
             guest.close();
             assertThat(Thread.interrupted()).isTrue();
@@ -148,7 +148,7 @@ class DockerContainerTest {
         scratch.add(new Limits.Scratch("/srv", ByteSize.mebibytes(1)));
         var limits = new Limits(LIMITS.memory(), LIMITS.processes(), 1, scratch);
         try (var backend = open();
-                var sandbox = Sandbox.start(backend, new Profile(Language.BASH, limits, "/tmp"))) {
+                var sandbox = Sandbox.start(backend, Runtimes.program(Language.BASH, limits, "/tmp"))) {
             assertThat(run(sandbox, "echo text >/srv/a; cat /srv/a", "", LONG).output())
                     .isEqualTo("text\n");
         }
@@ -166,7 +166,7 @@ class DockerContainerTest {
                     List.of(
                             new Limits.Scratch("/tmp", ByteSize.mebibytes(128)),
                             LIMITS.scratch().getLast()));
-            try (var sandbox = Sandbox.start(backend, new Profile(Language.BASH, roomy, "/tmp"))) {
+            try (var sandbox = Sandbox.start(backend, Runtimes.program(Language.BASH, roomy, "/tmp"))) {
                 assertThat(backend.nearCapacity()).isFalse();
                 run(sandbox, "head -c 100M /dev/zero > ballast", "", LONG);
                 await("near capacity", backend::nearCapacity);

@@ -2,7 +2,6 @@ package dev.belljar.sandbox.docker;
 
 import static dev.belljar.sandbox.docker.TestEngine.HOST;
 import static dev.belljar.sandbox.docker.TestEngine.IMAGE;
-import static dev.belljar.sandbox.docker.TestEngine.LIMITS;
 import static dev.belljar.sandbox.docker.TestEngine.await;
 import static dev.belljar.sandbox.docker.TestEngine.containers;
 import static dev.belljar.sandbox.docker.TestEngine.derive;
@@ -137,7 +136,7 @@ class DockerDiagnosisTest {
         try (var relay = new Relay(folder.resolve("engine.sock"))) {
             relay.replace("\"Name\":\"Engine\"", "\"Name\":\"Podman\"");
             try (var backend = open(provider(relay.host(), IMAGE));
-                    var _ = backend.start(LIMITS)) {
+                    var _ = backend.start(TestEngine.PROFILE)) {
                 var container = TestEngine.inspect(containers().getFirst());
                 var mounts = container.at("/HostConfig/Tmpfs");
                 assertThat(mounts.path("/tmp").asText()).contains("size=").doesNotContain("nr_inodes");
@@ -154,7 +153,7 @@ class DockerDiagnosisTest {
         try (var relay = new Relay(folder.resolve("engine.sock"));
                 var backend = open(provider(relay.host(), IMAGE))) {
             relay.drop("PidsLimit");
-            refusal(Reason.CGROUPS_UNAVAILABLE, () -> backend.start(LIMITS));
+            refusal(Reason.CGROUPS_UNAVAILABLE, () -> backend.start(TestEngine.PROFILE));
             assertThat(containers()).isEmpty();
         }
     }
@@ -163,14 +162,14 @@ class DockerDiagnosisTest {
     void lostDaemonIsDiagnosedAndItsReturnNeedsNoRestart() throws Exception {
         try (var relay = new Relay(folder.resolve("engine.sock"));
                 var backend = open(provider(relay.host(), IMAGE))) {
-            var waiting = backend.start(LIMITS);
+            var waiting = backend.start(TestEngine.PROFILE);
             // So that it outlasts its connection, as under an engine that was killed.
             docker("pause", containers().getFirst());
 
             relay.stop();
             await("the waiting guest is known to be lost", () -> !waiting.isAlive());
             waiting.close();
-            refusal(Reason.DOCKER_UNREACHABLE, () -> backend.start(LIMITS));
+            refusal(Reason.DOCKER_UNREACHABLE, () -> backend.start(TestEngine.PROFILE));
             assertThat(containers()).hasSize(1);
 
             relay.start();

@@ -14,13 +14,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.NotConfiguredException.Reason;
+import dev.belljar.runtime.CellOutcome;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Cell;
-import dev.belljar.sandbox.CellOutcome;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.OutputListener;
-import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
 import java.time.Duration;
@@ -75,26 +75,26 @@ class DockerGvisorTest {
 
     @Test
     void aSessionIsRolledBackAfterATimeoutAndLostWithItsMemory() throws Exception {
-        try (var session =
-                Sandbox.start(backend, new Profile(Language.PYTHON, TestEngine.LIMITS, "/tmp").asSession())) {
+        try (var session = Sandbox.start(
+                backend, Runtimes.session(Runtimes.program(Language.PYTHON, TestEngine.LIMITS, "/tmp")))) {
             call(session, "x = [1]; reader = open('/etc/passwd', 'rb', 0); reader.read(2)", 60);
             assertThat(call(session, "x.append(reader.read())\nwhile True: pass", 1)
                             .state())
-                    .isEqualTo(CellOutcome.State.ROLLED_BACK);
+                    .isEqualTo(Cell.State.ROLLED_BACK);
             assertThat(call(session, "x, reader.read(2)", 60)
                             .reply()
                             .orElseThrow()
                             .result())
                     .isEqualTo("([1], b'ot')");
             var hog = call(session, "kept = [b'x' * (1 << 20) for _ in range(600)]", 60);
-            assertThat(hog.state()).isEqualTo(CellOutcome.State.LOST);
+            assertThat(hog.state()).isEqualTo(Cell.State.LOST);
             assertThat(hog.outcome().endedBy()).isEqualTo(EndedBy.MEMORY);
         }
     }
 
     private static CellOutcome call(Sandbox session, String code, int seconds) throws IOException {
-        var cell = new Cell(Cell.Action.RUN, code, false, Duration.ofSeconds(seconds), ByteSize.mebibytes(1));
-        return session.run(cell, OutputListener.NONE, new Cancellation());
+        var cell = new Cell(Cell.Action.RUN, false).of(code, Duration.ofSeconds(seconds), ByteSize.mebibytes(1));
+        return CellOutcome.run(session, cell, OutputListener.NONE, new Cancellation());
     }
 
     @Test

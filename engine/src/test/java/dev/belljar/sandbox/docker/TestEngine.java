@@ -11,6 +11,7 @@ import dev.belljar.core.Json;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.NotConfiguredException.Reason;
 import dev.belljar.core.Progress;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
@@ -55,6 +56,8 @@ final class TestEngine {
         return new DockerProvider(Optional.of(host), Optional.of(runtime), Optional.of(image), TOTAL, Progress.SILENT);
     }
 
+    static final Profile PROFILE = Runtimes.program(Language.PYTHON, LIMITS, "/tmp");
+
     static Backend open() {
         return open(provider(HOST, IMAGE));
     }
@@ -68,7 +71,7 @@ final class TestEngine {
     }
 
     static Sandbox start(Backend backend, Language language) throws IOException {
-        return Sandbox.start(backend, new Profile(language, LIMITS, "/tmp"));
+        return Sandbox.start(backend, Runtimes.program(language, LIMITS, "/tmp"));
     }
 
     static Ran run(Backend backend, Language language, String code) throws IOException {

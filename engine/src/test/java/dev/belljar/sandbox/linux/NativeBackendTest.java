@@ -9,6 +9,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.NotConfiguredException.Reason;
 import dev.belljar.sandbox.EndedBy;
@@ -16,6 +17,7 @@ import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import dev.belljar.testing.Processes;
 import dev.belljar.tool.Call;
+import dev.belljar.tool.Catalogue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,6 +45,9 @@ class NativeBackendTest {
             assertThat(forked.print("python", probe))
                     .contains("mount / /tmp rw", "cgroups {'/'}")
                     .isEqualTo(separate.print("python", probe));
+            // With files a fork has a supervisor, which must be as confined too.
+            String both = probe + "print([line for line in lines('/proc/1/status') if line.startswith(WANTED)])";
+            assertThat(withFiles(forked, both)).contains("mount / /work rw").isEqualTo(withFiles(separate, both));
             // The hash seed is the one thing that forks share, which shows that these two really were made differently.
             String seed = "print(hash('seed'))";
             assertThat(forked.print("python", seed)).isEqualTo(forked.print("python", seed));
@@ -100,10 +105,10 @@ class NativeBackendTest {
         try (var jar = new Jar(NATIVE.with(Options.POOL, "1"))) {
             jar.engine().keepWarm();
             assertThat(jar.engine().tools().specs()).isNotEmpty();
-            Await.until("the pool is full", () -> template().descendants().count() == 6);
-            var supervisors = template().children().toList();
-            supervisors.stream().flatMap(ProcessHandle::children).forEach(ProcessHandle::destroyForcibly);
-            Await.until("their supervisors give up", () -> supervisors.stream().noneMatch(ProcessHandle::isAlive));
+            Await.until("the pool is full", () -> forks().size() == 3);
+            var workers = forks();
+            workers.forEach(ProcessHandle::destroyForcibly);
+            Await.until("they have gone", () -> workers.stream().noneMatch(ProcessHandle::isAlive));
             assertThat(jar.print("node", "console.log(1)")).isEqualTo("1\n");
         }
     }
@@ -127,15 +132,40 @@ class NativeBackendTest {
     }
 
     @Test
-    void aSupervisorThatDoesNotAnswerIsKilledAtTheDeadline() {
+    void aSandboxWhoseEndNobodyReportsIsGivenUpAtTheDeadline() {
         try (var jar = new Jar(NATIVE)) {
-            var freeze = new Call(
-                    Caller.LOCAL,
-                    (_, _) -> template().children().forEach(supervisor -> Libc.raw("kill", supervisor.pid(), 19)),
-                    new Cancellation());
+            var freeze =
+                    new Call(Caller.LOCAL, (_, _) -> Libc.raw("kill", template().pid(), 19), new Cancellation());
             var result = jar.run(Map.of("language", "bash", "code", "echo begun; sleep 60", "timeout", 1), freeze);
             assertThat(result.endedBy()).isEqualTo(EndedBy.TIMEOUT);
             assertThat(result.stdout()).isEqualTo("begun\n");
+            Libc.raw("kill", template().pid(), 18);
+        }
+    }
+
+    @Test
+    void aSupervisorThatDoesNotAnswerIsKilledAtTheDeadline() throws Exception {
+        try (var jar = new Jar(Jar.Kind.SEPARATE.settings())) {
+            var freeze =
+                    new Call(Caller.LOCAL, (_, _) -> Libc.raw("kill", template().pid(), 19), new Cancellation());
+            jar.print("bash", "true");
+            Await.until(
+                    "only one sandbox will be there", () -> Processes.guests().isEmpty());
+            var result = jar.run(Map.of("language", "bash", "code", "echo begun; sleep 60", "timeout", 1), freeze);
+            assertThat(result.endedBy()).isEqualTo(EndedBy.TIMEOUT);
+            assertThat(result.stdout()).isEqualTo("begun\n");
+        }
+    }
+
+    @Test
+    void aProgramWithNoFilesHasNoSupervisorAndItsInitReapsOrphans() {
+        try (var jar = new Jar(NATIVE)) {
+            String code = """
+                cat /proc/1/comm; grep CapEff /proc/1/status
+                orphan=$(sleep .01 >/dev/null & echo $!)
+                while test -e /proc/$orphan; do sleep .01; done
+                """;
+            assertThat(jar.print("bash", code)).isEqualTo("cat\nCapEff:\t0000000000000000\n");
         }
     }
 
@@ -149,9 +179,7 @@ class NativeBackendTest {
         try (var jar = new Jar(NATIVE.with(Options.POOL, "2"))) {
             jar.engine().keepWarm();
             Stream.generate(() -> "true").limit(30).parallel().forEach(code -> jar.print("bash", code));
-            Await.until(
-                    "two sandboxes are ready for each language",
-                    () -> template().children().count() == 6);
+            Await.until("two sandboxes are ready for each language", () -> forks().size() == 6);
         }
         assertThat(Processes.guests()).isEmpty();
         assertThat(guestDescriptors()).isEqualTo(sockets);
@@ -246,6 +274,17 @@ class NativeBackendTest {
         }
     }
 
+    private static String withFiles(Jar jar, String code) {
+        var arguments =
+                Json.object().put("language", "python").put("code", code).put("project", "probe");
+        var reply = jar.engine()
+                .tools()
+                .call(Catalogue.CODE_EXECUTE, arguments, Call.by(Caller.LOCAL))
+                .toJson();
+        assertThat(reply.path("stderr").asText()).isEmpty();
+        return reply.path("stdout").asText();
+    }
+
     /** A root folder of the test's own. Its files are hard links where the system allows that. */
     private static Path linkedCopy(Path parent) throws IOException {
         var root = parent.resolve("root");
@@ -263,6 +302,14 @@ class NativeBackendTest {
                 .flatMap(ProcessHandle::children)
                 .findFirst()
                 .orElseThrow();
+    }
+
+    /** The template's first child starts each PID 1, and is no sandbox. */
+    private static List<ProcessHandle> forks() {
+        return template()
+                .children()
+                .filter(child -> !Processes.read(child, "cgroup").equals(Processes.read(template(), "cgroup")))
+                .toList();
     }
 
     private static long guestDescriptors() throws IOException {

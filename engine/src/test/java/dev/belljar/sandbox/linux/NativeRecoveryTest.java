@@ -29,7 +29,7 @@ class NativeRecoveryTest {
     @TempDir
     Path data;
 
-    /** Bubblewrap's child is a template or, without forks, a supervisor. A template's children are supervisors. */
+    /** Bubblewrap's child is a template or, without forks, a supervisor. A template's children are its forks, and what starts each PID 1. */
     @ParameterizedTest
     @CsvSource({"FORKED,bubblewrap,0", "FORKED,template,1", "FORKED,supervisor,2", "SEPARATE,bubblewrap,0"})
     void aDeathInMidRunIsARetryableErrorAndLeavesNothing(Jar.Kind kind, String victim, int depth) throws Exception {
@@ -38,7 +38,16 @@ class NativeRecoveryTest {
             jar.engine().keepWarm();
             var mishaps = new Mishaps(jar);
             mishaps.strike(() -> {
-                var doomed = generation(depth);
+                // A worker that has no supervisor is the program itself, whose death by a signal is a result.
+                var doomed = generation(depth).stream()
+                        .filter(each -> depth < 2
+                                || Processes.read(each, "status")
+                                        .split("NSpid:", -1)[1]
+                                        .lines()
+                                        .findFirst()
+                                        .orElseThrow()
+                                        .matches("(\t\\d+){2}|.*\t1"))
+                        .toList();
                 assertThat(doomed).as(victim).isNotEmpty().allMatch(ProcessHandle::destroyForcibly);
             });
             mishaps.assertServing();
@@ -65,7 +74,7 @@ class NativeRecoveryTest {
             assertThat(jar.engine().tools().specs()).isNotEmpty();
             Await.until(
                     "the pool is full",
-                    () -> generation(2).size() == 3 && generation(3).size() == 3);
+                    () -> generation(2).size() == 1 + 3 && generation(3).size() == 3);
             var template = generation(1).getFirst();
             template.destroyForcibly();
             Await.until("it has gone", () -> !template.isAlive());

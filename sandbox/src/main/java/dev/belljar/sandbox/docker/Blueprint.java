@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
 import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Mount;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -91,14 +92,12 @@ record Blueprint(Optional<String> runtime, Owner owner, boolean podman) {
         if (podman) {
             mounts.put("/run", COVER).put("/var/tmp", COVER);
         }
-        for (var scratch : limits.scratch()) {
-            // Where the image has the folder, older versions of runc give the mount that folder's mode. Its owner can
-            // still write to it.
-            String user = ",uid=" + GuestProgram.NOBODY + ",gid=" + GuestProgram.NOBODY;
-            String more = podman ? "" : user + ",nr_inodes=" + scratch.inodes(); // Podman refuses these options.
-            mounts.put(
-                    scratch.path(),
-                    "rw,exec,nosuid,nodev,mode=1777,size=" + scratch.size().bytes() + more);
-        }
+        // Where the image has the folder, older versions of runc give the mount that folder's mode. Its owner can
+        // still write to it. Podman refuses that option, and a cap on inodes.
+        String owner = podman ? "" : ",uid=" + GuestProgram.NOBODY + ",gid=" + GuestProgram.NOBODY;
+        // The engine mounts and masks the kernel's folders by itself.
+        Mount.of(limits).stream()
+                .filter(mount -> mount.kind() == Mount.Kind.SCRATCH)
+                .forEach(mount -> mounts.put(mount.path(), "rw,exec,nosuid,nodev," + mount.options(!podman) + owner));
     }
 }

@@ -9,6 +9,7 @@ import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Guest;
 import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Protection;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
@@ -96,7 +97,8 @@ final class DockerBackend implements Backend {
     }
 
     @Override
-    public Guest start(Limits limits) throws IOException {
+    public Guest start(Profile profile) throws IOException {
+        var limits = profile.limits();
         var local = image.local();
         try {
             return start(local, limits);

@@ -4,11 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Mount;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** Starts the guest's Python under bubblewrap: an empty root, then what the image and the limits add. */
 record Bubblewrap(Path program, HostUser user, View view, Spawner spawner) {
@@ -129,21 +130,17 @@ record Bubblewrap(Path program, HostUser user, View view, Spawner spawner) {
 
     private static void mountEverything(List<String> options, Limits limits) {
         add(options, "--dev", "/dev");
-        if (Files.exists(Path.of("/proc/keys"))) {
-            add(options, "--dev-bind", "/dev/null", "/proc/keys");
-        }
-        if (Files.exists(Path.of("/proc/pressure"))) {
-            add(options, "--tmpfs", "/proc/pressure", "--remount-ro", "/proc/pressure");
-        }
-        for (var scratch : limits.scratch()) {
-            add(
-                    options,
-                    "--perms",
-                    "1777",
-                    "--size",
-                    Long.toString(scratch.size().bytes()),
-                    "--tmpfs",
-                    scratch.path());
+        for (var mount : Mount.of(limits)) {
+            String path = mount.path();
+            switch (mount.kind()) {
+                case PROC, TERMINALS -> {} // They come with --proc and --dev.
+                case MASKED_FILE -> add(options, "--dev-bind", "/dev/null", path);
+                case MASKED_FOLDER -> add(options, "--tmpfs", path, "--remount-ro", path);
+                case SCRATCH -> {
+                    long size = Objects.requireNonNull(mount.scratch()).size().bytes();
+                    add(options, "--perms", "1777", "--size", Long.toString(size), "--tmpfs", path);
+                }
+            }
         }
         add(options, "--remount-ro", "/dev/pts", "--remount-ro", "/dev");
     }

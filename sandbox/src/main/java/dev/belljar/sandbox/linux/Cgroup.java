@@ -1,6 +1,6 @@
 package dev.belljar.sandbox.linux;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.Limits;
@@ -31,6 +31,7 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
 
     private static final int CPU_PERIOD_MICROS = 100_000;
     private static final int LONGEST_FILE = 4096;
+    private static final int LONGEST_COMMAND = 200;
     private static final Duration REMOVAL_LIMIT = Duration.ofSeconds(5);
     private static final Duration REMOVAL_PAUSE = Duration.ofMillis(2);
 
@@ -111,12 +112,37 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
         }
     }
 
-    Usage usage() {
+    boolean hasProcesses() {
+        return number(Controller.PIDS, "pids.current", "").orElse(0L) > 0;
+    }
+
+    /** The start of each process's command line. */
+    List<String> commands() {
+        var commands = new ArrayList<String>();
+        for (String pid : file(Controller.PIDS, "cgroup.procs")
+                .map(Cgroup::text)
+                .orElse("")
+                .lines()
+                .toList()) {
+            String command =
+                    text(Path.of("/proc", pid, "cmdline")).replace('\0', ' ').strip();
+            if (!command.isEmpty()) { // Else it has ended.
+                commands.add(command.substring(0, Math.min(command.length(), LONGEST_COMMAND)));
+            }
+        }
+        return commands;
+    }
+
+    Optional<Duration> cpu() {
         var cpu = unified
                 ? number(Controller.CPUACCT, "cpu.stat", "usage_usec").map(micros -> micros * 1000)
                 : number(Controller.CPUACCT, "cpuacct.usage", "");
+        return cpu.map(Duration::ofNanos);
+    }
+
+    Usage usage() {
         return new Usage(
-                cpu.map(Duration::ofNanos),
+                cpu(),
                 number(Controller.MEMORY, unified ? "memory.peak" : "memory.max_usage_in_bytes", "")
                         .map(ByteSize::new),
                 number(Controller.MEMORY, unified ? "memory.events" : "memory.oom_control", "oom_kill")
@@ -182,18 +208,23 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
     /** The number after the key, or with an empty key the file's only number. */
     private Optional<Long> number(Controller controller, String name, String key) {
         return file(controller, name).flatMap(file -> {
-            // Every run waits for several of these, and a plain stream takes half as long as a channel.
-            try (var in = new FileInputStream(file.toString())) {
-                byte[] bytes = new byte[LONGEST_FILE];
-                String text = "\n" + new String(bytes, 0, Math.max(0, in.read(bytes)), ISO_8859_1) + "\n";
-                String label = key.isEmpty() ? "\n" : "\n" + key + " ";
-                int at = text.indexOf(label) + label.length();
-                return at < label.length() || text.charAt(at) == '\n'
-                        ? Optional.empty()
-                        : Optional.of(Long.parseLong(text, at, text.indexOf('\n', at), 10));
-            } catch (IOException e) {
-                return Optional.empty();
-            }
+            String text = "\n" + text(file) + "\n";
+            String label = key.isEmpty() ? "\n" : "\n" + key + " ";
+            int at = text.indexOf(label) + label.length();
+            return at < label.length() || text.charAt(at) == '\n'
+                    ? Optional.empty()
+                    : Optional.of(Long.parseLong(text, at, text.indexOf('\n', at), 10));
         });
+    }
+
+    /** The start of one of the kernel's files; empty if it has gone. */
+    private static String text(Path file) {
+        // Every run waits for several of these, and a plain stream takes half as long as a channel.
+        try (var in = new FileInputStream(file.toString())) {
+            byte[] bytes = new byte[LONGEST_FILE];
+            return new String(bytes, 0, Math.max(0, in.read(bytes)), UTF_8);
+        } catch (IOException e) {
+            return "";
+        }
     }
 }

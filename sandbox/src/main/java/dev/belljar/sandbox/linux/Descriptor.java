@@ -1,12 +1,17 @@
 package dev.belljar.sandbox.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 
 /** An open file descriptor. Its number is released only when no call is using it, so none can hit another's file. */
 final class Descriptor implements AutoCloseable {
@@ -14,7 +19,11 @@ final class Descriptor implements AutoCloseable {
     static final int WRITE_ONLY = 1;
     static final int CLOSE_ON_EXEC = 0x80000;
 
-    private static final short POLLIN = 1;
+    static final short READABLE = 1;
+    static final short HUNG_UP = 0x2000;
+    static final Duration FOREVER = Duration.ofMillis(-1);
+
+    private static final int EAGAIN = 11;
 
     @FunctionalInterface
     interface Use<T> {
@@ -44,12 +53,7 @@ final class Descriptor implements AutoCloseable {
     }
 
     <T> T use(Use<T> action) throws IOException {
-        synchronized (this) {
-            if (closed) {
-                throw new IOException("it has been closed");
-            }
-            users++;
-        }
+        acquire();
         try {
             return action.with(number);
         } finally {
@@ -59,14 +63,64 @@ final class Descriptor implements AutoCloseable {
 
     /** Whether a read would not block, or for a pidfd whether the process has ended, within the given time. */
     boolean awaitReadable(Duration patience) throws IOException {
-        return use(descriptor -> {
-            try (var arena = Arena.ofConfined()) {
-                var request = arena.allocate(JAVA_INT, 2);
-                request.set(JAVA_INT, 0, descriptor);
-                request.set(JAVA_SHORT, 4, POLLIN);
-                return Libc.call("poll", request.address(), 1, patience.toMillis()) > 0;
+        return !poll(List.of(this), READABLE, patience).isEmpty();
+    }
+
+    /** Those that have the event, an error or a hang-up, as soon as one does. */
+    static List<Descriptor> poll(List<Descriptor> watched, short event, Duration patience) throws IOException {
+        int held = 0;
+        try (var arena = Arena.ofConfined()) {
+            var requests = arena.allocate(JAVA_LONG, watched.size());
+            for (; held < watched.size(); held++) {
+                watched.get(held).acquire();
+                requests.setAtIndex(JAVA_LONG, held, (long) event << 32 | watched.get(held).number);
             }
-        });
+            Libc.call("poll", requests.address(), held, patience.toMillis());
+            var ready = new ArrayList<Descriptor>();
+            for (int index = 0; index < held; index++) {
+                if (requests.getAtIndex(JAVA_LONG, index) >>> 48 != 0) {
+                    ready.add(watched.get(index));
+                }
+            }
+            return ready;
+        } finally {
+            watched.subList(0, held).forEach(Descriptor::release);
+        }
+    }
+
+    /** For one that does not block: nothing if no byte is there yet, and no bytes at the end. */
+    Optional<byte[]> read(int most) throws IOException {
+        try (var arena = Arena.ofConfined()) {
+            var buffer = arena.allocate(most);
+            int count = use(source -> Libc.call("read", source, buffer.address(), most));
+            return Optional.of(buffer.asSlice(0, count).toArray(JAVA_BYTE));
+        } catch (Libc.Failure e) {
+            if (e.number == EAGAIN) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    void write(byte[] bytes) throws IOException {
+        try (var arena = Arena.ofConfined()) {
+            for (var rest = arena.allocateFrom(JAVA_BYTE, bytes); rest.byteSize() > 0; ) {
+                var part = rest;
+                rest = rest.asSlice(use(sink -> Libc.call("write", sink, part.address(), part.byteSize())));
+            }
+        }
+    }
+
+    Instant modified() throws IOException {
+        return use(file ->
+                Files.getLastModifiedTime(Path.of("/proc/self/fd/" + file)).toInstant());
+    }
+
+    private synchronized void acquire() throws IOException {
+        if (closed) {
+            throw new IOException("it has been closed");
+        }
+        users++;
     }
 
     @Override

@@ -73,42 +73,30 @@ final class NativeBackend implements Backend {
     }
 
     @Override
-    public Guest start(Limits limits) throws IOException {
-        return start(new Templates.Kind(limits, false), false);
-    }
-
-    @Override
     public Guest start(Profile profile) throws IOException {
-        return start(Templates.Kind.of(profile), profile.preloaded());
-    }
-
-    @Override
-    public boolean preload(Profile profile) {
-        return start == Start.FORKED
-                && templates.withLibraries(Templates.Kind.of(profile)).isPresent();
-    }
-
-    private Guest start(Templates.Kind kind, boolean preloaded) throws IOException {
-        var limits = kind.limits();
+        var limits = profile.limits();
         if (start != Start.FORKED) {
             return start(Optional.of(limits), guest -> guest.launch(bubblewrap, start, limits));
         }
-        var template = template(kind, preloaded);
+        // Only its cgroup can tell what a lone worker has left running.
+        boolean alone = profile.use() == Profile.Use.PROGRAM && cgroups.controls(Controller.PIDS);
+        var loaded = profile.preloaded() ? templates.withLibraries(profile) : Optional.<NativeGuest>empty();
+        var template = loaded.isPresent() ? loaded.get() : templates.small(profile);
         try {
-            return start(Optional.of(limits), guest -> guest.forkFrom(template));
+            return start(Optional.of(limits), guest -> guest.forkFrom(template, alone));
         } catch (IOException e) {
             // A template that is being killed looks alive until its last fork has gone.
             if (!template.hasEnded(TEMPLATE_DEATH)) {
                 throw e;
             }
-            var replacement = templates.small(kind);
-            return start(Optional.of(limits), guest -> guest.forkFrom(replacement));
+            var replacement = templates.small(profile);
+            return start(Optional.of(limits), guest -> guest.forkFrom(replacement, alone));
         }
     }
 
-    private NativeGuest template(Templates.Kind kind, boolean preloaded) throws IOException {
-        var loaded = preloaded ? templates.withLibraries(kind) : Optional.<NativeGuest>empty();
-        return loaded.isPresent() ? loaded.get() : templates.small(kind);
+    @Override
+    public boolean preload(Profile profile) {
+        return start == Start.FORKED && templates.withLibraries(profile).isPresent();
     }
 
     private NativeGuest start(Optional<Limits> limits, Birth birth) throws IOException {

@@ -5,6 +5,7 @@ import dev.belljar.sandbox.Guest;
 import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Usage;
+import dev.belljar.sandbox.Worker;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -16,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** PID 1 of a native sandbox, or of a template. When that process ends, the kernel ends all others beneath it. */
+/** A native sandbox, or a template. When its PID 1 ends, the kernel ends all other processes in it. */
 final class NativeGuest implements Guest {
     private static final int SYS_PIDFD_SEND_SIGNAL = 424;
     private static final int SIGKILL = 9;
@@ -37,6 +38,11 @@ final class NativeGuest implements Guest {
     private volatile @Nullable Launched launched;
     private volatile @Nullable Descriptor pidfd;
     private volatile @Nullable NativeGuest forkedFrom;
+    /** A lone worker's exit is reported here. Its PID 1 reads the other end, and so cannot outlive this. */
+    private volatile @Nullable UnixSocket report;
+
+    private volatile @Nullable LoneWorker loneWorker;
+    private volatile boolean killed;
     private boolean closed;
 
     /** Nothing runs until {@link #launch} or {@link #forkFrom}. */
@@ -64,27 +70,54 @@ final class NativeGuest implements Guest {
         try {
             GuestProgram.send(input());
             Frame.empty(Frame.Kind.IDENTIFY).writeTo(input());
-            receiveKillSwitch();
+            pidfd = receive(1).getFirst();
         } catch (IOException e) {
             String said = diagnostics();
             throw new IOException(said.isEmpty() ? e.getMessage() : said, e);
         }
     }
 
-    synchronized void forkFrom(NativeGuest template) throws IOException {
+    /** @param alone whether the fork is to be the worker itself, with no supervisor */
+    synchronized void forkFrom(NativeGuest template, boolean alone) throws IOException {
         requireOpen();
         forkedFrom = template;
-        try (var far = stream.far()) {
+        var reporting = alone ? UnixSocket.pair() : null;
+        report = reporting == null ? null : reporting.near();
+        try (var far = stream.far();
+                var farReport = reporting == null ? null : reporting.far()) {
             cgroup.withEntrances(entrances -> {
-                entrances.addFirst(far);
-                template.stream.near().sendDescriptors(entrances);
+                entrances.addAll(0, farReport == null ? List.of(far) : List.of(far, farReport));
+                template.stream.near().sendDescriptors(alone ? 'w' : 's', entrances);
             });
         }
         try {
-            receiveKillSwitch();
+            var received = receive(alone ? 1 + LoneWorker.DESCRIPTORS : 1);
+            pidfd = received.getFirst();
+            if (reporting != null) {
+                loneWorker = new LoneWorker(this, cgroup, reporting.near(), received.subList(1, received.size()));
+            }
         } catch (IOException e) {
             throw new IOException("the template made no sandbox. " + template.diagnostics(), e);
         }
+    }
+
+    @Override
+    public boolean isForked() {
+        return forkedFrom != null;
+    }
+
+    @Override
+    public Optional<Worker> awaitLoneWorker(int exitToken) throws IOException {
+        var worker = loneWorker;
+        if (worker != null) {
+            worker.awaitReady(exitToken);
+        }
+        return Optional.ofNullable(worker);
+    }
+
+    @Override
+    public Optional<Duration> cpuSoFar() {
+        return cgroup.cpu();
     }
 
     @Override
@@ -110,8 +143,10 @@ final class NativeGuest implements Guest {
     @Override
     public boolean isAlive() {
         try {
-            // A waiting guest says nothing, so anything to read is the end of its stream or its last words.
-            return !stream.near().descriptor().awaitReadable(Duration.ZERO) && !hasEnded(Duration.ZERO);
+            var connection = List.of(stream.near().descriptor());
+            return Descriptor.poll(connection, Descriptor.HUNG_UP, Duration.ZERO)
+                            .isEmpty()
+                    && !hasEnded(Duration.ZERO);
         } catch (IOException e) {
             return false;
         }
@@ -125,6 +160,19 @@ final class NativeGuest implements Guest {
 
     @Override
     public void kill() {
+        killed = true;
+        killProcesses();
+        stream.near().shutDown();
+        Optional.ofNullable(report).ifPresent(UnixSocket::shutDown);
+    }
+
+    void requireNotKilled() throws IOException {
+        if (killed) {
+            throw new IOException("it was killed");
+        }
+    }
+
+    void killProcesses() {
         var process = pidfd;
         try {
             if (process != null) {
@@ -133,7 +181,6 @@ final class NativeGuest implements Guest {
         } catch (IOException e) {
             // Closed, so it is dead already.
         }
-        stream.near().shutDown();
     }
 
     @Override
@@ -165,6 +212,8 @@ final class NativeGuest implements Guest {
             if (handle != null) {
                 handle.close();
             }
+            Optional.ofNullable(loneWorker).ifPresent(LoneWorker::close);
+            Optional.ofNullable(report).ifPresent(UnixSocket::close);
             stream.far().close();
             stream.near().close();
             cgroup.remove();
@@ -179,11 +228,11 @@ final class NativeGuest implements Guest {
     }
 
     /** The guest has read no code yet, so what it sends can be believed. */
-    private void receiveKillSwitch() throws IOException {
+    private List<Descriptor> receive(int count) throws IOException {
         if (!stream.near().descriptor().awaitReadable(START_LIMIT)) {
             throw new IOException("the guest did not start within " + START_LIMIT.toSeconds() + " s");
         }
-        pidfd = stream.near().receiveDescriptor();
+        return stream.near().receiveDescriptors(count);
     }
 
     boolean hasEnded(Duration patience) {

@@ -4,7 +4,7 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Frame;
 import dev.belljar.sandbox.GuestProgram;
-import dev.belljar.sandbox.Libraries;
+import dev.belljar.sandbox.GuestRuntime;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Threads;
@@ -17,13 +17,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The Pythons that sandboxes are forked from. Limits shape a template's mount points and environment, so each set of
- * limits has a small template, and from first need one with the {@link Libraries}. One that has died, and taken its forks
+ * limits has a small template for each runtime, and from first need one with its libraries. One that has died, and taken its forks
  * with it, is replaced at the next need.
  */
 final class Templates {
@@ -38,23 +37,10 @@ final class Templates {
     /** Where no library could be loaded, the cause may have been a passing one. */
     private static final Duration RETRY_AFTER = Duration.ofMinutes(10);
 
-    /** What short programs import most. Each module here makes every fork a little slower. */
-    private static final List<String> PRELOAD =
-            List.of("bisect", "datetime", "heapq", "math", "random", "string", "typing");
-
-    /** A session's supervisor hashes files, and all sessions can share the one copy of that library. */
-    private static final List<String> SESSION_PRELOAD =
-            Stream.concat(PRELOAD.stream(), Stream.of("hashlib")).toList();
-
-    /** Sessions have templates of their own, so that their code makes no other fork slower. */
-    record Kind(Limits limits, boolean session) {
+    /** Memory is limited by each fork's cgroup. A caller may choose it, and must not get a template for each choice. */
+    private record Kind(Limits limits, GuestRuntime runtime) {
         static Kind of(Profile profile) {
-            return new Kind(profile.limits(), profile.session());
-        }
-
-        /** Memory is limited by each fork's cgroup. A caller may choose it, and must not get a template for each choice. */
-        private Kind ofAnyMemory() {
-            return new Kind(limits.withMemory(new ByteSize(0)), session);
+            return new Kind(profile.limits().withMemory(new ByteSize(0)), profile.runtime());
         }
     }
 
@@ -88,23 +74,23 @@ final class Templates {
         this.launcher = launcher;
     }
 
-    NativeGuest small(Kind kind) throws IOException {
+    NativeGuest small(Profile profile) throws IOException {
         synchronized (small) {
-            var template = small.get(kind.ofAnyMemory());
+            var template = small.get(Kind.of(profile));
             if (template == null || !template.isAlive()) {
                 if (template != null) {
                     template.close();
                 }
-                template = start(kind, new ArrayList<>());
-                small.put(kind.ofAnyMemory(), template);
+                template = start(profile, new ArrayList<>());
+                small.put(Kind.of(profile), template);
             }
             return template;
         }
     }
 
     /** Empty if the image has none of the libraries, or while they are slow to load. */
-    Optional<NativeGuest> withLibraries(Kind kind) {
-        var loading = loading(kind);
+    Optional<NativeGuest> withLibraries(Profile profile) {
+        var loading = loading(profile);
         if (loading.template().isDone()) {
             return loading.now();
         }
@@ -115,27 +101,27 @@ final class Templates {
                 .join();
     }
 
-    private Loading loading(Kind kind) {
+    private Loading loading(Profile profile) {
         synchronized (loaded) {
-            var loading = loaded.get(kind.ofAnyMemory());
+            var loading = loaded.get(Kind.of(profile));
             if (loading == null || loading.isSpent()) {
                 if (loading != null) {
                     loading.now().ifPresent(NativeGuest::close);
                 }
                 loading = new Loading(
-                        CompletableFuture.supplyAsync(() -> load(kind), Threads.BLOCKING), System.nanoTime());
-                loaded.put(kind.ofAnyMemory(), loading);
+                        CompletableFuture.supplyAsync(() -> load(profile), Threads.BLOCKING), System.nanoTime());
+                loaded.put(Kind.of(profile), loading);
             }
             return loading;
         }
     }
 
     /** A failed import cannot be undone, so each costs a new start. */
-    private Optional<NativeGuest> load(Kind kind) {
-        var libraries = new ArrayList<>(Libraries.MODULES);
+    private Optional<NativeGuest> load(Profile profile) {
+        var libraries = new ArrayList<>(profile.runtime().libraries());
         for (int tries = libraries.size(); tries > 0; tries--) {
             try {
-                return Optional.of(start(kind, libraries));
+                return Optional.of(start(profile, libraries));
             } catch (IOException | RuntimeException e) {
                 LOG.debug("A template with libraries did not start; {} are left to try", libraries, e);
             }
@@ -144,14 +130,15 @@ final class Templates {
     }
 
     /** @param libraries loses the one that fails, hangs, or is unfit to be forked: see guest/belljar_guest/libraries.py */
-    private NativeGuest start(Kind kind, List<List<String>> libraries) throws IOException {
-        var template = launcher.launch(kind.limits());
+    private NativeGuest start(Profile profile, List<List<String>> libraries) throws IOException {
+        var template = launcher.launch(profile.limits());
         try {
-            if (kind.session()) {
-                GuestProgram.sessionSource().writeTo(template.input());
-            }
-            var preload = kind.session() ? SESSION_PRELOAD : PRELOAD;
-            Frame.json(Frame.Kind.TEMPLATE, Map.of("preload", preload, "libraries", libraries))
+            GuestProgram.load(profile, template.input());
+            boolean stdinIsFile = profile.limits().judged();
+            var preload = profile.runtime().preload();
+            Frame.json(
+                            Frame.Kind.TEMPLATE,
+                            Map.of("preload", preload, "libraries", libraries, "stdin_is_file", stdinIsFile))
                     .writeTo(template.input());
             for (var library : List.copyOf(libraries)) {
                 try {

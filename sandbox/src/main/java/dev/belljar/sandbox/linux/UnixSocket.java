@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.List;
 
 /** Our end of a socket pair. It has no name that anyone could connect to, and it can carry descriptors. */
@@ -80,30 +81,34 @@ final class UnixSocket implements AutoCloseable {
     }
 
     /** Sends one byte that carries copies of the descriptors. */
-    void sendDescriptors(List<Descriptor> passed) throws IOException {
+    void sendDescriptors(char said, List<Descriptor> passed) throws IOException {
         try (var arena = Arena.ofConfined()) {
             var control = control(arena, passed.size());
             for (int index = 0; index < passed.size(); index++) {
                 control.set(
                         JAVA_INT, CONTROL_HEADER + 4L * index, passed.get(index).number());
             }
-            long message = message(arena, control).address();
+            long message = message(arena, said, control).address();
             descriptor.use(socket -> Libc.call("sendmsg", socket, message, MSG_NOSIGNAL));
         }
     }
 
-    /** Receives one byte that carries one descriptor. */
-    Descriptor receiveDescriptor() throws IOException {
+    /** Receives one byte that carries so many descriptors. */
+    List<Descriptor> receiveDescriptors(int count) throws IOException {
         try (var arena = Arena.ofConfined()) {
-            var control = control(arena, 1);
-            control.set(JAVA_INT, CONTROL_HEADER, -1);
-            long message = message(arena, control).address();
+            var control = control(arena, count);
+            var numbers = control.asSlice(CONTROL_HEADER, 4L * count).fill((byte) -1);
+            long message = message(arena, '\0', control).address();
             descriptor.use(socket -> Libc.call("recvmsg", socket, message, MSG_CMSG_CLOEXEC));
-            int received = control.get(JAVA_INT, CONTROL_HEADER);
-            if (received < 0) {
+            var received = Arrays.stream(numbers.toArray(JAVA_INT))
+                    .filter(number -> number >= 0)
+                    .mapToObj(Descriptor::new)
+                    .toList();
+            if (received.size() < count) {
+                received.forEach(Descriptor::close);
                 throw new EOFException("the guest ended as it started");
             }
-            return new Descriptor(received);
+            return received;
         }
     }
 
@@ -149,8 +154,9 @@ final class UnixSocket implements AutoCloseable {
     }
 
     /** A struct msghdr: no name, one vector of one byte, the control data, no flags. */
-    private static MemorySegment message(Arena arena, MemorySegment control) {
-        var vector = arena.allocateFrom(JAVA_LONG, arena.allocate(1).address(), 1);
+    private static MemorySegment message(Arena arena, char said, MemorySegment control) {
+        var vector = arena.allocateFrom(
+                JAVA_LONG, arena.allocateFrom(JAVA_BYTE, (byte) said).address(), 1);
         return arena.allocateFrom(JAVA_LONG, 0, 0, vector.address(), 1, control.address(), control.byteSize(), 0);
     }
 }

@@ -1,4 +1,4 @@
-package dev.belljar.sandbox;
+package dev.belljar.runtime;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,7 @@
-package dev.belljar.sandbox;
+package dev.belljar.runtime;
 
+import dev.belljar.sandbox.Sandbox;
+import java.io.IOException;
 import java.util.List;
 
 /**
@@ -19,6 +21,12 @@ public record Figures(List<Figure> shown, boolean more) {
     /** A figure, with the paths inside the working directory that it was also saved to. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
     public record Figure(byte[] png, List<String> savedAs) {}
+
+    /** Takes those that a run has left in its sandbox: at most 8, of 8 MiB together. */
+    public static Figures takeFrom(Sandbox sandbox) throws IOException {
+        var files = new FigureFiles();
+        return files.toFigures(sandbox.take(FigureFiles.FOLDER, FigureFiles.CAPS, files));
+    }
 
     public Figures {
         shown = List.copyOf(shown);

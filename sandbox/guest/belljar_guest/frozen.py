@@ -1,38 +1,32 @@
-"""Keeps a session's processes stopped between cells. The code can have arranged its own SIGCONT, as by a timer."""
+"""Keeps a frozen sandbox's processes stopped. The code can have arranged its own SIGCONT, as by a timer."""
 
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
-import select
+import time
 
-from belljar_session import processes
-from belljar_session.processes import Processes
+from belljar_guest import processes
+from belljar_guest.processes import Processes
 
 # The kernel tells us at once when a child of ours wakes, but nothing of the code's children.
 LOOK_SECONDS = 1.0
-# What all of them together may use between two cells, before those that have run are killed.
+# What all of them together may use while frozen, before those that have run are killed.
 ALLOWED_CPU_SECONDS = 0.05
 STOP_SECONDS = 0.5
 _NOISE_SECONDS = 0.001
 
 
-class Idle:
+class Frozen:
     def __init__(self, family: Processes, own: set[int], children: set[int]) -> None:
         self.family = family
         self.own = own
         self.cpu = {pid: processes.cpu_seconds(pid) for pid in own | children}
         self.killed: set[int] = set()
+        # When it must look again, even if no child of ours has woken.
+        self.due = None if self.cpu.keys() <= own else time.monotonic() + LOOK_SECONDS
 
-    def wait_for(self, descriptor: int) -> None:
-        interval = None if self.cpu.keys() <= self.own else LOOK_SECONDS
-        while True:
-            ready = select.select([descriptor, self.family.child_signals], [], [], interval)[0]
-            if ready != [descriptor]:
-                self._look()
-            if descriptor in ready:
-                return
-
-    def _look(self) -> None:
+    def look(self) -> None:
+        self.due = self.due and time.monotonic() + LOOK_SECONDS
         stopped = self.family.stop_all(STOP_SECONDS, self.own)
         present = processes.others() - self.family.dying if stopped is None else stopped
         # A new process counts in full, or forks could each stay under the allowance.

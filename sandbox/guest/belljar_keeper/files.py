@@ -6,11 +6,9 @@ import os
 import stat
 from contextlib import suppress
 
-from belljar_guest import kernel, wire
+from belljar_guest import frames, kernel, processes, wire
 from belljar_guest.staging import UNKNOWN, is_folder, mode_of, open_folder, remove
 from belljar_guest.workspace import Workspace, open_file, read_hashing
-
-from belljar_session import processes
 
 LOOK_EVERY_BYTES = 1 << 20
 # For what is not counted, such as page tables, and for the next cell.
@@ -22,7 +20,7 @@ class Room:
     """Files lie in memory. Were one batch to fill it, the kernel would kill the interpreter rather than refuse."""
 
     def __init__(self, setup: wire.Message) -> None:
-        self.scratch = [each["path"] for each in setup["scratch"]]
+        self.scratch = list(setup["scratch"])
         self.limit = setup["memory"] * (1 - SPARE_SHARE) - SPARE_BYTES
         self.unchecked = 0
         self.held: int | None = None
@@ -48,7 +46,7 @@ def _memory_of(pid: int) -> int:
     return 0
 
 
-def reset(workspace: Workspace) -> None:
+def reset(workspace: Workspace, stream: wire.Stream) -> None:
     """Removes all but the known files that have their known content, and the folders that were last collected."""
     workspace.watch.catch_up()
     folders = dict(workspace.folders)
@@ -57,13 +55,11 @@ def reset(workspace: Workspace) -> None:
             folders.setdefault(path, 0o755)
     intact: set[bytes] = set()
     _prune(workspace, open_folder(workspace.root, None), b"", folders, intact)
-    batch = wire.Batch(workspace.link)
     for path in sorted(workspace.known.keys() - intact):
         del workspace.known[path]
         workspace.watch.forget(path)
-        batch.send_message(wire.REMOVED, {"path": path.decode()})
-    batch.send_message(wire.COLLECTED, {"complete": True})
-    batch.flush()
+        stream.send_message(frames.REMOVED, {"path": path.decode()})
+    stream.finish(frames.DONE, {})
 
 
 def _prune(workspace: Workspace, folder: int, prefix: bytes, folders: dict[bytes, int], intact: set[bytes]) -> None:

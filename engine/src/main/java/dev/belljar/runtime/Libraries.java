@@ -1,12 +1,12 @@
-package dev.belljar.sandbox;
+package dev.belljar.runtime;
 
 import java.util.List;
 import java.util.regex.Pattern;
 
 /** The Python libraries that are worth importing before a call arrives, and which programs get them that way. */
-public final class Libraries {
+final class Libraries {
     /** The modules of each library. A later library needs the first. */
-    public static final List<List<String>> MODULES = List.of(
+    static final List<List<String>> MODULES = List.of(
             List.of("numpy", "numpy.random"),
             List.of("pandas"),
             List.of("matplotlib", "matplotlib.pyplot", "matplotlib.backends.backend_agg"));

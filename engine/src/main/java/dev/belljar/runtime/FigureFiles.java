@@ -1,9 +1,10 @@
-package dev.belljar.sandbox;
+package dev.belljar.runtime;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Json;
 import dev.belljar.core.Mode;
+import dev.belljar.sandbox.Collector;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -60,7 +61,7 @@ final class FigureFiles implements Collector {
                     .valueStream()
                     .filter(JsonNode::isTextual)
                     .map(JsonNode::asText)
-                    .filter(path -> Transfer.isInside(path, Integer.MAX_VALUE))
+                    .filter(path -> Collector.isInside(path, Integer.MAX_VALUE))
                     .toList();
         } catch (BelljarException e) {
             return List.of(); // The code has spoilt the note. At worst its figure is shown twice.

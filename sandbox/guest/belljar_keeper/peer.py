@@ -7,10 +7,10 @@ import os
 import select
 from contextlib import suppress
 
-from belljar_guest import kernel, wire
+from belljar_guest import frames, kernel
+from belljar_guest.processes import Processes
 
-from belljar_session import channel
-from belljar_session.processes import Processes
+from belljar_keeper import channel
 
 FIRST_TO_GO = b"1000"
 
@@ -64,6 +64,10 @@ class Peer:
         except OSError:
             self.unsent = memoryview(b"")
 
+    def talk(self) -> None:
+        self.flush()
+        self.read()
+
     def read(self) -> None:
         try:
             data = os.read(self.stream.fileno(), 1 << 16)
@@ -83,7 +87,8 @@ class Peer:
             raise Confused
         # A snapshot that is woken hands over to a fork of itself.
         self._kill()
-        self.pid, self.family.statuses[pid] = pid, None
+        self.pid = pid
+        self.family.follow(pid)
         self.received.clear()
         return True
 
@@ -101,7 +106,7 @@ class Peer:
             return None
         (length,) = channel.NUMBER.unpack_from(self.received, channel.TOKEN_BYTES)
         missing = channel.ANSWER_HEADER + length - len(self.received)
-        if missing < 0 or length > wire.MAX_PAYLOAD:
+        if missing < 0 or length > frames.MAX_PAYLOAD:
             raise Confused
         if missing:
             return None

@@ -8,39 +8,41 @@ import atexit
 import builtins
 import gc
 import os
+import re
 import sys
 from functools import partial
 from io import BufferedReader, FileIO
-from itertools import chain
+from itertools import chain, starmap
 from operator import methodcaller
-from os import _exit, close, getpid, kill  # By name, since the program may patch os.
+from os import _exit, close, fstat, getpid, kill, utime  # By name, since the program may patch os.
+from stat import S_ISFIFO
 from time import thread_time
 
-from belljar_guest import STARTED_WITH, kernel
+from belljar_guest import STARTED_WITH, Unwind
+
+from belljar_runtime import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from types import ModuleType
+    from collections.abc import Callable, Generator, Iterator
+    from types import ModuleType, TracebackType
     from typing import NoReturn, TextIO
 
-# Tells the supervisor that the program has closed its output and is about to exit with 0.
-LEAVING = _signal.SIGRTMAX
-
 REHEARSAL = b"print(str(0)[1:], end='')"
+_LAST_ERROR = ("last_type", "last_value", "last_traceback", "last_exc")
+_NAMED_FILES = re.compile(rb"\b(\w{1,40})\.py['\"]")
+_Loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
 
 # Modules that are kept alive out of the program's sight.
 _hidden: list[ModuleType] = []
 # The names of the modules that were there before the program.
 _preloaded: set[str] = set()
+_exit_token: list[int] = []
 
 
-class Unwind(BaseException):
-    """Empties the stack of the guest's frames. Nothing may catch it: the program starts when it reaches the top."""
-
-
-def start(path: str, wait: Callable[[], None]) -> NoReturn:
+def start(path: str, exit_token: int, wait: Callable[[], bytes]) -> NoReturn:
     """Does all that can be done before the code arrives, calls `wait`, and runs the file."""
+    _exit_token.append(exit_token)
     # The interpreter calls this hook with no Python frame left. All of it is C, and a generator is off the stack while
     # what it yielded is called, so no frame of ours shows in a traceback, a warning or a profile of the program.
     steps = map(methodcaller("__call__"), _life(path, wait))
@@ -48,44 +50,94 @@ def start(path: str, wait: Callable[[], None]) -> NoReturn:
     raise Unwind
 
 
-def _life(path: str, wait: Callable[[], None]) -> Iterator[Callable[[], object]]:
-    results: list[object] = []
+def _life(path: str, wait: Callable[[], bytes]) -> Iterator[Callable[[], object]]:
+    errors: list[BaseException] = []
+    status = [0]
     # Made before the freeze: a generator has a finalizer, and would pass for something that the program left.
-    ending = _end_quickly(results, os.getcwd() + "/", getpid(), kernel.next_library())
+    ending = _end_quickly(status, os.getcwd() + "/", getpid(), native.next_library())
+    program, report = _Attempt(errors), _Attempt(errors)
     _rehearse(path)
-    _become_plain_interpreter(path)
+    namespace = _become_plain_interpreter(path)
     _preloaded.update(sys.modules)
-    wait()
-    _preloaded.difference_update(_yield_to_the_users_modules())
+    _preloaded.difference_update(_yield_to_the_users_modules(wait()))
 
-    # The interpreter's own file runner reports errors. After sys.exit() it shuts down by itself, and never returns.
-    run = map(kernel.run_python_file, [kernel.open_c_stream(path)], [os.fsencode(path)], [1], [None])
-    yield partial(results.extend, chain(run, map(sys.setprofile, [None]), map(sys.settrace, [None])))
+    yield program.calling(starmap(native.run_file, [native.arguments_to_run(path, namespace)]))
+    del namespace
+    if errors and not isinstance(errors[0], SystemExit):
+        status[0] = 1
+        vars(sys).update(zip(_LAST_ERROR, (*_details(errors[0]), errors[0])))
+        yield report.calling(starmap(getattr(sys, "excepthook", sys.__excepthook__), [_details(errors[0])]))
+        if errors[1:] and not isinstance(errors[1], SystemExit):
+            for heading, error in (("Error in sys.excepthook:", errors[1]), ("\nOriginal exception was:", errors[0])):
+                print(heading, file=sys.stderr)
+                yield partial(sys.__excepthook__, *_details(error))
+    if errors and isinstance(errors[-1], SystemExit):
+        if not (errors[-1].code is None or isinstance(errors[-1].code, int)):
+            raise errors.pop()
+        status[0] = (errors[-1].code or 0) & 0xFF
+    errors.clear()
     try:
         yield from ending
     except Exception:  # The program has bent something in sys. The real shutdown knows what to say of that.
         gc.unfreeze()
-    raise SystemExit(1 if results[0] else 0)
+    raise SystemExit(status[0])
+
+
+class _Attempt:
+    """Catches what a call raises, with no frame of ours beneath the call.
+
+    A generator that is closed first closes what it delegates to, while it is off the stack, and then gets that error.
+    """
+
+    def __init__(self, errors: list[BaseException]) -> None:
+        self.close: Callable[[], object] = tuple
+        self.catcher = self._catch(errors)
+        next(self.catcher)
+
+    def calling(self, call: Iterator[object]) -> Callable[[], object]:
+        self.close = partial(list, chain(call, map(sys.setprofile, [None]), map(sys.settrace, [None])))
+        return self.catcher.close
+
+    def __iter__(self) -> _Attempt:
+        return self
+
+    def __next__(self) -> None:
+        return None
+
+    def _catch(self, errors: list[BaseException]) -> Generator[None, None, None]:
+        try:
+            yield from self
+        except BaseException as error:
+            sys.setprofile(None)
+            sys.settrace(None)
+            traceback = error.__traceback__ and error.__traceback__.tb_next
+            if traceback or type(error) is not GeneratorExit:
+                errors.append(error.with_traceback(traceback))
+        self.close = tuple  # The call has the program's globals.
+
+
+def _details(error: BaseException) -> tuple[type[BaseException], BaseException, TracebackType | None]:
+    return type(error), error, error.__traceback__
 
 
 def _rehearse(path: str) -> None:
     """A fork copies each page that it first touches. This touches those that every program will, with REHEARSAL."""
-    kernel.run_python_file(kernel.open_c_stream(path), os.fsencode(path), 1, None)
+    native.run_file(*native.arguments_to_run(path, {}))
     set(map(_shadowed_by, os.listdir()))
     _drop_typing_caches()
     _flush_standard_streams()
-    kernel.flush_c_streams()
+    native.flush_streams()
     gc.collect()
     _finalizer_is_left()
 
 
-def _end_quickly(results: list[object], folder: str, worker: int, loaded: object) -> Iterator[Callable[[], object]]:
+def _end_quickly(result: list[int], folder: str, worker: int, loaded: object) -> Iterator[Callable[[], object]]:
     """The interpreter's shutdown, less the teardown of library modules, which costs more than most runs.
 
     It returns, for the real shutdown to take over, wherever the difference could be noticed.
     """
-    status = 1 if results[0] else 0
-    interrupted = bool(status) and vars(sys).get("last_type") is KeyboardInterrupt
+    status = result[0]
+    interrupted = status == 1 and vars(sys).get("last_type") is KeyboardInterrupt
     if _thread._count() and not interrupted:
         return
     if "threading" in sys.modules:
@@ -98,16 +150,16 @@ def _end_quickly(results: list[object], folder: str, worker: int, loaded: object
     yield _take_users_objects(folder).clear
     yield gc.collect
     _flush_standard_streams()
-    kernel.flush_c_streams()
+    native.flush_streams()
     if interrupted:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
         kill(getpid(), _signal.SIGINT)
     # A library's cache or a signal handler may still hold something that has a finalizer, such as an open file.
     if not _finalizer_is_left():
         if loaded:  # A native library of the program's may hold a buffer too.
-            kernel.exit_natively(status)
-        if status == 0 and getpid() == worker and _is_alone():
-            _take_leave()
+            native.exit_natively(status)
+        if getpid() == worker and _is_alone():
+            _take_leave(status)
         _exit(status)
     gc.unfreeze()
 
@@ -120,13 +172,14 @@ def _is_alone() -> bool:
     return False
 
 
-def _take_leave() -> None:
+def _take_leave(status: int) -> None:
     """Lets the result go out before the kernel has freed our memory, which takes longer than a short program."""
     try:
         thread_time()  # Brings the kernel's count of our CPU time up to date.
+        if S_ISFIFO(fstat(1).st_mode):  # The program may have put a file there.
+            utime(1, ns=(0, _exit_token[0] * 10**9 + status))
         close(1)
         close(2)
-        kill(1, LEAVING)
     except OSError:
         pass
 
@@ -152,11 +205,9 @@ def _has_nothing_to_write(left: object) -> bool:
     return (type(left) is BufferedReader or type(left) is FileIO) and (left.closed or not left.writable())
 
 
-def _become_plain_interpreter(path: str) -> None:
+def _become_plain_interpreter(path: str) -> dict[str, object]:
     sys.excepthook = sys.__excepthook__
-    _hidden.extend(
-        sys.modules.pop(name) for name in list(sys.modules) if name.startswith(("belljar_guest", "__main__"))
-    )
+    _hidden.extend(sys.modules.pop(name) for name in list(sys.modules) if name.startswith(("belljar_", "__main__")))
     _take_last_error()
     sys.argv = [path]
     vars(sys)["orig_argv"] = [sys.executable, path]
@@ -164,10 +215,11 @@ def _become_plain_interpreter(path: str) -> None:
     # From here on the collector sees only the program's objects.
     gc.freeze()
     atexit.register(_drop_typing_caches)
-    sys.modules["__main__"] = type(sys)("__main__")
-    vars(sys.modules["__main__"])["__builtins__"] = builtins
+    main = sys.modules["__main__"] = type(sys)("__main__")
     if sys.version_info < (3, 14):
-        sys.modules["__main__"].__annotations__ = {}
+        main.__annotations__ = {}
+    vars(main).update(__builtins__=builtins, __file__=path, __cached__=None, __loader__=_Loader("__main__", path))
+    return vars(main)
 
 
 def _drop_typing_caches() -> None:
@@ -176,9 +228,11 @@ def _drop_typing_caches() -> None:
         clear()
 
 
-def _yield_to_the_users_modules() -> set[str]:
-    """A job that brings its own random.py gets it. Returns the names of the preloaded modules that made way."""
+def _yield_to_the_users_modules(code: bytes) -> set[str]:
+    """A job that brings or writes its own random.py gets it. Returns the preloaded modules that made way."""
     own = set(map(_shadowed_by, os.listdir()))
+    if b".py" in code:
+        own.update(name.decode() for name in _NAMED_FILES.findall(code))
     if own.isdisjoint(sys.modules):
         return set()
     own -= {*STARTED_WITH, *sys.builtin_module_names}
@@ -201,7 +255,7 @@ def _shadowed_by(entry: str) -> str | None:
 
 
 def _take_last_error() -> list[object]:
-    return [vars(sys).pop(name, None) for name in ("last_type", "last_value", "last_traceback", "last_exc")]
+    return [vars(sys).pop(name, None) for name in _LAST_ERROR]
 
 
 def _take_users_objects(folder: str) -> list[object]:
@@ -227,3 +281,7 @@ def _flush_standard_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if stream is not None and not getattr(stream, "closed", False):
             stream.flush()
+
+
+# Before any library's, so that it runs after them.
+atexit.register(before_real_shutdown)

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import os
 
-from belljar_guest import kernel
-from belljar_guest.sitecustomize import FOLDER
+from belljar_guest import SOURCES, kernel
+
+from belljar_runtime import sitecustomize
+from belljar_runtime.sitecustomize import FOLDER
 
 WORK = "/work"
-HELPERS = ("belljar_guest/sitecustomize.py", "belljar_figures.py", "node_project.js")
+HELPERS = ("belljar_runtime/sitecustomize.py", "belljar_figures.py", "node_project.js")
 
 
-def furnish(workdir: str, files: dict[str, str]) -> None:
-    """In the supervisor, whose environment every worker inherits."""
+def furnish(workdir: str, in_python: bool) -> None:
     if workdir != WORK:
         return
     os.mkdir(FOLDER)
     for path in HELPERS:
-        kernel.write_file(f"{FOLDER}/{os.path.basename(path)}", files[path].encode(), os.O_CREAT | os.O_EXCL)
+        kernel.write_file(f"{FOLDER}/{os.path.basename(path)}", SOURCES[path].encode(), os.O_CREAT | os.O_EXCL)
     _prepend("PYTHONPATH", FOLDER, ":")
     _prepend("PYTEST_ADDOPTS", "-o cache_dir=/tmp/.cache/pytest", " ")
+    if in_python:
+        sitecustomize.install()
 
 
 def _prepend(variable: str, value: str, separator: str) -> None:

@@ -1,4 +1,4 @@
-package dev.belljar.sandbox;
+package dev.belljar.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,14 +7,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
-class GuestProgramTest {
+class RuntimesTest {
     @Test
     void everyFileOfASessionIsSent() throws IOException {
-        var guest = Path.of("../runtimes");
-        try (var files = Files.walk(guest, 2)) {
-            assertThat(files.map(file -> guest.relativize(file).toString())
+        var root = Path.of("../runtimes");
+        try (var files = Files.walk(root, 2)) {
+            assertThat(files.map(file -> root.relativize(file).toString())
                             .filter(file -> file.matches("belljar_(cells|session)/.*\\.py")))
-                    .containsExactlyInAnyOrderElementsOf(GuestProgram.SESSION_FILES);
+                    .containsExactlyInAnyOrderElementsOf(Runtimes.SESSION_FILES);
         }
     }
 }

@@ -5,26 +5,25 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 import os
 import select
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from belljar_guest import leftovers, wire, worker
-from belljar_guest.relay import Output, describe_exit
+from belljar_guest import frames, leftovers, meter, processes, wire, worker
+from belljar_guest.frozen import Frozen
+from belljar_guest.output import Output
+from belljar_guest.processes import describe_exit
+from belljar_guest.supervisor import PATIENCE_SECONDS, Supervisor
 
-from belljar_session import channel, files, interpreter, processes
-from belljar_session.call import Call
-from belljar_session.idle import Idle
-from belljar_session.peer import Confused, Peer
-from belljar_session.processes import Processes
-from belljar_session.snapshot import can_fork_siblings
+from belljar_keeper import channel, files
+from belljar_keeper.cell import Cell
+from belljar_keeper.peer import Confused, Peer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from belljar_guest.wire import Link, Message
+    from belljar_guest.wire import Message
 
-# How long it may take to stop or to kill all processes.
-PATIENCE_SECONDS = 4.0
 RESUME_SECONDS = 10.0
 TIDY_SECONDS = 0.003
 # How long past the cell's end an interpreter may still take for its snapshot.
@@ -32,7 +31,9 @@ LATE_SNAPSHOT_SECONDS = 3.0
 # In full mode the host first comes for the files, and should not be kept waiting.
 COLLECTION_SECONDS = 0.002
 SPARE_SECONDS = 1.0
-WRITERS_MILLISECONDS = 5
+# How long new processes may take to finish the files that they are writing, and how often they are looked at.
+WRITERS_SECONDS = 0.5
+LOOK_SECONDS = 0.005
 _KILLED = _signal.SIGKILL  # As a wait status.
 NAMES = {"action": "names", "code": "", "restricted": True}
 
@@ -46,10 +47,12 @@ CHILDREN_KILLED = "A background process kept waking itself between calls, and wa
 
 
 class Keeper:
-    def __init__(self, link: Link, setup: Message, child_signals: int) -> None:
-        self.link = link
-        self.setup = setup
-        self.family = Processes(child_signals)
+    def __init__(self, supervisor: Supervisor) -> None:
+        self.supervisor = supervisor
+        self.link = supervisor.link
+        self.setup = supervisor.setup
+        self.family = supervisor.family
+        supervisor.workspace.watch.renews = True
         self.interpreter = Peer(self.family)
         # The snapshot from before the last call of any kind, and the one that an undo goes back to.
         self.latest: Peer | None = None
@@ -59,31 +62,46 @@ class Keeper:
         self.spare_after: float | None = 0.0
         # The code's own processes, as they were last stopped.
         self.children: set[int] = set()
-        self.idle: Idle | None = None
         self.warnings: list[str] = []
         self.names = NAMES
-        self.is_linux = can_fork_siblings()
-        self.stdout, self.stderr = self._start(setup)
-        self.call = self._new_call(0)
-        # Its last words, if it has any, are for us and not for the host.
-        self.call.output.open.clear()
+        self.is_linux: bool = sys.modules[self.setup["runtime"]].can_fork_siblings()
+        self.pipes = self._start()
+        self.call = Cell(supervisor, 0, self._serve)
         if not (self.call.await_pid(self.interpreter, lambda: False) and self._stop()):
-            raise wire.GuestError(f"the session did not start: {os.read(self.stderr, 2000).decode(errors='replace')}")
+            raise wire.GuestError(f"the session did not start: {os.read(self.pipes[1], 2000).decode(errors='replace')}")
 
-    def wait_for_the_host(self) -> None:
-        if self.idle is None:
+    def open_cell(self, number: int) -> Cell:
+        return Cell(self.supervisor, number, self._serve)
+
+    def between_cells(self) -> None:
+        """The host has asked for nothing. It may have nothing more to ask for a long time."""
+        if self.supervisor.frozen is None:
             self.interpreter.offer_to_the_memory_killer(False)
         if self.spare_after is not None and not select.select([self.link.source], [], [], self.spare_after)[0]:
             self._take_spare()
-        if self.idle is None:
-            self.idle = Idle(self.family, self._own(), self.children)
-        self.idle.wait_for(self.link.source)
+        if self.supervisor.frozen is None:
+            self.supervisor.frozen = Frozen(self.family, self._own(), self.children)
 
-    def run(self, code: bytes, start: Message) -> Message:
-        self.call, self.warnings = self._new_call(start["output_limit"]), []
-        self.spare_after = None
+    def room(self) -> Callable[[int], bool]:
+        """Tells, for one batch of files, whether so many more bytes fit."""
+        return files.Room(self.setup).fits
+
+    def reset(self, stream: wire.Stream) -> None:
+        files.reset(self.supervisor.workspace, stream)
+
+    def _serve(self, cell: Cell, start: Message) -> None:
+        before = meter.usage(self.setup)
+        cell.output = Output(cell, self.pipes, start["output_limit"])
+        self.call, self.warnings, self.spare_after = cell, [], None
+        frozen, self.supervisor.frozen = self.supervisor.frozen, None
+        ended = self._act(start["cell"], frozen.killed if frozen else set())
+        cell.finish(frames.ENDED, {**ended, "before": before, "usage": meter.usage(self.setup)})
+        self.supervisor.streams.pop(cell.number, None)
+
+    def _act(self, start: Message, killed: set[int]) -> Message:
+        if start["action"] == "reject":  # The host could not read the answer to the last cell.
+            return self._after_confusion()
         self.names = {**NAMES, "restricted": start["restricted"]}
-        killed, self.idle = self.idle.killed if self.idle else set(), None
         self.family.reap()
         if self.interpreter.pid in killed:
             return self._lose("it kept waking itself between calls, and was killed")
@@ -95,7 +113,7 @@ class Keeper:
             self._discard(self.latest)
         self.latest = None
         if start["action"] != "undo":
-            return self._run({"action": start["action"], "code": code.decode(), "restricted": start["restricted"]})
+            return self._run({**start, "code": self.call.code.decode()})
         if self.undoable and self.undoable.is_there():
             return self._roll_back(self.undoable, undo=True)
         if self.undoable:
@@ -104,37 +122,18 @@ class Keeper:
             self.undoable = None
         return self._run(self.names)
 
-    def reject(self) -> Message:
-        """The host could not read the answer to the last cell."""
-        self.idle = self.spare_after = None
-        return self._after_confusion()
+    def _start(self) -> tuple[int, ...]:
+        near, far = worker.open_streams(stdin_is_file=False)
+        os.close(near[0])
+        os.close(far[0])
 
-    def room(self) -> Callable[[int], bool]:
-        """Tells, for one batch of files, whether so many more bytes fit."""
-        return files.Room(self.setup).fits
+        def start() -> None:
+            # Not a session of its own: stopped processes in an orphaned group are sent SIGHUP.
+            os.setpgid(0, 0)
+            worker.become(self.setup)
 
-    reset = staticmethod(files.reset)
-
-    def _start(self, setup: Message) -> tuple[int, int]:
-        stdin = os.open("/dev/null", os.O_RDONLY)
-        stdout, stderr = os.pipe(), os.pipe()
-        far = (stdin, stdout[1], stderr[1], self.interpreter.far.detach())
-        if os.fork() == 0:
-            try:
-                worker.leave_the_supervisor(far, setup)
-                # Not a session of its own: stopped processes in an orphaned group are sent SIGHUP.
-                os.setpgid(0, 0)
-                interpreter.serve(worker.GATE, setup["workdir"])
-            finally:
-                os._exit(interpreter.BROKEN)
-        for descriptor in far:
-            os.close(descriptor)
-        for descriptor in (stdout[0], stderr[0]):
-            os.set_blocking(descriptor, False)
-        return stdout[0], stderr[0]
-
-    def _new_call(self, output_limit: int) -> Call:
-        return Call(self.link, self.family, Output(self.link, self.stdout, self.stderr, output_limit))
+        worker.fork((os.open("/dev/null", os.O_RDONLY), *far[1:], self.interpreter.far.detach()), start)
+        return near[1:]
 
     def _run(self, request: Message) -> Message:
         changes, earlier = request["action"] in ("run", "clear"), self.children
@@ -158,10 +157,10 @@ class Keeper:
         """Else the files of a cell's background work would be collected half written. Returns as `_stop` does."""
         if not self._writers(self.children - earlier):
             return True
-        deadline = time.monotonic() + leftovers.GRACE_SECONDS
+        deadline = time.monotonic() + WRITERS_SECONDS
         processes.signal(-1, _signal.SIGCONT)
-        while self._writers(leftovers.others() - self._own() - earlier) and time.monotonic() < deadline:
-            self.call.wait(self.interpreter, WRITERS_MILLISECONDS)
+        while self._writers(processes.others() - self._own() - earlier) and time.monotonic() < deadline:
+            self.call.wait(self.interpreter, LOOK_SECONDS)
         return self._stop()
 
     def _writers(self, pids: set[int]) -> list[int]:
@@ -172,7 +171,7 @@ class Keeper:
         self.spare_after = None
         if self.children or not processes.has_one_thread(self.interpreter.pid):
             return
-        self.spare, self.idle = self._order_snapshot(crowded=False), None
+        self.spare, self.supervisor.frozen = self._order_snapshot(crowded=False), None
         if not self.spare.announces_within(SPARE_SECONDS):
             self.spare.discard()
             self.spare = None
@@ -275,7 +274,7 @@ class Keeper:
 
     def _conclude(self, state: str, answer: bytes, status: int | None) -> Message:
         self.call.output.drain()
-        self.link.send(wire.REPLY, answer)
+        self.call.send(frames.REPLY, answer)
         return {"state": state, "exit": None if status is None else describe_exit(status), "warnings": self.warnings}
 
     def _own(self) -> set[int]:

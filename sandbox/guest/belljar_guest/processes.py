@@ -6,23 +6,55 @@ import _signal  # type: ignore[import-not-found]
 import os
 import select
 import time
-from collections.abc import Collection
 from contextlib import suppress
 
 from belljar_guest import kernel
-from belljar_guest.leftovers import others as others
-from belljar_guest.relay import ALL_CHILDREN
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from belljar_guest.wire import Message
+
+ALL_CHILDREN = 0x40000000  # __WALL: also those cloned to send no SIGCHLD.
 # A parent in vfork cannot stop until its child goes on. One that has been blocked for this long is taken for such.
 BLOCKED_SECONDS = 0.05
 _IS_STOPPED = os.WSTOPPED | os.WNOHANG | os.WNOWAIT
 _SCHEDULER_CLOCK = 2
 
 
-def signal(pid: int, number: int) -> None:
-    """The id -1 stands for every other process, and no fork can slip past that."""
+def watch_only_for_children() -> int:
+    """Returns a descriptor that is readable once a child has ended or stopped.
+
+    The kernel keeps from PID 1 every signal sent from inside that it has no handler for, so Python's own goes.
+    """
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    source, sink = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    _signal.set_wakeup_fd(sink, warn_on_full_buffer=False)
+    _signal.signal(_signal.SIGCHLD, lambda *_: None)
+    return source
+
+
+def stop_watching() -> None:
+    _signal.set_wakeup_fd(-1)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+
+
+def others() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()} - {1}
+
+
+def signal(pid: int, number: int) -> bool:
+    """False if there is no such process. The id -1 stands for every other one, and no fork can slip past that."""
     with suppress(ProcessLookupError):
         os.kill(pid, number)
+        return True
+    return False
+
+
+def describe_exit(status: int) -> Message:
+    number = os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0
+    return {"status": 0 if number else os.WEXITSTATUS(status), "signal": number}
 
 
 def has_one_thread(pid: int) -> bool:
@@ -46,6 +78,11 @@ class Processes:
         self.statuses: dict[int, int | None] = {}
         # Killed, so they run no more, but still giving back their memory. Nobody need wait for that.
         self.dying: set[int] = set()
+        # Every process of a sandbox descends from its PID 1, so this holds while that has no child.
+        self.is_empty = True
+
+    def follow(self, pid: int) -> None:
+        self.statuses[pid], self.is_empty = None, False
 
     def kill(self, pid: int) -> None:
         signal(pid, _signal.SIGKILL)
@@ -56,12 +93,14 @@ class Processes:
     def reap(self) -> None:
         with suppress(BlockingIOError):
             os.read(self.child_signals, 1 << 16)
-        with suppress(ChildProcessError):
+        try:
             while (ended := os.waitpid(-1, os.WNOHANG | ALL_CHILDREN))[0]:
                 self.dying.discard(ended[0])
                 # A later process may be given the same number.
                 if self.statuses.get(ended[0], 0) is None:
                     self.statuses[ended[0]] = ended[1]
+        except ChildProcessError:
+            self.is_empty = True
 
     def stop_all(self, patience: float, own: Collection[int]) -> set[int] | None:
         """Returns the processes once every thread of each is stopped, or None if they keep waking."""

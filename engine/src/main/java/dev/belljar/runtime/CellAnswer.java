@@ -1,4 +1,4 @@
-package dev.belljar.sandbox;
+package dev.belljar.runtime;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -13,9 +13,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An interpreter's answer. The code can write anything there, so each field's type is checked. */
-record Answer(CellReply reply, List<String> closedFiles) {
+record CellAnswer(CellReply reply, List<String> closedFiles) {
     /** Empty unless it has the right form throughout. */
-    static Optional<Answer> parse(byte[] json) {
+    static Optional<CellAnswer> parse(byte[] json) {
         try {
             var answer = Json.parse(json, "An answer");
             require(answer.path("rebound").isBoolean());
@@ -27,7 +27,7 @@ record Answer(CellReply reply, List<String> closedFiles) {
                     textOrNull(answer.path("html")),
                     text(answer.path("text")),
                     texts(answer.path("warnings")));
-            return Optional.of(new Answer(reply, texts(answer.path("closed_files"))));
+            return Optional.of(new CellAnswer(reply, texts(answer.path("closed_files"))));
         } catch (IOException | BelljarException e) {
             return Optional.empty();
         }

@@ -1,0 +1,56 @@
+package dev.belljar.run;
+
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Cancellation;
+import dev.belljar.sandbox.Outcome;
+import dev.belljar.sandbox.OutputListener;
+import dev.belljar.sandbox.Pool;
+import dev.belljar.sandbox.Program;
+import dev.belljar.sandbox.Sandbox;
+import java.io.IOException;
+
+/** A sandbox and its files, for the length of one call. All that sets a session's call apart from a run is behind this. */
+interface Lease extends AutoCloseable {
+    interface Source {
+        Lease take(Sandboxes.Supply supply) throws IOException;
+
+        /** Its sandbox has failed, or has refused its files. */
+        default void failed(IOException cause) {}
+    }
+
+    /** For one call. Closing it destroys the sandbox. */
+    record Fresh(Pool.Lease pooled, Workdir workdir) implements Lease {
+        @Override
+        public Sandbox sandbox() {
+            return pooled.sandbox();
+        }
+
+        @Override
+        public void close() {
+            try (workdir) {
+                pooled.close();
+            }
+        }
+    }
+
+    Sandbox sandbox();
+
+    Workdir workdir();
+
+    default Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {
+        return sandbox().run(program, listener, cancellation);
+    }
+
+    /** The result as its caller is to see it, and so as it is recorded. */
+    default RunResult report(RunResult run, Recording recording) {
+        return run;
+    }
+
+    /** For code that ran, but whose files could not be kept. */
+    default ProjectResult afterRefusal(RunResult run, Recording recording, BelljarException why) {
+        throw recording.refuse(run, why);
+    }
+
+    @Override
+    void close() throws IOException;
+}

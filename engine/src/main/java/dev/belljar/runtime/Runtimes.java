@@ -1,0 +1,120 @@
+package dev.belljar.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.belljar.sandbox.GuestRuntime;
+import dev.belljar.sandbox.Language;
+import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Profile;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** The source under runtimes/, and the kinds of sandbox that it makes. */
+public final class Runtimes {
+    /** What programs import most. Each module here makes every fork a little slower. */
+    private static final List<String> COMMON_MODULES = List.of(
+            "base64",
+            "bisect",
+            "collections",
+            "copy",
+            "csv",
+            "dataclasses",
+            "datetime",
+            "decimal",
+            "fractions",
+            "functools",
+            "hashlib",
+            "heapq",
+            "itertools",
+            "json",
+            "math",
+            "pathlib",
+            "random",
+            "re",
+            "statistics",
+            "string",
+            "textwrap",
+            "time",
+            "typing");
+
+    private static final List<String> PROJECT_FILES = List.of(
+            "belljar_runtime/__init__.py",
+            "belljar_runtime/sitecustomize.py",
+            "belljar_runtime/project.py",
+            "belljar_figures.py",
+            "node_project.js");
+
+    static final List<String> PROGRAM_FILES = List.of(
+            "belljar_runtime/native.py", "belljar_runtime/script.py", "belljar_runtime/launch.py", "node_start.js");
+
+    static final List<String> SESSION_FILES = Stream.concat(
+                    Stream.of(
+                                    "__init__",
+                                    "texts",
+                                    "trees",
+                                    "sources",
+                                    "bindings",
+                                    "refusals",
+                                    "access",
+                                    "screening",
+                                    "flow",
+                                    "sizes",
+                                    "calls",
+                                    "instrument",
+                                    "compiler",
+                                    "imports",
+                                    "streams",
+                                    "errors",
+                                    "awaiting",
+                                    "markup",
+                                    "showing",
+                                    "listings",
+                                    "notebook")
+                            .map(name -> "belljar_cells/" + name + ".py"),
+                    Stream.of("__init__", "steps", "descriptors", "snapshot", "interpreter")
+                            .map(name -> "belljar_session/" + name + ".py"))
+            .toList();
+
+    private static final GuestRuntime PROGRAMS =
+            new GuestRuntime("belljar_runtime.launch", () -> sources(PROGRAM_FILES), COMMON_MODULES, Libraries.MODULES);
+
+    private static final GuestRuntime SESSIONS = new GuestRuntime(
+            "belljar_session.interpreter", () -> sources(SESSION_FILES), COMMON_MODULES, Libraries.MODULES);
+
+    private Runtimes() {}
+
+    /** For one program with no files; see {@link Profile#withFiles}. */
+    public static Profile program(Language language, Limits limits, String workdir) {
+        return new Profile(language, limits, workdir, PROGRAMS, Profile.Use.PROGRAM, false);
+    }
+
+    /** For a Python session with the limits and the folder of the given profile. */
+    public static Profile session(Profile like) {
+        return new Profile(
+                Language.PYTHON, like.limits(), like.workdir(), SESSIONS, Profile.Use.SESSION, like.preloaded());
+    }
+
+    /** The profile, preloaded if the code would gain by that. */
+    public static Profile suiting(Profile profile, String code) {
+        return profile.language() == Language.PYTHON && Libraries.suit(code) ? profile.withPreloaded(true) : profile;
+    }
+
+    public static String source(String file) {
+        try (var in = Runtimes.class.getResourceAsStream("/dev/belljar/runtimes/" + file)) {
+            return new String(Objects.requireNonNull(in, file).readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Map<String, String> sources(List<String> files) {
+        var sources = new LinkedHashMap<String, String>();
+        Stream.concat(PROJECT_FILES.stream(), files.stream()).forEach(file -> sources.put(file, source(file)));
+        return sources;
+    }
+}

@@ -1,0 +1,60 @@
+"""Gets a worker's interpreter ready, and waits at the gate for the code."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+import stat
+import sys
+
+from belljar_guest import SOURCES, kernel, worker
+from belljar_guest.worker import GATE
+
+from belljar_runtime import project, script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from belljar_guest.wire import Message
+
+# Hidden, so that a listing of /tmp shows only what the program made.
+SCRIPTS = {"python": "/tmp/.main.py", "node": "/tmp/.main.js", "bash": "/tmp/.main.sh"}
+
+
+def start(setup: Message) -> NoReturn:
+    language = setup["language"]
+    path = SCRIPTS[language]
+    project.furnish(setup["workdir"], in_python=language == "python")
+    if language == "python":
+        _prepare_python(path)
+        script.start(path, setup["exit_token"], lambda: _receive(path))
+    interpreter = worker.find(language)
+    if language == "node":
+        # Node takes long to start, so it starts now and waits at the gate itself.
+        _write(path, SOURCES["node_start.js"].encode())
+    else:
+        _receive(path)
+    worker.execute([interpreter, path])
+
+
+def _prepare_python(path: str) -> None:
+    _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+    if not stat.S_ISFIFO(os.fstat(0).st_mode):  # The template's remembers that it cannot seek.
+        reopened = open(0, encoding=sys.stdin.encoding, errors=sys.stdin.errors, newline="\n", closefd=False)
+        vars(sys).update(stdin=reopened, __stdin__=reopened)
+    _write(path, script.REHEARSAL)
+
+
+def _receive(path: str) -> bytes:
+    os.write(GATE, b"!")
+    data = b""
+    while len(data) < 4 + int.from_bytes(data[:4], "big"):
+        data += os.read(GATE, 1 << 16) or os._exit(worker.CANNOT_START)
+    os.close(GATE)
+    _write(path, data[4:])
+    return data[4:]
+
+
+def _write(path: str, code: bytes) -> None:
+    kernel.write_file(path, code, os.O_CREAT | os.O_TRUNC)

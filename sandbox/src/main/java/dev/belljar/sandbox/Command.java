@@ -1,0 +1,38 @@
+package dev.belljar.sandbox;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A process to start in a sandbox's working directory.
+ *
+ * @param arguments the first is a path, or is looked for on the PATH
+ * @param environment is added to the sandbox's own
+ * @param terminal its size, if the process is to have one. All of its output is then stdout
+ */
+public record Command(
+        List<String> arguments,
+        Map<String, String> environment,
+        @Nullable Terminal terminal) {
+    public record Terminal(int rows, int columns) {
+        public Terminal {
+            if (rows < 1 || columns < 1 || rows > Short.MAX_VALUE || columns > Short.MAX_VALUE) {
+                throw new IllegalArgumentException("A terminal has 1 to 32,767 rows and columns");
+            }
+        }
+    }
+
+    public Command {
+        arguments = List.copyOf(arguments);
+        environment = Map.copyOf(environment);
+    }
+
+    public static Command of(String... arguments) {
+        return new Command(List.of(arguments), Map.of(), null);
+    }
+
+    public Command on(Terminal size) {
+        return new Command(arguments, environment, size);
+    }
+}
