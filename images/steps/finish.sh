@@ -32,6 +32,25 @@ quiet_libreoffice() {
   fi
 }
 
+# LibreOffice would open HTML in Writer/Web, which leaves the first paragraph out of a PDF and cannot save DOCX.
+open_html_in_writer() {
+  local registry=/etc/libreoffice/registry
+  [[ -f $registry/writer.xcd ]] || return 0
+  cat >"$registry/html-in-writer.xcd" <<'END'
+<?xml version="1.0"?>
+<oor:data xmlns:oor="http://openoffice.org/2001/registry">
+  <dependency file="writer"/>
+  <oor:component-data oor:package="org.openoffice.TypeDetection" oor:name="Filter">
+    <node oor:name="Filters">
+      <node oor:name="HTML">
+        <prop oor:name="DocumentService"><value>com.sun.star.text.TextDocument</value></prop>
+      </node>
+    </node>
+  </oor:component-data>
+</oor:data>
+END
+}
+
 cache_fonts() {
   has fc-cache || return 0
   # A cache holds while its folder's time is the same to the nanosecond, and an archive keeps only seconds.
@@ -60,6 +79,7 @@ name_commands
 free_imagemagick
 silence_sound
 quiet_libreoffice
+open_html_in_writer
 cache_fonts
 if has python3; then python3 "$here/matplotlib_fonts.py"; fi
 mkdir -p /work
