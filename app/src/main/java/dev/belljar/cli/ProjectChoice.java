@@ -2,16 +2,13 @@ package dev.belljar.cli;
 
 import dev.belljar.Belljar;
 import dev.belljar.account.Names;
-import dev.belljar.config.DatabaseUrl;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
-import dev.belljar.config.StorageOptions;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Shell;
 import dev.belljar.project.Project;
 import dev.belljar.project.Projects;
 import dev.belljar.tool.ExecuteReply;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -70,36 +67,21 @@ final class ProjectChoice {
     }
 
     /** Says what a run changed, and how to take that back. */
-    void report(ExecuteReply reply, Settings settings, EngineCommand command) {
+    void report(ExecuteReply reply, Settings settings) {
         reply.files().forEach(file -> Main.say(ProjectCommand.describe(file)));
         if (reply.images().stream().anyMatch(image -> image.path() == null)) {
             Main.say("A figure was shown, and not saved. plt.savefig puts one in the project.");
         }
         if (!reply.files().isEmpty()) {
-            Main.say("To take that back: belljar files undo " + reply.run().runId() + asFlags(settings, command));
+            Main.say("To take that back: belljar files undo " + reply.run().runId() + asFlags(settings));
         }
     }
 
     /** The flags that bring another command to the same project, each with a space before it. */
-    String asFlags(Settings settings, EngineCommand command) {
-        var flags = new StringBuilder();
-        BiConsumer<String, Optional<?>> add = (flag, value) ->
-                value.ifPresent(given -> flags.append(" " + flag + " " + Shell.word(given.toString())));
-        for (var setting : List.of(
-                Options.CONFIG,
-                Options.DATA,
-                Options.PROJECT,
-                Options.PROJECT_ACCOUNT,
-                StorageOptions.BLOBS,
-                StorageOptions.S3_ENDPOINT,
-                StorageOptions.S3_REGION)) {
-            add.accept(setting.flag(), settings.find(setting).filter(_ -> command.isTyped(setting)));
-        }
-        add.accept(
-                StorageOptions.DATABASE.flag(),
-                settings.find(StorageOptions.DATABASE)
-                        .filter(_ -> command.isTyped(StorageOptions.DATABASE))
-                        .map(DatabaseUrl::withoutSecrets));
+    private String asFlags(Settings settings) {
+        var flags = new StringBuilder(settings.storeFlags() + settings.flags(Options.PROJECT, Options.PROJECT_ACCOUNT));
+        BiConsumer<String, Optional<String>> add =
+                (flag, value) -> value.ifPresent(given -> flags.append(" " + flag + " " + Shell.word(given)));
         add.accept(NAME, Optional.ofNullable(name));
         add.accept("--account", Optional.ofNullable(account));
         add.accept("--user", Optional.ofNullable(user));

@@ -53,17 +53,20 @@ final class PruneCommand extends EngineCommand {
         }
         var retention = retention();
         var projects = belljar.projects();
+        var account = choice.account();
         if (!all) {
-            return report(
+            report(
                     choice.open(belljar, settings, this).prune(retention),
                     "the project " + Terminal.name(choice.name()));
+        } else if (account.isPresent()) {
+            report(projects.prune(account.get(), retention), "all projects of " + account.get());
+        } else {
+            report(projects.prune(retention), "all projects");
         }
-        return choice.account()
-                .map(account -> report(projects.prune(account, retention), "all projects of " + account))
-                .orElseGet(() -> report(projects.prune(retention), "all projects"));
+        return 0;
     }
 
-    private int report(Pruned pruned, String scope) {
+    private void report(Pruned pruned, String scope) {
         System.out.printf(
                 "%s %s and %d bytes from %s%s.%n",
                 dryRun ? "Would remove" : "Removed",
@@ -80,8 +83,6 @@ final class PruneCommand extends EngineCommand {
                     Report.count(pruned.unnamed().blobs(), "blob"),
                     pruned.unnamed().bytes());
         }
-        pruned.content().objection().ifPresent(Main::say);
-        return pruned.content().objection().isPresent() ? Main.FAILED : 0;
     }
 
     Retention retention() {

@@ -118,7 +118,7 @@ final class ReplCommand extends EngineCommand {
         } else if (reply.result() != null) {
             System.out.println(Terminal.text(reply.result()));
         }
-        choice.report(reply.work(), settings, this);
+        choice.report(reply.work(), settings);
         reply.work().run().warnings().forEach(Main::warn);
     }
 }

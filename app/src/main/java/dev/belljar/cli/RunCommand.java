@@ -121,7 +121,7 @@ final class RunCommand extends EngineCommand {
         }
         var _ = choice.open(belljar, settings, this);
         var reply = (ExecuteReply) belljar.tools().call(Catalogue.CODE_EXECUTE, withProject(arguments), call);
-        choice.report(reply, settings, this);
+        choice.report(reply, settings);
         if (reply.files().isEmpty()) {
             Main.say("No file changed.");
         }

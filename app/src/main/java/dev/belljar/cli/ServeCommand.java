@@ -5,7 +5,6 @@ import dev.belljar.config.OperationOptions;
 import dev.belljar.config.OperationOptions.LogFormat;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
-import dev.belljar.config.StorageOptions;
 import dev.belljar.core.Progress;
 import dev.belljar.core.Version;
 import dev.belljar.http.ApiServer;
@@ -34,8 +33,7 @@ final class ServeCommand extends EngineCommand {
 
     @Override
     Settings adjust(Settings given) {
-        // Its advice goes to callers, who are not told where the database is.
-        var settings = given.concealing(StorageOptions.DATABASE);
+        var settings = given.serving();
         if (Listener.address(settings).isLoopbackAddress()) {
             return settings;
         }

@@ -12,6 +12,8 @@ import dev.belljar.testing.SmallDisk;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -46,7 +48,9 @@ class AdviceTest {
                 assertThat(Server.json(sick).at("/error/code").asText()).isEqualTo("unavailable");
                 assertThat(server.send(server.request("/healthz?only=sandbox")).statusCode())
                         .isEqualTo(200);
-                assertThat(paste(message(put(server, "p", "4".repeat(LARGE)))))
+                String refusal = message(put(server, "p", "4".repeat(LARGE)));
+                assertThat(List.of(message(sick), refusal)).allSatisfy(AdviceTest::assertFitForCallers);
+                assertThat(paste(logged(server, "disk is full")))
                         .startsWith("Removed 2 old versions and " + 2 * LARGE + " bytes");
                 assertThat(health(server).statusCode()).isEqualTo(200);
                 assertThat(put(server, "p", "4".repeat(LARGE)).statusCode()).isIn(200, 201);
@@ -68,12 +72,16 @@ class AdviceTest {
         try (var server = Server.start(cli, "--quota", "10")) {
             put(server, "other", "older");
             put(server, "other", "new");
-            assertThat(paste(message(put(server, "p", "12345")))).contains("5 bytes from all projects of test");
+            assertFitForCallers(message(put(server, "p", "12345")));
+            var tool = server.send(server.toolRequest("file_write", Map.of("path", "a", "content", "12345")));
+            assertFitForCallers(message(tool));
+            assertThat(paste(logged(server, "old versions"))).contains("5 bytes from all projects of test");
             assertThat(put(server, "p", "12345").statusCode()).isIn(200, 201);
 
             String nothingOld = message(put(server, "q", "67890"));
             assertThat(nothingOld).contains("current files");
-            paste(nothingOld);
+            assertFitForCallers(nothingOld);
+            paste(logged(server, "current files"));
             assertThat(put(server, "q", "67890").statusCode()).isIn(200, 201);
         }
     }
@@ -88,7 +96,7 @@ class AdviceTest {
 
         assertThat(paste(cli.run(put).stderr())).contains("1 run ");
         assertThat(cli.run(put).exitCode()).isZero();
-        assertThat(cli.run(put).stderr()).contains("erase a project").doesNotContain("`");
+        assertThat(cli.run(put).stderr()).contains("erasing a project").doesNotContain("`");
     }
 
     @Test
@@ -106,10 +114,52 @@ class AdviceTest {
         var refused = cli.run("files", "prune", "--keep", "1", "--blobs", bucket);
         assertThat(refused.exitCode()).isEqualTo(125);
         assertThat(refused.stderr()).contains("may be a copy").doesNotContain("belljar-test@");
-        assertThat(paste(refused.stderr())).contains("1 blob of 3 bytes");
-        assertThat(cli.run("files", "prune", "--blobs", bucket).stdout())
-                .startsWith("Removed 0 old versions and 3 bytes")
-                .contains("1 blob of 3 bytes");
+        paste(refused.stderr());
+        assertThat(cli.run("files", "prune", "--keep", "1", "--blobs", bucket).stdout())
+                .startsWith("Removed 1 old version and 3 bytes");
+    }
+
+    @Test
+    @Tag("cluster")
+    void aServerTellsOnlyItsLogWhereItsBucketIs() throws Exception {
+        var s3 = S3Server.shared();
+        s3.variables().forEach(cli::with);
+        String bucket = s3.newPlace();
+        String prefix = bucket.substring(bucket.lastIndexOf('/') + 1);
+        cli.runWithStdin("text".getBytes(UTF_8), "files", "put", "--blobs", bucket, "-", "a");
+        String store = s3.blobs(prefix).getFirst().replaceFirst("/blobs/.*", "");
+        s3.delete(store + "/owner");
+
+        try (var server = Server.start(cli, "--blobs", bucket)) {
+            put(server, "p", "mine");
+            var erase = server.request("/v1/projects/p/erase").POST(BodyPublishers.noBody());
+            assertThat(message(server.send(erase)))
+                    .contains("`belljar claim-blobs`")
+                    .doesNotContain(prefix);
+            paste(logged(server, "may be a copy"));
+            assertThat(server.send(erase).statusCode()).isEqualTo(200);
+
+            s3.delete(store + "/belljar-store");
+            assertThat(message(health(server))).contains("not in the bucket").doesNotContain(prefix);
+        }
+    }
+
+    private static void assertFitForCallers(String message) {
+        assertThat(message)
+                .contains("`belljar ", "POST /v1/projects/NAME/erase")
+                .doesNotContain("--data", System.getProperty("java.io.tmpdir"));
+    }
+
+    /** The log is written in the background. */
+    private static String logged(Server server, String words) throws Exception {
+        for (int tries = 0; tries < 100 && !server.log().contains(words); tries++) {
+            Thread.sleep(100);
+        }
+        return server.logged("note").stream()
+                .map(line -> line.path("message").asText())
+                .filter(note -> note.contains(words))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** In a shell that does not know the data directory. */

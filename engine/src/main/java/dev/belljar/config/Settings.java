@@ -25,7 +25,10 @@ public final class Settings {
     /** Those that were given as flags, so that another command would have to repeat them. */
     private final Set<String> typed;
 
-    private Settings(Map<String, String> values, List<Path> usualPlaces, Set<String> typed) {
+    private final boolean serving;
+
+    private Settings(Map<String, String> values, List<Path> usualPlaces, Set<String> typed, boolean serving) {
+        this.serving = serving;
         this.typed = Set.copyOf(typed);
         this.usualPlaces = usualPlaces;
         this.values = Map.copyOf(values);
@@ -39,12 +42,12 @@ public final class Settings {
     private static Settings defaults(Map<String, String> environment) {
         var data = xdg(environment, "XDG_DATA_HOME", ".local/share");
         return new Settings(
-                Map.of(Options.DATA.name(), data.toString()), List.of(data, usualFile(environment)), Set.of());
+                Map.of(Options.DATA.name(), data.toString()), List.of(data, usualFile(environment)), Set.of(), false);
     }
 
     /** Reads flags (by setting name), then variables, then the settings file; the first to name a setting wins. */
     public static Settings load(Map<String, String> flags, Map<String, String> environment) {
-        var given = new Settings(Map.of(), List.of(), Set.of());
+        var given = new Settings(Map.of(), List.of(), Set.of(), false);
         String fallbackImage = environment.getOrDefault(IMAGE_FALLBACK_VARIABLE, "");
         if (!fallbackImage.isEmpty()) {
             given = given.with(Options.IMAGE, fallbackImage, IMAGE_FALLBACK_VARIABLE);
@@ -67,7 +70,7 @@ public final class Settings {
         }
         var merged = new HashMap<>(settings.values);
         merged.putAll(given.values);
-        return new Settings(merged, settings.usualPlaces, given.typed);
+        return new Settings(merged, settings.usualPlaces, given.typed, false);
     }
 
     /** The variables that look like settings and are none, so that a misspelt one does not pass unseen. */
@@ -100,42 +103,56 @@ public final class Settings {
         if (source.equals(setting.flag())) {
             flags.add(setting.name());
         }
-        return new Settings(changed, usualPlaces, flags);
+        return new Settings(changed, usualPlaces, flags, serving);
     }
 
     /** A copy in which the setting has its default. */
     public Settings without(Setting<?> setting) {
         var changed = new HashMap<>(values);
         changed.remove(setting.name());
-        return new Settings(changed, usualPlaces, typed);
+        return new Settings(changed, usualPlaces, typed, serving);
     }
 
-    /** A copy whose {@link #command}s do not show the setting. */
-    public Settings concealing(Setting<?> setting) {
+    /** A copy for a server, whose callers must not learn where its store is. */
+    public Settings serving() {
+        return new Settings(values, usualPlaces, typed, true);
+    }
+
+    public boolean isServing() {
+        return serving;
+    }
+
+    /** A copy whose {@link #storeFlags} name its paths even if they were not typed, for a command in another shell. */
+    public Settings pinningPaths() {
         var flags = new HashSet<>(typed);
-        flags.remove(setting.name());
-        return new Settings(values, usualPlaces, flags);
+        flags.addAll(List.of(Options.CONFIG.name(), Options.DATA.name()));
+        return new Settings(values, usualPlaces, flags, serving);
     }
 
-    /**
-     * A command for a message, with the flags that bring it to this store. What came from a variable or the file is left
-     * to those: a flag without its password would override them.
-     */
-    public String command(String words) {
-        var line = new StringBuilder("`belljar " + words);
-        for (var setting : List.of(
+    /** The {@link #flags} that bring another command to this store. */
+    public String storeFlags() {
+        return flags(
                 Options.CONFIG,
                 Options.DATA,
                 StorageOptions.DATABASE,
                 StorageOptions.BLOBS,
                 StorageOptions.S3_ENDPOINT,
-                StorageOptions.S3_REGION)) {
+                StorageOptions.S3_REGION);
+    }
+
+    /**
+     * Those of these that were typed, each after a space. What came from a variable or the file is left to those: a
+     * flag without its password would override them.
+     */
+    public String flags(Setting<?>... settings) {
+        var line = new StringBuilder();
+        for (var setting : settings) {
             find(setting)
-                    .filter(value -> value instanceof Path || typed.contains(setting.name()))
+                    .filter(_ -> typed.contains(setting.name()))
                     .map(value -> value instanceof DatabaseUrl address ? address.withoutSecrets() : value.toString())
                     .ifPresent(value -> line.append(" " + setting.flag() + " " + Shell.word(value)));
         }
-        return line + "`";
+        return line.toString();
     }
 
     /** The value of a setting that has a default. */

@@ -98,7 +98,7 @@ record Pruning(Store store) {
             var unnamed = unnamed();
             return store.read(handle -> new Pruned(versions.count(handle), runs.count(handle), content, unnamed));
         }
-        // First what needs no room on the disk.
+        // First what needs no room on the disk. It also refuses a copy, which then keeps its versions.
         var unnamed = sweep();
         Removed removed;
         try {
@@ -172,15 +172,21 @@ record Pruning(Store store) {
         }
     }
 
-    /** An erasure that has left content behind must not pass for done. */
+    /** Even a copy must be able to forget someone. But an erasure that has left content behind must not pass for done. */
     private Erased finish(Erased erased) {
-        var objection = sweepAfterRemoval().objection();
-        store.scrub();
-        if (objection.isPresent()) {
+        try {
+            var _ = sweepAfterRemoval();
+        } catch (BelljarException e) {
+            if (e.code() != ErrorCode.CONFLICT) {
+                throw e;
+            }
+            store.scrub();
             throw new BelljarException(
-                    ErrorCode.CONFLICT,
-                    "The versions are erased, but not their content. " + objection.get() + " Then repeat this.");
+                    e.code(),
+                    "The versions are erased, but not their content. " + e.getMessage() + " Then repeat this.",
+                    e);
         }
+        store.scrub();
         return erased;
     }
 

@@ -16,6 +16,7 @@ import org.jdbi.v3.core.Handle;
 /** What each account stores, within a transaction. Content counts once, however many of its versions have it. */
 final class Quota {
     private static final long GIB = 1L << 30;
+    private static final String OR_ERASE = " Room is also made by " + QuotaException.ERASING + ".";
 
     private record Use(long bytes, long records) {}
 
@@ -42,11 +43,11 @@ final class Quota {
                     + " more would pass its quota of " + new ByteSize(quota) + ". Nothing was stored.";
             throw Pruning.wouldFreeBytes(handle, account)
                     ? new QuotaException(
-                            problem, prune(account), "removes its old versions and deleted files for good.")
+                            problem, prune(account), "removes its old versions and deleted files for good." + OR_ERASE)
                     : new QuotaException(
-                            problem + " All of that is in current files: delete some and prune, or erase a project. Or",
+                            problem + " All of that is in current files: delete some and prune. Or",
                             "accounts set " + account + " storage=" + (use.bytes() / GIB + 1) + "GiB",
-                            "raises the quota.");
+                            "raises the quota." + OR_ERASE);
         }
         if (records > 0 && use.records() > limits.quotaRecords()) {
             String problem = "The account would pass its quota of " + limits.quotaRecords()
@@ -55,10 +56,10 @@ final class Quota {
                     ? new QuotaException(
                             problem,
                             prune(account) + " --keep-runs 0",
-                            "removes its old versions for good, and the runs that then have none.")
+                            "removes its old versions for good, and the runs that then have none." + OR_ERASE)
                     : new BelljarException(
                             ErrorCode.QUOTA_EXCEEDED,
-                            problem + " All are of current files: erase a project, or raise --quota-records.");
+                            problem + " All are of current files. --quota-records raises the quota." + OR_ERASE);
         }
     }
 

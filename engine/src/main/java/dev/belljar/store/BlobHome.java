@@ -95,15 +95,15 @@ record BlobHome(Store store, DataDirectory data, boolean maySettle) {
             found = Optional.of(settleIn(s3, newId()));
         }
         String id = found.orElseThrow().id();
-        requireMark(s3, id);
+        requireMark(s3, id, s3.address().toString());
         return id;
     }
 
-    static void requireMark(S3 s3, String id) {
+    static void requireMark(S3 s3, String id, String place) {
         try {
             s3.get(id + BUCKET_MARK).close();
         } catch (IOException e) {
-            throw refusal("This store's files are not in " + s3.address() + ", which has no " + id + BUCKET_MARK
+            throw refusal("This store's files are not in " + place + ", which has no " + id + BUCKET_MARK
                     + ". Check --blobs and --s3-endpoint.");
         }
     }

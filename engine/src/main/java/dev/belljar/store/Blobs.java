@@ -96,24 +96,24 @@ public final class Blobs {
     }
 
     /**
-     * Removes every blob that nothing names, and what dead processes left half written. A copy of a database
-     * removes none.
+     * Removes every blob that nothing names, and what dead processes left half written. It is refused to a
+     * database that may be a copy.
      *
      * @param named gives the hashes in use that begin with two given digits
      */
     public Swept sweep(BiFunction<Handle, String, Set<String>> named) {
         Scratch.sweep(incoming, locks);
-        var objection = ownership.flatMap(Ownership::advance);
-        return objection.isPresent() ? new Swept(0, 0, objection) : vault.sweep(named);
+        ownership.ifPresent(Ownership::advance);
+        return vault.sweep(named);
     }
 
     /** What a sweep would remove. It changes nothing. */
     public Swept measure(BiFunction<Handle, String, Set<String>> named) {
-        var objection = objection();
-        return objection.isPresent() ? new Swept(0, 0, objection) : vault.measure(named);
+        ownership.ifPresent(Ownership::require);
+        return vault.measure(named);
     }
 
-    /** Why this database may remove no content, if so, and what to do about that. */
+    /** Why this database may remove no content, if so, and what to do about that. It is for the operator alone. */
     public Optional<String> objection() {
         return ownership.flatMap(Ownership::objection);
     }

@@ -162,7 +162,8 @@ final class Bucket implements Vault {
 
     @Override
     public void check() {
-        BlobHome.requireMark(s3, id);
+        // Anyone can ask for this, and is not told the address.
+        BlobHome.requireMark(s3, id, "the bucket");
         // A store that is full or read-only still answers the above.
         if (refusesUploads) {
             s3.putText(id + "/probe", "Belljar has tried whether it can write here.\n");

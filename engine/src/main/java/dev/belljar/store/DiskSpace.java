@@ -11,6 +11,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -29,14 +30,16 @@ final class DiskSpace {
     private static final ScopedValue<AtomicInteger> ALLOWANCE = ScopedValue.newInstance();
 
     private final Settings settings;
+    private final Advice advice;
     private final DataDirectory data;
     private volatile @Nullable Reserve reserve;
-    private volatile boolean hasLent;
+    private volatile boolean keepsReserve;
 
     /** What the last content would have needed, if it was refused. Its own bytes are free again by then. */
     private volatile long lacking;
 
-    DiskSpace(Settings settings) {
+    DiskSpace(Settings settings, Advice advice) {
+        this.advice = advice;
         this.settings = settings;
         this.data = new DataDirectory(settings.get(Options.DATA));
     }
@@ -45,19 +48,15 @@ final class DiskSpace {
         return ScopedValue.where(ALLOWANCE, new AtomicInteger(pieces)).call(work::get);
     }
 
-    /** SQLite needs room even to be read, and so does its library. */
+    /** SQLite needs room even to be read, and so does its library. An upgrade logs whole tables. */
     Database open(Supplier<Database> opening) {
         try {
-            return opening.get();
-        } catch (BelljarException e) {
-            if (e.code() != ErrorCode.UNAVAILABLE || hasRoom()) {
+            return openIfRoom(opening);
+        } catch (DiskFullException e) {
+            if (!reserve().exists()) {
                 throw e;
             }
-            if (!reserve().exists()) {
-                throw new DiskFullException(
-                        "The disk is full, and Belljar has no reserve on it yet. Free a few MB. " + e.getMessage(), e);
-            }
-            return lending(Reserve.PIECES, opening);
+            return lending(Reserve.PIECES, () -> openIfRoom(opening));
         }
     }
 
@@ -99,7 +98,7 @@ final class DiskSpace {
         if (!isForWantOfSpace(failure)) {
             return failure;
         }
-        return new DiskFullException(failure.getMessage() + " " + advice(), failure);
+        return new DiskFullException(advise(failure.getMessage()), failure);
     }
 
     /** Space that comes free goes to the reserve before it goes to content. */
@@ -113,6 +112,7 @@ final class DiskSpace {
 
     /** A disk that is too full for it can still be read and pruned. */
     void tryReserve() {
+        keepsReserve = true;
         try {
             reserve().fill();
         } catch (IOException | BelljarException e) {
@@ -150,27 +150,51 @@ final class DiskSpace {
             throw explain(new DiskFailure(e));
         }
         if (lacking > 0 && data.path().toFile().getUsableSpace() < lacking) {
-            throw new BelljarException(ErrorCode.UNAVAILABLE, "The last file could not be stored. " + advice());
+            throw new BelljarException(ErrorCode.UNAVAILABLE, advise("The last file could not be stored."));
         }
     }
 
-    /** For after the database is closed, and has given back its side files. */
+    /** For after the database is closed, and has given back its side files. A prune may have made room too. */
     void close() {
-        if (hasLent) {
+        if (keepsReserve) {
             tryReserve();
         }
     }
 
-    private String advice() {
-        return "The disk is full. "
-                + (settings.find(StorageOptions.BLOBS).isPresent()
-                        ? "Free some space on it: files are kept in the bucket, so a prune frees little."
-                        : settings.command("files prune --all --keep 1")
-                                + " frees the space of all old versions and deleted files, for good.");
+    private Database openIfRoom(Supplier<Database> opening) {
+        try {
+            return opening.get();
+        } catch (BelljarException e) {
+            if (e.code() != ErrorCode.UNAVAILABLE || (!e.getMessage().contains("SQLITE_FULL") && hasRoom())) {
+                throw e;
+            }
+            Throwable cause = e;
+            while (cause.getCause() != null) {
+                cause = cause.getCause();
+            }
+            // At worst the log has every page, and the tables grow.
+            long mebibytes = (2 * data.database().toFile().length() >> 20) + 2;
+            throw new DiskFullException(
+                    "The disk of --data is too full to open or upgrade the database: " + cause.getMessage()
+                            + ". Nothing was changed. Free " + mebibytes
+                            + " MiB on it, or move the database to another disk as docs/operation.md says.",
+                    e);
+        }
+    }
+
+    private String advise(String failure) {
+        String problem = failure + " The disk is full.";
+        return settings.find(StorageOptions.BLOBS).isPresent()
+                ? problem + " Free some space on it: files are kept in the bucket, so a prune frees little."
+                : advice.forCaller(
+                        problem,
+                        "files prune --all --keep 1",
+                        "removes all old versions and deleted files for good. Space is also freed by "
+                                + QuotaException.ERASING + ".");
     }
 
     private <T> T lending(int pieces, Supplier<T> work) {
-        hasLent = true;
+        keepsReserve = true;
         try (var _ = reserve().lend(pieces)) {
             return allowing(0, work);
         } catch (IOException e) {
@@ -189,8 +213,8 @@ final class DiskSpace {
             probe();
             return true;
         } catch (IOException e) {
-            // One that is read-only or closed to this user is not full.
-            return !data.path().toFile().canWrite();
+            // One that is read-only, closed to this user or no directory is not full.
+            return !Files.isDirectory(data.path()) || !Files.isWritable(data.path());
         }
     }
 

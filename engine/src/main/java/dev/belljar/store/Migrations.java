@@ -18,11 +18,10 @@ import org.jdbi.v3.core.Handle;
  * The scripts {@code migrations/1.sql}, {@code 2.sql} and so on, for both databases. A released one is never edited: add
  * the next.
  *
- * @param place the database, for people
- * @param flag the one that names it
+ * @param flag the one that names the database. Its value is not for the health check to show
  * @param findTable a query that has a row if there is a table of the given name
  */
-record Migrations(String place, String flag, String findTable, UnaryOperator<String> dialect) {
+record Migrations(String flag, String findTable, UnaryOperator<String> dialect) {
     static final String TABLE = "migrations";
     private static final List<String> SCRIPTS = scripts();
 
@@ -57,8 +56,9 @@ record Migrations(String place, String flag, String findTable, UnaryOperator<Str
         if (found > SCRIPTS.size()) {
             throw new BelljarException(
                     ErrorCode.UNAVAILABLE,
-                    place + " was written by a newer Belljar: its format is " + found + ", and this one reads up to "
-                            + SCRIPTS.size() + ". Nothing was changed. Upgrade Belljar, or name another " + flag + ".");
+                    "The database was written by a newer Belljar: its format is " + found
+                            + ", and this one reads up to " + SCRIPTS.size()
+                            + ". Nothing was changed. Upgrade Belljar, or name another " + flag + ".");
         }
         return found;
     }

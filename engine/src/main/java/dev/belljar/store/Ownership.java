@@ -25,6 +25,9 @@ final class Ownership implements AutoCloseable {
     /** Has {@code CLAIM SERIAL}: how far the owner's database has got. */
     private static final String PROGRESS = "progress";
 
+    private static final String CLAIM = "claim-blobs";
+    private static final String CLAIMED = "makes it the owner.";
+
     private static final long EPOCHS_PER_CLAIM = 1_000_000_000;
     private static final int MOST_PLACES = 200;
     private static final int FIRST_FORMAT = 11;
@@ -36,7 +39,7 @@ final class Ownership implements AutoCloseable {
 
     private final Store store;
     private final Marks marks;
-    private final Debouncer afterWrites = new Debouncer(this::advance, Duration.ofSeconds(5));
+    private final Debouncer afterWrites = new Debouncer(this::advanceIfOwner, Duration.ofSeconds(5));
 
     /** Negative until it is known. */
     private volatile long leastEpoch = -1;
@@ -55,40 +58,27 @@ final class Ownership implements AutoCloseable {
         record(store, transaction, firstClaim(id));
     }
 
-    /** Why this database may remove nothing, if so. It changes nothing. */
+    /** For the operator: why this database may remove nothing, if so. */
     Optional<String> objection() {
-        // The marks first: the owner's database is never behind them.
-        String owner = marks.read(OWNER);
-        String progress = marks.read(PROGRESS);
-        var doubt = store.file().format() < FIRST_FORMAT
-                ? Optional.of("it has not been upgraded")
-                : store.read(handle -> doubt(handle, owner, progress));
-        leastEpoch = doubt.isEmpty() ? 0 : (number(owner) + 1) * EPOCHS_PER_CLAIM;
-        return doubt.map(why -> "This database may be a copy, since " + why + ". So it removes nothing from "
-                + (marks instanceof Marks.InBucket ? "the bucket" : "the folder of blobs")
-                + ", where another may need it. If this is the one in real use, "
-                + store.command("claim-blobs") + " makes it the owner.");
-    }
-
-    /** The same, and the owner takes a step that every earlier state of it then lacks. */
-    Optional<String> advance() {
-        var objection = objection();
-        if (objection.isEmpty()) {
-            marks.write(PROGRESS, store.transaction(LOCK, this::step));
-        }
-        return objection;
+        return problem().map(why -> store.advice().forOperator(why, CLAIM, CLAIMED));
     }
 
     void require() {
-        objection().ifPresent(why -> {
-            throw new BelljarException(ErrorCode.CONFLICT, why);
+        problem().ifPresent(why -> {
+            throw new BelljarException(ErrorCode.CONFLICT, store.advice().forCaller(why, CLAIM, CLAIMED));
         });
+    }
+
+    /** The same, and the owner takes a step that every earlier state of it then lacks. */
+    void advance() {
+        require();
+        markProgress();
     }
 
     /** That of this process's uploads. */
     long leastEpoch() {
         if (leastEpoch < 0) {
-            var _ = objection();
+            var _ = problem();
         }
         return leastEpoch;
     }
@@ -116,9 +106,32 @@ final class Ownership implements AutoCloseable {
         afterWrites.close();
     }
 
+    private void advanceIfOwner() {
+        if (problem().isEmpty()) {
+            markProgress();
+        }
+    }
+
+    private void markProgress() {
+        marks.write(PROGRESS, store.transaction(LOCK, this::step));
+    }
+
+    private Optional<String> problem() {
+        // The marks first: the owner's database is never behind them.
+        String owner = marks.read(OWNER);
+        String progress = marks.read(PROGRESS);
+        var doubt = store.file().format() < FIRST_FORMAT
+                ? Optional.of("it has not been upgraded")
+                : store.read(handle -> doubt(handle, owner, progress));
+        leastEpoch = doubt.isEmpty() ? 0 : (number(owner) + 1) * EPOCHS_PER_CLAIM;
+        return doubt.map(why -> "This database may be a copy, since " + why + ". So it removes nothing from "
+                + (marks instanceof Marks.InBucket ? "the bucket" : "the folder of blobs")
+                + ", where another may need it. If this is the one in real use,");
+    }
+
     private Optional<String> doubt(Handle handle, String owner, String progress) {
         if (owner.isEmpty()) {
-            return Optional.of("none has claimed its files yet");
+            return Optional.of("none has claimed its files yet, which is needed once after an upgrade from 0.1.0");
         }
         var row = row(handle).filter(found -> found.claim().equals(owner));
         if (row.isEmpty()) {

@@ -49,7 +49,6 @@ final class Postgres implements Database {
         var jdbi = Jdbi.create(new PostgresDriver(address, patient)).registerArgument(new TextArguments());
         this.address = address;
         this.migrations = new Migrations(
-                address.toString(),
                 "--database",
                 "SELECT 1 WHERE to_regclass(?) IS NOT NULL",
                 // Paths and cursors rely on the order of bytes.

@@ -1,12 +1,14 @@
 package dev.belljar.store;
 
-import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 
 /** Ends a transaction that would pass a quota. The store completes the command that it advises, so that it can be pasted. */
 public final class QuotaException extends BelljarException {
     private static final long serialVersionUID = 1;
+
+    /** The one way to free space that needs only a key. */
+    public static final String ERASING = "erasing a project (POST /v1/projects/NAME/erase)";
 
     private final String command;
     private final String effect;
@@ -18,7 +20,7 @@ public final class QuotaException extends BelljarException {
         this.effect = effect;
     }
 
-    BelljarException advising(Settings settings) {
-        return new BelljarException(code(), getMessage() + " " + settings.command(command) + " " + effect, this);
+    BelljarException advising(Advice advice) {
+        return new BelljarException(code(), advice.forCaller(getMessage(), command, effect), this);
     }
 }

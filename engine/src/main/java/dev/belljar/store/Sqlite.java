@@ -46,8 +46,7 @@ final class Sqlite implements Database {
         // The reserve must let the database take in its log, and still hold a prune's own.
         long logPages = Math.clamp(reserve / 4 / PAGE, 1, USUAL_LOG_PAGES);
         this.writer = new Connections(1, Optional.empty(), () -> connect("PRAGMA wal_autocheckpoint = " + logPages));
-        this.migrations = new Migrations(
-                file.toString(), "--data", "SELECT 1 FROM sqlite_schema WHERE name = ?", script -> script);
+        this.migrations = new Migrations("--data", "SELECT 1 FROM sqlite_schema WHERE name = ?", script -> script);
         var config = new SQLiteConfig();
         config.setBusyTimeout((int) PATIENCE.toMillis());
         config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);

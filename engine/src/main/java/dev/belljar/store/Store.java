@@ -50,6 +50,7 @@ public final class Store implements AutoCloseable {
     private final boolean shared;
     private final Map<String, Semaphore> turns = new ConcurrentHashMap<>();
     private final Pulse pulse = new Pulse(this::probe);
+    private final Advice advice;
     private final DiskSpace space;
     private @Nullable Held use;
     private @Nullable Database database;
@@ -70,7 +71,8 @@ public final class Store implements AutoCloseable {
         this.settings = settings;
         this.directory = settings.get(Options.DATA);
         this.manner = manner;
-        this.space = new DiskSpace(settings);
+        this.advice = new Advice(settings);
+        this.space = new DiskSpace(settings, advice);
         this.shared = settings.find(StorageOptions.DATABASE).isPresent();
     }
 
@@ -329,8 +331,8 @@ public final class Store implements AutoCloseable {
         return database().whereabouts(handle);
     }
 
-    String command(String words) {
-        return settings.command(words);
+    Advice advice() {
+        return advice;
     }
 
     private <T> T explained(Database open, Function<Database, T> work) {
@@ -339,7 +341,7 @@ public final class Store implements AutoCloseable {
         } catch (JdbiException e) {
             throw open.explain(e);
         } catch (QuotaException e) {
-            throw e.advising(settings);
+            throw e.advising(advice);
         }
     }
 

@@ -1,22 +1,17 @@
 package dev.belljar.store;
 
 import java.util.Collection;
-import java.util.Optional;
 
-/**
- * The content that a sweep removed, or would.
- *
- * @param objection why it may remove none, and what to do about that
- */
-public record Swept(long blobs, long bytes, Optional<String> objection) {
-    static final Swept NOTHING = new Swept(0, 0, Optional.empty());
+/** The content that a sweep removed, or would. */
+public record Swept(long blobs, long bytes) {
+    static final Swept NOTHING = new Swept(0, 0);
 
     /** Of blobs of these sizes. */
     static Swept of(Collection<Long> sizes) {
-        return new Swept(sizes.size(), sizes.stream().mapToLong(Long::longValue).sum(), Optional.empty());
+        return new Swept(sizes.size(), sizes.stream().mapToLong(Long::longValue).sum());
     }
 
     public Swept plus(Swept later) {
-        return new Swept(blobs + later.blobs, bytes + later.bytes, later.objection);
+        return new Swept(blobs + later.blobs, bytes + later.bytes);
     }
 }

@@ -74,7 +74,7 @@ class CopiesTest implements Findings {
                 var copy = postgres(
                         other.address(production.get(StorageOptions.DATABASE).name()));
                 server.stop();
-                assertThat(prune(copy).content().objection()).isPresent();
+                assertRefused(() -> prune(copy), ErrorCode.CONFLICT, "may be a copy");
                 server.start();
                 assertOnlyTheOwnerRemoves(production, copy);
             }
@@ -149,12 +149,12 @@ class CopiesTest implements Findings {
         for (String text : List.of("one", "two", "three")) {
             write(production, text, text);
         }
-        assertThat(prune(production).content().objection()).get().asString().contains("a later state");
+        assertRefused(() -> prune(production), ErrorCode.CONFLICT, "a later state");
         assertThat(objects()).anyMatch(key -> key.contains(Sha256.of("newer")));
 
         try (var desk = new Desk(production)) {
             assertThat(desk.engine.projects().claimBlobs().orElseThrow().blobs())
-                    .isEqualTo(2);
+                    .isOne();
         }
         assertThat(prune(production).content().bytes()).isEqualTo("old".length() + "newer".length());
         assertSound(production);
@@ -221,15 +221,12 @@ class CopiesTest implements Findings {
             assertThat(desk.read("a")).isEqualTo("current");
             desk.write("a", "of the copy");
             for (boolean dryRun : new boolean[] {true, false}) {
-                var content = desk.project
-                        .prune(new Retention(1, Duration.ZERO, dryRun))
-                        .content();
-                assertThat(content.blobs()).isZero();
-                assertThat(content.objection())
-                        .get()
-                        .asString()
-                        .contains("may be a copy", "`belljar claim-blobs --data");
+                assertRefused(
+                        () -> desk.project.prune(new Retention(1, Duration.ZERO, dryRun)),
+                        ErrorCode.CONFLICT,
+                        "`belljar claim-blobs --data");
             }
+            assertThat(desk.history("a")).containsExactly("old", "current", "of the copy");
             assertRefused(
                     () -> desk.engine.eraseProject(Caller.LOCAL, "default"), ErrorCode.CONFLICT, "not their content");
             assertRefused(() -> desk.engine.eraseUser("local", "ann"), ErrorCode.CONFLICT, "claim-blobs");

@@ -46,10 +46,14 @@ class Format9Test implements Findings {
     @BeforeEach
     void unpack() throws IOException {
         data = scratch.resolve("data");
+        unpack(scratch);
+    }
+
+    static void unpack(Path into) throws IOException {
         try (var zip = FileSystems.newFileSystem(Path.of("src/test/resources/dev/belljar/project/format-9.zip"));
                 var entries = Files.walk(zip.getPath(""))) {
             for (var entry : entries.skip(1).toList()) {
-                var target = scratch.resolve(entry.toString());
+                var target = into.resolve(entry.toString());
                 if (Files.isDirectory(entry)) {
                     Files.createDirectory(target, Disk.PRIVATE_FOLDER);
                 } else {

@@ -101,7 +101,7 @@ class PruningTest extends OnEveryStorage {
     }
 
     private static Swept swept(long blobs, long bytes) {
-        return new Swept(blobs, bytes, Optional.empty());
+        return new Swept(blobs, bytes);
     }
 
     @Test

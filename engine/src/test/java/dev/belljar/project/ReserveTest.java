@@ -16,6 +16,7 @@ import dev.belljar.testing.Storage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.DriverManager;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -127,6 +128,43 @@ class ReserveTest {
             desk.project.prune(ALL_OLD);
             store.check();
             desk.write("a", "x".repeat(LARGE));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"free", "move"})
+    void whatTheFirstReleaseLeftOnAFullDiskIsPrunedAsTheErrorSays(String way) throws Exception {
+        try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16)) {
+            var data = disk.root().resolve("data");
+            Format9Test.unpack(disk.root());
+            try (var database = DriverManager.getConnection("jdbc:sqlite:" + data + "/belljar.db");
+                    var statement = database.createStatement()) {
+                statement.executeUpdate("""
+                    CREATE TEMP TABLE more AS WITH RECURSIVE n(i) AS (VALUES (1) UNION SELECT i + 1 FROM n LIMIT 2000)
+                    SELECT mark.* FROM (SELECT * FROM versions WHERE sha256 IS NULL LIMIT 1) mark, n;
+                    UPDATE more SET path = hex(randomblob(100));
+                    INSERT INTO versions SELECT * FROM more""");
+            }
+            disk.fill();
+            String ballast = " " + disk.root() + "/ballast/large";
+            // It is refused both with no room to be read, and with some room but too little for the upgrade.
+            for (String room : List.of("0", "300K")) {
+                Script.run("truncate -s -" + room + ballast);
+                try (var store = new Store(data)) {
+                    assertRefused(store::open, ErrorCode.UNAVAILABLE, "Free 4 MiB");
+                }
+            }
+            if (way.equals("free")) {
+                Script.run("truncate -s -3796K" + ballast);
+            } else {
+                Script.run("mv " + data + "/belljar.db* " + scratch + "; ln -s " + scratch + "/belljar.db " + data);
+                disk.fill();
+            }
+            try (var desk = new Desk(on(disk))) {
+                assertThat(desk.engine.projects().prune(ALL_OLD).content().bytes())
+                        .isPositive();
+            }
+            assertThat(reserve(disk)).as("what was freed").isPositive();
         }
     }
 
