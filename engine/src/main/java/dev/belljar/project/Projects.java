@@ -4,6 +4,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
+import dev.belljar.store.DiskFullException;
 import dev.belljar.store.Store;
 import dev.belljar.store.Swept;
 import java.time.Instant;
@@ -88,7 +89,12 @@ public final class Projects {
 
     /** Makes this database the owner of its content. Returns what no version here has, or nothing if no copy can share it. */
     public Optional<Swept> claimBlobs() {
-        return store.freeing(() -> store.blobs().claim()) ? Optional.of(pruning.unnamed()) : Optional.empty();
+        try {
+            return store.freeing(() -> store.blobs().claim()) ? Optional.of(pruning.unnamed()) : Optional.empty();
+        } catch (DiskFullException e) {
+            // Its own advice is a prune, which needs the claim.
+            throw new BelljarException(e.code(), "The disk of --data is too full for the claim. Free 1 MiB on it.", e);
+        }
     }
 
     /** Removes all projects of one of an account's users, with every version, for good. */

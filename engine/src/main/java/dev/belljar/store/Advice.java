@@ -37,6 +37,6 @@ final class Advice {
             LOG.warn("{}", whole);
         }
         return problem + " `belljar " + command + "` " + effect
-                + " That command is for the operator, and the server's log has it with its flags.";
+                + " The belljar command is for the operator, and the server's log has it with its flags.";
     }
 }

@@ -5,10 +5,12 @@ import static dev.belljar.project.Desk.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.config.Settings;
+import dev.belljar.config.StorageOptions;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.store.Store;
+import dev.belljar.testing.Postgres;
 import dev.belljar.testing.S3Server;
 import dev.belljar.testing.Script;
 import dev.belljar.testing.SmallDisk;
@@ -199,6 +201,30 @@ class ReserveTest {
             try (var desk = new Desk(settings)) {
                 assertThat(desk.project.prune(ALL_OLD).content().bytes()).isEqualTo(3);
                 assertThat(desk.engine.eraseProject(Caller.LOCAL, "default")).isEqualTo(new Erased(1, 7));
+            }
+        }
+    }
+
+    @Test
+    @Tag("cluster")
+    void aClaimOnAFullDiskWithNoReserveDoesNotAdviseThePruneThatNeedsIt() throws IOException {
+        try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16)) {
+            var settings =
+                    on(disk).with(StorageOptions.DATABASE, Postgres.shared().newDatabase());
+            try (var desk = new Desk(settings)) {
+                desk.write("a", "old");
+                desk.write("a", "current");
+            }
+            Script.run("cd " + disk.root() + "/data; rm -r reserve blobs/owner blobs/progress");
+            disk.fill();
+            try (var desk = new Desk(settings)) {
+                assertRefused(() -> desk.project.prune(ALL_OLD), ErrorCode.CONFLICT, "claim-blobs");
+                assertRefused(desk.engine.projects()::claimBlobs, ErrorCode.UNAVAILABLE, "Free 1 MiB");
+            }
+            Script.run("truncate -s -1M " + disk.root() + "/ballast/large");
+            try (var desk = new Desk(settings)) {
+                assertThat(desk.engine.projects().claimBlobs()).isPresent();
+                assertThat(desk.project.prune(ALL_OLD).content().bytes()).isEqualTo(3);
             }
         }
     }
