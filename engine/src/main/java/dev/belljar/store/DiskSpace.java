@@ -173,7 +173,7 @@ final class DiskSpace {
                 cause = cause.getCause();
             }
             // At worst the log has every page, and the tables grow.
-            long mebibytes = (2 * data.database().toFile().length() >> 20) + 2;
+            long mebibytes = 2 * data.database().toFile().length() / (1 << 20) + 2;
             throw new DiskFullException(
                     "The disk of --data is too full to open or upgrade the database: " + cause.getMessage()
                             + ". Nothing was changed. Free " + mebibytes
