@@ -22,9 +22,7 @@ record Databases(Folder folder, ProjectLimits limits) {
     static final String JOURNAL = "-journal";
 
     static final Obstacle IN_USE = new Obstacle(
-            ErrorCode.CONFLICT,
-            "a program on the host has the database open",
-            "It can be changed once that has closed it.");
+            ErrorCode.CONFLICT, "a program on the host has the database open", "Close it in that program first.");
     static final Obstacle UNFINISHED = new Obstacle(
             ErrorCode.CONFLICT,
             "the database has a journal beside it, which would be replayed over other content",
@@ -85,7 +83,7 @@ record Databases(Folder folder, ProjectLimits limits) {
         try (var file = folder.open(path)) {
             boolean is = isSqlite(file) || text(SqliteImage.read(file, 8, 4)).equals("DUCK") || hasSideFiles(path);
             if (is) {
-                folder.descriptors().refresh();
+                folder.descriptors().refreshIfStale();
             }
             return is;
         }

@@ -80,7 +80,7 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
         try {
             boolean isSqlite = Databases.mayBeOne(before.size()) && Databases.isSqlite(content);
             if (isSqlite) {
-                folder.descriptors().refresh();
+                folder.descriptors().refreshIfStale();
             }
             return new Home.Opened(Tree.File.of(path, before), content, isUnchanged, isSqlite);
         } catch (IOException e) {

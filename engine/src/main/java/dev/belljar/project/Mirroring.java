@@ -215,8 +215,8 @@ final class Mirroring {
     }
 
     private BooleanSupplier leaveOut(ProjectPath path, IOException why) throws IOException {
-        // A journal that has gone since the walk was spent.
-        if (!(why instanceof NoSuchFileException && Databases.of(path).isPresent())) {
+        // Journals, and the temporary files of editors and builds, come and go during the walk.
+        if (!(why instanceof NoSuchFileException)) {
             Obstacle.of(why).warn(warnings, path, Mirror.LEFT_OUT);
         }
         leaveOut(path);

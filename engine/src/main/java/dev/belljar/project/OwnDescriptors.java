@@ -37,6 +37,11 @@ final class OwnDescriptors {
     /** How many descriptors of each file came from here, parked or not. */
     private static final Map<Object, Integer> OURS = new HashMap<>();
 
+    /** A look takes as long as the process has descriptors, so repeated ones get a tenth of the time at most. */
+    private static final int LOOKS_APART = 10;
+
+    private long staleAtNanos;
+
     /** All descriptors of each file that has any that are not ours. */
     private @Nullable Map<Object, List<Path>> others;
 
@@ -64,6 +69,15 @@ final class OwnDescriptors {
         }
     }
 
+    /** Takes another look, unless the last was just now. */
+    void refreshIfStale() {
+        synchronized (LOCK) {
+            if (System.nanoTime() - staleAtNanos > 0) {
+                refresh();
+            }
+        }
+    }
+
     boolean isOpen(Object file) {
         synchronized (LOCK) {
             return others().containsKey(file);
@@ -78,7 +92,9 @@ final class OwnDescriptors {
 
     private Map<Object, List<Path>> others() {
         if (others == null) {
+            long began = System.nanoTime();
             var found = scan();
+            staleAtNanos = began + LOOKS_APART * (System.nanoTime() - began);
             found.entrySet().removeIf(each -> each.getValue().size() <= OURS.getOrDefault(each.getKey(), 0));
             for (var file : List.copyOf(PARKED.keySet())) {
                 if (!found.containsKey(file)) {

@@ -14,8 +14,10 @@ import dev.belljar.tool.Catalogue;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Writer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +25,7 @@ import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -253,6 +256,24 @@ class OpenDatabaseTest {
         assertThat(Shell.warnings(shell.python(CONNECT + INSERT + "db.close()")))
                 .isEmpty();
         assertThat(sumOf(file)).isEqualTo(103);
+    }
+
+    @Test
+    @Timeout(20)
+    void manyDatabasesAreMirroredQuicklyByAProcessWithManyDescriptors() throws Exception {
+        create("delete");
+        var descriptors = new ArrayList<FileChannel>();
+        try {
+            for (int each = 0; each < 2000; each++) {
+                descriptors.add(FileChannel.open(Path.of("/dev/null")));
+                Files.copy(folder.resolve("app.db"), folder.resolve(each + ".db"));
+            }
+            assertQuiet(shell.run("ls | wc -l"), "2001");
+        } finally {
+            for (var descriptor : descriptors) {
+                descriptor.close();
+            }
+        }
     }
 
     private void create(String journal) {
