@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -175,8 +176,10 @@ final class FolderWriter {
             var _ = folder.enterOrMake(path.parent(), folderModes);
             var moved =
                     Optional.ofNullable(leaving.get(content.sha256())).filter(source -> mayBeMoved(source, content));
+            // With the owner and group of the file that it replaces, a private file would get other readers.
+            boolean movesPrivately = moved.isPresent() && isPrivateMove(moved.get(), content);
             try (var bytes = open(content)) {
-                temporary.fill(bytes, content, old.map(_ -> path), moved);
+                temporary.fill(bytes, content, old.filter(_ -> !movesPrivately).map(_ -> path), moved);
             }
         }
         return Optional.of(new Ready(write, old, replacement));
@@ -272,6 +275,15 @@ final class FolderWriter {
         } catch (IOException e) {
             return false;
         }
+    }
+
+    /** Empty files are all alike, so nothing tells that one was moved. */
+    private boolean isPrivateMove(ProjectPath source, Content content) throws IOException {
+        return content.size() > 0
+                && !content.mode().permissions().contains(PosixFilePermission.OTHERS_READ)
+                && folder.statFile(source)
+                        .filter(file -> !file.permissions().contains(PosixFilePermission.OTHERS_READ))
+                        .isPresent();
     }
 
     private SeekableByteChannel open(Content content) throws IOException {

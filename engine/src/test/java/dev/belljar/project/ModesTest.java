@@ -77,6 +77,13 @@ class ModesTest {
     }
 
     @Test
+    void aPrivateFileThatIsRenamedOverAnOpenOneStaysPrivate() throws Exception {
+        shell.host("for f in made same moved; do echo old > $f; done; chmod 664 *; echo key > key; chmod 640 key");
+        shell.run("umask 077; echo new > t; mv t made; echo old > t; mv t same; mv key moved");
+        assertThat(shell.host(TREE)).isEqualTo("made=600 moved=640 same=600");
+    }
+
+    @Test
     void aNewFileTakesNoModeFromARemovedOneWithTheSameContent() throws Exception {
         shell.host("touch lock; chmod 666 lock");
         shell.run("rm lock; touch new");

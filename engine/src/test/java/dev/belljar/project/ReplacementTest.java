@@ -134,6 +134,19 @@ class ReplacementTest {
     }
 
     @Test
+    void aPrivateFileThatIsMovedOverAnotherGetsNoneOfItsReaders() throws Exception {
+        String acl = "02000000 01000600ffffffff 02000400e1100000 04000400ffffffff 10000400ffffffff 20000000ffffffff";
+        try (var shell = new Shell(data, folder)) {
+            shell.host("umask 027; echo key > key; echo 1 > shared; python3 -c \"import os;"
+                    + " os.setxattr('shared', 'system.posix_acl_access', bytes.fromhex('" + acl + "'))\"");
+            shell.run("mv key shared");
+            assertThat(shell.host("cat shared; python3 -c \"import os; print(os.listxattr('shared'))\""))
+                    .startsWith("key")
+                    .doesNotContain("posix_acl_access");
+        }
+    }
+
+    @Test
     void aChangeOfModeReachesNoOtherNameOfTheFile(@TempDir Path outside) throws Exception {
         try (var shell = new Shell(data, folder)) {
             shell.host("umask 077; echo 1 | tee alone linked; ln linked " + outside + "/twin; touch -d @1000 alone");
