@@ -60,6 +60,13 @@ def project_entries() -> list[str]:
         return []
 
 
+def project_namespaces() -> list[dict[str, object]]:
+    """Those of the project's modules that are loaded."""
+    packages = _modules_of_the_project() - STARTED_WITH - _project.preloaded
+    scopes = [getattr(sys.modules[name], "__dict__", {}) for name in _loaded(packages)]
+    return [scope for scope in scopes if str(scope.get("__file__")).startswith(f"{_project.folder}/")]
+
+
 def _modules_of_the_project() -> set[str]:
     return {
         entry.removesuffix(".py")
@@ -68,9 +75,12 @@ def _modules_of_the_project() -> set[str]:
     }
 
 
+def _loaded(packages: set[str]) -> list[str]:
+    return [name for name in list(sys.modules) if name.partition(".")[0] in packages] if packages else []
+
+
 def _take_out(packages: set[str]) -> dict[str, ModuleType]:
-    names = [name for name in list(sys.modules) if name.partition(".")[0] in packages] if packages else []
-    return {name: sys.modules.pop(name) for name in names}
+    return {name: sys.modules.pop(name) for name in _loaded(packages)}
 
 
 class StandardLibrary:

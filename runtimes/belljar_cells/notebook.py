@@ -12,6 +12,7 @@ from types import ModuleType
 
 from belljar_cells import awaiting, bindings, errors, imports, listings, refusals, showing, sizes, streams, texts
 from belljar_cells.compiler import Compiler
+from belljar_cells.ending import Ending
 from belljar_cells.sources import Sources
 
 TYPE_CHECKING = False
@@ -43,6 +44,7 @@ class Notebook:
         self._written = streams.WrittenFiles()
         self._oversized = sizes.Oversized()
         self._screen = showing.Screen()
+        self._ending = Ending()
         self._restricted = True
         self._pid = getpid()
         # Never touched, so it costs only address space. It is given up to answer after a MemoryError.
@@ -80,6 +82,8 @@ class Notebook:
             except BaseException as error:
                 self._reserve = b""
                 reply["error"] = reply["error"] or errors.describe(error, self._restricted)
+        if request.get("last") and not self._restricted and getpid() == self._pid:
+            self._end(reply)
         if getpid() != self._pid:
             _exit(0)
         return reply
@@ -111,6 +115,15 @@ class Notebook:
             self._screen.warn(f"Only {len(reply['variables']):,} of the {len(variables):,} variables are listed.")
         reply["html"] = self._screen.html or None
         reply["warnings"] = self._screen.warnings[-MAX_WARNINGS:]
+
+    def _end(self, reply: Reply) -> None:
+        try:
+            reply["warnings"] += self._ending.release(self._namespace)
+            self._streams.settle()
+            self._written.flush()
+            self._ending.unload()
+        except BaseException as error:
+            reply["error"] = reply["error"] or errors.describe(error, False)
 
     def _reset(self) -> None:
         self._namespace.clear()

@@ -10,6 +10,8 @@ from os import O_ACCMODE, O_RDONLY, fstat, listdir
 from stat import S_ISREG
 from weakref import ref
 
+from belljar_runtime import native
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
@@ -78,6 +80,8 @@ class WrittenFiles:
             self._files = [ref(each) for each in everything if _descriptor_of(each) in descriptors]
         for file in self._files:
             _flush(file())
+        if descriptors:
+            native.flush_streams()
 
 
 def _is_written_file(descriptor: int) -> bool:

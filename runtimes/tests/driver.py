@@ -43,6 +43,7 @@ class FromText:
 
 
 sys.meta_path.insert(0, FromText())
+sys.path.append(str(GUEST))
 notebook = import_module("belljar_cells.notebook")
 
 

@@ -4,8 +4,13 @@ import static dev.belljar.sandbox.Language.BASH;
 import static dev.belljar.sandbox.Language.PYTHON;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.config.Options;
+import dev.belljar.core.Caller;
+import dev.belljar.core.Json;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
+import dev.belljar.tool.Call;
+import dev.belljar.tool.Catalogue;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -42,6 +47,11 @@ class PreloadTest {
             ctypes.CDLL('/tmp/lib.so').say()
             """;
         assertThat(BENCH.python(code).printed()).isEqualTo("buffered");
+        try (var jar = new Jar(Workbench.toolbox().with(Options.CONFIRM, "off"))) {
+            var cell = Json.MAPPER.valueToTree(Map.of("code", code, "mode", "full", "persistent", false));
+            var reply = jar.engine().tools().call(Catalogue.PYTHON, cell, Call.by(Caller.LOCAL));
+            assertThat(reply.toJson().path("stdout").asText()).isEqualTo("buffered");
+        }
     }
 
     @Test

@@ -73,6 +73,52 @@ class UnfinishedOutputTest {
         assertThat(cell("true").path("warnings")).isEmpty();
     }
 
+    @Test
+    void aCallThatIsNotPersistentFinishesItsFilesAsAProgramDoes() {
+        bash("echo \"import gzip; log = gzip.open('module.gz', 'wt')\" > helper.py");
+        var reply = onlyCell("""
+            import atexit, gzip, helper, sqlite3, threading, time, zipfile
+            class Report:
+                def __del__(self): save('finalizer')
+            def save(name): open(name, 'w').write(name + ' ')
+            report = Report(); report.itself = report
+            atexit.register(save, 'handler')
+            threading.Thread(target=lambda: (time.sleep(.05), save('thread'))).start()
+            packed = gzip.open('a.gz', 'wt'); packed.write('gzip '); helper.log.write('module ')
+            archive = zipfile.ZipFile('a.zip', 'w'); archive.writestr('a', 'zip')
+            db = sqlite3.connect('a.db'); db.executescript('pragma journal_mode=wal; create table t(x)');
+            """);
+        assertThat(reply.path("warnings")).isEmpty();
+        assertThat(reply.path("stderr").asText()).isEmpty();
+        assertThat(reply.path("variables").toString()).contains("archive");
+        assertThat(bash("cat finalizer handler thread; zcat *.gz && python3 -m zipfile -e a.zip . && cat a; ls a.db*")
+                        .path("stdout")
+                        .asText())
+                .isEqualTo("finalizer handler thread gzip module zipa.db\n");
+    }
+
+    @Test
+    void aThreadThatOutlivesSuchACallIsWarnedOfAndTheFilesAreKept() {
+        var reply = onlyCell("import threading; threading.Timer(600, print).start(); open('a', 'w').write('kept')");
+        assertThat(reply.path("warnings").toString()).contains("still running");
+        assertThat(bash("cat a").path("stdout").asText()).isEqualTo("kept");
+    }
+
+    @Test
+    void whatCBuffersIsSavedAfterEachCell() {
+        String code = """
+            import ctypes
+            c = ctypes.CDLL(None); c.fopen.restype = ctypes.c_void_p
+            c.fputs(b'buffered', ctypes.c_void_p(c.fopen(b'a', b'w')))
+            """;
+        call("execute_python", Map.of("code", code, "mode", "full", "project", project, "session_id", project));
+        assertThat(bash("cat a").path("stdout").asText()).isEqualTo("buffered");
+    }
+
+    private JsonNode onlyCell(String code) {
+        return call("execute_python", Map.of("code", code, "mode", "full", "project", project, "persistent", "false"));
+    }
+
     private JsonNode bash(String code) {
         return call("code_execute", Map.of("language", "bash", "code", code, "project", project));
     }

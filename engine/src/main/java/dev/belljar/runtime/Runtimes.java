@@ -46,11 +46,12 @@ public final class Runtimes {
             "belljar_runtime/__init__.py",
             "belljar_runtime/sitecustomize.py",
             "belljar_runtime/project.py",
+            "belljar_runtime/native.py",
             "belljar_figures.py",
             "node_project.js");
 
-    static final List<String> PROGRAM_FILES = List.of(
-            "belljar_runtime/native.py", "belljar_runtime/script.py", "belljar_runtime/launch.py", "node_start.js");
+    static final List<String> PROGRAM_FILES =
+            List.of("belljar_runtime/script.py", "belljar_runtime/launch.py", "node_start.js");
 
     static final List<String> SESSION_FILES = Stream.concat(
                     Stream.of(
@@ -74,6 +75,7 @@ public final class Runtimes {
                                     "markup",
                                     "showing",
                                     "listings",
+                                    "ending",
                                     "notebook")
                             .map(name -> "belljar_cells/" + name + ".py"),
                     Stream.of("__init__", "steps", "descriptors", "snapshot", "interpreter")

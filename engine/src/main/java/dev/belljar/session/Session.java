@@ -194,7 +194,7 @@ final class Session implements AutoCloseable {
         var answer = new AtomicReference<Answer>();
         var result = interpreter.run(
                 request.order(),
-                new Cell(action, restricted).of(request.code(), request.timeout(), output),
+                new Cell(action, restricted, !request.persistent()).of(request.code(), request.timeout(), output),
                 call.project()
                         .map(its -> new ProjectWork(its, call.binding().inputs(), Selection.NONE, Removals.IGNORED)),
                 (run, cell) -> {

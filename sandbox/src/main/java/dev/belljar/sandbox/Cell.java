@@ -7,8 +7,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** What makes a {@link Program} a call to a session's interpreter. */
-public record Cell(Action action, boolean restricted) {
+/**
+ * What makes a {@link Program} a call to a session's interpreter.
+ *
+ * @param last whether no call follows, so that the interpreter finishes its files as a program does at its end
+ */
+public record Cell(Action action, boolean restricted, boolean last) {
+    public Cell(Action action, boolean restricted) {
+        this(action, restricted, false);
+    }
+
     public enum Action {
         RUN,
         VARS,
