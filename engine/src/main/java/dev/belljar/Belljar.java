@@ -84,7 +84,7 @@ public final class Belljar implements AutoCloseable {
             }
         });
         this.admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE), accounts);
-        this.projects = new Projects(store, budget.projectLimits(), FolderSettings.in(settings));
+        this.projects = new Projects(store, budget.projectLimits(), FolderSettings.in(settings), runs::flush);
         this.runner = new Runner(admission, sandboxes, runs);
         this.sessions = new Sessions(runner, projects, store, replicas, budget.sessionLimits(limits));
         this.approvals = new Approvals(

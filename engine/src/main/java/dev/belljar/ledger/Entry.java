@@ -1,18 +1,25 @@
 package dev.belljar.ledger;
 
 import dev.belljar.core.Caller;
+import dev.belljar.project.Project;
 import java.time.Instant;
 import java.util.Optional;
 
 /**
  * A run on its way into the record.
  *
- * @param projectId empty if it ran on none
+ * @param listedAt where it belongs in its project's list; empty if it is not to be in one
  * @param began when its call arrived
  */
-public record Entry(RunSummary summary, RunContent content, String projectId, Instant began) {
-    Entry with(RunContent other) {
-        return new Entry(summary, other, projectId, began);
+public record Entry(
+        RunSummary summary, RunContent content, Optional<Project> project, Optional<Instant> listedAt, Instant began) {
+    String id() {
+        return summary.runId();
+    }
+
+    /** Empty if it ran on none. */
+    String projectId() {
+        return project.map(Project::id).orElse("");
     }
 
     Caller caller() {

@@ -72,7 +72,7 @@ record KeyTable(Handle handle) {
     long insert(String id, Caller caller, Row row) {
         var _ = remove("id = ?", id);
         handle.execute(
-                "INSERT INTO idempotency_keys (id, account, user_id, project_id, fingerprint, state, owner, held_until, expires_at, size)"
+                "INSERT INTO idempotency_keys (id, account, user_id, project, fingerprint, state, owner, held_until, expires_at, size)"
                         + " VALUES (?, ?, ?, '', ?, ?, ?, ?, ?, 0)",
                 id,
                 caller.account(),
@@ -104,7 +104,7 @@ record KeyTable(Handle handle) {
                 id,
                 Total.REPLIES.add(handle, account, size - mine.getFirst().size()) - room.bytes());
         handle.execute(
-                "UPDATE idempotency_keys SET state = ?, project_id = ?, size = ?, reply = ? WHERE id = ?",
+                "UPDATE idempotency_keys SET state = ?, project = ?, size = ?, reply = ? WHERE id = ?",
                 state.stored(),
                 projectId,
                 size,

@@ -19,7 +19,7 @@ public record RecordsAudit(Store store) {
     /** One batch, a row at a time. Returns the last id in it. */
     private Optional<String> checkAfter(String id, Consumer<String> faults) {
         return store.read(handle -> handle.select(
-                        "SELECT id, account, summary, content FROM runs WHERE id > ? ORDER BY id LIMIT ?",
+                        "SELECT id, account, summary, content FROM runs WHERE id > ? AND size > 0 ORDER BY id LIMIT ?",
                         id,
                         RunTable.BATCH)
                 .map((row, _) -> {

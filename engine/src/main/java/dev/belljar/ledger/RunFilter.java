@@ -28,7 +28,7 @@ public record RunFilter(Optional<String> account, Optional<String> user, Optiona
     String condition() {
         return "1 = 1" + account.map(_ -> " AND account = ?").orElse("")
                 + user.map(_ -> " AND user_id = ?").orElse("")
-                + projectId.map(_ -> " AND project_id = ? AND project_id <> ''").orElse("");
+                + projectId.map(_ -> " AND project = ? AND project <> ''").orElse("");
     }
 
     Object[] values(Object... more) {

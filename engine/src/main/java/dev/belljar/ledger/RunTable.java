@@ -1,10 +1,12 @@
 package dev.belljar.ledger;
 
+import static dev.belljar.project.RunPosition.micros;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Json;
 import dev.belljar.project.Page;
+import dev.belljar.project.RunPosition;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -18,7 +20,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jdbi.v3.core.Handle;
 
-/** The rows of runs, within a transaction. */
+/** The rows of runs, within a transaction. What is removed here is their details: one that its project lists stays so. */
 record RunTable(Handle handle) {
     /** How many rows go at a time, so that no transaction is long. */
     static final int BATCH = 200;
@@ -33,9 +35,10 @@ record RunTable(Handle handle) {
     /** Each keeps the retention of the process that wrote it, so a command with other settings cannot cut that short. */
     void add(List<Entry> entries, Duration retention, ByteSize room) {
         var added = new TreeMap<String, Long>();
-        var rows = handle.prepareBatch(
-                "INSERT INTO runs (id, account, user_id, project_id, ended_us, expires_at, size, summary, content)"
-                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        var rows = handle.prepareBatch("""
+                INSERT INTO runs (id, account, user_id, project, ended_us, expires_at, size, summary, content,
+                listed, listed_us, language, exit_code, ended_by, changed)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT COUNT(*) FROM versions WHERE run_id = ?))""");
         for (var entry : entries) {
             var run = entry.summary();
             byte[] summary = Json.bytes(run);
@@ -51,30 +54,56 @@ record RunTable(Handle handle) {
                     ended.plus(retention).toEpochMilli(),
                     size,
                     new String(summary, UTF_8),
-                    new String(content, UTF_8));
+                    new String(content, UTF_8),
+                    entry.listedAt().isPresent(),
+                    micros(entry.listedAt().orElse(ended)),
+                    run.language(),
+                    run.exitCode(),
+                    run.endedBy(),
+                    run.runId());
             added.merge(run.account(), size, Long::sum);
         }
         var _ = rows.execute();
+        var listed = entries.stream().filter(entry -> entry.listedAt().isPresent());
+        for (var some : listed.collect(Collectors.groupingBy(Entry::projectId)).values()) {
+            var ids = some.stream().map(Entry::id).toList();
+            some.getFirst().project().orElseThrow().admitRuns(handle, ids);
+        }
         added.forEach((account, size) -> makeWay(account, Total.RUNS.add(handle, account, size) - room.bytes()));
+    }
+
+    /** Now, or else just after the project's latest run, so that no clock can put its commits out of order. */
+    Instant nextInList(String projectId) {
+        long latest = handle.select(
+                        "SELECT COALESCE(MAX(listed_us), 0) FROM runs WHERE project = ? AND listed", projectId)
+                .mapTo(Long.class)
+                .one();
+        return Instant.EPOCH.plus(Math.max(micros(Instant.now()), latest + 1), ChronoUnit.MICROS);
+    }
+
+    boolean hasVersions(String id) {
+        return handle.select("SELECT EXISTS (SELECT 1 FROM versions WHERE run_id = ?)", id)
+                .mapTo(Boolean.class)
+                .one();
     }
 
     /** Newest first. */
     Page<RunSummary> page(RunFilter filter, Optional<String> cursor, int size) {
-        var after = cursor.map(given -> Page.position(given, Position::parse)).orElse(Position.FIRST);
+        var after = RunPosition.of(cursor);
         var fetched = handle.select(
-                        "SELECT summary FROM runs WHERE " + filter.condition()
+                        "SELECT summary FROM runs WHERE size > 0 AND " + filter.condition()
                                 + " AND expires_at > ? AND ended_us <= ? AND (ended_us < ? OR id < ?)"
                                 + " ORDER BY ended_us DESC, id DESC LIMIT ?",
                         filter.values(System.currentTimeMillis(), after.micros(), after.micros(), after.id(), size + 1))
                 .map((row, _) -> Stored.read(row.getString(1), RunSummary.class))
                 .list();
-        return Page.of(fetched, size, run -> micros(Instant.parse(run.createdAt())) + " " + run.runId());
+        return Page.of(fetched, size, run -> new RunPosition(micros(Instant.parse(run.createdAt())), run.runId()));
     }
 
     /** Without its receipt. */
     Optional<RunDetail> find(RunFilter filter, String id) {
         return handle.select(
-                        "SELECT summary, content FROM runs WHERE " + filter.condition()
+                        "SELECT summary, content FROM runs WHERE size > 0 AND " + filter.condition()
                                 + " AND id = ? AND expires_at > ?",
                         filter.values(id, System.currentTimeMillis()))
                 .map((row, _) -> new RunDetail(
@@ -120,33 +149,23 @@ record RunTable(Handle handle) {
     }
 
     private List<Sized> select(String condition, Object... values) {
-        return handle.select("SELECT id, account, size FROM runs WHERE " + condition, values)
+        return handle.select("SELECT id, account, size FROM runs WHERE size > 0 AND " + condition, values)
                 .map((row, _) -> new Sized(row.getString(1), row.getString(2), row.getLong(3)))
                 .list();
     }
 
     private int remove(List<Sized> rows) {
         if (!rows.isEmpty()) {
-            handle.createUpdate("DELETE FROM runs WHERE id IN (<ids>)")
-                    .bindList("ids", rows.stream().map(Sized::id).toList())
-                    .execute();
+            var ids = rows.stream().map(Sized::id).toList();
+            for (String sql : List.of(
+                    "DELETE FROM runs WHERE id IN (<ids>) AND NOT listed",
+                    "UPDATE runs SET user_id = '', size = 0, summary = '', content = '' WHERE id IN (<ids>)")) {
+                handle.createUpdate(sql).bindList("ids", ids).execute();
+            }
             rows.stream()
                     .collect(Collectors.groupingBy(Sized::account, Collectors.summingLong(Sized::size)))
                     .forEach((account, size) -> Total.RUNS.add(handle, account, -size));
         }
         return rows.size();
-    }
-
-    private static long micros(Instant time) {
-        return ChronoUnit.MICROS.between(Instant.EPOCH, time);
-    }
-
-    private record Position(long micros, String id) {
-        static final Position FIRST = new Position(Long.MAX_VALUE, "");
-
-        static Position parse(String text) {
-            int space = Math.max(0, text.indexOf(' '));
-            return new Position(Long.parseLong(text.substring(0, space)), text.substring(space + 1));
-        }
     }
 }

@@ -53,7 +53,7 @@ public final class Runs implements AutoCloseable {
         this.receipts = receipts;
         this.progress = progress;
         this.outbox = new Outbox(entries ->
-                store.hastyTransaction(accounts(entries), handle -> add(handle, unrecorded(handle, entries))));
+                store.hastyTransaction(locked(entries), handle -> add(handle, unrecorded(handle, entries))));
     }
 
     /** The observer is called on the run's own thread, before its caller is answered, so it must be quick. */
@@ -77,13 +77,14 @@ public final class Runs implements AutoCloseable {
     }
 
     /** For a run whose record must be on disk before its reply, and that has no commit of files to go with. */
-    public <T> T transaction(Caller caller, Function<Handle, T> work) {
-        return store.transaction(caller.account(), work);
+    public <T> T transaction(Caller caller, Optional<Project> project, Function<Handle, T> work) {
+        return isFolder(project) ? store.transaction(work) : store.transaction(caller.account(), work);
     }
 
     /** Records the run, and its receipt if there is evidence, within a transaction. Call {@link #tell} after that. */
     public Optional<Envelope> write(Handle handle, Entry entry, Optional<Evidence> evidence) {
-        var _ = add(handle, List.of(abridge(entry)));
+        var listedAt = entry.listedAt().map(_ -> new RunTable(handle).nextInList(entry.projectId()));
+        var _ = add(handle, List.of(abridge(entry, listedAt)));
         var caller = entry.caller();
         var owner = new Erasures(handle).tookUser(caller, entry.began())
                 ? new Caller(caller.account(), Optional.empty())
@@ -93,7 +94,16 @@ public final class Runs implements AutoCloseable {
 
     /** Records the run within a moment. Returns a warning for its caller if that is failing. */
     public Optional<String> writeSoon(Entry entry) {
-        return outbox.add(abridge(entry));
+        return outbox.add(abridge(entry, entry.listedAt()));
+    }
+
+    /** Writes what waits, if it can, so that a read has every run that this process has answered. */
+    public void flush() {
+        try {
+            outbox.flush();
+        } catch (BelljarException e) {
+            // A full disk must not keep anyone from reading, and each run's result has warned of it.
+        }
     }
 
     /** Tells the observers of a run that has ended. */
@@ -205,8 +215,10 @@ public final class Runs implements AutoCloseable {
     private int add(Handle handle, List<Entry> entries) {
         var table = new RunTable(handle);
         var erasures = new Erasures(handle);
+        // A call can open its project after an erasure that it arrived before. Its versions then need their run.
         var kept = entries.stream()
-                .filter(entry -> !erasures.tookEither(entry.caller(), entry.projectId(), entry.began()))
+                .filter(entry -> !erasures.tookEither(entry.caller(), entry.projectId(), entry.began())
+                        || table.hasVersions(entry.id()))
                 .toList();
         table.add(kept, settings.get(LedgerOptions.RUN_RETENTION), settings.get(LedgerOptions.RUN_RECORD_SIZE));
         new UsageTable(handle).add(entries);
@@ -216,33 +228,39 @@ public final class Runs implements AutoCloseable {
     /** A commit that seemed to fail may have been carried out, if the connection to the database broke just then. */
     private List<Entry> unrecorded(Handle handle, List<Entry> entries) {
         var recorded = store.isShared()
-                ? new RunTable(handle)
-                        .existing(entries.stream()
-                                .map(entry -> entry.summary().runId())
-                                .toList())
+                ? new RunTable(handle).existing(entries.stream().map(Entry::id).toList())
                 : Set.<String>of();
-        return entries.stream()
-                .filter(entry -> !recorded.contains(entry.summary().runId()))
-                .toList();
+        return entries.stream().filter(entry -> !recorded.contains(entry.id())).toList();
     }
 
     private static Set<String> accounts(List<Entry> entries) {
         return entries.stream().map(entry -> entry.summary().account()).collect(Collectors.toSet());
     }
 
-    private Entry abridge(Entry entry) {
+    /** None stands for all. */
+    private static Set<String> locked(List<Entry> entries) {
+        return entries.stream().anyMatch(entry -> isFolder(entry.project())) ? Set.of() : accounts(entries);
+    }
+
+    /** A real folder's list may have runs of the accounts that had it before, and those make way too. */
+    private static boolean isFolder(Optional<Project> project) {
+        return project.filter(Project::isFolder).isPresent();
+    }
+
+    private Entry abridge(Entry entry, Optional<Instant> listedAt) {
         var content = settings.get(LedgerOptions.RECORD_CONTENT)
                 ? entry.content()
                 : entry.content().withoutText();
-        return entry.with(content.within(settings.get(LedgerOptions.RECORDED_OUTPUT)));
+        return new Entry(
+                entry.summary(),
+                content.within(settings.get(LedgerOptions.RECORDED_OUTPUT)),
+                entry.project(),
+                listedAt,
+                entry.began());
     }
 
     private <T> T read(Function<Handle, T> queries) {
-        try {
-            outbox.flush();
-        } catch (BelljarException e) {
-            // A full disk must not keep anyone from reading, and each run's result has warned of it.
-        }
+        flush();
         return store.read(queries);
     }
 }

@@ -97,7 +97,7 @@ public record Audit(Handle handle) {
                             SELECT account, bytes AS noted_bytes, records AS noted_records, 0 AS bytes, 0 AS records
                             FROM storage_use
                             UNION ALL SELECT account, 0, 0, MAX(size), COUNT(*) FROM versions GROUP BY sha256, account
-                            UNION ALL SELECT account, 0, 0, 0, COUNT(*) FROM project_runs GROUP BY account
+                            UNION ALL SELECT account, 0, 0, 0, COUNT(*) FROM runs WHERE listed GROUP BY account
                         ) AS parts GROUP BY account
                         HAVING SUM(noted_bytes) <> SUM(bytes) OR SUM(noted_records) <> SUM(records)""")
                 .map((row, _) -> "The account " + Text.quote(row.getString(1)) + " is charged for " + row.getLong(2)

@@ -105,19 +105,18 @@ final class Changes {
         return Set.copyOf(removed);
     }
 
-    List<ChangedFile> apply(Commit commit, RunFacts run) {
-        anyLeftOut |= databases.setAside(commit, paths(), run);
-        var files = new ArrayList<>(applyRemovals(commit, run));
+    List<ChangedFile> apply(Commit commit, String runId) {
+        anyLeftOut |= databases.setAside(commit, paths(), runId);
+        var files = new ArrayList<>(applyRemovals(commit, runId));
         for (var file : written.entrySet().stream().map(Map.Entry::copyOf).toList()) {
             obstacle(commit, file.getKey())
                     .ifPresentOrElse(
                             why -> leaveOut(file.getKey(), why, true),
-                            () -> put(commit, file.getKey(), file.getValue(), run)
+                            () -> put(commit, file.getKey(), file.getValue(), runId)
                                     .ifPresent(files::add));
         }
-        applyModes(commit, run);
-        folders.apply(commit, written.keySet(), run);
-        commit.record(run);
+        applyModes(commit, runId);
+        folders.apply(commit, written.keySet(), runId);
         files.sort(Comparator.comparing(ChangedFile::path, ProjectPath::compare));
         return files;
     }
@@ -180,7 +179,7 @@ final class Changes {
     }
 
     /** A removed file may have been moved into one that is left out, and so would be the only copy. */
-    private List<ChangedFile> applyRemovals(Commit commit, RunFacts run) {
+    private List<ChangedFile> applyRemovals(Commit commit, String runId) {
         var allowed = new TreeSet<ProjectPath>();
         for (var path : removed) {
             commit.obstacle(path)
@@ -203,17 +202,17 @@ final class Changes {
         warnOfWhatStaysBehind(allowed);
         return allowed.stream()
                 .filter(path -> commit.current(path).isPresent())
-                .map(path -> add(commit, path, Optional.empty(), run))
+                .map(path -> add(commit, path, Optional.empty(), runId))
                 .toList();
     }
 
-    private Optional<ChangedFile> put(Commit commit, ProjectPath path, Content left, RunFacts run) {
+    private Optional<ChangedFile> put(Commit commit, ProjectPath path, Content left, String runId) {
         var current = commit.current(path);
         var content = asMeant(commit, path, left);
         if (current.isEmpty() || !current.get().sha256().equals(content.sha256())) {
-            return Optional.of(add(commit, path, Optional.of(content), run));
+            return Optional.of(add(commit, path, Optional.of(content), runId));
         }
-        putMode(commit, path, content, run);
+        putMode(commit, path, content, runId);
         return Optional.empty();
     }
 
@@ -229,25 +228,25 @@ final class Changes {
     }
 
     /** It is a version, but is not listed among the run's files, which are those with other content. */
-    private static void putMode(Commit commit, ProjectPath path, Content content, RunFacts run) {
+    private static void putMode(Commit commit, ProjectPath path, Content content, String runId) {
         commit.current(path)
                 .filter(current -> !current.mode().equals(content.mode()))
                 .ifPresent(current -> {
-                    var _ = commit.put(path, Optional.of(current.with(content.mode())), Optional.of(run.runId()));
+                    var _ = commit.put(path, Optional.of(current.with(content.mode())), Optional.of(runId));
                 });
     }
 
-    private void applyModes(Commit commit, RunFacts run) {
+    private void applyModes(Commit commit, String runId) {
         newModes.forEach((path, left) -> commit.obstacle(path)
                 .ifPresentOrElse(
                         why -> why.warn(warnings, path, Obstacle.MODE_KEPT),
-                        () -> putMode(commit, path, asMeant(commit, path, left), run)));
+                        () -> putMode(commit, path, asMeant(commit, path, left), runId)));
     }
 
-    private ChangedFile add(Commit commit, ProjectPath path, Optional<Content> content, RunFacts run) {
+    private ChangedFile add(Commit commit, ProjectPath path, Optional<Content> content, String runId) {
         var given = copy.content(path).map(Content::sha256);
         var current = commit.current(path).map(Content::sha256);
-        var file = commit.put(path, content, Optional.of(run.runId()));
+        var file = commit.put(path, content, Optional.of(runId));
         if (!given.equals(current)) {
             warnings.about(
                     path,

@@ -1,6 +1,5 @@
 package dev.belljar.project;
 
-import dev.belljar.core.BelljarException;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Text;
 import dev.belljar.store.Blobs;
@@ -113,24 +112,15 @@ public final class Checkout implements AutoCloseable {
                 .toList();
     }
 
-    public List<ChangedFile> commit(RunFacts run) {
-        return commit(run, Rider.none());
-    }
-
-    /** Records the run and makes its changes versions, together. With no change to commit, the rider is not called. */
-    public List<ChangedFile> commit(RunFacts run, Rider<List<ChangedFile>> rider) {
+    /** Makes the run's changes versions, which the rider must record it with. If there are none, it is not called. */
+    public List<ChangedFile> commit(String runId, Rider<List<ChangedFile>> rider) {
         changes.mergeSideFiles(snapshots, home);
         if (changes.isEmpty()) {
-            try {
-                committer.record(run, intake);
-            } catch (BelljarException e) {
-                warnings.add("The run changed no file, and is missing from run_list. " + e.getMessage());
-            }
             return List.of();
         }
         committed = blobs.reading();
         var files = committer.commit(changes.paths(), changes.removed(), intake, warnings, commit -> {
-            var made = changes.apply(commit, run);
+            var made = changes.apply(commit, runId);
             commit.afterWriting(handle -> rider.write(handle, made));
             return made;
         });

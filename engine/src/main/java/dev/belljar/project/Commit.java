@@ -29,7 +29,6 @@ final class Commit {
     private final List<PendingWrite> pending = new ArrayList<>();
     private final Instant now = Instant.now();
     private Set<ProjectPath> removing = Set.of();
-    private Optional<RunFacts> run = Optional.empty();
     private Consumer<Handle> rider = _ -> {};
 
     /**
@@ -153,10 +152,6 @@ final class Commit {
         }
     }
 
-    void record(RunFacts facts) {
-        run = Optional.of(facts);
-    }
-
     /** It comes after the quota's check, and before any content is moved. */
     void afterWriting(Consumer<Handle> more) {
         rider = more;
@@ -168,7 +163,7 @@ final class Commit {
 
     /** Writes all that was decided. */
     void write(String account, ProjectLimits limits, Intake intake) {
-        if (rows.isEmpty() && run.isEmpty()) {
+        if (rows.isEmpty()) {
             rider.accept(history.handle());
             return;
         }
@@ -176,21 +171,13 @@ final class Commit {
         var key = history.key();
         var versions = rows.stream().map(Row::version).toList();
 
-        handle.execute(
-                "INSERT INTO projects (id, account, user_id, name, folder) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                key.id(),
-                key.account(),
-                key.user(),
-                key.name(),
-                key.folder());
-        if (run.isPresent()) {
-            int changed =
-                    (int) rows.stream().filter(row -> row.runId().isPresent()).count();
-            history.runs()
-                    .add(account, run.get(), changed, now.toEpochMilli())
-                    .ifPresent(other -> Quota.refundRecord(handle, other));
-        }
-        Quota.charge(handle, account, versions, rows.size() + (run.isPresent() ? 1 : 0), limits);
+        key.insert(handle);
+        Quota.charge(
+                handle,
+                account,
+                versions,
+                rows.stream().anyMatch(row -> row.runId().isPresent()),
+                limits);
         Batches.run(
                 handle,
                 "INSERT INTO versions (project, " + Version.COLUMNS + ", run_id, account, missed_folder)"

@@ -48,16 +48,6 @@ record Committer(Store store, Home home, Caller caller, ProjectLimits limits, In
         }
     }
 
-    /** Records a run that changed nothing, which is not worth a wait for the disk. */
-    void record(RunFacts facts, Intake intake) {
-        var _ = store.hastyTransaction(
-                isOfOneAccount() ? List.of(caller.account()) : List.<String>of(),
-                handle -> decide(handle, List.of(), Map.of(), Map.of(), intake, commit -> {
-                    commit.record(facts);
-                    return facts;
-                }));
-    }
-
     /** Makes what a real folder has at the path the newest version. Returns why it cannot, if so. */
     Optional<Obstacle> adopt(ProjectPath path) {
         if (!(home instanceof FolderHome)) {

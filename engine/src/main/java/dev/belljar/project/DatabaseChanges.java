@@ -64,7 +64,7 @@ record DatabaseChanges(
     }
 
     /** Returns whether any content was set aside. */
-    boolean setAside(Commit commit, List<ProjectPath> paths, RunFacts run) {
+    boolean setAside(Commit commit, List<ProjectPath> paths, String runId) {
         var held = new HashMap<ProjectPath, Obstacle>();
         for (var path : paths) {
             commit.found(path).ifPresent(found -> {
@@ -78,7 +78,7 @@ record DatabaseChanges(
         boolean any = false;
         for (var path : paths) {
             var why = held.get(Databases.orItself(path));
-            any |= why != null && holdBack(commit, path, why, run);
+            any |= why != null && holdBack(commit, path, why, runId);
         }
         return any;
     }
@@ -91,7 +91,7 @@ record DatabaseChanges(
         return counts && given.isPresent() && !given.equals(found.current().map(Content::sha256));
     }
 
-    private boolean holdBack(Commit commit, ProjectPath path, Obstacle why, RunFacts run) {
+    private boolean holdBack(Commit commit, ProjectPath path, Obstacle why, String runId) {
         boolean isMain = Databases.of(path).isEmpty();
         if (removed.remove(path)) {
             copy.forget(path);
@@ -113,7 +113,7 @@ record DatabaseChanges(
                     path,
                     "was not changed in the folder: " + why.reason() + ".",
                     "The run's change is set aside as version "
-                            + commit.setAside(path, content, Optional.of(run.runId()))
+                            + commit.setAside(path, content, Optional.of(runId))
                             + (isMain
                                     ? (", which file_version_restore can bring in. " + why.details()).stripTrailing()
                                     : ". It fits only the database as the run had it."));

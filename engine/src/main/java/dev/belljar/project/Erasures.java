@@ -1,11 +1,12 @@
 package dev.belljar.project;
 
+import static dev.belljar.project.RunPosition.micros;
+
 import dev.belljar.core.Caller;
 import dev.belljar.core.Sha256;
 import dev.belljar.store.Store;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import org.jdbi.v3.core.Handle;
 
 /** Recent erasures, within a transaction. A call that was under way in any process must not put back what one removed. */
@@ -51,9 +52,5 @@ public record Erasures(Handle handle) {
 
     private static String id(String account, String user) {
         return Sha256.of(account + "\0" + user);
-    }
-
-    private static long micros(Instant time) {
-        return ChronoUnit.MICROS.between(Instant.EPOCH, time);
     }
 }

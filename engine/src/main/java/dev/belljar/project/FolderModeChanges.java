@@ -30,7 +30,7 @@ final class FolderModeChanges {
     }
 
     /** A folder that the run was not given may be there all the same, and then gets no more open than it is. */
-    void apply(Commit commit, Set<ProjectPath> written, RunFacts run) {
+    void apply(Commit commit, Set<ProjectPath> written, String runId) {
         var meant = new TreeMap<>(changed);
         for (var path : ProjectPath.foldersOf(written)) {
             var left = copy.folderMode(path);
@@ -46,7 +46,7 @@ final class FolderModeChanges {
             if (closed.isPresent()) {
                 closed.get().warn(warnings, path, Obstacle.MODE_KEPT);
             } else if (commit.folderMode(path).isPresent()) {
-                commit.changeFolder(path, mode, Optional.of(run.runId()));
+                commit.changeFolder(path, mode, Optional.of(runId));
             }
         });
     }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
 
 /**
  * One project, as one account uses it. Whatever a method changes is on disk when it returns; if it throws a
@@ -26,8 +27,15 @@ public final class Project {
     private final Pruning pruning;
     private final OpenShares shares;
     private final Committer committer;
+    private final Runnable flushRuns;
 
-    Project(String name, Committer committer, Pruning pruning, OpenShares shares, Rider<Made> rider) {
+    Project(
+            String name,
+            Committer committer,
+            Pruning pruning,
+            OpenShares shares,
+            Runnable flushRuns,
+            Rider<Made> rider) {
         this.name = name;
         this.store = committer.store();
         this.home = committer.home();
@@ -35,12 +43,13 @@ public final class Project {
         this.pruning = pruning;
         this.shares = shares;
         this.committer = committer;
+        this.flushRuns = flushRuns;
         this.rider = rider;
     }
 
     /** The same project, with rows to write beside each change that is no run's. */
     public Project with(Rider<Made> beside) {
-        return new Project(name, committer, pruning, shares, beside);
+        return new Project(name, committer, pruning, shares, flushRuns, beside);
     }
 
     /** What its caller calls it. */
@@ -162,19 +171,24 @@ public final class Project {
 
     /** Newest first, up to 100 at a time. */
     public Page<RunRecord> runs(Optional<String> cursor) {
-        int before =
-                cursor.map(given -> Page.position(given, Integer::parseInt)).orElse(Integer.MAX_VALUE);
+        var before = RunPosition.of(cursor);
+        flushRuns.run();
         return read(history -> history.runs().page(before));
+    }
+
+    /** For the ledger, which has just written these runs of the project's caller as listed. */
+    public void admitRuns(Handle handle, List<String> ids) {
+        new RunLog(handle, home.key()).admit(committer.caller().account(), ids, limits.quotaRecords());
     }
 
     /** The versions that a run made, and that are still kept. By default, of the latest run that changed files. */
     public List<ChangedFile> changes(Optional<String> runId) {
-        return read(history -> new Undo(history, runId).changes());
+        return plan(runId).changes();
     }
 
     /** Puts back what a run changed and deletes what it created. By default, the latest run that changed files. */
     public Undone undo(Optional<String> runId) {
-        var planned = read(history -> new Undo(history, runId));
+        var planned = plan(runId);
         var warnings = new Warnings();
         try (var intake = store.blobs().intake()) {
             var files = committer.commit(
@@ -206,12 +220,18 @@ public final class Project {
     }
 
     public Pruned prune(Retention retention) {
+        flushRuns.run();
         return pruning.prune(Pruning.Scope.of(home.key()), retention);
     }
 
-    /** Removes every version and every record of a run, for good. The files in a real folder stay. */
+    /** Removes every version and the list of runs, for good. The files in a real folder stay. */
     public Erased erase() {
         return pruning.erase(home);
+    }
+
+    private Undo plan(Optional<String> runId) {
+        runId.ifPresent(_ -> flushRuns.run());
+        return read(history -> new Undo(history, runId));
     }
 
     private Written change(ProjectPath path, Intake intake, Function<Commit, Optional<Content>> decide) {

@@ -2,6 +2,7 @@ package dev.belljar.project;
 
 import dev.belljar.core.Caller;
 import dev.belljar.core.Sha256;
+import org.jdbi.v3.core.Handle;
 
 /**
  * What a project's history is kept under. A part that does not apply is empty: a folder's history has no owner, so
@@ -16,6 +17,17 @@ record ProjectKey(String id, String account, String user, String name, String fo
 
     static ProjectKey ofFolder(String folder) {
         return of("", "", "", folder);
+    }
+
+    /** Gives the project its row, unless it has one. */
+    void insert(Handle handle) {
+        handle.execute(
+                "INSERT INTO projects (id, account, user_id, name, folder) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                id,
+                account,
+                user,
+                name,
+                folder);
     }
 
     private static ProjectKey of(String account, String user, String name, String folder) {

@@ -24,9 +24,15 @@ public final class Projects {
     private final Pruning pruning;
     private final OpenShares shares;
     private final Optional<FolderHome> folder;
+    private final Runnable flushRuns;
 
-    /** Refuses a folder that cannot be a project. */
-    public Projects(Store store, ProjectLimits limits, Optional<FolderSettings> folder) {
+    /**
+     * Refuses a folder that cannot be a project.
+     *
+     * @param flushRuns writes the runs that changed nothing, which are recorded only after their replies
+     */
+    public Projects(Store store, ProjectLimits limits, Optional<FolderSettings> folder, Runnable flushRuns) {
+        this.flushRuns = flushRuns;
         this.store = store;
         this.limits = limits;
         this.pruning = new Pruning(store);
@@ -55,11 +61,17 @@ public final class Projects {
                 ? folder.get()
                 : new StoredHome(store, ProjectKey.of(caller, name));
         return new Project(
-                name, new Committer(store, home, caller, limits, Instant.now()), pruning, shares, Rider.none());
+                name,
+                new Committer(store, home, caller, limits, Instant.now()),
+                pruning,
+                shares,
+                flushRuns,
+                Rider.none());
     }
 
     /** The names of the caller's projects, in order: the first 1,000, and always {@code default}. */
     public List<String> names(Caller caller) {
+        flushRuns.run();
         List<String> stored = store.read(handle -> handle.select(
                         "SELECT name FROM projects WHERE account = ? AND user_id = ? ORDER BY name LIMIT ?",
                         caller.account(),
@@ -79,11 +91,13 @@ public final class Projects {
 
     /** Prunes every project of every account. */
     public Pruned prune(Retention retention) {
+        flushRuns.run();
         return pruning.prune(Pruning.Scope.ALL, retention);
     }
 
     /** Prunes all that counts against one account's quota. */
     public Pruned prune(String account, Retention retention) {
+        flushRuns.run();
         return pruning.prune(Pruning.Scope.ofAccount(account), retention);
     }
 

@@ -57,6 +57,10 @@ record Pruning(Store store) {
             return new Rows(table, condition, values);
         }
 
+        Rows runs() {
+            return in("runs").and("listed");
+        }
+
         Rows outdated(Retention retention) {
             var age = retention.olderThan();
             return in("versions")
@@ -67,11 +71,14 @@ record Pruning(Store store) {
 
         /** The runs that have no version once these are gone. */
         Rows spentRuns(Retention retention, Rows doomed) {
-            return new Rows("project_runs", condition, doomed.values())
-                    .and("NOT EXISTS (SELECT 1 FROM versions WHERE run_id = project_runs.id AND "
-                            + doomed.others().condition() + ")")
-                    .and("number <= (SELECT MAX(number) - " + retention.keepRuns()
-                            + " FROM project_runs latest WHERE latest.project = project_runs.project)");
+            return new Rows(
+                            "runs",
+                            "NOT EXISTS (SELECT 1 FROM versions WHERE run_id = runs.id AND "
+                                    + doomed.others().condition() + ")",
+                            doomed.values())
+                    .and("id IN (SELECT id FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY project"
+                            + RunLog.NEWEST_FIRST + ") AS age" + runs().from() + ") AS aged WHERE age > "
+                            + retention.keepRuns() + ")");
         }
     }
 
@@ -83,11 +90,10 @@ record Pruning(Store store) {
                         WHERE same.sha256 = versions.sha256 AND same.account = :account)""").exist(handle);
     }
 
-    /** Call it during a commit, whose own run has no version yet and must not count. */
-    static boolean wouldFreeRecords(Handle handle, String account, boolean addsRun) {
+    static boolean wouldFreeRecords(Handle handle, String account) {
         var scope = Scope.ofAccount(account);
         var versions = scope.outdated(NOTHING_OLD);
-        return versions.exist(handle) || scope.spentRuns(NOTHING_OLD, versions).count(handle) > (addsRun ? 1 : 0);
+        return versions.exist(handle) || scope.spentRuns(NOTHING_OLD, versions).exist(handle);
     }
 
     Pruned prune(Scope scope, Retention retention) {
@@ -102,7 +108,7 @@ record Pruning(Store store) {
         var unnamed = sweep();
         Removed removed;
         try {
-            removed = remove(scope, handle -> new Removed(versions.delete(handle), runs.delete(handle)));
+            removed = remove(scope, handle -> new Removed(versions.delete(handle), RunLog.strike(handle, runs)));
         } catch (DiskFullException e) {
             removed = new Removed(removeVersions(versions), removeRuns(runs));
             // For its recount.
@@ -145,8 +151,9 @@ record Pruning(Store store) {
         var scope = new Scope("project IN (SELECT id" + projects.from() + ")", projects.values(), owner);
         Function<Handle, Erased> all = handle -> {
             var measured = measure(handle, scope.in("versions"));
-            List.of("versions", "pending_writes", "files", "project_runs")
+            List.of("versions", "pending_writes", "files")
                     .forEach(table -> scope.in(table).delete(handle));
+            var _ = RunLog.strike(handle, scope.runs());
             var _ = projects.delete(handle);
             var erasures = new Erasures(handle);
             note.accept(erasures);
@@ -166,7 +173,7 @@ record Pruning(Store store) {
                 var _ = delete.apply("pending_writes");
                 return delete.apply("files");
             });
-            var _ = removeRuns(scope.in("project_runs"));
+            var _ = removeRuns(scope.runs());
             var _ = remove(scope, all);
             return measured;
         }
@@ -202,16 +209,14 @@ record Pruning(Store store) {
     }
 
     private long removeVersions(Rows versions) {
-        return removeInBatches(versions, "project, path, version");
+        return store.removeInBatches(
+                BATCH,
+                (handle, most) -> versions.first(most, "project, path, version", "versions")
+                        .delete(handle));
     }
 
     private long removeRuns(Rows runs) {
-        return removeInBatches(runs, "project, number");
-    }
-
-    private long removeInBatches(Rows rows, String key) {
-        return store.removeInBatches(
-                BATCH, (handle, most) -> rows.first(most, key, rows.table()).delete(handle));
+        return store.removeInBatches(BATCH, (handle, most) -> RunLog.strike(handle, runs.first(most, "id", "runs")));
     }
 
     /** Each project is counted by itself, or the figure would tell whether someone else has the same content. */

@@ -22,8 +22,12 @@ final class Quota {
 
     private Quota() {}
 
-    /** Call it before the versions are inserted. One that adds no content, such as an undo, passes a full quota. */
-    static void charge(Handle handle, String account, List<Version> versions, int records, ProjectLimits limits) {
+    /**
+     * Call it before the versions are inserted. One that adds no content, such as an undo, passes a full quota.
+     *
+     * @param ofRun whether there must be room left to list the run that made them
+     */
+    static void charge(Handle handle, String account, List<Version> versions, boolean ofRun, ProjectLimits limits) {
         var fresh = new HashMap<String, Long>();
         versions.forEach(version -> version.sha256().ifPresent(sha256 -> fresh.put(sha256, version.size())));
         List.copyOf(fresh.keySet()).stream()
@@ -35,7 +39,7 @@ final class Quota {
                         .mapTo(String.class)
                         .forEach(fresh::remove));
         long bytes = fresh.values().stream().mapToLong(Long::longValue).sum();
-        var use = add(handle, account, bytes, records);
+        var use = add(handle, account, bytes, versions.size());
         long quota = Accounts.overrides(handle, account)
                 .getOrDefault(Limit.STORAGE, limits.quota().bytes());
         if (bytes > 0 && use.bytes() > quota) {
@@ -49,10 +53,10 @@ final class Quota {
                             "accounts set " + account + " storage=" + (use.bytes() / GIB + 1) + "GiB",
                             "raises the quota." + OR_ERASE);
         }
-        if (records > 0 && use.records() > limits.quotaRecords()) {
+        if (use.records() + (ofRun ? 1 : 0) > limits.quotaRecords()) {
             String problem = "The account would pass its quota of " + limits.quotaRecords()
                     + " versions and recorded runs. Nothing was stored.";
-            throw Pruning.wouldFreeRecords(handle, account, records > versions.size())
+            throw Pruning.wouldFreeRecords(handle, account)
                     ? new QuotaException(
                             problem,
                             prune(account) + " --keep-runs 0",
@@ -68,16 +72,17 @@ final class Quota {
         return "files prune --all --account " + account + " --keep 1";
     }
 
-    static void refundRecord(Handle handle, String account) {
-        var _ = add(handle, account, 0, -1);
+    /** Returns the new total. */
+    static long addRecords(Handle handle, String account, long records) {
+        return add(handle, account, 0, records).records();
     }
 
     /** After rows were removed: of one account, or of any. */
     static void recount(Handle handle, Optional<String> only) {
         // By way of the projects, which have an index. Those of no account are real folders.
         String theirs = only.isEmpty()
-                ? ""
-                : " WHERE account = :only AND project IN (SELECT id FROM projects WHERE account IN (:only, ''))";
+                ? "TRUE"
+                : "account = :only AND project IN (SELECT id FROM projects WHERE account IN (:only, ''))";
         var values = only.map(account -> Map.of("only", account)).orElse(Map.of());
         handle.createUpdate("DELETE FROM storage_use" + (only.isEmpty() ? "" : " WHERE account = :only"))
                 .bindMap(values)
@@ -85,9 +90,9 @@ final class Quota {
         handle.createUpdate("""
                     INSERT INTO storage_use (account, bytes, records)
                     SELECT account, SUM(size), SUM(records) FROM (
-                        SELECT account, MAX(size) AS size, COUNT(*) AS records FROM versions%1$s GROUP BY sha256, account
+                        SELECT account, MAX(size) AS size, COUNT(*) AS records FROM versions WHERE %1$s GROUP BY sha256, account
                         UNION ALL
-                        SELECT account, 0, COUNT(*) FROM project_runs%1$s GROUP BY account
+                        SELECT account, 0, COUNT(*) FROM runs WHERE listed AND %1$s GROUP BY account
                     ) AS parts GROUP BY account""".formatted(theirs)).bindMap(values).execute();
     }
 

@@ -1,12 +1,14 @@
 package dev.belljar.project;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
+import org.jdbi.v3.core.statement.SqlStatement;
 import org.jdbi.v3.core.statement.SqlStatements;
 
-/** Some rows of a table, by a condition with named values. */
+/** Some rows of a table, by a condition with named values. A list is named as {@code <name>}. */
 record Rows(String table, String condition, Map<String, Object> values) {
     long count(Handle handle) {
         return query(handle, "SELECT COUNT(*)" + from()).mapTo(Long.class).one();
@@ -20,9 +22,11 @@ record Rows(String table, String condition, Map<String, Object> values) {
     }
 
     int delete(Handle handle) {
-        return handle.createUpdate("DELETE" + from())
-                .configure(SqlStatements.class, statements -> statements.setUnusedBindingAllowed(true))
-                .bindMap(values)
+        return bind(handle.createUpdate("DELETE" + from())).execute();
+    }
+
+    int update(Handle handle, String assignments) {
+        return bind(handle.createUpdate("UPDATE " + table + " SET " + assignments + " WHERE " + condition))
                 .execute();
     }
 
@@ -48,12 +52,18 @@ record Rows(String table, String condition, Map<String, Object> values) {
 
     /** The SQL may use the condition. */
     Query query(Handle handle, String sql) {
-        return handle.createQuery(sql)
-                .configure(SqlStatements.class, statements -> statements.setUnusedBindingAllowed(true))
-                .bindMap(values);
+        return bind(handle.createQuery(sql));
     }
 
     String from() {
         return " FROM " + table + " WHERE " + condition;
+    }
+
+    private <S extends SqlStatement<S>> S bind(S statement) {
+        statement.getConfig(SqlStatements.class).setUnusedBindingAllowed(true);
+        values.forEach((name, value) -> {
+            var _ = value instanceof List<?> list ? statement.bindList(name, list) : statement.bind(name, value);
+        });
+        return statement;
     }
 }

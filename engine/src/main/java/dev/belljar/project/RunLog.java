@@ -3,33 +3,43 @@ package dev.belljar.project;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.result.ResultIterable;
 
-/** One project's runs, within a transaction. A run is kept while it has a version, or is among the latest. */
+/**
+ * One project's list, within a transaction. Its rows are those of the record of runs, and the ledger writes them. A run
+ * stays listed while it has a version, or is among the latest.
+ */
 record RunLog(Handle handle, ProjectKey key) {
     static final int LATEST_KEPT = 1000;
-    static final String HAS_NO_VERSION = "NOT EXISTS (SELECT 1 FROM versions WHERE run_id = project_runs.id)";
+    static final String NEWEST_FIRST = " ORDER BY listed_us DESC, id DESC";
 
     private static final int PAGE = 100;
     private static final int PATHS_PER_RUN = 1000;
     private static final int PATHS_PER_PAGE = 2000;
 
-    record Run(int number, long createdAt, RunFacts facts, int changed) {
-        String id() {
-            return facts.runId();
+    record Run(String id, long micros, String language, int exitCode, String endedBy, int changed) {
+        RunPosition position() {
+            return new RunPosition(micros, id);
         }
     }
 
-    Optional<Run> find(String id) {
-        return select("id = ?", id, 1).findOne();
+    /** Takes runs off their lists, and returns how many. One whose details have gone too has nothing left to keep. */
+    static int strike(Handle handle, Rows listed) {
+        return listed.and("size = 0").delete(handle) + listed.update(handle, "listed = FALSE");
     }
 
-    Optional<Run> latestThatChangedFiles(int before) {
-        return select("changed > 0 AND number < ?", before, 1).findOne();
+    Optional<Run> find(String id) {
+        return select("id = ?", key.id(), id).findOne();
+    }
+
+    Optional<Run> latestThatChangedFiles(RunPosition before) {
+        return earlier("changed > 0", before, 1).findOne();
     }
 
     List<Version> versions(Run run, int limit) {
@@ -49,72 +59,79 @@ record RunLog(Handle handle, ProjectKey key) {
                 .set();
     }
 
-    Page<RunRecord> page(int before) {
-        var fetched = select("number < ?", before, PAGE + 1).list();
+    Page<RunRecord> page(RunPosition before) {
+        var fetched = earlier("TRUE", before, PAGE + 1).list();
         var records = new ArrayList<RunRecord>();
         for (int paths = 0; records.size() < Math.min(PAGE, fetched.size()) && paths < PATHS_PER_PAGE; ) {
             records.add(record(fetched.get(records.size())));
             paths += records.getLast().paths().size();
         }
         Function<RunRecord, Object> position =
-                record -> fetched.get(records.indexOf(record)).number();
+                record -> fetched.get(records.indexOf(record)).position();
         return new Page<>(
                 records,
                 position,
                 records.size() < fetched.size() ? Optional.of(position.apply(records.getLast())) : Optional.empty());
     }
 
-    /** Returns the account of the old run that made way for it, if one did. */
-    Optional<String> add(String account, RunFacts facts, int changed, long now) {
-        int number = 1
-                + handle.select("SELECT COALESCE(MAX(number), 0) FROM project_runs WHERE project = ?", key.id())
-                        .mapTo(Integer.class)
-                        .one();
-        handle.execute(
-                "INSERT INTO project_runs (project, number, id, account, created_at, language, exit_code, ended_by,"
-                        + " changed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                key.id(),
-                number,
-                facts.runId(),
-                account,
-                now,
-                facts.language(),
-                facts.exitCode(),
-                facts.endedBy(),
-                changed);
-        return handle.select(
-                        "DELETE FROM project_runs WHERE project = ? AND number = ? AND " + HAS_NO_VERSION
-                                + " RETURNING account",
-                        key.id(),
-                        number - LATEST_KEPT)
-                .mapTo(String.class)
-                .findOne();
+    /** Charges for runs that have just been listed. As many old ones make way; past the quota, so do the new. */
+    void admit(String account, List<String> ids, int quota) {
+        drop(
+                "SELECT id FROM runs WHERE project = :of AND listed" + NEWEST_FIRST + " LIMIT " + ids.size()
+                        + " OFFSET " + LATEST_KEPT,
+                key.id());
+        long excess = Quota.addRecords(handle, account, ids.size()) - quota;
+        if (excess > 0) {
+            drop("<of>", ids.reversed().stream().limit(excess).toList());
+        }
+        if (excess < ids.size()) {
+            key.insert(handle);
+        }
+    }
+
+    /** Spares those that have a version. */
+    private void drop(String ids, Object of) {
+        var runs = new Rows("runs", "id IN (" + ids + ") AND listed", Map.of("of", of))
+                .and("NOT EXISTS (SELECT 1 FROM versions WHERE run_id = runs.id)");
+        runs.query(handle, "SELECT account, id" + runs.from())
+                .map((row, _) -> Map.entry(row.getString(1), row.getString(2)))
+                .collect(Collectors.groupingBy(
+                        Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())))
+                .forEach((account, its) -> Quota.addRecords(
+                        handle, account, -strike(handle, new Rows("runs", "id IN (<ids>)", Map.of("ids", its)))));
     }
 
     private RunRecord record(Run run) {
-        var facts = run.facts();
         var versions = run.changed() == 0 ? List.<Version>of() : versions(run, PATHS_PER_RUN);
         return new RunRecord(
                 run.id(),
-                Instant.ofEpochMilli(run.createdAt()).toString(),
-                facts.language(),
-                facts.exitCode(),
-                facts.endedBy(),
+                Instant.ofEpochMilli(run.micros() / 1000).toString(),
+                run.language(),
+                run.exitCode(),
+                run.endedBy(),
                 run.changed(),
                 versions.stream().map(version -> version.path().toString()).toList());
     }
 
-    private ResultIterable<Run> select(String condition, Object value, int limit) {
+    private ResultIterable<Run> earlier(String condition, RunPosition than, int limit) {
+        return select(
+                condition + " AND (listed_us, id) < (?, ?)" + NEWEST_FIRST + " LIMIT " + limit,
+                key.id(),
+                than.micros(),
+                than.id());
+    }
+
+    private ResultIterable<Run> select(String condition, Object... values) {
         return handle.select(
-                        "SELECT number, created_at, id, language, exit_code, ended_by, changed FROM project_runs"
-                                + " WHERE project = ? AND " + condition + " ORDER BY number DESC LIMIT ?",
-                        key.id(),
-                        value,
-                        limit)
+                        "SELECT id, listed_us, language, exit_code, ended_by, changed FROM runs"
+                                + " WHERE project = ? AND listed AND " + condition,
+                        values)
                 .map((row, _) -> new Run(
-                        row.getInt(1),
+                        row.getString(1),
                         row.getLong(2),
-                        new RunFacts(row.getString(3), row.getString(4), row.getInt(5), row.getString(6)),
-                        row.getInt(7)));
+                        row.getString(3),
+                        row.getInt(4),
+                        row.getString(5),
+                        row.getInt(6)));
     }
 }

@@ -26,7 +26,7 @@ final class Undo {
                         .orElseThrow(() -> new BelljarException(
                                 ErrorCode.NOT_FOUND,
                                 "This project has no run " + Text.quote(runId.get()) + ". run_list shows its runs."))
-                : log.latestThatChangedFiles(Integer.MAX_VALUE)
+                : log.latestThatChangedFiles(RunPosition.TOP)
                         .orElseThrow(() ->
                                 new BelljarException(ErrorCode.NOT_FOUND, "No run has changed this project's files."));
         this.made = log.versions(run, run.changed());
@@ -137,7 +137,7 @@ final class Undo {
     private String alreadyUndone(History history) {
         return "They are already as they were before it."
                 + history.runs()
-                        .latestThatChangedFiles(run.number())
+                        .latestThatChangedFiles(run.position())
                         .map(earlier -> " To go further back, undo " + earlier.id() + ".")
                         .orElse("");
     }

@@ -7,7 +7,6 @@ import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Checkout;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.project.Rider;
-import dev.belljar.project.RunFacts;
 import dev.belljar.project.WorkingCopy;
 import dev.belljar.runtime.Figures;
 import dev.belljar.sandbox.Collector;
@@ -77,6 +76,11 @@ final class ProjectWorkdir implements Workdir, Collector {
     @Override
     public boolean isUnused() {
         return false;
+    }
+
+    @Override
+    public boolean canChangeProject() {
+        return !work.readOnly();
     }
 
     @Override
@@ -178,11 +182,7 @@ final class ProjectWorkdir implements Workdir, Collector {
                 throw failure;
             }
             files = checkout.commit(
-                    new RunFacts(
-                            run.runId(),
-                            profile.language().wireName(),
-                            run.exitCode(),
-                            run.endedBy().wireName()),
+                    run.runId(),
                     (handle, made) -> rider.write(
                             handle,
                             new ProjectResult(run.warnedOf(checkout.warnings().sentences()), made, List.of())));

@@ -30,6 +30,7 @@ final class Recording {
     private final Language language;
     private final Optional<Project> project;
     private Instant endedAt = now();
+    private boolean listed;
     private Consumer<Handle> fence = _ -> {};
     private Optional<Function<List<ChangedFile>, Evidence>> evidence = Optional.empty();
     private Optional<String> output = Optional.empty();
@@ -45,8 +46,9 @@ final class Recording {
     }
 
     /** Takes what a program's run has besides its result. */
-    void note(RunResult run, Optional<String> joined, Optional<Witness> witness) {
+    void note(RunResult run, Optional<String> joined, Optional<Witness> witness, Workdir workdir) {
         endedAt = now();
+        listed = workdir.canChangeProject();
         output = joined;
         evidence = witness.map(present -> present.testify(run, joined, endedAt));
     }
@@ -88,11 +90,13 @@ final class Recording {
 
     /** For a transaction that has failed after {@link #write}. */
     void rolledBack() {
+        listed = false;
         written = Optional.empty();
     }
 
     /** For code that ran, though its caller gets a refusal. It used the machine all the same. */
     BelljarException refuse(RunResult run, BelljarException why) {
+        rolledBack();
         var entry = entry(ProjectResult.of(run.warnedOf(List.of(why.getMessage()))), false);
         var _ = runs.writeSoon(entry);
         runs.tell(entry.summary());
@@ -110,7 +114,7 @@ final class Recording {
 
     private void sign(ProjectResult result) {
         try {
-            var _ = runs.transaction(order.caller(), handle -> {
+            var _ = runs.transaction(order.caller(), project, handle -> {
                 write(handle, result);
                 return result;
             });
@@ -160,6 +164,6 @@ final class Recording {
                 run.warnings(),
                 false);
         var kept = order.keepsText() ? content : content.withoutText();
-        return new Entry(summary, kept, project.map(Project::id).orElse(""), order.began());
+        return new Entry(summary, kept, project, listed ? Optional.of(endedAt) : Optional.empty(), order.began());
     }
 }

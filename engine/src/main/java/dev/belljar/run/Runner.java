@@ -114,7 +114,7 @@ public final class Runner {
         var outcome = lease.run(program, transcript, cancellation);
         sandboxes.passed();
         var run = lease.report(Results.of(job.sized(), backend, outcome, transcript), recording);
-        recording.note(run, transcript.joined(run), witness);
+        recording.note(run, transcript.joined(run), witness, workdir);
         if (stopping && run.endedBy() == EndedBy.CANCEL) {
             throw recording.refuse(run, Refusals.closed());
         }

@@ -16,6 +16,11 @@ interface Workdir extends AutoCloseable {
         return true;
     }
 
+    /** Only then is the run in its project's list. */
+    default boolean canChangeProject() {
+        return false;
+    }
+
     default void stage(Sandbox sandbox) throws IOException {}
 
     /** What was staged. */

@@ -58,6 +58,11 @@ final class Office implements AutoCloseable {
                 .items();
     }
 
+    /** The ids on the first page of run_list. */
+    List<String> listed(Caller caller) {
+        return call(caller, "run_list", Json.object()).findValuesAsText("run_id");
+    }
+
     RunDetail show(Caller caller, JsonNode reply) {
         return engine.runs().show(RunFilter.of(caller), reply.path("run_id").asText());
     }

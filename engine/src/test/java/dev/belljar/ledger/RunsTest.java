@@ -206,10 +206,11 @@ class RunsTest extends OnEveryStorage {
             sleepers.get().forEach(ProcessHandle::destroyForcibly);
 
             assertThat(signed.get().toJson().has("attestation")).isTrue();
-            assertThat(idle.get().modelText()).contains("was erased");
+            assertThat(idle.get().toJson().path("files")).isEmpty();
             assertThatThrownBy(writing::get).hasMessageContaining("was erased");
             assertThat(keyed.get().replayed()).isFalse();
             assertThat(office.usage("shop").runs()).isEqualTo(4);
+            assertThat(office.listed(ANN)).isEmpty();
             assertThat(office.diskHas("of-the-past") || office.diskHas("user-1"))
                     .isFalse();
             office.call(ANN, CODE_EXECUTE, bash("echo new > a"));
@@ -280,7 +281,7 @@ class RunsTest extends OnEveryStorage {
         assertThat(written).containsExactly("first", "second");
     }
 
-    private static Entry entry(String id, Instant ended, String stdout) {
+    static Entry entry(String id, Instant ended, String stdout) {
         return new Entry(
                 new RunSummary(
                         id,
@@ -300,7 +301,8 @@ class RunsTest extends OnEveryStorage {
                         0,
                         false),
                 new RunContent("", stdout, "", null, false, false, false, null, List.of(), List.of(), false),
-                "",
+                Optional.empty(),
+                Optional.empty(),
                 ended);
     }
 }

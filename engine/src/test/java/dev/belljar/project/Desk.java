@@ -12,6 +12,9 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Progress;
 import dev.belljar.core.Sha256;
+import dev.belljar.ledger.Entry;
+import dev.belljar.ledger.RunContent;
+import dev.belljar.ledger.RunSummary;
 import dev.belljar.testing.Storage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -19,12 +22,14 @@ import java.io.InputStream;
 import java.nio.channels.Channels;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.assertj.core.api.Assertions;
 import org.assertj.core.api.ThrowableAssert;
 
@@ -128,13 +133,14 @@ final class Desk implements AutoCloseable {
         }
     }
 
-    static class Run implements WorkingCopy.Stager {
+    class Run implements WorkingCopy.Stager {
         final List<String> unstaged = new ArrayList<>();
         final String id = "run_" + UUID.randomUUID();
         final Map<String, String> given = new TreeMap<>();
         final Map<String, String> modes = new TreeMap<>();
         final Checkout checkout;
         List<ChangedFile> files = List.of();
+        String code = "";
 
         Run(Checkout checkout) {
             this.checkout = checkout;
@@ -157,9 +163,42 @@ final class Desk implements AutoCloseable {
 
         Run commit() {
             try (checkout) {
-                files = checkout.commit(new RunFacts(id, "bash", 0, "exit"));
+                var written = new AtomicBoolean();
+                files = checkout.commit(id, (handle, _) -> {
+                    var _ = engine.runs().write(handle, entry(), Optional.empty());
+                    written.set(true);
+                });
+                if (!written.get()) {
+                    var _ = engine.runs().writeSoon(entry());
+                }
             }
             return this;
+        }
+
+        private Entry entry() {
+            var now = Instant.now().truncatedTo(ChronoUnit.MICROS);
+            return new Entry(
+                    new RunSummary(
+                            id,
+                            now.toString(),
+                            "local",
+                            null,
+                            "code_execute",
+                            "bash",
+                            project.name(),
+                            0,
+                            "exit",
+                            1,
+                            null,
+                            null,
+                            "host",
+                            "native",
+                            0,
+                            false),
+                    new RunContent(code, "", "", null, false, false, false, null, List.of(), List.of(), false),
+                    Optional.of(project),
+                    Optional.of(now),
+                    now);
         }
 
         List<String> paths() {

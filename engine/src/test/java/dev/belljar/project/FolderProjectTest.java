@@ -94,7 +94,7 @@ class FolderProjectTest {
         }
         try (var desk = new Desk(settings());
                 var checkout = desk.project.checkout(WorkingCopy.forOneRun(), Removals.IGNORED)) {
-            var run = new Desk.Run(checkout) {
+            var run = desk.new Run(checkout) {
                 @Override
                 public String stage(
                         String path,

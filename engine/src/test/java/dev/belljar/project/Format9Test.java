@@ -3,10 +3,12 @@ package dev.belljar.project;
 import static dev.belljar.project.Desk.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.config.StorageOptions;
 import dev.belljar.core.Json;
+import dev.belljar.ledger.RunFilter;
 import dev.belljar.store.DataDirectory;
 import dev.belljar.store.Disk;
 import dev.belljar.testing.Jar;
@@ -35,7 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
  * runs and a deletion. In a real folder, id.pem (600) and tool (750) were deleted, and a run replaced secret (600).
  */
 class Format9Test implements Findings {
-    private static final List<String> TABLES = List.of("projects", "versions", "files", "project_runs");
+    private static final List<String> TABLES = List.of("projects", "versions", "files", "project_runs", "runs");
 
     @TempDir
     Path scratch;
@@ -45,12 +47,12 @@ class Format9Test implements Findings {
 
     @BeforeEach
     void unpack() throws IOException {
-        data = scratch.resolve("data");
-        unpack(scratch);
+        data = unpack("format-9.zip", scratch);
     }
 
-    static void unpack(Path into) throws IOException {
-        try (var zip = FileSystems.newFileSystem(Path.of("src/test/resources/dev/belljar/project/format-9.zip"));
+    /** Returns the data directory in it. */
+    static Path unpack(String name, Path into) throws IOException {
+        try (var zip = FileSystems.newFileSystem(Path.of("src/test/resources/dev/belljar/project", name));
                 var entries = Files.walk(zip.getPath(""))) {
             for (var entry : entries.skip(1).toList()) {
                 var target = into.resolve(entry.toString());
@@ -61,6 +63,7 @@ class Format9Test implements Findings {
                 }
             }
         }
+        return into.resolve("data");
     }
 
     @Test
@@ -90,6 +93,76 @@ class Format9Test implements Findings {
     @Tag("cluster")
     void theSameRowsInPostgresAreMigratedAlike() throws IOException {
         var folder = adoptFolder();
+        var settings = inPostgres();
+        assertNotesAreWhole(settings);
+        assertFolderIsWhole(settings, folder);
+    }
+
+    @Test
+    void runsOfEitherTableOrBothAreListedAsBefore() throws IOException {
+        unpackRuns();
+        assertRunsAreWhole(Desk.stored(data));
+    }
+
+    @Test
+    @Tag("cluster")
+    void runsInPostgresAreMergedAlike() throws IOException {
+        unpackRuns();
+        assertRunsAreWhole(inPostgres());
+    }
+
+    @Test
+    void runsKeepTheirOrderThoughTheClockWentBack() throws IOException {
+        unpackRuns();
+        try (var handle = sqlite()) {
+            handle.execute("UPDATE project_runs SET created_at = 5000 - number");
+        }
+        try (var desk = new Desk(Desk.stored(data), "mixed")) {
+            assertThat(desk.project.runs(Optional.empty()).items())
+                    .extracting(RunRecord::runId)
+                    .isEqualTo(printed("run-list.json").findValuesAsText("run_id"));
+        }
+    }
+
+    /**
+     * Another directory, with what that release printed of it. Of the project "mixed", the first run's record was pruned,
+     * and the last was refused its files, so never listed. One more run had no project.
+     */
+    private void unpackRuns() throws IOException {
+        data = unpack("format-9-runs.zip", Files.createDirectory(scratch.resolve("runs")));
+    }
+
+    private JsonNode printed(String name) throws IOException {
+        return Json.MAPPER.readTree(Files.readString(data.resolveSibling(name)));
+    }
+
+    private void assertRunsAreWhole(Settings settings) throws IOException {
+        try (var desk = new Desk(settings, "mixed")) {
+            var listed = desk.project.runs(Optional.empty()).items();
+            var recorded =
+                    desk.engine.runs().list(RunFilter.ALL, Optional.empty(), 10).items();
+            assertThat(Json.MAPPER.readTree(Json.bytes(listed)))
+                    .isEqualTo(printed("run-list.json").path("runs"));
+            assertThat(Json.MAPPER.readTree(Json.bytes(recorded)))
+                    .isEqualTo(printed("runs.json").path("runs"));
+            assertThat(recorded)
+                    .extracting(run -> desk.engine
+                            .runs()
+                            .show(RunFilter.ALL, run.runId())
+                            .content()
+                            .stdout())
+                    .containsExactly("alone\n", "refused\n", "changed\n", "idle\n");
+
+            listed.forEach(run -> desk.project.undo(Optional.of(run.runId())));
+            assertThat(desk.history("a.txt")).containsExactly("old\n", "new\n", "old\n", "-");
+            var next = desk.begin().write("b", "").commit();
+            assertThat(desk.project.runs(Optional.empty()).items().getFirst().runId())
+                    .isEqualTo(next.id);
+        }
+        assertThat(Fsck.check(settings, this).damage()).as("%s", damage).isZero();
+    }
+
+    private Settings inPostgres() throws IOException {
         String database = Postgres.shared().newDatabase();
         try (var old = sqlite();
                 var postgres = Postgres.shared().connect(database)) {
@@ -102,6 +175,7 @@ class Format9Test implements Findings {
             }
             TABLES.forEach(table -> copy(table, old, postgres));
             copy("storage_use", old, postgres);
+            copy("ledger_totals", old, postgres);
         }
         var replica = scratch.resolve("replica");
         var settings = Desk.stored(replica).with(StorageOptions.DATABASE, database);
@@ -115,8 +189,7 @@ class Format9Test implements Findings {
                 Files.move(blob, target);
             }
         }
-        assertNotesAreWhole(settings);
-        assertFolderIsWhole(settings, folder);
+        return settings;
     }
 
     private static void assertNotesAreWhole(Settings settings) throws IOException {
@@ -156,8 +229,8 @@ class Format9Test implements Findings {
         try (var handle = sqlite()) {
             for (String table : TABLES.subList(1, TABLES.size())) {
                 handle.execute(
-                        "UPDATE " + table
-                                + " SET project = ? WHERE project = (SELECT id FROM projects WHERE name = '')",
+                        "UPDATE %s SET %2$s = ? WHERE %2$s = (SELECT id FROM projects WHERE name = '')"
+                                .formatted(table, table.equals("runs") ? "project_id" : "project"),
                         key.id());
             }
             handle.execute("UPDATE projects SET id = ?, folder = ? WHERE name = ''", key.id(), key.folder());

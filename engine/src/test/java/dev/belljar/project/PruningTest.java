@@ -126,7 +126,7 @@ class PruningTest extends OnEveryStorage {
             desk.write("b", "second");
             var staged = new ArrayList<String>();
             var pruning = new ArrayList<CompletableFuture<Pruned>>();
-            checkout.mirror(Selection.ALL, new Desk.Run(checkout) {
+            checkout.mirror(Selection.ALL, desk.new Run(checkout) {
                 @Override
                 public String stage(
                         String path,

@@ -20,8 +20,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.DriverManager;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -111,6 +113,28 @@ class ReserveTest {
     }
 
     @Test
+    void aRunIsStruckFromItsListThoughItsCodeIsLongerThanTheReserve() throws IOException {
+        try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 24);
+                var desk = new Desk(on(disk));
+                var store = new Store(on(disk))) {
+            desk.write("a", "");
+            byte[] noise = new byte[(int) reserve(disk)];
+            new Random(1).nextBytes(noise);
+            var run = desk.begin();
+            run.code = Base64.getEncoder().encodeToString(noise);
+            run.commit();
+            desk.engine.runs().flush();
+            store.scrub();
+            disk.fill();
+
+            assertThat(desk.project
+                            .prune(new Retention(1, Duration.ZERO, 0, false))
+                            .runs())
+                    .isOne();
+        }
+    }
+
+    @Test
     void aDiskThatBelljarItselfHasFilledWithSmallFilesIsUnhealthyUntilAPrune() throws IOException {
         try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 8);
                 var desk = new Desk(on(disk));
@@ -138,7 +162,7 @@ class ReserveTest {
     void whatTheFirstReleaseLeftOnAFullDiskIsPrunedAsTheErrorSays(String way) throws Exception {
         try (var disk = SmallDisk.tmpfs(scratch.resolve("disk"), 16)) {
             var data = disk.root().resolve("data");
-            Format9Test.unpack(disk.root());
+            Format9Test.unpack("format-9.zip", disk.root());
             try (var database = DriverManager.getConnection("jdbc:sqlite:" + data + "/belljar.db");
                     var statement = database.createStatement()) {
                 statement.executeUpdate("""

@@ -36,8 +36,8 @@ import org.jdbi.v3.core.Jdbi;
 final class Site implements Findings {
     static final Caller ANN = new Caller("acme", Optional.of("ann"));
     static final String UNREADABLE_RECORD =
-            "INSERT INTO runs (id, account, user_id, project_id, ended_us, expires_at, size, summary, content)"
-                    + " VALUES ('run_1', 'acme', '', '', 0, 0, 0, '{', '{')";
+            "INSERT INTO runs (id, account, user_id, project, ended_us, expires_at, size, summary, content)"
+                    + " VALUES ('run_1', 'acme', '', '', 0, 0, 1, '{', '{')";
 
     final Path data;
     final List<String> damage = new ArrayList<>();
