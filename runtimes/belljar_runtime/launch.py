@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
+import resource
 import stat
 import sys
 
@@ -26,6 +27,7 @@ def start(setup: Message) -> NoReturn:
     language = setup["language"]
     path = SCRIPTS[language]
     project.furnish(setup["workdir"], in_python=language == "python")
+    options = _deepen_stack(setup) if setup["stdin_is_file"] else []
     if language == "python":
         _prepare_python(path)
         script.start(path, setup["exit_token"], lambda: _receive(path))
@@ -35,7 +37,23 @@ def start(setup: Message) -> NoReturn:
         _write(path, SOURCES["node_start.js"].encode())
     else:
         _receive(path)
-    worker.execute([interpreter, path])
+    worker.execute([interpreter, *options, path])
+
+
+def _deepen_stack(setup: Message) -> list[str]:
+    """Deep recursion is usual in contest problems. Returns the options that the interpreter needs for it."""
+    size, is_node = setup["memory"], setup["language"] == "node"
+    if "rlimits" in setup["duties"]:
+        # Each thread reserves a stack of this size, which RLIMIT_DATA counts in full. Node has a dozen.
+        if is_node:
+            return []
+        size //= 8
+    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+    if hard != resource.RLIM_INFINITY:
+        size = min(size, hard)
+    resource.setrlimit(resource.RLIMIT_STACK, (max(size, soft), hard))
+    # An eighth, in KiB, so that endless recursion soon ends in a RangeError, and not at the memory limit.
+    return [f"--stack-size={size >> 13}"] if is_node else []
 
 
 def _prepare_python(path: str) -> None:

@@ -41,6 +41,8 @@ belljar_next() {
   local depth=${#FUNCNAME[@]} kind
   if [[ $1 != 0 || -n $belljar_pending ]]; then
     if [[ $BASH_COMMAND == *'$?'* || $BASH_COMMAND == *'${?}'* || $BASH_COMMAND == *PIPESTATUS* ]]; then
+      # To print the status of a comparison is not to act on it.
+      [[ -z $belljar_pending || $BASH_COMMAND != @(echo|printf)\ !(*\>*) ]] || belljar_note_printed
       belljar_pending=''
     elif [[ $1 != 0 && -n ${belljar_commands[depth]-} ]] && belljar_failed_quietly "$depth"; then
       belljar_pending=1
@@ -73,6 +75,11 @@ belljar_error() {
     # A function may end in a guard, such as `[ "$verbose" ] && echo ...`, and hand on its status.
     [[ $statement == *'&&'* && ${statement##*&&} != *"$belljar_command"* ]] && ! belljar_ends_in_check || belljar_pending=1
   fi
+}
+
+belljar_note_printed() {
+  belljar_classify "$belljar_command"
+  [[ $kind != test ]] || belljar_report printed_failure
 }
 
 belljar_settle() {
@@ -167,6 +174,7 @@ belljar_is_check() {
   esac
   [[ $kind == @(test|program) ]] || return 1
   belljar_find "$belljar_place" "$belljar_command"
+  local following="${belljar_lines[belljar_place - 1]#*"$belljar_command"};${belljar_lines[belljar_place]-}"
   if [[ $statement == @(for|while|until)[\ \(]* ]]; then
     return 1
   elif [[ $statement == @(if|elif)\ * || $statement == *'||'* ]]; then
@@ -174,6 +182,9 @@ belljar_is_check() {
       [[ $statement != @(if|elif)\ * && ${statement##*||} == *"$belljar_command"* ]]
   elif [[ $statement == *'&&'* ]]; then
     [[ -n $belljar_can_fail ]] || belljar_ends_in_check
+  elif [[ $kind == program && $following == +([\ \;])@(echo|printf)\ *([!\;])'$?'* ]]; then
+    # Its status is only printed, and may be meant to be a failure.
+    return 1
   elif body=$(declare -f -- "${belljar_command%% *}"); then
     # A function of the code that ends by printing, and never returns a status, cannot fail.
     body=${body%$'\n'*}

@@ -26,8 +26,12 @@ class Running:
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, kind: object, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         (self.run.raised if kind else self.run.completed).add(self.name)
+        # Only the tests may skip themselves.
+        skips = type(error).__name__ in ("SkipTest", "Skipped", "XFailed")
+        if skips and self.run.CODE in dict(self.run.load("endings").places(error)):
+            self.run.fail()
 
 
 def run_the_rest(run: Run) -> None:
@@ -60,9 +64,13 @@ def pending(run: Run) -> Tests:
     def is_done(name: str, owner: Any, function: Any) -> bool:
         if hasattr(function, "pytestmark") and not run.used_pytest:
             return False  # A call by hand has left out its parameters.
-        return name in run.completed and (name not in run.raised or needs_arguments(owner, function))
+        if needs_arguments(owner, function):  # It is a helper if anything calls it.
+            return name in run.completed or name in called
+        return name in run.completed and name not in run.raised
 
-    return {name: test for name, test in defined(run).items() if not is_done(name, *test)}
+    tests = defined(run)
+    called = {name for _, test in tests.values() if hasattr(test, "__code__") for name in test.__code__.co_names}
+    return {name: test for name, test in tests.items() if not is_done(name, *test)}
 
 
 def defined(run: Run) -> Tests:

@@ -119,9 +119,40 @@ function branchMarks(bare) {
     const joint = text.startsWith("exit") ? " ? 0 : " : text.startsWith("try") ? ";" : ",";
     marks.push([index + text.length, `__belljar.check()${joint}`]);
   }
-  // Where the statement of `ok || process.exit(1)` begins cannot be told, so it counts wherever it is.
-  const shortCircuit = /(?:\|\||&&|[?:])\s*(?:(?:process\.exit|fail|reject)\s*\(|done\(new)/;
-  return shortCircuit.test(bare) ? [[0, "__belljar.check();"]] : marks;
+  return [...marks, ...shortCircuitMarks(bare)];
+}
+
+/**
+ * The same, for `ok || process.exit(1)`. Where its statement begins cannot be told, so its block is marked.
+ * @param {string} bare
+ * @returns {[number, string][]}
+ */
+function shortCircuitMarks(bare) {
+  const tokens = anyOf(
+    /(?:\|\||&&|[?:])\s*(?=(?:process\.exit|fail|reject)\s*\(|done\(new)/,
+    /(?:=>|(?<!\bswitch\s*\([^{;]{0,200})\))\s*\{|=>|[([{}\]);]|\n(?=\s*\w)/,
+  );
+  /** @type {Set<number>} */
+  const starts = new Set();
+  // For each open bracket: where its block starts, and where the body of an arrow function without one does.
+  const open = [{ block: 0, body: 0 }];
+  for (const { 0: text, index } of bare.matchAll(tokens)) {
+    if (/^[)}\]]/.test(text) && open.length > 1) {
+      open.pop();
+    }
+    const inner = open[open.length - 1];
+    if (/^[|&?:]/.test(text)) {
+      starts.add(inner.body);
+    } else if (text === "=>") {
+      inner.body = index + text.length;
+    } else if (/^[;\n]/.test(text) && index > inner.body) {
+      inner.body = inner.block;
+    } else if (/[([{]$/.test(text)) {
+      const start = text.length > 1 ? index + text.length : inner.body;
+      open.push({ block: start, body: start });
+    }
+  }
+  return [...starts].map((at) => [at, bare[at - 1] === ">" ? " __belljar.check() ? 0 :" : "__belljar.check();"]);
 }
 
 /**
@@ -137,7 +168,7 @@ function handlerMarks(tests, bare) {
     const start = index + text.length;
     const handler = bare.slice(start, afterBracket(bare, start - 1) - 1);
     if (ONLY_REPORTS.test(name ? handler : handler.replace(/^\s*\(?\w*\)?\s*=>\s*\{?/, ""))) {
-      const saysFailed = /^(?![^]*as expected)[^]*(?:fail|✗|❌)/i.test(tests.slice(start, start + handler.length));
+      const saysFailed = /^(?![^]*(?:as expected|correctly|expected fail))[^]*(?:fail|✗|❌)/i.test(tests.slice(start, start + handler.length));
       marks.push(name ? [start, `__belljar.caught(${name}, ${saysFailed});`] : [index, ".catch(__belljar.passOn)"]);
     }
   }

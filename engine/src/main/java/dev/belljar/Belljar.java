@@ -9,8 +9,8 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
-import dev.belljar.grading.Contention;
 import dev.belljar.grading.Grader;
+import dev.belljar.grading.Spacing;
 import dev.belljar.ledger.Retries;
 import dev.belljar.ledger.Runs;
 import dev.belljar.project.Erased;
@@ -92,9 +92,9 @@ public final class Belljar implements AutoCloseable {
                 settings.get(Options.DATA),
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
         var testData = TestData.of(settings, budget.concurrency());
-        var contention = Contention.ofThisMachine(admission::running);
-        this.grader = new Grader(runner, new JobParameters(limits, testData), contention, settings);
-        this.runCode = new RunCode(runner, limits, testData, contention, settings);
+        var spacing = new Spacing();
+        this.grader = new Grader(runner, new JobParameters(limits, testData), spacing, settings);
+        this.runCode = new RunCode(runner, limits, testData, spacing, settings);
         this.tools = new Catalogue(
                 runner,
                 projects,

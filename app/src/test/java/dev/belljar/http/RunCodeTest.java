@@ -293,6 +293,19 @@ class RunCodeTest {
         }
     }
 
+    @Test
+    void aStepThatIsCrowdedOutIsRefusedWhileItsCallerStillListens() throws Exception {
+        int count = 5 * Runtime.getRuntime().availableProcessors();
+        try (var crowded =
+                Server.start("--run-code-account=" + ACCOUNT, "--run-code-wait=3s", "--concurrency=" + 2 * count)) {
+            var loop =
+                    request("bash", "while :; do :; done").put("run_timeout", 3).put("compile_timeout", 0.01);
+            assertThat(all(crowded, count, loop))
+                    .allSatisfy(reply ->
+                            assertThat(reply.at("/error/message").asText()).contains("too busy"));
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"--request-memory=1MiB", "--max-connections=16"})
     void callsThatFindNoRoomAreHeldUntilThereIsSome(String bound) throws Exception {

@@ -19,7 +19,6 @@ final class Batch {
     private final Runner runner;
     private final Parser parser;
     private final Room room;
-    private final Contention contention;
     private final Spacing spacing;
     private final Request request;
     private final Cancellation cancellation;
@@ -27,12 +26,11 @@ final class Batch {
     private final Semaphore slots;
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
-    Batch(Runner runner, Parser parser, Room room, Contention contention, Request request, Grader.Listener listener) {
+    Batch(Runner runner, Parser parser, Room room, Spacing spacing, Request request, Grader.Listener listener) {
         this.runner = runner;
         this.parser = parser;
         this.room = room;
-        this.contention = contention;
-        this.spacing = new Spacing(contention.cores());
+        this.spacing = spacing;
         this.request = request;
         this.cancellation = request.cancellation();
         this.listener = listener;
@@ -74,7 +72,7 @@ final class Batch {
     }
 
     private void begin(Parser.Good good, Share share, Executor threads) {
-        var marking = new Marking(runner, contention, spacing, request, good.job());
+        var marking = new Marking(runner, spacing, request, good.job());
         var cases = good.job().runs();
         var findings = new Finding[cases.size()];
         var left = new AtomicInteger(cases.size());

@@ -71,10 +71,11 @@ final class Harness {
                 + code;
     }
 
-    Ending ending(String stderr) {
+    /** @param printsToBeCompared whether the tests may leave the checking to the expected output */
+    Ending ending(String stderr, boolean printsToBeCompared) {
         if (says(stderr, "needs_jest")) {
             return Ending.NEEDS_JEST;
-        } else if (says(stderr, "failed")) {
+        } else if (says(stderr, "failed") || (!printsToBeCompared && says(stderr, "printed_failure"))) {
             return Ending.FAILED;
         } else if (says(stderr, "needs_pytest")) {
             return Ending.NEEDS_PYTEST;

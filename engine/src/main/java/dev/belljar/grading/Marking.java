@@ -1,7 +1,6 @@
 package dev.belljar.grading;
 
 import dev.belljar.core.BelljarException;
-import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.ledger.Order;
@@ -10,17 +9,15 @@ import dev.belljar.run.Job;
 import dev.belljar.run.Observed;
 import dev.belljar.run.Runner;
 import dev.belljar.runtime.Runtimes;
+import dev.belljar.sandbox.FairClock;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Program;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Runs the cases of one job, each in a sandbox of its own. Safe for use by many threads. */
 final class Marking {
@@ -31,22 +28,17 @@ final class Marking {
     private static final List<Duration> PAUSES =
             List.of(Duration.ofMillis(100), Duration.ofSeconds(1), Duration.ofSeconds(4));
 
-    /** How often a case runs that others keep from its time. Each run may have four times as long as the last. */
-    private static final int CROWDED_RUNS = 4;
-
     private static final int MAX_WARNINGS = 10;
 
     private final Runner runner;
-    private final Contention contention;
     private final Spacing spacing;
     private final Request request;
     private final Submission job;
     private final Profile profile;
     private final Set<String> warnings = new LinkedHashSet<>();
 
-    Marking(Runner runner, Contention contention, Spacing spacing, Request request, Submission job) {
+    Marking(Runner runner, Spacing spacing, Request request, Submission job) {
         this.runner = runner;
-        this.contention = contention;
         this.spacing = spacing;
         this.request = request;
         this.job = job;
@@ -62,7 +54,7 @@ final class Marking {
         for (int tries = 0; ; tries++) {
             Finding finding;
             try {
-                finding = runWithRoom(given);
+                finding = runOnce(given);
             } catch (BelljarException e) {
                 // Only files can be too large here, and they count as the sandbox's memory.
                 finding = e.code() == ErrorCode.TOO_LARGE
@@ -77,7 +69,7 @@ final class Marking {
                 }
             }
             if (finding.verdict() != Verdict.SANDBOX_ERROR
-                    || isLasting(finding)
+                    || Ruling.LASTING.contains(new Ruling(finding.verdict(), finding.reason()))
                     || tries == PAUSES.size()
                     || request.cancellation().await(PAUSES.get(tries))) {
                 return finding;
@@ -89,65 +81,35 @@ final class Marking {
         return List.copyOf(warnings);
     }
 
-    private Finding runWithRoom(Submission.Case given) {
-        var clock = new FairClock(contention, job.timeout(), profile.limits());
-        for (int runs = 1; ; runs++) {
-            try (var _ = spacing.enter()) {
-                boolean spaced = spacing.applies();
-                if (spaced && runs == 1) {
-                    clock.allowLittleMore();
-                }
-                var finding = runOnce(given, clock);
-                boolean crowdedOut = is(Ruling.CROWDED_OUT, finding);
-                if (crowdedOut || (spaced && computedForLong(finding))) {
-                    spacing.prolong(job.timeout());
-                }
-                if (!crowdedOut || runs == CROWDED_RUNS) {
-                    return finding;
-                }
-            }
-        }
-    }
-
-    private boolean computedForLong(Finding finding) {
-        return 2 * Objects.requireNonNullElse(finding.cpuMs(), 0L)
-                > job.timeout().toMillis();
-    }
-
-    private static boolean isLasting(Finding finding) {
-        return Ruling.LASTING.stream().anyMatch(ruling -> is(ruling, finding));
-    }
-
-    private static boolean is(Ruling ruling, Finding finding) {
-        return Objects.equals(ruling.reason(), finding.reason());
-    }
-
-    private Observed observe(Submission.Case given, Optional<Harness> harness, FairClock clock) {
+    private Observed observe(Submission.Case given, Optional<Harness> harness) {
         var program = new Program(
                 harness.isPresent() ? Harness.source(profile.language()) : job.code(),
                 harness.map(each -> each.stdin(job.code(), job.testCode().orElseThrow()))
                         .orElse(given.stdin()),
                 Optional.empty(),
-                clock.wall(),
+                job.timeout(),
                 given.outputLimit(),
-                Stream.concat(job.cpuLimit().stream(), clock.cpu().stream()).min(Comparator.naturalOrder()),
+                job.cpuLimit().or(() -> Optional.of(FairClock.longest(job.timeout()))),
                 true);
         var files = new HashMap<>(job.files());
         if (harness.isPresent() && !given.stdin().isEmpty()) {
             files.put(Harness.INPUT, given.stdin());
         }
         var work = new Job(profile, program).withMemory(job.memory()).patiently();
-        var own = new Cancellation();
-        try (var _ = request.cancellation().onCancel(own::cancel)) {
-            return clock.time(own, () -> runner.run(order(), work, CarriedFiles.of(files), own));
-        }
+        var cancellation = request.cancellation();
+        return spacing.run(
+                job.timeout(),
+                cancellation,
+                () -> runner.run(order(), work, CarriedFiles.of(files), cancellation),
+                Observed::run);
     }
 
-    private Finding runOnce(Submission.Case given, FairClock clock) {
+    private Finding runOnce(Submission.Case given) {
         var harness = job.testCode().map(_ -> new Harness());
-        var observed = observe(given, harness, clock);
+        var observed = observe(given, harness);
         var run = observed.run();
-        var ruling = Ruling.on(job, given, observed, clock.reading(), harness.map(each -> each.ending(run.stderr())));
+        var ruling =
+                Ruling.on(job, given, observed, harness.map(each -> each.ending(run.stderr(), job.expectsOutput())));
         note(run.warnings());
         String stderr = harness.map(each -> each.withoutMarks(run.stderr())).orElse(run.stderr());
         var output = new Excerpt(run.stdout(), stderr, run.stdoutTruncated(), run.stderrTruncated());

@@ -3,6 +3,7 @@ package dev.belljar.grading;
 import dev.belljar.run.Observed;
 import dev.belljar.run.RunResult;
 import dev.belljar.run.Shortage;
+import dev.belljar.sandbox.FairClock;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param reason why it did not pass, in words that hold nothing of the program's
  */
 record Ruling(Verdict verdict, @Nullable String reason) {
-    static final Ruling CROWDED_OUT =
+    private static final Ruling CROWDED_OUT =
             new Ruling(Verdict.SANDBOX_ERROR, "The machine was too busy to give the program its time.");
     private static final Ruling NO_JEST =
             new Ruling(Verdict.SANDBOX_ERROR, "The tests need Jest's expect, which Belljar lacks. Use node:assert.");
@@ -25,17 +26,12 @@ record Ruling(Verdict verdict, @Nullable String reason) {
     private static final Ruling PASSED = new Ruling(Verdict.PASSED, null);
 
     /** The failures of Belljar's that another try would not mend. */
-    static final List<Ruling> LASTING = List.of(CROWDED_OUT, NO_JEST, NO_PYTEST);
+    static final List<Ruling> LASTING = List.of(NO_JEST, NO_PYTEST);
 
     /** @param tests how the job's test code ended, if it has any */
-    static Ruling on(
-            Submission job,
-            Submission.Case given,
-            Observed observed,
-            FairClock.Reading time,
-            Optional<Harness.Ending> tests) {
+    static Ruling on(Submission job, Submission.Case given, Observed observed, Optional<Harness.Ending> tests) {
         var run = observed.run();
-        var ruling = onLimits(job, given, run, time)
+        var ruling = onLimits(job, given, run)
                 .or(() -> onEnding(job, run, tests))
                 .or(() -> given.expectedStdout().flatMap(expected -> onOutput(job, expected, run.stdout())))
                 .orElse(PASSED);
@@ -51,8 +47,7 @@ record Ruling(Verdict verdict, @Nullable String reason) {
                 : new Ruling(Verdict.MEMORY, "It needed more than " + limit + " of memory.");
     }
 
-    private static Optional<Ruling> onLimits(
-            Submission job, Submission.Case given, RunResult run, FairClock.Reading time) {
+    private static Optional<Ruling> onLimits(Submission job, Submission.Case given, RunResult run) {
         if (run.stdoutTruncated() || run.stderrTruncated()) {
             String stream = run.stdoutTruncated() ? "stdout" : "stderr";
             return of(Verdict.OUTPUT_LIMIT, "It wrote more than " + given.outputLimit() + " to " + stream + ".");
@@ -67,11 +62,12 @@ record Ruling(Verdict verdict, @Nullable String reason) {
                                     ? " This back end cannot measure that, so wall-clock time stood in."
                                     : ""));
         }
-        return switch (time) {
-            case IN_TIME -> Optional.empty();
-            case OVER_TIME -> of(Verdict.TIMEOUT, "It ran for more than " + seconds(job.timeout()) + ".");
-            case CUT_SHORT -> Optional.of(CROWDED_OUT);
-        };
+        if (!run.timedOut()) {
+            return Optional.empty();
+        }
+        return run.durationMs() >= FairClock.longest(job.timeout()).toMillis()
+                ? Optional.of(CROWDED_OUT)
+                : of(Verdict.TIMEOUT, "It ran for more than " + seconds(job.timeout()) + ".");
     }
 
     private static Optional<Ruling> onEnding(Submission job, RunResult run, Optional<Harness.Ending> tests) {

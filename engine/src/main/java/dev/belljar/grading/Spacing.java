@@ -1,46 +1,94 @@
 package dev.belljar.grading;
 
-import dev.belljar.run.Admission;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Cancellation;
+import dev.belljar.run.RunResult;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
- * Keeps a batch to one case for each core while its cases compute for long enough to time each other out. The cores are
- * full then anyway, and every case that started beside them would have to run twice.
+ * For the back ends whose clock cannot leave out the wait for a core: Docker, and the native one without cgroups. A run
+ * that timed out in a crowd runs again, and meanwhile only one judged run goes on for every two cores.
  */
-final class Spacing {
-    private final int cores;
+public final class Spacing {
+    /** A program that computed for less than this part of its time was asleep. */
+    private static final double ASLEEP = 0.02;
+
+    /** One that computed for more than this part had a core. */
+    private static final double UNHINDERED = 0.97;
+
+    /** While one core serves a run, another makes the next sandbox and removes the last. */
+    private final int places = Math.ceilDiv(Runtime.getRuntime().availableProcessors(), 2);
+
     private int running;
-    private long until = System.nanoTime();
+    private int reruns;
+    private long crowdings;
 
-    Spacing(int cores) {
-        this.cores = cores;
-    }
-
-    synchronized boolean applies() {
-        return until - System.nanoTime() > 0;
-    }
-
-    /** @param limit that of a case which has just been computing until its time was up */
-    synchronized void prolong(Duration limit) {
-        until += Math.max(0, System.nanoTime() + 2 * limit.toNanos() - until);
-    }
-
-    /** Waits until a case may start. Cancelling a batch ends its runs, and so this wait. */
-    synchronized Admission.Permit enter() {
+    /** The first result stands if the run is cancelled before a second has come. */
+    public <T> T run(Duration limit, Cancellation cancellation, Supplier<T> run, Function<T, RunResult> result) {
+        long before = enter(cancellation);
+        T first = thenLeave(run);
+        if (!mayHaveWaited(result.apply(first), limit) || !claimRoom(before)) {
+            return first;
+        }
         try {
-            while (running >= cores && applies()) {
-                TimeUnit.NANOSECONDS.timedWait(this, until - System.nanoTime());
+            var _ = enter(cancellation);
+            T second = thenLeave(run);
+            return cancellation.isCancelled() ? first : second;
+        } catch (BelljarException e) {
+            if (cancellation.isCancelled()) {
+                return first;
+            }
+            throw e;
+        } finally {
+            change(() -> reruns--);
+        }
+    }
+
+    private static boolean mayHaveWaited(RunResult run, Duration limit) {
+        Long cpu = run.cpuMs();
+        if (!run.timedOut() || cpu == null) {
+            return run.timedOut();
+        }
+        double part = (double) cpu / (double) run.durationMs();
+        return !run.backend().equals("native")
+                && run.durationMs() >= limit.toMillis()
+                && part > ASLEEP
+                && part < UNHINDERED;
+    }
+
+    private synchronized boolean claimRoom(long crowdingsBefore) {
+        if (crowdings == crowdingsBefore) {
+            return false;
+        }
+        reruns++;
+        return true;
+    }
+
+    /** Returns how often there had been more runs than places before this one. */
+    private synchronized long enter(Cancellation cancellation) {
+        try (var _ = cancellation.onCancel(() -> change(() -> {}))) {
+            while (running >= places && reruns > 0 && !cancellation.isCancelled()) {
+                wait();
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
         running++;
-        return this::leave;
+        return running > places ? crowdings++ : crowdings;
     }
 
-    private synchronized void leave() {
-        running--;
+    private <T> T thenLeave(Supplier<T> run) {
+        try {
+            return run.get();
+        } finally {
+            change(() -> running--);
+        }
+    }
+
+    private synchronized void change(Runnable change) {
+        change.run();
         notifyAll();
     }
 }

@@ -20,12 +20,9 @@ final class Cpp {
         exec g++ -std=c++17 %s -o %s "${libraries[@]}"
         """.formatted(NO_COMPILER, SOURCE, BINARY);
 
-    private Cpp() {}
+    static final String START = "exec ./" + BINARY;
 
-    /** Deep recursion is usual in contest problems, so the stack may have all of the memory, or all that the host allows. */
-    static String start(ByteSize memory) {
-        return "ulimit -S -s " + (memory.bytes() >> 10) + " 2>/dev/null || ulimit -S -s hard\nexec ./" + BINARY;
-    }
+    private Cpp() {}
 
     /** What to tell the caller, if the image could not compile anything. */
     static Optional<String> lack(RunResult compiling) {

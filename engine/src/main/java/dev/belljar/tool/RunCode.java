@@ -13,23 +13,21 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.grading.Contention;
-import dev.belljar.grading.FairClock;
+import dev.belljar.grading.Spacing;
 import dev.belljar.ledger.Order;
 import dev.belljar.run.CarriedFiles;
 import dev.belljar.run.Job;
-import dev.belljar.run.Observed;
 import dev.belljar.run.RunResult;
 import dev.belljar.run.Runner;
 import dev.belljar.run.Shortage;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.EndedBy;
+import dev.belljar.sandbox.FairClock;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Program;
 import dev.belljar.tool.RunCodeReply.Step;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +48,7 @@ public final class RunCode {
     private final Runner runner;
     private final CallLimits limits;
     private final TestData data;
-    private final Contention contention;
+    private final Spacing spacing;
     private final RunCodeRequest.Reader reader;
     private final Optional<String> account;
     private final Duration wait;
@@ -59,11 +57,11 @@ public final class RunCode {
     private final Shares binaries = new Shares(Math.max(
             Shares.totalFor(Cpp.LARGEST_BINARY.bytes()), Runtime.getRuntime().maxMemory() / HEAP_SHARE));
 
-    public RunCode(Runner runner, CallLimits limits, TestData data, Contention contention, Settings settings) {
+    public RunCode(Runner runner, CallLimits limits, TestData data, Spacing spacing, Settings settings) {
         this.runner = runner;
         this.limits = limits;
         this.data = data;
-        this.contention = contention;
+        this.spacing = spacing;
         this.reader = new RunCodeRequest.Reader(limits, data);
         this.account = settings.find(RunCodeOptions.ACCOUNT).map(Names::account);
         this.wait = settings.get(RunCodeOptions.WAIT);
@@ -121,13 +119,9 @@ public final class RunCode {
             String stdin,
             Duration timeout,
             Optional<ByteSize> memory,
-            Duration patience) {
-        Task startingWithin(Duration other) {
-            return new Task(language, code, stdin, timeout, memory, other);
-        }
-    }
+            Duration patience) {}
 
-    private record Ran(RunResult run, Step step, CarriedFiles files) {}
+    private record Ran(RunResult run, CarriedFiles files) {}
 
     /** One call. Each of its steps has a fresh sandbox. */
     private final class Errand {
@@ -172,7 +166,7 @@ public final class RunCode {
             if (lack.isPresent()) {
                 return RunCodeReply.sandboxError(lack.get());
             }
-            var compiled = compiling.step();
+            var compiled = Step.of(compiling.run());
             if (!compiled.succeeded()) {
                 return RunCodeReply.of(compiled, null, Map.of(), notes);
             }
@@ -189,12 +183,7 @@ public final class RunCode {
             });
             try {
                 files.put(Cpp.BINARY, binary);
-                return run(
-                        compiled,
-                        Language.BASH,
-                        Cpp.start(request.memory().orElse(limits.oneShot().memory())),
-                        files,
-                        Set.of(Cpp.BINARY));
+                return run(compiled, Language.BASH, Cpp.START, files, Set.of(Cpp.BINARY));
             } finally {
                 binaries.giveBack(caller.account(), binary.length);
             }
@@ -213,27 +202,13 @@ public final class RunCode {
             notes.addAll(ran.files().notes());
             return RunCodeReply.of(
                     compiled,
-                    ran.step(),
+                    Step.of(ran.run()),
                     RunCodeFiles.named(request.fetch(), ran.files().found()),
                     notes);
         }
 
-        /** One that others kept from its time runs again, for as long as its answer can still arrive in time. */
         private Ran step(Task task, Supplier<CarriedFiles> files) {
-            var clock = new FairClock(contention, task.timeout(), limits.oneShot());
-            var ran = hold.get(task.patience(), () -> attempt(task, files.get(), clock, task.timeout()));
-            for (var spare = hold.left(task.patience());
-                    clock.reading() == FairClock.Reading.CUT_SHORT && spare.isPositive();
-                    spare = hold.left(task.patience())) {
-                // A quarter of what is left is for the wait.
-                var wall = Collections.min(List.of(clock.wall(), task.timeout().plus(spare.minus(spare.dividedBy(4)))));
-                var longer =
-                        task.startingWithin(task.patience().plus(task.timeout()).minus(wall));
-                ran = hold.get(longer.patience(), () -> attempt(longer, files.get(), clock, wall));
-            }
-            if (clock.reading() == FairClock.Reading.CUT_SHORT) {
-                notes.add("The machine was so busy that the program may not have had all of its time.");
-            }
+            var ran = hold.get(task.patience(), () -> attempt(task, files));
             notes.addAll(ran.run().warnings());
             if (ran.run().stdoutTruncated() || ran.run().stderrTruncated()) {
                 notes.add("Output beyond " + data.output() + " was dropped.");
@@ -241,9 +216,10 @@ public final class RunCode {
             return ran;
         }
 
-        private Ran attempt(Task task, CarriedFiles files, FairClock clock, Duration wall) {
+        private Ran attempt(Task task, Supplier<CarriedFiles> files) {
+            var cpu = Optional.of(FairClock.longest(task.timeout()));
             var program =
-                    new Program(task.code(), task.stdin(), Optional.empty(), wall, data.output(), clock.cpu(), false);
+                    new Program(task.code(), task.stdin(), Optional.empty(), task.timeout(), data.output(), cpu, false);
             var plain = limits.oneShotProfile(task.language());
             var job = new Job(plain.withLimits(plain.limits().asJudged()), program)
                     .withMemory(task.memory())
@@ -251,11 +227,18 @@ public final class RunCode {
             var order = Order.of(caller, RECORDED_AS).withCode(request.code());
             var own = new Cancellation();
             var overdue = new Alarm(hold.left(task.patience()), own::cancelUnlessBegun);
+            // In a crowd its time passes slowly, and the answer must still arrive while the caller listens.
+            var late = new Alarm(hold.left(task.patience().plus(task.timeout())), own::cancel);
             try (overdue;
+                    late;
                     var _ = hold.cancellation().onCancel(own::cancel)) {
-                var run = clock.time(own, () -> vouchedFor(runner.run(order, job, files, own)))
-                        .run();
-                return new Ran(run, Step.of(run, clock.reading() == FairClock.Reading.IN_TIME), files);
+                var ran = spacing.run(task.timeout(), own, () -> runOnce(order, job, files.get(), own), Ran::run);
+                if (late.hasRung()) {
+                    noteCrowding(ran.run(), task.timeout());
+                } else if (ran.run().endedBy() == EndedBy.CANCEL) {
+                    throw new BelljarException(ErrorCode.UNAVAILABLE, "The call was cancelled, so there is no result.");
+                }
+                return ran;
             } catch (BelljarException e) {
                 if (overdue.hasRung() && !own.hasBegun()) {
                     throw new BelljarException(
@@ -268,17 +251,24 @@ public final class RunCode {
             }
         }
 
+        /** Always to refuse would make a caller send each endless loop again, to a machine that is full already. */
+        private void noteCrowding(RunResult run, Duration timeout) {
+            Long cpu = run.cpuMs();
+            if (run.endedBy() == EndedBy.CANCEL && cpu != null && 2 * cpu < timeout.toMillis()) {
+                throw new BelljarException(
+                        ErrorCode.BUSY, "The machine was too busy to give the program its time. Try again.");
+            }
+            notes.add("The machine was so busy that the program may not have had all of its time.");
+        }
+
         /** A caller scores the program by its result, so what was not the program's doing must not be one. */
-        private Observed vouchedFor(Observed observed) {
-            var run = observed.run();
+        private Ran runOnce(Order order, Job job, CarriedFiles files, Cancellation cancellation) {
+            var observed = runner.run(order, job, files, cancellation);
             if (observed.shortage() == Shortage.SERVER) {
                 throw new BelljarException(
                         ErrorCode.BUSY, "The server's --total-memory ran out during the run. Try again shortly.");
             }
-            if (run.endedBy() == EndedBy.CANCEL) {
-                throw new BelljarException(ErrorCode.UNAVAILABLE, "The call was cancelled, so there is no result.");
-            }
-            return observed;
+            return new Ran(observed.run(), files);
         }
     }
 }

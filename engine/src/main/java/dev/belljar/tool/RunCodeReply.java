@@ -52,9 +52,9 @@ public record RunCodeReply(
             String stderr) {
         private static final int SIGNALLED = 128;
 
-        static Step of(RunResult run, boolean inTime) {
+        static Step of(RunResult run) {
             double seconds = run.durationMs() / 1000.0;
-            if (!inTime) {
+            if (run.timedOut() || run.endedBy() == EndedBy.CANCEL) {
                 return new Step(StepStatus.TIME_LIMIT_EXCEEDED, seconds, null, run.stdout(), run.stderr());
             }
             int code = run.endedBy() == EndedBy.EXIT ? run.exitCode() : SIGNALLED - run.exitCode();

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,8 +31,11 @@ class CrowdingTest {
 
     @BeforeEach
     void open(@TempDir Path data) {
-        jar = new Jar(Jar.Kind.FORKED
-                .settings()
+        open(Jar.Kind.FORKED, data);
+    }
+
+    private void open(Jar.Kind kind, Path data) {
+        jar = new Jar(kind.settings()
                 .with(Options.DATA, data.toString())
                 .with(Options.CONCURRENCY, Integer.toString(6 * CORES)));
     }
@@ -64,6 +68,32 @@ class CrowdingTest {
     @Test
     void moreTimeByTheClockPassesNoProgramThatIsTooSlowAlone() throws IOException {
         assertThat(verdicts(2 * CORES, COMPUTES.formatted(1.15))).containsOnly("timeout");
+    }
+
+    @Test
+    void sleepCountsInFullBesideComputing() throws IOException {
+        assertThat(verdicts(2 * CORES, COMPUTES.formatted(0.6) + "\ntime.sleep(0.6)"))
+                .containsOnly("timeout");
+    }
+
+    @Test
+    void childrenThatHaveExitedAreNotChargedTheirWait() throws IOException {
+        String code = """
+            import os, time
+            for _ in range(10):
+                if not os.fork():
+                    while time.process_time() < 0.05: pass
+                    os._exit(0)
+                os.wait()""";
+        assertThat(verdicts(3 * CORES, code)).containsOnly("passed");
+    }
+
+    @Test
+    @Tag("docker")
+    void underDockerACrowdedCaseRunsAgainWithRoom(@TempDir Path data) throws IOException {
+        jar.close();
+        open(Jar.Kind.DOCKER, data);
+        assertThat(verdicts(3 * CORES, COMPUTES.formatted(0.4))).containsOnly("passed");
     }
 
     @Test

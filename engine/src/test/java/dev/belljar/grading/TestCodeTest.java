@@ -90,6 +90,7 @@ class TestCodeTest {
         python | import os, mmap   | print(os.fstat(0).st_size, mmap.mmap(0, 0, prot=1).read().decode())
         python | import pytest     | def test(): print(2, open("/dev/stdin").read())
         node   | fs = require("fs") | console.log(fs.fstatSync(0).size, fs.readFileSync("/dev/stdin", "utf8"))
+        bash   | :                 | [ a = b ]; printf '%.0s' $?; echo 2 hi
         bash   | :                 | echo $(stat -L -c %s /dev/stdin) $(cat /dev/stdin)
         """)
     void testsMayOnlyDriveCodeWhoseOutputIsComparedAndItsStdinIsItsOwn(String language, String code, String tests)

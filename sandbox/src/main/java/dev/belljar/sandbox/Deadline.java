@@ -3,10 +3,15 @@ package dev.belljar.sandbox;
 import dev.belljar.core.Cancellation;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Stops one call when its time is up or its caller gives up, and remembers why. Only the host's clock is believed. */
+/**
+ * Stops one call when its time is up or its caller gives up, and remembers why. Only the host's clock is believed. A
+ * program with a CPU limit is being judged, so its time goes by a {@link FairClock} where the back end allows one.
+ */
 final class Deadline implements AutoCloseable {
     /** For what a program leaves running. */
     private static final Duration TO_FINISH = Duration.ofMillis(500);
@@ -37,16 +42,43 @@ final class Deadline implements AutoCloseable {
         // Just after it would have been killed from outside.
         var backstop = Optional.of(program.timeout().plus(TO_FINISH).plus(grace).plusSeconds(1))
                 .filter(_ -> guest.duties().contains(Guest.Duty.BACKSTOP));
+        var clock = program.cpuLimit().map(_ -> guest.usage()).flatMap(this::fairClock);
         synchronized (starting) {
             startedAt = System.nanoTime();
-            timeout = new Alarm(program.timeout(), () -> stop(EndedBy.TIMEOUT));
+            if (clock.isPresent()) {
+                lookWithin(program.timeout(), clock.get(), program.timeout());
+            } else {
+                setAlarm(program.timeout(), () -> stop(EndedBy.TIMEOUT));
+            }
             onCancel = cancellation.onCancel(() -> Threads.BLOCKING.execute(() -> stop(EndedBy.CANCEL)));
             worker.start(program, backstop);
         }
     }
 
+    private Optional<FairClock> fairClock(Usage usage) {
+        return usage.cpu().flatMap(cpu -> usage.coresWanted().map(cores -> new FairClock(guest, cpu, cores)));
+    }
+
+    private void lookWithin(Duration time, FairClock clock, Duration limit) {
+        setAlarm(Collections.min(List.of(time, FairClock.INTERVAL)), () -> {
+            var left = clock.left(limit);
+            if (left.isPositive()) {
+                lookWithin(left, clock, limit);
+            } else {
+                setAlarm(Duration.ZERO, () -> stop(EndedBy.TIMEOUT));
+            }
+        });
+    }
+
+    /** Unless the program has ended. */
+    private synchronized void setAlarm(Duration delay, Runnable action) {
+        if (!finished && mainTook == null) {
+            timeout = new Alarm(delay, action);
+        }
+    }
+
     /** The program has kept its deadline, and what it left running gets one of its own. */
-    void mainEnded() {
+    synchronized void mainEnded() {
         if (mainTook == null && timeout != null) {
             mainTook = elapsed();
             timeout.close();

@@ -119,11 +119,7 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
     /** The start of each process's command line. */
     List<String> commands() {
         var commands = new ArrayList<String>();
-        for (String pid : file(Controller.PIDS, "cgroup.procs")
-                .map(Cgroup::text)
-                .orElse("")
-                .lines()
-                .toList()) {
+        for (String pid : text(Controller.PIDS, "cgroup.procs").lines().toList()) {
             String command =
                     text(Path.of("/proc", pid, "cmdline")).replace('\0', ' ').strip();
             if (!command.isEmpty()) { // Else it has ended.
@@ -146,7 +142,25 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
                 number(Controller.MEMORY, unified ? "memory.peak" : "memory.max_usage_in_bytes", "")
                         .map(ByteSize::new),
                 number(Controller.MEMORY, unified ? "memory.events" : "memory.oom_control", "oom_kill")
-                        .orElse(0L));
+                        .orElse(0L),
+                folders.containsKey(Controller.CPUACCT) ? Optional.of(this::coresWanted) : Optional.empty());
+    }
+
+    /** One for each thread that runs or waits to, as far as the quota and the machine go. */
+    private double coresWanted() {
+        String quota =
+                text(Controller.CPU, unified ? "cpu.max" : "cpu.cfs_quota_us").split("\\s", -1)[0];
+        double most = Math.min(
+                Runtime.getRuntime().availableProcessors(),
+                quota.matches("\\d+") ? Double.parseDouble(quota) / CPU_PERIOD_MICROS : Double.MAX_VALUE);
+        long runnable = text(Controller.CPUACCT, unified ? "cgroup.threads" : "tasks")
+                .lines()
+                .map(thread -> text(Path.of("/proc", thread, "task", thread, "stat")))
+                // The state follows the name, which is the program's to choose.
+                .filter(stat -> stat.startsWith(") R", stat.lastIndexOf(')')))
+                .limit((long) Math.ceil(most))
+                .count();
+        return Math.min((double) runnable, most);
     }
 
     /** Whether more than this is in use, apart from cached files, which the kernel can drop. */
@@ -215,6 +229,10 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
                     ? Optional.empty()
                     : Optional.of(Long.parseLong(text, at, text.indexOf('\n', at), 10));
         });
+    }
+
+    private String text(Controller controller, String name) {
+        return file(controller, name).map(Cgroup::text).orElse("");
     }
 
     /** The start of one of the kernel's files; empty if it has gone. */
