@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -65,7 +66,8 @@ record RunTable(Handle handle) {
         }
         var _ = rows.execute();
         var listed = entries.stream().filter(entry -> entry.listedAt().isPresent());
-        for (var some : listed.collect(Collectors.groupingBy(Entry::projectId)).values()) {
+        for (var some : listed.collect(Collectors.groupingBy(Entry::projectId, LinkedHashMap::new, Collectors.toList()))
+                .values()) {
             var ids = some.stream().map(Entry::id).toList();
             some.getFirst().project().orElseThrow().admitRuns(handle, ids);
         }

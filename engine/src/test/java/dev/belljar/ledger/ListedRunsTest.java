@@ -130,7 +130,7 @@ class ListedRunsTest extends OnEveryStorage {
 
             assertThat(office.engine.projects().prune(NO_RUNS).runs()).isOne();
             // There is room for the version, but not for its run.
-            assertThatThrownBy(() -> run(office, SHOP, "echo > b")).hasMessageContaining("raise --quota-records");
+            assertThatThrownBy(() -> run(office, SHOP, "echo > b")).hasMessageContaining("All are of current files");
             assertThat(office.listed(SHOP)).containsExactly(changing);
             assertThat(office.runs(SHOP)).hasSize(6);
             assertSound();
