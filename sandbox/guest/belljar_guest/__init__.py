@@ -4,7 +4,7 @@ import sys
 
 # What a plain start of this interpreter has imported before it runs a file.
 STARTED_WITH = frozenset(sys.modules)
-# What the host has sent with LOAD, by path.
+# What the host has sent with LOAD: files by their paths, and the system-call filters by their machines.
 SOURCES: "dict[str, str]" = {}
 
 

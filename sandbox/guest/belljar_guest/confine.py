@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import resource
 
-from belljar_guest import kernel
+from belljar_guest import SOURCES, kernel
 from belljar_guest.wire import GuestError
 
 TYPE_CHECKING = False
@@ -26,7 +25,7 @@ def confine(setup: Message, forked: bool, alone: bool) -> None:
         # After the mounts, so that they and the network belong to a namespace in which the code is nobody at all.
         if forked:
             _enter_own_user_namespace()
-        _empty_the_bounding_set()
+        kernel.empty_the_bounding_set()
     kernel.clear_capabilities()
     _reset_inherited_state()
     kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
@@ -34,7 +33,7 @@ def confine(setup: Message, forked: bool, alone: bool) -> None:
         # The code will have the same uid. Without this it could open our memory and our end of the connection.
         kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
     # Seccomp goes last, so the filter need not allow our own mounts.
-    _install_filter(setup["filters"])
+    _install_filter()
 
 
 def _leave_the_templates_namespaces() -> None:
@@ -65,16 +64,6 @@ def _enter_own_user_namespace() -> None:
     kernel.write_file("/proc/self/gid_map", mapping)
 
 
-def _empty_the_bounding_set() -> None:
-    for capability in range(64):
-        try:
-            kernel.prctl(kernel.PR_CAPBSET_DROP, capability)
-        except OSError as error:
-            if error.errno == errno.EINVAL:  # Past the last one that this kernel knows.
-                return
-            raise
-
-
 def _reset_inherited_state() -> None:
     if os.getsid(0) != os.getpid():
         os.setsid()
@@ -90,8 +79,8 @@ def lower_limit(kind: int, most: int) -> None:
     resource.setrlimit(kind, (limit, limit))
 
 
-def _install_filter(filters: dict[str, str]) -> None:
+def _install_filter() -> None:
     machine = os.uname().machine
-    if machine not in filters:
+    if machine not in SOURCES:
         raise GuestError(f"there is no system-call filter for {machine}")
-    kernel.install_filter(bytes.fromhex(filters[machine]))
+    kernel.install_filter(bytes.fromhex(SOURCES[machine]))

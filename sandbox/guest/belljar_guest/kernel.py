@@ -6,7 +6,12 @@ import _socket
 import ctypes
 import fcntl
 import os
+from itertools import repeat
 from struct import pack
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 CLONE_NEWNS = 0x00020000
 CLONE_NEWCGROUP = 0x02000000
@@ -30,13 +35,13 @@ PR_SET_SECCOMP = 22
 PR_CAPBSET_DROP = 24
 PR_SET_NO_NEW_PRIVS = 38
 PR_GET_NO_NEW_PRIVS = 39
-PR_CAP_AMBIENT = 47
-PR_CAP_AMBIENT_CLEAR_ALL = 4
 
 SECCOMP_MODE_FILTER = 2
 IFF_UP = 1
 NOBODY = 65534
 
+_CLONE_VM, _CLONE_FILES, _SIGCHLD = 0x100, 0x400, 17
+_STACKS, _STACK_BYTES = 1024, 512
 _MNT_DETACH = 2
 _SYS_PIDFD_OPEN = 434
 _SYS_CLOSE_RANGE = 436
@@ -51,8 +56,11 @@ _libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 _libc.mount.argtypes = [*[ctypes.c_char_p] * 3, ctypes.c_ulong, ctypes.c_char_p]
 # Looked up here, once, and not again in every fork.
 _unshare, _setns, _capset = _libc.unshare, _libc.setns, _libc.capset
+_clone = _libc.clone
+_clone.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p]
 _syscall = _libc.syscall
 _syscall.argtypes = [ctypes.c_long] * 4
+_plain_prctl = ctypes.PyDLL(None).prctl
 _fork = ctypes.PyDLL(None, use_errno=True).fork
 _Words2, _Words6 = ctypes.c_uint32 * 2, ctypes.c_uint32 * 6
 
@@ -100,6 +108,11 @@ def detach(target: str) -> None:
     _checked(_libc.umount2(os.fsencode(target), _MNT_DETACH), f"umount {target}")
 
 
+def empty_the_bounding_set() -> None:
+    """The call fails past the last capability that this kernel knows. Any other failure shows in the self-check."""
+    any(map(_plain_prctl, repeat(PR_CAPBSET_DROP), range(64)))
+
+
 def clear_capabilities() -> None:
     """Empties the effective, permitted and inheritable sets, and with them the ambient one."""
     _checked(_capset(_Words2(_CAPABILITY_VERSION_3, 0), _Words6()), "capset")
@@ -110,9 +123,26 @@ def install_filter(instructions: bytes) -> None:
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(program))
 
 
-def open_pidfd(pid: int) -> int:
+def small_stacks() -> Iterator[int]:
+    """A sleeper needs its stack only until it sleeps, so each is given out again after a thousand others."""
+    memory = ctypes.create_string_buffer(_STACKS * _STACK_BYTES + 16)
+    while True:
+        for count in range(1, _STACKS + 1):
+            yield (ctypes.addressof(memory) + count * _STACK_BYTES + 15) & ~15
+
+
+def start_sleeper(stack: int) -> int:
+    """A child that only calls pause(2). It shares our memory and descriptors, so we must have no signal handler."""
+    return _checked(_clone(_libc.pause, stack, _CLONE_VM | _CLONE_FILES | _SIGCHLD, None), "clone")
+
+
+def send_pidfd(channel: int, pid: int) -> None:
     # Not os.pidfd_open, which some portable builds of Python leave out.
-    return _checked(_syscall(_SYS_PIDFD_OPEN, pid, 0, 0), "pidfd_open")
+    handle = _checked(_syscall(_SYS_PIDFD_OPEN, pid, 0, 0), "pidfd_open")
+    try:
+        send_descriptors(channel, b"!", [handle])
+    finally:
+        os.close(handle)
 
 
 def send_descriptors(channel: int, byte: bytes, descriptors: list[int]) -> None:

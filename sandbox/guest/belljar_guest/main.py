@@ -23,7 +23,7 @@ def main() -> NoReturn:
         kernel.close_all_but(link.source, link.sink)
         kind, payload = link.receive()
         if kind == frames.IDENTIFY:
-            _hand_over(link)
+            _hand_over_kill_switch(link)
             kind, payload = link.receive()
         while kind == frames.LOAD:
             _Bundle(payload).load()
@@ -36,7 +36,7 @@ def main() -> NoReturn:
                 link = _take_streams(link, request["stdin_is_file"])
             else:
                 _forget_stdio(2)
-                _hand_over(link)
+                _hand_over_kill_switch(link)
             kind, payload = link.receive()
         gc.freeze()
         if kind != frames.SETUP:
@@ -91,17 +91,15 @@ def _forget_stdio(*descriptors: int) -> None:
     os.close(null)
 
 
-def _hand_over(link: wire.Link, *others: int) -> None:
-    """Sends the host a descriptor for PID 1, with which it can kill the sandbox and learn when it is gone."""
+def _hand_over_kill_switch(link: wire.Link) -> None:
+    """Sends the host a descriptor for this PID 1, with which it can kill the sandbox and learn when it is gone."""
     kernel.prctl(kernel.PR_SET_PDEATHSIG, _signal.SIGKILL)
-    handle = kernel.open_pidfd(1)
-    kernel.send_descriptors(link.sink, b"!", [handle, *others])
-    os.close(handle)
+    kernel.send_pidfd(link.sink, 1)
 
 
 def _take_streams(link: wire.Link, stdin_is_file: bool) -> wire.Link:
     """With no supervisor, the host holds the other ends itself, and its connection is the worker's gate."""
     near, far = worker.open_streams(stdin_is_file)
-    _hand_over(link, *near, os.open("/proc/self/oom_score_adj", os.O_WRONLY))
+    kernel.send_descriptors(link.sink, b"!", [*near, os.open("/proc/self/oom_score_adj", os.O_WRONLY)])
     worker.adopt((*far, link.source))
     return wire.Link(worker.GATE, worker.GATE)

@@ -4,8 +4,9 @@ It is PID 1 of an outer sandbox, with capabilities in that sandbox's user namesp
 "fork", with the descriptors of the new connection and cgroup.
 
 A fork is either a supervisor, which is PID 1 of its sandbox, or a lone worker, which is PID 2 and becomes the program.
-That one's PID 1 is a `cat` that waits for the host to close a socket. It ignores SIGCHLD, and so reaps orphans. The
-template cannot ignore it, since it reports each worker's exit status, so a small process of its own starts the `cat`.
+That one's PID 1 does nothing but sleep in pause(2). It ignores SIGCHLD, and so reaps orphans. The template cannot
+ignore that signal, since it reports each worker's exit, so its first child starts each PID 1. They share that child's
+memory, which costs no copy, holds nothing, and is closed to the code, whose user namespace lies beneath theirs.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ import gc
 import os
 import select
 
-from belljar_guest import frames, kernel, libraries, processes, wire, worker
+from belljar_guest import frames, kernel, libraries, processes, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
         kernel.close_all_but(link.source, far, own_namespace)
         _start_inits(link.source, far, own_namespace)
     os.close(far)
-    for name in request["preload"]:
+    for name in request["modules"]:
         __import__(name)
     if request["libraries"]:
         libraries.load(request["libraries"], lambda: link.announce(frames.READY, {}))
@@ -69,22 +70,25 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
 
 
 def _start_inits(control: int, template: int, own_namespace: int) -> NoReturn:
-    """Passes each request on. For a lone worker it adds a new PID namespace, whose PID 1 holds no capability."""
+    """Passes each request on. For a lone worker it adds a new PID namespace, and gives the host its kill switch."""
     try:
-        kernel.prctl(kernel.PR_CAP_AMBIENT, kernel.PR_CAP_AMBIENT_CLEAR_ALL)
+        kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
         _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
-        cat = worker.find("cat")
-        while True:
+        for stack in kernel.small_stacks():
             kind, descriptors = _next_request(control)
+            init = 0
             try:
                 if kind == ALONE:
                     kernel.unshare(kernel.CLONE_NEWPID)
-                    streams = [(os.POSIX_SPAWN_DUP2, descriptors[1], 0), (os.POSIX_SPAWN_DUP2, 1, 2)]
-                    os.posix_spawn(cat, ["cat"], {}, file_actions=streams, setsid=True)
+                    init = kernel.start_sleeper(stack)
                     descriptors.append(os.open("/proc/self/ns/pid_for_children", os.O_RDONLY))
+                    kernel.send_pidfd(descriptors[0], init)
                 kernel.send_descriptors(template, kind, descriptors)
             except OSError as error:
                 _complain(f"it cannot start a PID 1: {error}")
+                if init:
+                    os.kill(init, _signal.SIGKILL)
             kernel.setns(own_namespace, kernel.CLONE_NEWPID)
             for descriptor in descriptors:
                 os.close(descriptor)

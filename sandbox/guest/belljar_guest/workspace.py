@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import stat
+from contextlib import suppress
 
 from belljar_guest import frames
 from belljar_guest.staging import FOLDER, UNKNOWN, Staging, is_folder, mode_of
@@ -33,18 +34,25 @@ class Workspace:
         # The mode of each that was there at the last collection, or has been staged since.
         self.folders: dict[bytes, int] = {}
         self.watch = Watch(self.root)
-        self.reserve = b""
+        self.reserve: int | None = None
 
     def stand_by(self) -> None:
         """Loads the hash before the call arrives, and holds memory back in case the run leaves none to collect with."""
         read_hashing(-1, 0, len)
-        self.reserve = b"\xff" * RESERVE_BYTES
+        self.reserve = os.memfd_create("reserve")
+        with suppress(OSError):  # Not every kernel can.
+            os.posix_fallocate(self.reserve, 0, RESERVE_BYTES)
+
+    def _free_the_reserve(self) -> None:
+        if self.reserve is not None:
+            os.close(self.reserve)
+            self.reserve = None
 
     def stage(self, fits: Callable[[int], bool]) -> Staging:
         return Staging(self.root, self.known, self.folders, self.watch, fits)
 
     def collect(self, stream: Stream, caps: Message) -> None:
-        self.reserve = b""
+        self._free_the_reserve()
         self.watch.catch_up()
         walk = _Walk(stream, self.known, self.folders, caps, self.watch)
         walk.folder(self.root, None, b"", 0)
@@ -53,7 +61,7 @@ class Workspace:
 
     def take(self, stream: Stream, request: Message) -> None:
         """Hands over a folder outside the working directory, which the code may have replaced with anything."""
-        self.reserve = b""
+        self._free_the_reserve()
         folder = request["folder"].encode()
         walk = _Walk(stream, {}, {}, request["caps"], Watch(folder))
         if is_folder(folder, None):

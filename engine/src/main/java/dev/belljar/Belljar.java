@@ -26,6 +26,7 @@ import dev.belljar.run.ImageIdentity;
 import dev.belljar.run.Runner;
 import dev.belljar.run.Sandboxes;
 import dev.belljar.run.Trials;
+import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Language;
 import dev.belljar.session.Sessions;
 import dev.belljar.store.Store;
@@ -35,7 +36,6 @@ import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.JobParameters;
 import dev.belljar.tool.RunCode;
 import dev.belljar.tool.TestData;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -122,9 +122,7 @@ public final class Belljar implements AutoCloseable {
 
     /** For a long-lived process, before its first call: starts the back end and fills the pool, in the background. */
     public void keepWarm() {
-        var profiles =
-                Arrays.stream(Language.values()).map(limits::oneShotProfile).toList();
-        sandboxes.keepWarm(profiles, settings.get(Options.POOL));
+        sandboxes.keepWarm(Runtimes.usual(limits::oneShotProfile), settings.get(Options.POOL));
         runs.keepTidy();
     }
 

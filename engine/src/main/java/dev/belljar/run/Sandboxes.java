@@ -169,7 +169,7 @@ public final class Sandboxes implements AutoCloseable {
         synchronized (this) {
             if (!closed) {
                 var pool = new Pool(backend, poolSize);
-                warmProfiles.forEach(pool::fill);
+                warmProfiles.forEach(pool::warm);
                 opened = new Supply(backend, pool, new ChosenSizes(backend, poolSize));
                 passed();
                 return opened;

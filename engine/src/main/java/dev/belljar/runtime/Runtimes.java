@@ -6,12 +6,15 @@ import dev.belljar.sandbox.GuestRuntime;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
+import dev.belljar.sandbox.Profile.Preload;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The source under runtimes/, and the kinds of sandbox that it makes. */
@@ -41,6 +44,9 @@ public final class Runtimes {
             "textwrap",
             "time",
             "typing");
+
+    /** Any import but that of a module which every Python starts with. */
+    private static final Pattern IMPORT = Pattern.compile("\\bimport\\b(?!\\s+(?:os|sys)\\s*(?:[;#\\n]|$))");
 
     private static final List<String> PROJECT_FILES = List.of(
             "belljar_runtime/__init__.py",
@@ -92,18 +98,32 @@ public final class Runtimes {
 
     /** For one program with no files; see {@link Profile#withFiles}. */
     public static Profile program(Language language, Limits limits, String workdir) {
-        return new Profile(language, limits, workdir, PROGRAMS, Profile.Use.PROGRAM, false);
+        return new Profile(language, limits, workdir, PROGRAMS, Profile.Use.PROGRAM, Preload.NOTHING);
+    }
+
+    /** The kinds of sandbox that short programs get. */
+    public static List<Profile> usual(Function<Language, Profile> plain) {
+        var importing = plain.apply(Language.PYTHON).withPreload(Preload.MODULES);
+        return Stream.concat(Stream.of(Language.values()).map(plain), Stream.of(importing))
+                .toList();
     }
 
     /** For a Python session with the limits and the folder of the given profile. */
     public static Profile session(Profile like) {
         return new Profile(
-                Language.PYTHON, like.limits(), like.workdir(), SESSIONS, Profile.Use.SESSION, like.preloaded());
+                Language.PYTHON, like.limits(), like.workdir(), SESSIONS, Profile.Use.SESSION, Preload.MODULES);
     }
 
-    /** The profile, preloaded if the code would gain by that. */
+    /** The profile, with as much imported beforehand as the code would gain by. */
     public static Profile suiting(Profile profile, String code) {
-        return profile.language() == Language.PYTHON && Libraries.suit(code) ? profile.withPreloaded(true) : profile;
+        boolean isPython = profile.language() == Language.PYTHON;
+        if (profile.preload() == Preload.LIBRARIES || (isPython && Libraries.suit(code))) {
+            return profile.withPreload(Preload.LIBRARIES);
+        }
+        // A supervisor hashes files, with one of those modules.
+        boolean imports = profile.use() != Profile.Use.PROGRAM
+                || (isPython && IMPORT.matcher(code).find());
+        return imports ? profile.withPreload(Preload.MODULES) : profile;
     }
 
     public static String source(String file) {

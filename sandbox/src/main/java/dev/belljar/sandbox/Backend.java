@@ -28,13 +28,9 @@ public interface Backend extends AutoCloseable {
      */
     Guest start(Profile profile) throws IOException;
 
-    /**
-     * Gets ready to start guests that have their runtime's libraries imported. The first call may wait a few seconds.
-     *
-     * @return whether it can do so now
-     */
-    default boolean preload(Profile profile) {
-        return false;
+    /** How much of what the profile wants imported it can offer now. The first call may wait a few seconds for that. */
+    default Profile.Preload preload(Profile profile) {
+        return Profile.Preload.NOTHING;
     }
 
     /** Whether all sandboxes together are close to their common memory cap. */

@@ -92,6 +92,7 @@ public final class GuestProgram {
 
     /** Gives a guest that has started what it needs to be a sandbox of the profile, or a template of those. */
     public static void load(Profile profile, OutputStream input) throws IOException {
+        new Frame(Frame.Kind.LOAD, join(SeccompFilter.BY_MACHINE)).writeTo(input);
         if (profile.session()) {
             new Frame(Frame.Kind.LOAD, join(sources("belljar_keeper", KEEPER))).writeTo(input);
         }

@@ -14,20 +14,20 @@ public final class GuestRuntime {
 
     private final String entry;
     private final Supplier<Map<String, String>> sources;
-    private final List<String> preload;
+    private final List<String> modules;
     private final List<List<String>> libraries;
 
     /**
      * @param entry the module whose {@code start} a worker calls: see guest/belljar_guest/worker.py
      * @param sources by path. Those in a folder are imported
-     * @param preload the standard modules that its templates import
-     * @param libraries the modules of each library that a {@link Profile#preloaded} template imports, if it can
+     * @param modules the standard ones that are worth importing beforehand
+     * @param libraries the modules of each library that is: see {@link Profile.Preload}
      */
     public GuestRuntime(
-            String entry, Supplier<Map<String, String>> sources, List<String> preload, List<List<String>> libraries) {
+            String entry, Supplier<Map<String, String>> sources, List<String> modules, List<List<String>> libraries) {
         this.entry = entry;
         this.sources = sources;
-        this.preload = preload;
+        this.modules = modules;
         this.libraries = libraries;
     }
 
@@ -39,8 +39,8 @@ public final class GuestRuntime {
         return sources.get();
     }
 
-    public List<String> preload() {
-        return preload;
+    public List<String> modules() {
+        return modules;
     }
 
     public List<List<String>> libraries() {

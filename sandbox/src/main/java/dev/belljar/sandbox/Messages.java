@@ -25,8 +25,7 @@ final class Messages {
             boolean session,
             boolean stdinIsFile,
             boolean orderedOutput,
-            int exitToken,
-            Map<String, String> filters) {
+            int exitToken) {
         static Setup of(Profile profile, Set<Guest.Duty> duties, List<String> hostNamespaces, int exitToken) {
             var limits = profile.limits();
             return new Setup(
@@ -47,8 +46,7 @@ final class Messages {
                     limits.judged(),
                     // A shell command's result has both streams in one.
                     profile.language() == Language.BASH && profile.workdir().equals("/work"),
-                    exitToken,
-                    SeccompFilter.BY_MACHINE);
+                    exitToken);
         }
     }
 

@@ -23,7 +23,7 @@ public final class Pool implements AutoCloseable {
     private static final int MAX_RETIRING = 16;
 
     /** How long the sandboxes that a burst has added may go unused. */
-    private static final Duration PERIOD = Duration.ofSeconds(10);
+    private static final Duration PERIOD = Duration.ofSeconds(2);
 
     // Starting or removing a sandbox takes more CPU than a short run, so both let the run and its reply go first.
     private static final Duration AFTER_SHORT_RUN = Duration.ofMillis(10);
@@ -88,8 +88,8 @@ public final class Pool implements AutoCloseable {
 
     /** The same, but with {@code leaveOne} the last ready sandbox stays for another caller. */
     public Lease take(Profile wanted, boolean leaveOne) throws IOException {
-        // With no pool the process makes a run or two, and loading every library would cost more than it saves.
-        var profile = wanted.withPreloaded(wanted.preloaded() && size > 0 && backend.preload(wanted));
+        // With no pool the process makes a run or two, and importing beforehand would cost more than it saves.
+        var profile = wanted.withPreload(size > 0 ? backend.preload(wanted) : Profile.Preload.NOTHING);
         var ready = poll(profile, leaveOne);
         if (ready != null) {
             if (ready.isAlive()) {
@@ -105,6 +105,11 @@ public final class Pool implements AutoCloseable {
             var _ = Threads.TIMER.schedule(() -> fill(profile), AFTER_SHORT_RUN.toNanos(), TimeUnit.NANOSECONDS);
         }
         return lease;
+    }
+
+    /** Keeps sandboxes ready for calls that want this profile. It must not want libraries, which take long to load. */
+    public void warm(Profile wanted) {
+        fill(wanted.withPreload(backend.preload(wanted)));
     }
 
     /** Begins to fill the profile's shelf. After a failure it stays as it is until the next call. */

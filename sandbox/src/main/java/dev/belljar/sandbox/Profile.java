@@ -2,11 +2,9 @@ package dev.belljar.sandbox;
 
 /**
  * All that must be known to make a sandbox ready before its call arrives. Equal profiles share a pool.
- *
- * @param preloaded whether its Python should have the runtime's libraries imported already
  */
 public record Profile(
-        Language language, Limits limits, String workdir, GuestRuntime runtime, Use use, boolean preloaded) {
+        Language language, Limits limits, String workdir, GuestRuntime runtime, Use use, Preload preload) {
     public enum Use {
         /** One program and nothing else. It may get a sandbox with no supervisor, which costs one fork less. */
         PROGRAM,
@@ -16,20 +14,29 @@ public record Profile(
         SESSION
     }
 
+    /** What its Python should have imported already. Each step makes a fork slower, and an import quicker. */
+    public enum Preload {
+        NOTHING,
+        /** The runtime's standard modules. */
+        MODULES,
+        /** Those, and as many of the runtime's libraries as the image has. */
+        LIBRARIES
+    }
+
     public boolean session() {
         return use == Use.SESSION;
     }
 
     /** For a program that is to have files. */
     public Profile withFiles() {
-        return new Profile(language, limits, workdir, runtime, session() ? use : Use.WORKSPACE, preloaded);
+        return new Profile(language, limits, workdir, runtime, session() ? use : Use.WORKSPACE, preload);
     }
 
     public Profile withLimits(Limits other) {
-        return new Profile(language, other, workdir, runtime, use, preloaded);
+        return new Profile(language, other, workdir, runtime, use, preload);
     }
 
-    public Profile withPreloaded(boolean on) {
-        return new Profile(language, limits, workdir, runtime, use, on);
+    public Profile withPreload(Preload other) {
+        return new Profile(language, limits, workdir, runtime, use, other);
     }
 }

@@ -18,7 +18,7 @@ final class ScriptedGuest extends InputStream implements Guest {
             "/work",
             GuestRuntime.NONE,
             Profile.Use.WORKSPACE,
-            false);
+            Profile.Preload.NOTHING);
 
     private final byte[] script;
     private final boolean repeats;

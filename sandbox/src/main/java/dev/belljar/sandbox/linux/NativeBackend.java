@@ -4,6 +4,7 @@ import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Guest;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
+import dev.belljar.sandbox.Profile.Preload;
 import dev.belljar.sandbox.Protection;
 import java.io.IOException;
 import java.time.Duration;
@@ -80,7 +81,9 @@ final class NativeBackend implements Backend {
         }
         // Only its cgroup can tell what a lone worker has left running.
         boolean alone = profile.use() == Profile.Use.PROGRAM && cgroups.controls(Controller.PIDS);
-        var loaded = profile.preloaded() ? templates.withLibraries(profile) : Optional.<NativeGuest>empty();
+        var loaded = profile.preload() == Preload.LIBRARIES
+                ? templates.withLibraries(profile)
+                : Optional.<NativeGuest>empty();
         var template = loaded.isPresent() ? loaded.get() : templates.small(profile);
         try {
             return start(Optional.of(limits), guest -> guest.forkFrom(template, alone));
@@ -95,8 +98,13 @@ final class NativeBackend implements Backend {
     }
 
     @Override
-    public boolean preload(Profile profile) {
-        return start == Start.FORKED && templates.withLibraries(profile).isPresent();
+    public Preload preload(Profile profile) {
+        if (start != Start.FORKED) {
+            return Preload.NOTHING;
+        }
+        boolean lacking = profile.preload() == Preload.LIBRARIES
+                && templates.withLibraries(profile).isEmpty();
+        return lacking ? Preload.MODULES : profile.preload();
     }
 
     private NativeGuest start(Optional<Limits> limits, Birth birth) throws IOException {

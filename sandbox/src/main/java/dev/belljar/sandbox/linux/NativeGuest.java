@@ -38,7 +38,7 @@ final class NativeGuest implements Guest {
     private volatile @Nullable Launched launched;
     private volatile @Nullable Descriptor pidfd;
     private volatile @Nullable NativeGuest forkedFrom;
-    /** A lone worker's exit is reported here. Its PID 1 reads the other end, and so cannot outlive this. */
+    /** A lone worker's exit is reported here. */
     private volatile @Nullable UnixSocket report;
 
     private volatile @Nullable LoneWorker loneWorker;
@@ -91,10 +91,9 @@ final class NativeGuest implements Guest {
             });
         }
         try {
-            var received = receive(alone ? 1 + LoneWorker.DESCRIPTORS : 1);
-            pidfd = received.getFirst();
+            pidfd = receive(1).getFirst();
             if (reporting != null) {
-                loneWorker = new LoneWorker(this, cgroup, reporting.near(), received.subList(1, received.size()));
+                loneWorker = new LoneWorker(this, cgroup, reporting.near(), receive(LoneWorker.DESCRIPTORS));
             }
         } catch (IOException e) {
             throw new IOException("the template made no sandbox. " + template.diagnostics(), e);

@@ -38,9 +38,12 @@ final class Templates {
     private static final Duration RETRY_AFTER = Duration.ofMinutes(10);
 
     /** Memory is limited by each fork's cgroup. A caller may choose it, and must not get a template for each choice. */
-    private record Kind(Limits limits, GuestRuntime runtime) {
+    private record Kind(Limits limits, GuestRuntime runtime, boolean bare) {
         static Kind of(Profile profile) {
-            return new Kind(profile.limits().withMemory(new ByteSize(0)), profile.runtime());
+            return new Kind(
+                    profile.limits().withMemory(new ByteSize(0)),
+                    profile.runtime(),
+                    profile.preload() == Profile.Preload.NOTHING);
         }
     }
 
@@ -135,10 +138,11 @@ final class Templates {
         try {
             GuestProgram.load(profile, template.input());
             boolean stdinIsFile = profile.limits().judged();
-            var preload = profile.runtime().preload();
+            var modules =
+                    Kind.of(profile).bare() ? List.of() : profile.runtime().modules();
             Frame.json(
                             Frame.Kind.TEMPLATE,
-                            Map.of("preload", preload, "libraries", libraries, "stdin_is_file", stdinIsFile))
+                            Map.of("modules", modules, "libraries", libraries, "stdin_is_file", stdinIsFile))
                     .writeTo(template.input());
             for (var library : List.copyOf(libraries)) {
                 try {
