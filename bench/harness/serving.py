@@ -18,7 +18,7 @@ from .commands import BELLJAR, output_of, without_settings
 
 POOL = 3
 # A pool that has grown with demand is back at its size by then.
-POOL_FALLS_BACK_SECONDS = 25
+POOL_FALLS_BACK_SECONDS = 10
 ON_THE_HOST_IMAGE = ("--image=host", f"--pool={POOL}")
 SHOWN_TROUBLES = 20
 

@@ -1,6 +1,7 @@
 package dev.belljar;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Manual;
@@ -8,29 +9,53 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class DocsTest {
-    private static final Pattern TEST = Pattern.compile("`(?:(\\w+Test)\\.)?([a-z]+[A-Z]\\w+)`");
+    private static final Pattern TEST = Pattern.compile("`(\\w+Test)\\.(\\w+)`");
+    private static final Pattern SOURCE = Pattern.compile("]\\(\\.\\./([^)]+)\\)");
 
     @Test
-    void eachPromiseOfTheThreatModelNamesATestThatExists() throws IOException {
-        var promises = Files.readAllLines(Cli.ROOT.resolve("docs/security.md")).stream()
-                .filter(line -> line.startsWith("| "))
-                .skip(1)
-                .toList();
-        assertThat(promises).isNotEmpty().allMatch(line -> TEST.matcher(line).find());
+    void eachPromiseOfTheThreatModelNamesItsSourceAndATestThatExists() throws IOException {
+        var promises = rowsUnder("## Promises");
+        assertThat(promises).hasSizeBetween(1, 15).allMatch(TEST.asPredicate().and(SOURCE.asPredicate()));
         for (var named : TEST.matcher(String.join("\n", promises)).results().toList()) {
-            var source = testSource(Objects.requireNonNullElse(named.group(1), "IsolationTest"));
-            assertThat(source).content().contains("void " + named.group(2) + "(");
+            assertThat(testSource(named.group(1))).content().contains("void " + named.group(2) + "(");
+        }
+    }
+
+    @Test
+    void theReadingOrderCountsItsLinesToWithinATenth() throws IOException {
+        var steps = rowsUnder("## Reading the wall");
+        assertThat(steps).isNotEmpty();
+        for (String step : steps) {
+            long lines = 0;
+            for (var link : SOURCE.matcher(step).results().toList()) {
+                try (var files = Files.walk(Cli.ROOT.resolve(link.group(1)), 1)) {
+                    for (var file : files.filter(Files::isRegularFile).toList()) {
+                        lines += Files.readAllLines(file).size();
+                    }
+                }
+            }
+            assertThat(Long.parseLong(step.replaceAll(".*\\) \\||\\D", "")))
+                    .as(step)
+                    .isCloseTo(lines, withinPercentage(10));
         }
     }
 
     @Test
     void eachLinkLeadsToAFile() throws IOException {
         Manual.assertLinksHold(Cli.ROOT);
+    }
+
+    private static List<String> rowsUnder(String heading) throws IOException {
+        return Files.readAllLines(Cli.ROOT.resolve("docs/security.md")).stream()
+                .dropWhile(line -> !line.equals(heading))
+                .dropWhile(line -> !line.startsWith("|---"))
+                .skip(1)
+                .takeWhile(line -> line.startsWith("| "))
+                .toList();
     }
 
     private static Path testSource(String name) throws IOException {

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -83,11 +84,17 @@ final class Transcript implements OutputListener {
                     }
                 },
                 Threads.BLOCKING);
-        var _ = result.whenComplete((_, _) -> end());
         try {
+            if (hearing.equals(OutputListener.NONE)) {
+                // A virtual thread that waits on a monitor is woken by way of a third thread.
+                return result.get();
+            }
+            var _ = result.whenComplete((_, _) -> end());
             for (var span = next(); span != null; span = next()) {
                 hearing.output(span.channel(), bytes(span));
             }
+        } catch (ExecutionException e) {
+            // Thrown below, as it was.
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             giveUp(cancellation);

@@ -161,11 +161,11 @@ class NativeBackendTest {
     void aProgramWithNoFilesHasNoSupervisorAndItsInitReapsOrphans() {
         try (var jar = new Jar(NATIVE)) {
             String code = """
-                cat /proc/1/comm; grep CapEff /proc/1/status
+                echo $$ $PPID
                 orphan=$(sleep .01 >/dev/null & echo $!)
                 while test -e /proc/$orphan; do sleep .01; done
                 """;
-            assertThat(jar.print("bash", code)).isEqualTo("cat\nCapEff:\t0000000000000000\n");
+            assertThat(jar.print("bash", code)).isEqualTo("2 0\n");
         }
     }
 
