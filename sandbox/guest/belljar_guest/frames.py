@@ -17,8 +17,9 @@ BATCH = 13  # Files to stage, up to SETTLE. REMOVED follows for each that was di
 COLLECT = 14  # Report how the working directory differs from what was staged, up to COLLECTED.
 TAKE = 15  # Hand over a folder's files in the same way, and remove them.
 RESET = 16  # Remove all but the known files. REMOVED follows for each that is missing, then DONE.
-FREEZE = 17  # Stop all processes, and keep them stopped. DONE or FAILED follows.
-THAW = 18
+MEASURE = 17  # DONE follows, with the CPU time so far and the number of runnable threads.
+FREEZE = 18  # Stop all processes, and keep them stopped. DONE or FAILED follows.
+THAW = 19
 
 # From the host, on an open stream.
 CODE = 20

@@ -1,8 +1,11 @@
-"""Reads the sandbox's own cgroup, for a back end that cannot read it from outside. The code cannot write there."""
+"""Reads the sandbox's own cgroup and processes, for a back end that cannot do that from outside."""
 
 from __future__ import annotations
 
-from belljar_guest import kernel
+import os
+from itertools import islice
+
+from belljar_guest import kernel, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +22,16 @@ def usage(setup: Message) -> Message | None:
         "peak_memory_bytes": _number("memory.peak") or _number("memory/memory.max_usage_in_bytes"),
         "memory_kills": _number("memory.events", b"oom_kill") or _number("memory/memory.oom_control", b"oom_kill") or 0,
     }
+
+
+def load(setup: Message) -> Message:
+    pids = processes.others()
+    nanos = (usage(setup) or {}).get("cpu_nanos")
+    if nanos is None:  # With no cgroup: each process's own time, and that of the children which it has waited for.
+        ticks = sum(int(field) for pid in (1, *pids) for field in processes.stat(f"/proc/{pid}")[11:15])
+        nanos = ticks * 10**9 // os.sysconf("SC_CLK_TCK")
+    runnable = (state for pid in pids for state in processes.states(pid) if state == b"R")
+    return {"cpu_nanos": nanos, "runnable": len(list(islice(runnable, os.cpu_count())))}
 
 
 def _number(file: str, key: bytes | None = None) -> int | None:

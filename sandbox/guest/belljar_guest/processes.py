@@ -12,7 +12,7 @@ from belljar_guest import kernel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterator
 
     from belljar_guest.wire import Message
 
@@ -157,16 +157,19 @@ def _is_stopped(pid: int, or_blocked: bool) -> bool:
             return True
         if not or_blocked:
             return False
-    states = b"TZXD" if or_blocked else b"TZX"
-    try:
-        tasks = os.listdir(f"/proc/{pid}/task")
-    except OSError:
-        return True  # It has ended.
-    return all(_state(f"/proc/{pid}/task/{task}/stat") in states for task in tasks)
+    return all(state in (b"TZXD" if or_blocked else b"TZX") for state in states(pid))
 
 
-def _state(stat: str) -> bytes:
+def states(pid: int) -> Iterator[bytes]:
+    """The letter for each of its threads. There is none once it has ended."""
+    with suppress(OSError):
+        for task in os.listdir(f"/proc/{pid}/task"):
+            yield from stat(f"/proc/{pid}/task/{task}")[:1]
+
+
+def stat(folder: str) -> list[bytes]:
+    """The fields that follow the name, which is the program's to choose."""
     try:
-        return kernel.read_file(stat).rpartition(b") ")[2][:1]
+        return kernel.read_file(f"{folder}/stat").rpartition(b") ")[2].split()
     except OSError:
-        return b"X"
+        return []

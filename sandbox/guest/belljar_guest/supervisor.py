@@ -133,7 +133,10 @@ class Supervisor:
             self.streams[0].number = number
             return self.streams.pop(0)
         task = Task(self, number)
-        self.tasks.append(partial(self._do, kind, task, payload))
+        if kind == frames.MEASURE:
+            task.finish(frames.DONE, meter.load(self.setup))
+        else:
+            self.tasks.append(partial(self._do, kind, task, payload))
         return task
 
     def _do(self, kind: int, task: Task, payload: bytes) -> None:

@@ -32,7 +32,7 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
     """Returns only in a fork, in its own PID namespace and cgroup: its connection, and whether it is alone."""
     own_namespace = os.open("/proc/self/ns/pid", os.O_RDONLY)
     requests, far = (end.detach() for end in _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET))
-    if os.fork() == 0:
+    if (starter := os.fork()) == 0:
         kernel.close_all_but(link.source, far, own_namespace)
         _start_inits(link.source, far, own_namespace)
     os.close(far)
@@ -53,7 +53,7 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
     link.announce(frames.READY, {})
     while True:
         if (exits, select.POLLIN) in events.poll():
-            _report_exits(exits, reports)
+            _report_exits(exits, reports, starter)
             continue
         kind, (stream, *cgroups) = _next_request(requests)
         report, namespace = (cgroups.pop(0), cgroups.pop()) if kind == ALONE else (-1, -1)
@@ -114,9 +114,11 @@ def _fork(namespace: int, own_namespace: int) -> int:
     return pid
 
 
-def _report_exits(exits: int, reports: dict[int, int]) -> None:
+def _report_exits(exits: int, reports: dict[int, int], starter: int) -> None:
     os.read(exits, 4096)
     while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        if ended[0] == starter:  # As it does when the host has gone. Its sleepers keep its sockets open.
+            os._exit(0)
         if (report := reports.pop(ended[0], -1)) >= 0:
             try:
                 os.write(report, ended[1].to_bytes(2, "big"))

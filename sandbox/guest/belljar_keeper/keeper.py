@@ -62,6 +62,8 @@ class Keeper:
         self.spare_after: float | None = 0.0
         # The code's own processes, as they were last stopped.
         self.children: set[int] = set()
+        # Those of them that a warning has named, each with a file that it has open for writing.
+        self.known_writers: set[tuple[int, str]] = set()
         self.warnings: list[str] = []
         self.names = NAMES
         self.is_linux: bool = sys.modules[self.setup["runtime"]].can_fork_siblings()
@@ -145,26 +147,37 @@ class Keeper:
             self.interpreter.offer_to_the_memory_killer(True)
             processes.signal(-1 if self.children else self.interpreter.pid, _signal.SIGCONT)
             answer = self.call.ask(self.interpreter, request, self.call.is_stopped)
-            if answer is None or not self._stop() or not self._let_writers_finish(earlier):
+            if answer is None or not self._stop() or not self._let_children_finish(earlier, request):
                 return self._roll_back(self.latest)
         except Confused:
             return self._after_confusion()
         self.spare_after = 0.0 if request["restricted"] else COLLECTION_SECONDS
-        left = leftovers.describe(self._writers(self.children - earlier), self.setup["workdir"])
+        writing = {(pid, file) for pid in self.children for file in leftovers.written_by(pid, self.setup["workdir"])}
+        unfinished = self.children if request.get("last") else {pid for pid, _ in writing - self.known_writers}
+        self.known_writers = writing
+        left = leftovers.describe(unfinished, self.setup["workdir"])
         return {**self._conclude("kept", answer, None), "leftovers": left}
 
-    def _let_writers_finish(self, earlier: set[int]) -> bool:
-        """Else the files of a cell's background work would be collected half written. Returns as `_stop` does."""
-        if not self._writers(self.children - earlier):
+    def _let_children_finish(self, earlier: set[int], request: Message) -> bool:
+        """Else the files of a cell's background work would be collected half written. Returns as `_stop` does.
+
+        A session that goes on does not wait for a child that sleeps with no file open, as a pool's workers do.
+        """
+
+        def is_at_work(pid: int) -> bool:
+            files = leftovers.written_by(pid, self.setup["workdir"])
+            busy = pid not in earlier and any(state in b"RD" for state in processes.states(pid))
+            return bool(request.get("last")) or busy or any((pid, file) not in self.known_writers for file in files)
+
+        if self.children <= earlier and not any(map(is_at_work, self.children)):
             return True
         deadline = time.monotonic() + WRITERS_SECONDS
         processes.signal(-1, _signal.SIGCONT)
-        while self._writers(processes.others() - self._own() - earlier) and time.monotonic() < deadline:
+        while (
+            any(map(is_at_work, processes.others() - self._own() - self.family.dying)) and time.monotonic() < deadline
+        ):
             self.call.wait(self.interpreter, LOOK_SECONDS)
         return self._stop()
-
-    def _writers(self, pids: set[int]) -> list[int]:
-        return [pid for pid in pids if leftovers.written_by(pid, self.setup["workdir"])]
 
     def _take_spare(self) -> None:
         """A fork takes longer than a short cell. So it is made between calls, where none of the code would run too."""

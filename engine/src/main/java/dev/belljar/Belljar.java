@@ -10,7 +10,6 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
 import dev.belljar.grading.Grader;
-import dev.belljar.grading.Spacing;
 import dev.belljar.ledger.Retries;
 import dev.belljar.ledger.Runs;
 import dev.belljar.project.Erased;
@@ -92,9 +91,8 @@ public final class Belljar implements AutoCloseable {
                 settings.get(Options.DATA),
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
         var testData = TestData.of(settings, budget.concurrency());
-        var spacing = new Spacing();
-        this.grader = new Grader(runner, new JobParameters(limits, testData), spacing, settings);
-        this.runCode = new RunCode(runner, limits, testData, spacing, settings);
+        this.grader = new Grader(runner, new JobParameters(limits, testData), settings);
+        this.runCode = new RunCode(runner, limits, testData, settings);
         this.tools = new Catalogue(
                 runner,
                 projects,

@@ -9,6 +9,7 @@ import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
@@ -117,6 +118,42 @@ class UnfinishedOutputTest {
 
     private JsonNode onlyCell(String code) {
         return call("execute_python", Map.of("code", code, "mode", "full", "project", project, "persistent", "false"));
+    }
+
+    @Test
+    void aChildThatHasYetToOpenItsFileFinishesToo() {
+        for (String persistent : List.of("true", "false")) {
+            String code = "import subprocess; subprocess.Popen('seq 30000 | gzip > n.gz', shell=True); None";
+            var reply = call(
+                    "execute_python",
+                    Map.of(
+                            "code",
+                            code,
+                            "mode",
+                            "full",
+                            "project",
+                            project,
+                            "session_id",
+                            project,
+                            "persistent",
+                            persistent));
+            assertThat(reply.path("warnings")).isEmpty();
+            assertThat(shell("zcat n.gz | tail -1; rm n.gz").path("stdout").asText())
+                    .isEqualTo("30000\n");
+        }
+    }
+
+    @Test
+    void aWriterThatBeginsInALaterCallIsNamedThen() {
+        cell("(until test -e go; do sleep .01; done; (echo 1; touch begun; sleep 60) > rows.txt) &");
+        assertThat(cell("touch go; until test -e begun; do sleep .01; done")
+                        .path("warnings")
+                        .toString())
+                .contains("rows.txt");
+    }
+
+    private JsonNode shell(String command) {
+        return call("execute_shell_command", Map.of("command", command, "project", project));
     }
 
     private JsonNode bash(String code) {

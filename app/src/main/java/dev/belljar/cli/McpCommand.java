@@ -1,8 +1,10 @@
 package dev.belljar.cli;
 
 import dev.belljar.Belljar;
+import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
 import dev.belljar.mcp.StdioServer;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -13,6 +15,11 @@ import picocli.CommandLine.Command;
 final class McpCommand extends EngineCommand {
     @Override
     int run(Belljar belljar, Settings settings) throws IOException {
+        var owner = settings.find(Options.PROJECT).flatMap(_ -> settings.find(Options.PROJECT_ACCOUNT));
+        if (owner.filter(account -> !account.equals(Caller.LOCAL.account())).isPresent()) {
+            throw ProjectCommand.invalid("belljar mcp acts as the account local, so it could not use a folder that"
+                    + " --project-account gives to another. Leave that setting out, or use /mcp of belljar serve.");
+        }
         // A stray print, from any library, would corrupt the protocol.
         System.setOut(System.err);
         belljar.receipts().checkSuppliedKey();

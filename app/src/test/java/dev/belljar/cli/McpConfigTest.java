@@ -50,6 +50,14 @@ class McpConfigTest {
     }
 
     @Test
+    void aServerOnStdioRefusesAFolderThatItCouldNotUse() throws Exception {
+        var folder = Files.createDirectory(cli.scratch().resolve("theirs"));
+        var refused = cli.run("mcp", "--project", folder.toString(), "--project-account", "acme");
+        assertThat(refused.exitCode()).isNotZero();
+        assertThat(refused.stderr()).contains("acts as the account local");
+    }
+
+    @Test
     void eachHostGetsItsOwnFormAndOnlyThoseThatAskGetConfirmOff() throws Exception {
         var folder = Files.createDirectory(cli.scratch().resolve(AWKWARD));
         var forms = new TreeMap<String, String>();

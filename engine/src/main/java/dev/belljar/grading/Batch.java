@@ -19,18 +19,16 @@ final class Batch {
     private final Runner runner;
     private final Parser parser;
     private final Room room;
-    private final Spacing spacing;
     private final Request request;
     private final Cancellation cancellation;
     private final Grader.Listener listener;
     private final Semaphore slots;
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
-    Batch(Runner runner, Parser parser, Room room, Spacing spacing, Request request, Grader.Listener listener) {
+    Batch(Runner runner, Parser parser, Room room, Request request, Grader.Listener listener) {
         this.runner = runner;
         this.parser = parser;
         this.room = room;
-        this.spacing = spacing;
         this.request = request;
         this.cancellation = request.cancellation();
         this.listener = listener;
@@ -72,7 +70,7 @@ final class Batch {
     }
 
     private void begin(Parser.Good good, Share share, Executor threads) {
-        var marking = new Marking(runner, spacing, request, good.job());
+        var marking = new Marking(runner, request, good.job());
         var cases = good.job().runs();
         var findings = new Finding[cases.size()];
         var left = new AtomicInteger(cases.size());

@@ -21,15 +21,13 @@ public final class Grader {
 
     private final Runner runner;
     private final JobReader reader;
-    private final Spacing spacing;
     private final Settings settings;
     private final ByteSize largestLine;
     private final Room room;
 
-    public Grader(Runner runner, JobReader reader, Spacing spacing, Settings settings) {
+    public Grader(Runner runner, JobReader reader, Settings settings) {
         this.runner = runner;
         this.reader = reader;
-        this.spacing = spacing;
         this.settings = settings;
         long fitting = Math.ceilDiv(Runtime.getRuntime().maxMemory() / HEAP_SHARE, 1 << 20);
         this.largestLine = settings.find(GradingOptions.MAX_JOB_SIZE)
@@ -61,6 +59,6 @@ public final class Grader {
      *     place, if the file cannot be read to its end
      */
     public void grade(JobFile jobs, LongPredicate wanted, Request request, Listener listener) throws IOException {
-        new Batch(runner, new Parser(reader, largestLine), room, spacing, request, listener).grade(jobs, wanted);
+        new Batch(runner, new Parser(reader, largestLine), room, request, listener).grade(jobs, wanted);
     }
 }

@@ -9,7 +9,6 @@ import dev.belljar.run.Job;
 import dev.belljar.run.Observed;
 import dev.belljar.run.Runner;
 import dev.belljar.runtime.Runtimes;
-import dev.belljar.sandbox.FairClock;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Program;
 import java.time.Duration;
@@ -31,15 +30,13 @@ final class Marking {
     private static final int MAX_WARNINGS = 10;
 
     private final Runner runner;
-    private final Spacing spacing;
     private final Request request;
     private final Submission job;
     private final Profile profile;
     private final Set<String> warnings = new LinkedHashSet<>();
 
-    Marking(Runner runner, Spacing spacing, Request request, Submission job) {
+    Marking(Runner runner, Request request, Submission job) {
         this.runner = runner;
-        this.spacing = spacing;
         this.request = request;
         this.job = job;
         var plain = job.profile();
@@ -89,19 +86,14 @@ final class Marking {
                 Optional.empty(),
                 job.timeout(),
                 given.outputLimit(),
-                job.cpuLimit().or(() -> Optional.of(FairClock.longest(job.timeout()))),
+                job.cpuLimit(),
                 true);
         var files = new HashMap<>(job.files());
         if (harness.isPresent() && !given.stdin().isEmpty()) {
             files.put(Harness.INPUT, given.stdin());
         }
         var work = new Job(profile, program).withMemory(job.memory()).patiently();
-        var cancellation = request.cancellation();
-        return spacing.run(
-                job.timeout(),
-                cancellation,
-                () -> runner.run(order(), work, CarriedFiles.of(files), cancellation),
-                Observed::run);
+        return runner.run(order(), work, CarriedFiles.of(files), request.cancellation());
     }
 
     private Finding runOnce(Submission.Case given) {

@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 public final class Interpreter implements AutoCloseable {
     /** Turns what the sandbox said of a cell into what the session's caller sees. */
     public interface Narrator {
-        /** @param closing what the reply has after the output */
+        /** The result, and what the reply has after the output. */
         record Told(RunResult run, String closing) {}
 
         Told tell(RunResult run, CellOutcome cell);

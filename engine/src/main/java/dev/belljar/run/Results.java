@@ -61,7 +61,8 @@ final class Results {
     }
 
     private static String describe(Leftovers left, Profile profile) {
-        String fate = profile.session() ? "stays paused until the next call" : "was killed";
+        String fate =
+                profile.session() ? "is paused until the session's next call, or killed at its end" : "was killed";
         String more = left.count() > left.commands().size() ? ", and more" : "";
         String writing = left.files().isEmpty()
                 ? ""

@@ -13,7 +13,6 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.grading.Spacing;
 import dev.belljar.ledger.Order;
 import dev.belljar.run.CarriedFiles;
 import dev.belljar.run.Job;
@@ -22,7 +21,6 @@ import dev.belljar.run.Runner;
 import dev.belljar.run.Shortage;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.EndedBy;
-import dev.belljar.sandbox.FairClock;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Program;
 import dev.belljar.tool.RunCodeReply.Step;
@@ -48,7 +46,6 @@ public final class RunCode {
     private final Runner runner;
     private final CallLimits limits;
     private final TestData data;
-    private final Spacing spacing;
     private final RunCodeRequest.Reader reader;
     private final Optional<String> account;
     private final Duration wait;
@@ -57,11 +54,10 @@ public final class RunCode {
     private final Shares binaries = new Shares(Math.max(
             Shares.totalFor(Cpp.LARGEST_BINARY.bytes()), Runtime.getRuntime().maxMemory() / HEAP_SHARE));
 
-    public RunCode(Runner runner, CallLimits limits, TestData data, Spacing spacing, Settings settings) {
+    public RunCode(Runner runner, CallLimits limits, TestData data, Settings settings) {
         this.runner = runner;
         this.limits = limits;
         this.data = data;
-        this.spacing = spacing;
         this.reader = new RunCodeRequest.Reader(limits, data);
         this.account = settings.find(RunCodeOptions.ACCOUNT).map(Names::account);
         this.wait = settings.get(RunCodeOptions.WAIT);
@@ -217,9 +213,7 @@ public final class RunCode {
         }
 
         private Ran attempt(Task task, Supplier<CarriedFiles> files) {
-            var cpu = Optional.of(FairClock.longest(task.timeout()));
-            var program =
-                    new Program(task.code(), task.stdin(), Optional.empty(), task.timeout(), data.output(), cpu, false);
+            var program = new Program(task.code(), task.stdin(), Optional.empty(), task.timeout(), data.output());
             var plain = limits.oneShotProfile(task.language());
             var job = new Job(plain.withLimits(plain.limits().asJudged()), program)
                     .withMemory(task.memory())
@@ -232,7 +226,7 @@ public final class RunCode {
             try (overdue;
                     late;
                     var _ = hold.cancellation().onCancel(own::cancel)) {
-                var ran = spacing.run(task.timeout(), own, () -> runOnce(order, job, files.get(), own), Ran::run);
+                var ran = runOnce(order, job, files.get(), own);
                 if (late.hasRung()) {
                     noteCrowding(ran.run(), task.timeout());
                 } else if (ran.run().endedBy() == EndedBy.CANCEL) {

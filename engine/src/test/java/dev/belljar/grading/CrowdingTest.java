@@ -90,10 +90,12 @@ class CrowdingTest {
 
     @Test
     @Tag("docker")
-    void underDockerACrowdedCaseRunsAgainWithRoom(@TempDir Path data) throws IOException {
+    void soItIsUnderDocker(@TempDir Path data) throws IOException {
         jar.close();
         open(Jar.Kind.DOCKER, data);
-        assertThat(verdicts(3 * CORES, COMPUTES.formatted(0.4))).containsOnly("passed");
+        assertThat(verdicts(3 * CORES, COMPUTES.formatted(0.6))).containsOnly("passed");
+        assertThat(verdicts(CORES, COMPUTES.formatted(0.6) + "\ntime.sleep(0.6)"))
+                .containsOnly("timeout");
     }
 
     @Test

@@ -83,18 +83,18 @@ class ConfusedSessionTest extends SessionRig {
     void aProcessThatWakesItselfBetweenCellsIsKilled() throws Exception {
         eval("""
             import ctypes, os, signal, struct, threading, time
-            def keep_waking(work):
+            def keep_waking(work, first=200_000_000):
                 libc, timer = ctypes.CDLL('librt.so.1'), ctypes.c_void_p()
                 event = struct.pack('Pii', 0, signal.SIGCONT, 0).ljust(64, b'\\0')
                 assert libc.timer_create(1, event, ctypes.byref(timer)) == 0
-                assert libc.timer_settime(timer, 0, struct.pack('4l', 0, 200_000_000, 0, 200_000_000), None) == 0
+                assert libc.timer_settime(timer, 0, struct.pack('4l', 0, 200_000_000, 0, first), None) == 0
                 os.write(armed, b'!')
                 while True: work()
             wait, armed = os.pipe()
-            child = os.fork() or keep_waking(int)
+            child = os.fork() or keep_waking(int, 700_000_000)  # After its half second to finish.
             os.read(wait, 1)
             """);
-        Thread.sleep(1500);
+        Thread.sleep(1800);
         var next = call("os.waitpid(child, 0)[1]");
         assertThat(next.reply().orElseThrow().result()).isEqualTo("9");
         assertThat(warnings(next)).singleElement().asString().contains("kept waking itself");

@@ -26,6 +26,7 @@ final class Deadline implements AutoCloseable {
     private long startedAt = System.nanoTime();
     private @Nullable Duration mainTook;
     private @Nullable Alarm timeout;
+    private @Nullable Alarm nextLook;
     private Cancellation.@Nullable Registration onCancel;
     private @Nullable EndedBy stoppedFor;
     private @Nullable Alarm hardKill;
@@ -38,43 +39,42 @@ final class Deadline implements AutoCloseable {
         this.grace = grace;
     }
 
-    void start(Program program, Cancellation cancellation) throws IOException {
+    /** @param clock stands in for the wall clock, up to its {@link FairClock#longest} */
+    void start(Program program, Optional<FairClock> clock, Cancellation cancellation) throws IOException {
+        var limit = clock.isPresent() ? FairClock.longest(program.timeout()) : program.timeout();
         // Just after it would have been killed from outside.
-        var backstop = Optional.of(program.timeout().plus(TO_FINISH).plus(grace).plusSeconds(1))
+        var backstop = Optional.of(limit.plus(TO_FINISH).plus(grace).plusSeconds(1))
                 .filter(_ -> guest.duties().contains(Guest.Duty.BACKSTOP));
-        var clock = program.cpuLimit().map(_ -> guest.usage()).flatMap(this::fairClock);
         synchronized (starting) {
             startedAt = System.nanoTime();
-            if (clock.isPresent()) {
-                lookWithin(program.timeout(), clock.get(), program.timeout());
-            } else {
-                setAlarm(program.timeout(), () -> stop(EndedBy.TIMEOUT));
-            }
+            timeout = new Alarm(limit, () -> stop(EndedBy.TIMEOUT));
+            clock.ifPresent(fair -> lookWithin(program.timeout(), fair, program.timeout()));
             onCancel = cancellation.onCancel(() -> Threads.BLOCKING.execute(() -> stop(EndedBy.CANCEL)));
             worker.start(program, backstop);
         }
     }
 
-    private Optional<FairClock> fairClock(Usage usage) {
-        return usage.cpu().flatMap(cpu -> usage.coresWanted().map(cores -> new FairClock(guest, cpu, cores)));
+    private synchronized void lookWithin(Duration time, FairClock clock, Duration limit) {
+        if (isRunning()) {
+            nextLook = new Alarm(Collections.min(List.of(time, FairClock.INTERVAL)), () -> look(clock, limit));
+        }
     }
 
-    private void lookWithin(Duration time, FairClock clock, Duration limit) {
-        setAlarm(Collections.min(List.of(time, FairClock.INTERVAL)), () -> {
-            var left = clock.left(limit);
+    private void look(FairClock clock, Duration limit) {
+        try {
+            var left = isRunning() ? clock.left(limit) : limit;
             if (left.isPositive()) {
                 lookWithin(left, clock, limit);
-            } else {
-                setAlarm(Duration.ZERO, () -> stop(EndedBy.TIMEOUT));
+            } else if (isRunning()) {
+                stop(EndedBy.TIMEOUT);
             }
-        });
+        } catch (IOException e) {
+            // The sandbox has failed, and the reading side reports it.
+        }
     }
 
-    /** Unless the program has ended. */
-    private synchronized void setAlarm(Duration delay, Runnable action) {
-        if (!finished && mainTook == null) {
-            timeout = new Alarm(delay, action);
-        }
+    private synchronized boolean isRunning() {
+        return !finished && mainTook == null;
     }
 
     /** The program has kept its deadline, and what it left running gets one of its own. */
@@ -120,6 +120,9 @@ final class Deadline implements AutoCloseable {
         }
         if (onCancel != null) {
             onCancel.close();
+        }
+        if (nextLook != null) {
+            nextLook.close();
         }
         if (hardKill != null) {
             hardKill.close();

@@ -13,6 +13,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /** The host's side of one program or cell, on any back end: its stdin, its limits, and the cause of its end. */
 final class Execution {
@@ -43,10 +44,11 @@ final class Execution {
         this.deadline = new Deadline(guest, worker, program.cell().isPresent() ? ROLLBACK_GRACE : GRACE);
     }
 
-    Outcome run(boolean stdinIsFile, OutputListener listener, Cancellation cancellation) throws IOException {
+    Outcome run(Limits limits, FairClock.Probe probe, OutputListener listener, Cancellation cancellation)
+            throws IOException {
         try (deadline) {
             try {
-                start(stdinIsFile, cancellation);
+                start(limits, probe, cancellation);
                 try (var _ = program.cpuLimit().map(this::watchCpu).orElse(null)) {
                     return conclude(
                             worker.await((channel, bytes) -> pass(listener, channel, bytes), deadline::mainEnded));
@@ -57,15 +59,16 @@ final class Execution {
         }
     }
 
-    private void start(boolean stdinIsFile, Cancellation cancellation) throws IOException {
+    private void start(Limits limits, FairClock.Probe probe, Cancellation cancellation) throws IOException {
         byte[] stdin = program.stdin().getBytes(UTF_8);
-        boolean atOnce = program.moreStdin().isEmpty() && (stdinIsFile || stdin.length <= PIPE_BUF);
+        boolean atOnce = program.moreStdin().isEmpty() && (limits.judged() || stdin.length <= PIPE_BUF);
         if (atOnce) {
             try (var _ = stdin.length > PIPE_BUF ? new Alarm(Sandbox.TRANSFER_LIMIT, guest::kill) : null) {
                 worker.supply(stdin, true);
             }
         }
-        deadline.start(program, cancellation);
+        var clock = limits.judged() ? new FairClock(probe, before.cpu(), limits.cores()) : null;
+        deadline.start(program, Optional.ofNullable(clock), cancellation);
         if (!atOnce) {
             Threads.BLOCKING.execute(() -> feed(stdin, program.moreStdin().orElseGet(InputStream::nullInputStream)));
         }

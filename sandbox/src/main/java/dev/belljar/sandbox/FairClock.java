@@ -1,7 +1,8 @@
 package dev.belljar.sandbox;
 
+import java.io.IOException;
 import java.time.Duration;
-import java.util.function.DoubleSupplier;
+import java.util.Optional;
 
 /**
  * How long a program would have run with the machine to itself: the time that it computed, and the time that it slept.
@@ -14,18 +15,25 @@ public final class FairClock {
 
     static final Duration INTERVAL = Duration.ofMillis(20);
 
-    private final Guest guest;
-    private final DoubleSupplier coresWanted;
+    interface Probe {
+        Load look() throws IOException;
+    }
+
+    private final Probe probe;
+    private final double quota;
     private final long startedAt = System.nanoTime();
     private long lookedAt = startedAt;
-    private Duration cpu;
+    private long cpuNanos;
     private long nanos;
 
-    /** @param cpu the sandbox's counter now */
-    FairClock(Guest guest, Duration cpu, DoubleSupplier coresWanted) {
-        this.guest = guest;
-        this.cpu = cpu;
-        this.coresWanted = coresWanted;
+    /**
+     * @param cpu the sandbox's counter now, if it is known
+     * @param quota how many cores it may use
+     */
+    FairClock(Probe probe, Optional<Duration> cpu, double quota) throws IOException {
+        this.probe = probe;
+        this.cpuNanos = cpu.isPresent() ? cpu.get().toNanos() : probe.look().cpuNanos();
+        this.quota = quota;
     }
 
     /** A program that was stopped only after this long has not had its time. */
@@ -34,15 +42,14 @@ public final class FairClock {
     }
 
     /** Sleep is sampled, so this must be asked at each {@link #INTERVAL}. */
-    Duration left(Duration limit) {
-        double cores = coresWanted.getAsDouble();
-        var cpuNow = guest.cpuSoFar().orElse(cpu);
+    Duration left(Duration limit) throws IOException {
+        var load = probe.look();
+        double cores = Math.min(load.runnable(), quota);
         long now = System.nanoTime();
-        long computed = cpuNow.minus(cpu).toNanos();
+        long computed = Math.max(0, load.cpuNanos() - cpuNanos);
         nanos += cores > 0 ? (long) ((double) computed / cores) : computed + now - lookedAt;
-        cpu = cpuNow;
+        cpuNanos += computed;
         lookedAt = now;
-        long wall = now - startedAt;
-        return wall >= longest(limit).toNanos() ? Duration.ZERO : limit.minusNanos(Math.min(nanos, wall));
+        return limit.minusNanos(Math.min(nanos, now - startedAt));
     }
 }

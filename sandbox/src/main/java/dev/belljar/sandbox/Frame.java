@@ -42,6 +42,7 @@ public final class Frame {
         COLLECT,
         TAKE,
         RESET,
+        MEASURE,
         FREEZE,
         THAW,
         CODE,

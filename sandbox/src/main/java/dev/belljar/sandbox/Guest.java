@@ -67,6 +67,11 @@ public interface Guest extends AutoCloseable {
         return usage().cpu();
     }
 
+    /** As seen from outside. Where that is empty, the supervisor is asked. */
+    default Optional<Load> load() {
+        return Optional.empty();
+    }
+
     /** The last few kilobytes that the launcher or the interpreter wrote to stderr, to explain a failed start. */
     String diagnostics();
 

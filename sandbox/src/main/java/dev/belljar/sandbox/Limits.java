@@ -9,7 +9,8 @@ import java.util.List;
  * @param memory all of its processes and scratch files together, with no swap
  * @param processes processes and threads
  * @param scratch the only writable folders
- * @param judged as under an online judge: stdin is a regular file, stdout is buffered, and Python's hash seed is fixed
+ * @param judged as under an online judge: stdin is a regular file, stdout is buffered, Python's hash seed is fixed,
+ *     and time is kept by a {@link FairClock}
  */
 public record Limits(ByteSize memory, int processes, double cores, List<Scratch> scratch, boolean judged) {
     /** A writable folder in memory. Programs in it may be executed. */

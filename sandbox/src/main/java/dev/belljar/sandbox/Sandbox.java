@@ -96,8 +96,19 @@ public final class Sandbox implements AutoCloseable {
             atReady = guest.usage();
         }
         var worker = loneWorker.isPresent() ? loneWorker.get() : new SupervisedWorker(connection);
-        return new Execution(guest, worker, atReady, program)
-                .run(profile.limits().judged(), listener, cancellation);
+        return new Execution(guest, worker, atReady, program).run(profile.limits(), this::load, listener, cancellation);
+    }
+
+    private Load load() throws IOException {
+        var seen = guest.load();
+        if (seen.isPresent() || loneWorker.isPresent()) {
+            return seen.orElseThrow(() -> new IOException("its cgroup has gone"));
+        }
+        return connection
+                .open(Frame.empty(Frame.Kind.MEASURE))
+                .receive()
+                .expect(Frame.Kind.DONE)
+                .as(Load.class);
     }
 
     /** Starts a process beside any others. If the command cannot be executed, it says why and exits with 126. */
@@ -108,7 +119,7 @@ public final class Sandbox implements AutoCloseable {
         return new SandboxProcess(stream);
     }
 
-    /** @throws GuestFailure if nothing in the sandbox listens on the port */
+    /** Throws {@link GuestFailure} if nothing in the sandbox listens on the port. */
     public Connection connect(int port) throws IOException {
         if (port < 1 || port > 0xFFFF) {
             throw new IllegalArgumentException("There is no port " + port);

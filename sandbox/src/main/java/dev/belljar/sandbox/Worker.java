@@ -9,7 +9,10 @@ public interface Worker {
     /** Adds to its stdin. It blocks while that is a full pipe. */
     void supply(byte[] stdin, boolean last) throws IOException;
 
-    /** @param backstop when a guest that may be out of reach should end itself */
+    /**
+     * Gives it the code.
+     *
+     * @param backstop when a guest that may be out of reach should end itself */
     void start(Program program, Optional<Duration> backstop) throws IOException;
 
     /**

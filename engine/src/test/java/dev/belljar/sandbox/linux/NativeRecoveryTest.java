@@ -74,17 +74,17 @@ class NativeRecoveryTest {
             assertThat(jar.engine().tools().specs()).isNotEmpty();
             Await.until(
                     "the pool is full",
-                    () -> generation(2).size() == 1 + 3 && generation(3).size() == 3);
-            var template = generation(1).getFirst();
-            template.destroyForcibly();
-            Await.until("it has gone", () -> !template.isAlive());
+                    () -> generation(2).size() == 2 + 4 && generation(3).size() == 4);
+            var templates = generation(1);
+            templates.forEach(ProcessHandle::destroyForcibly);
+            Await.until("they have gone", () -> templates.stream().noneMatch(ProcessHandle::isAlive));
 
             assertThat(jar.engine().health().backend()).isEqualTo("native");
-            assertThat(generation(1)).hasSize(1);
-            Await.until("the pool is full again", () -> generation(3).size() == 3);
-            // One for the template, and one for each sandbox.
+            Await.until("the pool is full again", () -> generation(3).size() == 4);
+            assertThat(generation(1)).hasSize(2);
+            // One for each template, and one for each sandbox.
             var parent = parentCgroups().getFirst().toFile();
-            Await.until("the dead ones are removed", () -> parent.listFiles(File::isDirectory).length == 4);
+            Await.until("the dead ones are removed", () -> parent.listFiles(File::isDirectory).length == 2 + 4);
         }
     }
 

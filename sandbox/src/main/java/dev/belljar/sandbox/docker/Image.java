@@ -19,7 +19,7 @@ public final class Image {
     private static final Pattern REFERENCE = Pattern.compile("(?!.*(/\\.|//))[A-Za-z0-9][\\w.:/@-]{0,511}");
     private static final Duration PULL_SILENCE = Duration.ofMinutes(5);
 
-    /** @param volumes the folders that the image declares as volumes */
+    /** An image that the engine has, with the folders that it declares as volumes. */
     public record Local(String id, List<String> volumes) {}
 
     private final Engine engine;

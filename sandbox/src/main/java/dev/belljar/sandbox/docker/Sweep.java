@@ -22,7 +22,7 @@ public record Sweep(Engine engine, Owner self, Duration stale) {
 
     private static final int AT_ONCE = 8;
 
-    /** @param disowned picks, by name, containers that the caller itself failed to remove */
+    /** Also removes the containers that the predicate picks by name, which the caller itself failed to remove. */
     public void run(Predicate<String> disowned) throws IOException {
         var listed = engine.get(
                 "/containers/json?all=1&limit=1000&" + Engine.filters(Map.of("label", List.of(Owner.LABEL))));

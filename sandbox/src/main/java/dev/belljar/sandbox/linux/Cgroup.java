@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Load;
 import dev.belljar.sandbox.Usage;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -142,25 +143,18 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
                 number(Controller.MEMORY, unified ? "memory.peak" : "memory.max_usage_in_bytes", "")
                         .map(ByteSize::new),
                 number(Controller.MEMORY, unified ? "memory.events" : "memory.oom_control", "oom_kill")
-                        .orElse(0L),
-                folders.containsKey(Controller.CPUACCT) ? Optional.of(this::coresWanted) : Optional.empty());
+                        .orElse(0L));
     }
 
-    /** One for each thread that runs or waits to, as far as the quota and the machine go. */
-    private double coresWanted() {
-        String quota =
-                text(Controller.CPU, unified ? "cpu.max" : "cpu.cfs_quota_us").split("\\s", -1)[0];
-        double most = Math.min(
-                Runtime.getRuntime().availableProcessors(),
-                quota.matches("\\d+") ? Double.parseDouble(quota) / CPU_PERIOD_MICROS : Double.MAX_VALUE);
+    Optional<Load> load() {
         long runnable = text(Controller.CPUACCT, unified ? "cgroup.threads" : "tasks")
                 .lines()
                 .map(thread -> text(Path.of("/proc", thread, "task", thread, "stat")))
                 // The state follows the name, which is the program's to choose.
                 .filter(stat -> stat.startsWith(") R", stat.lastIndexOf(')')))
-                .limit((long) Math.ceil(most))
+                .limit(Runtime.getRuntime().availableProcessors())
                 .count();
-        return Math.min((double) runnable, most);
+        return cpu().map(cpu -> new Load(cpu.toNanos(), (int) runnable));
     }
 
     /** Whether more than this is in use, apart from cached files, which the kernel can drop. */

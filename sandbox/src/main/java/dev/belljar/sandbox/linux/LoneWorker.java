@@ -17,6 +17,7 @@ import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoField;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -108,7 +109,7 @@ final class LoneWorker implements Worker, AutoCloseable {
             var mark = hadOutput && open.isEmpty() ? all.get(1).modified() : Instant.EPOCH;
             if (mark.getEpochSecond() == exitToken) { // See guest/belljar_guest/worker.py.
                 guest.killProcesses();
-                return Ending.of(new Exit(mark.getNano() & 0xFF, 0), Leftovers.NONE);
+                return Ending.of(new Exit(mark.get(ChronoField.NANO_OF_SECOND) & 0xFF, 0), Leftovers.NONE);
             } else if (ready) {
                 exit = readExit();
             }

@@ -79,8 +79,10 @@ final class NativeBackend implements Backend {
         if (start != Start.FORKED) {
             return start(Optional.of(limits), guest -> guest.launch(bubblewrap, start, limits));
         }
-        // Only its cgroup can tell what a lone worker has left running.
-        boolean alone = profile.use() == Profile.Use.PROGRAM && cgroups.controls(Controller.PIDS);
+        // Only its cgroup can tell what a lone worker uses, and has left running.
+        boolean alone = profile.use() == Profile.Use.PROGRAM
+                && cgroups.controls(Controller.PIDS)
+                && cgroups.controls(Controller.CPUACCT);
         var loaded = profile.preload() == Preload.LIBRARIES
                 ? templates.withLibraries(profile)
                 : Optional.<NativeGuest>empty();

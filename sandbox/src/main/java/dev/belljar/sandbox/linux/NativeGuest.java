@@ -4,6 +4,7 @@ import dev.belljar.sandbox.Frame;
 import dev.belljar.sandbox.Guest;
 import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Load;
 import dev.belljar.sandbox.Usage;
 import dev.belljar.sandbox.Worker;
 import java.io.IOException;
@@ -112,6 +113,11 @@ final class NativeGuest implements Guest {
             worker.awaitReady(exitToken);
         }
         return Optional.ofNullable(worker);
+    }
+
+    @Override
+    public Optional<Load> load() {
+        return cgroup.load();
     }
 
     @Override

@@ -74,10 +74,7 @@ class CgroupTreeTest {
             Files.writeString(folder.resolve("cpu.stat"), "usage_usec 7000\nuser_usec 5000\n");
             Files.writeString(folder.resolve("memory.events"), "max 9\noom 3\noom_kill 2\noom_group_kill 0\n");
             // Linux has memory.peak only since 5.19.
-            assertThat(sandbox.usage())
-                    .usingRecursiveComparison()
-                    .ignoringFields("coresWanted")
-                    .isEqualTo(new Usage(Optional.of(Duration.ofMillis(7)), Optional.empty(), 2));
+            assertThat(sandbox.usage()).isEqualTo(new Usage(Optional.of(Duration.ofMillis(7)), Optional.empty(), 2));
             Files.writeString(folder.resolve("memory.peak"), "4096\n");
             assertThat(sandbox.usage().peakMemory()).contains(new ByteSize(4096));
         }
@@ -192,8 +189,6 @@ class CgroupTreeTest {
             Files.writeString(memory.resolve("memory.max_usage_in_bytes"), "4096\n");
             Files.writeString(memory.resolve("memory.oom_control"), "oom_kill_disable 0\nunder_oom 0\noom_kill 2\n");
             assertThat(sandbox.usage())
-                    .usingRecursiveComparison()
-                    .ignoringFields("coresWanted")
                     .isEqualTo(new Usage(Optional.of(Duration.ofMillis(7)), Optional.of(new ByteSize(4096)), 2));
         }
     }
