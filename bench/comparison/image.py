@@ -54,7 +54,8 @@ class Image:
         return in_a_process(program, of_a_command(command, ENVIRONMENT))
 
     def _start(self, program: Program) -> list[str]:
-        return {"python": [self.python, "-c"], "node": [self.node, "-e"]}[program.language] + [program.code]
+        commands = {"python": [self.python, "-c"], "node": [self.node, "-e"], "bash": ["/usr/bin/bash", "-c"]}
+        return [*commands[program.language], program.code]
 
 
 def _view(root: str) -> list[str]:

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 SCRIPTS = {"python": "/tmp/.main.py", "node": "/tmp/.main.js", "bash": "/tmp/.main.sh"}
 
 
+prepare = script.prepare
+
+
 def start(setup: Message) -> NoReturn:
     language = setup["language"]
     path = SCRIPTS[language]

@@ -12,7 +12,7 @@ import re
 import sys
 from functools import partial
 from io import BufferedReader, FileIO
-from itertools import chain, starmap
+from itertools import chain, starmap, takewhile
 from operator import methodcaller
 from os import _exit, close, fstat, getpid, kill, utime  # By name, since the program may patch os.
 from stat import S_ISFIFO
@@ -35,9 +35,22 @@ _Loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
 
 # Modules that are kept alive out of the program's sight.
 _hidden: list[ModuleType] = []
-# The names of the modules that were there before the program.
-_preloaded: set[str] = set()
 _exit_token: list[int] = []
+
+
+class _Before:
+    """How things stood before the program."""
+
+    # The last module that had been imported. A set of them all would copy a page for each name that it touched.
+    module = ""
+    next_library: object = None
+
+
+def prepare() -> None:
+    """Does what is the same for every program, so that a template can do it for its forks."""
+    _hidden.extend(sys.modules.pop(name) for name in list(sys.modules) if name.startswith(("belljar_", "__main__")))
+    _Before.module = next(reversed(sys.modules))
+    _Before.next_library = native.next_library()
 
 
 def start(path: str, exit_token: int, wait: Callable[[], bytes]) -> NoReturn:
@@ -54,12 +67,11 @@ def _life(path: str, wait: Callable[[], bytes]) -> Iterator[Callable[[], object]
     errors: list[BaseException] = []
     status = [0]
     # Made before the freeze: a generator has a finalizer, and would pass for something that the program left.
-    ending = _end_quickly(status, os.getcwd() + "/", getpid(), native.next_library())
+    ending = _end_quickly(status, os.getcwd() + "/", getpid())
     program, report = _Attempt(errors), _Attempt(errors)
     _rehearse(path)
     namespace = _become_plain_interpreter(path)
-    _preloaded.update(sys.modules)
-    _preloaded.difference_update(_yield_to_the_users_modules(wait()))
+    _yield_to_the_users_modules(wait())
 
     yield program.calling(starmap(native.run_file, [native.arguments_to_run(path, namespace)]))
     del namespace
@@ -131,7 +143,7 @@ def _rehearse(path: str) -> None:
     _finalizer_is_left()
 
 
-def _end_quickly(result: list[int], folder: str, worker: int, loaded: object) -> Iterator[Callable[[], object]]:
+def _end_quickly(result: list[int], folder: str, worker: int) -> Iterator[Callable[[], object]]:
     """The interpreter's shutdown, less the teardown of library modules, which costs more than most runs.
 
     It returns, for the real shutdown to take over, wherever the difference could be noticed.
@@ -156,7 +168,7 @@ def _end_quickly(result: list[int], folder: str, worker: int, loaded: object) ->
         kill(getpid(), _signal.SIGINT)
     # A library's cache or a signal handler may still hold something that has a finalizer, such as an open file.
     if not _finalizer_is_left():
-        if loaded:  # A native library of the program's may hold a buffer too.
+        if _Before.next_library:  # A native library of the program's may hold a buffer too.
             native.exit_natively(status)
         if getpid() == worker and _is_alone():
             _take_leave(status)
@@ -189,7 +201,7 @@ def before_real_shutdown() -> None:
     if _finalizer_is_left():
         gc.unfreeze()
     else:
-        _hidden.extend(map(sys.modules.pop, (_preloaded - STARTED_WITH) & sys.modules.keys()))
+        _hidden.extend(map(sys.modules.pop, sys.modules.keys() - STARTED_WITH - {*_imported_since()}))
 
 
 def _finalizer_is_left() -> bool:
@@ -207,7 +219,6 @@ def _has_nothing_to_write(left: object) -> bool:
 
 def _become_plain_interpreter(path: str) -> dict[str, object]:
     sys.excepthook = sys.__excepthook__
-    _hidden.extend(sys.modules.pop(name) for name in list(sys.modules) if name.startswith(("belljar_", "__main__")))
     _take_last_error()
     sys.argv = [path]
     vars(sys)["orig_argv"] = [sys.executable, path]
@@ -228,19 +239,19 @@ def _drop_typing_caches() -> None:
         clear()
 
 
-def _yield_to_the_users_modules(code: bytes) -> set[str]:
-    """A job that brings or writes its own random.py gets it. Returns the preloaded modules that made way."""
+def _yield_to_the_users_modules(code: bytes) -> None:
+    """A job that brings or writes its own random.py gets it."""
     own = set(map(_shadowed_by, os.listdir()))
     if b".py" in code:
         own.update(name.decode() for name in _NAMED_FILES.findall(code))
-    if own.isdisjoint(sys.modules):
-        return set()
+    if sys.modules.keys().isdisjoint(own):
+        return
     own -= {*STARTED_WITH, *sys.builtin_module_names}
     if "matplotlib" in own:
         own.add("mpl_toolkits")
     names = {name for name in sys.modules if name.partition(".")[0] in own}
     _hidden.extend(map(sys.modules.pop, names))
-    return names
+    _Before.module = next(name for name in reversed(sys.modules) if name != "__main__")
 
 
 def _shadowed_by(entry: str) -> str | None:
@@ -254,6 +265,10 @@ def _shadowed_by(entry: str) -> str | None:
     return name if is_module else None
 
 
+def _imported_since() -> list[str]:
+    return list(takewhile(_Before.module.__ne__, reversed(sys.modules)))
+
+
 def _take_last_error() -> list[object]:
     return [vars(sys).pop(name, None) for name in _LAST_ERROR]
 
@@ -261,7 +276,7 @@ def _take_last_error() -> list[object]:
 def _take_users_objects(folder: str) -> list[object]:
     """Returns the interpreter's last references to the program's own modules, streams and error."""
     # Not the preloaded ones, for looking at each would copy its pages.
-    names = {"__main__", *(name for name in sys.modules.keys() - _preloaded if _comes_from(sys.modules[name], folder))}
+    names = {"__main__", *(name for name in _imported_since() if _comes_from(sys.modules[name], folder))}
     taken = [*_take_last_error(), sys.stdout, sys.stderr, *(sys.modules.pop(name, None) for name in names)]
     sys.stdout, sys.stderr = _unless_detached(sys.__stdout__), _unless_detached(sys.__stderr__)
     return taken

@@ -33,6 +33,10 @@ _EVERY_SIGNAL = b"\xff" * 128
 _encode = make_encoder(None, str, encode_basestring, None, ":", ",", False, False, False)
 
 
+def prepare() -> None:
+    """A session has nothing that its template could do for it."""
+
+
 def start(setup: dict[str, Any]) -> NoReturn:
     try:
         Interpreter(GATE, setup["workdir"]).serve()

@@ -81,7 +81,7 @@ def prctl(option: int, first: int = 0, second: int = 0) -> int:
 
 
 def fork(with_handlers: bool) -> int:
-    """For a process with one thread. A supervisor does without Python's handlers, which run when it forks a worker."""
+    """For a process with one thread. Python's handlers are needed in a worker, once a module has registered one."""
     return os.fork() if with_handlers else _checked(_fork(), "fork")
 
 

@@ -42,6 +42,7 @@ def main() -> NoReturn:
         if kind != frames.SETUP:
             raise wire.GuestError(f"the host began with frame {kind}")
         setup = wire.parse(payload)
+        worker.prepare(setup["runtime"])
         confine.confine(setup, forked, alone)
         selfcheck.check(setup, link, alone)
         if alone:

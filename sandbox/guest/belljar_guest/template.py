@@ -17,7 +17,7 @@ import gc
 import os
 import select
 
-from belljar_guest import frames, kernel, libraries, processes, wire
+from belljar_guest import frames, kernel, libraries, processes, wire, worker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
         __import__(name)
     if request["libraries"]:
         libraries.load(request["libraries"], lambda: link.announce(frames.READY, {}))
+    worker.prepare(request["runtime"])
     # A collection in a fork would touch, and so copy, every page of ours.
     gc.collect()
     gc.freeze()
@@ -59,7 +60,7 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
         report, namespace = (cgroups.pop(0), cgroups.pop()) if kind == ALONE else (-1, -1)
         if os.stat("/proc/self/task").st_nlink != 3:
             raise wire.GuestError("the template has a second thread, whose locks a fork would inherit")
-        pid = _fork(namespace, own_namespace)
+        pid = _fork(namespace, own_namespace, bool(request["modules"]))
         if pid == 0:
             return _leave(stream, cgroups), kind == ALONE
         if pid > 0 and kind == ALONE:
@@ -98,7 +99,7 @@ def _start_inits(control: int, template: int, own_namespace: int) -> NoReturn:
         os._exit(1)
 
 
-def _fork(namespace: int, own_namespace: int) -> int:
+def _fork(namespace: int, own_namespace: int, has_imports: bool) -> int:
     """A passing shortage fails only this request: our death would end every running sandbox."""
     pid = -1
     try:
@@ -106,7 +107,7 @@ def _fork(namespace: int, own_namespace: int) -> int:
             kernel.unshare(kernel.CLONE_NEWPID)
         else:
             kernel.setns(namespace, kernel.CLONE_NEWPID)
-        pid = kernel.fork(with_handlers=namespace >= 0)
+        pid = kernel.fork(with_handlers=namespace >= 0 and has_imports)
     except OSError as error:
         _complain(f"it cannot fork: {error}")
     if pid:

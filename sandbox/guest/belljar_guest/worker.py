@@ -20,12 +20,23 @@ from belljar_guest import Unwind, confine, kernel, libraries, processes, wire
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import ModuleType
     from typing import NoReturn
 
     from belljar_guest.wire import Message
 
 GATE = 3
 CANNOT_START = 126
+
+# It may take itself out of sys.modules.
+_runtimes: list[ModuleType] = []
+
+
+def prepare(runtime: str) -> None:
+    """Once, before any worker is forked, and after all that is imported beforehand."""
+    if runtime and not _runtimes:
+        _runtimes.append(sys.modules[runtime])
+        _runtimes[0].prepare()
 
 
 def open_streams(stdin_is_file: bool) -> tuple[tuple[int, int, int], tuple[int, int, int]]:
@@ -75,7 +86,7 @@ def become(setup: Message) -> NoReturn:
     libraries.reseed()
     # Else /proc/self, and with it /dev/stdin, would be closed to the program.
     kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
-    sys.modules[setup["runtime"]].start(setup)
+    _runtimes[0].start(setup)
     raise wire.GuestError("the runtime returned")
 
 

@@ -18,7 +18,7 @@ public final class GuestRuntime {
     private final List<List<String>> libraries;
 
     /**
-     * @param entry the module whose {@code start} a worker calls: see guest/belljar_guest/worker.py
+     * @param entry the module with the functions {@code prepare} and {@code start}: see guest/belljar_guest/worker.py
      * @param sources by path. Those in a folder are imported
      * @param modules the standard ones that are worth importing beforehand
      * @param libraries the modules of each library that is: see {@link Profile.Preload}
@@ -31,7 +31,7 @@ public final class GuestRuntime {
         this.libraries = libraries;
     }
 
-    String entry() {
+    public String entry() {
         return entry;
     }
 

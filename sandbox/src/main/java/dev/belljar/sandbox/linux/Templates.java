@@ -142,7 +142,15 @@ final class Templates {
                     Kind.of(profile).bare() ? List.of() : profile.runtime().modules();
             Frame.json(
                             Frame.Kind.TEMPLATE,
-                            Map.of("modules", modules, "libraries", libraries, "stdin_is_file", stdinIsFile))
+                            Map.of(
+                                    "runtime",
+                                    profile.runtime().entry(),
+                                    "modules",
+                                    modules,
+                                    "libraries",
+                                    libraries,
+                                    "stdin_is_file",
+                                    stdinIsFile))
                     .writeTo(template.input());
             for (var library : List.copyOf(libraries)) {
                 try {
