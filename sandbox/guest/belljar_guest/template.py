@@ -32,6 +32,7 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
     """Returns only in a fork, in its own PID namespace and cgroup: its connection, and whether it is alone."""
     own_namespace = os.open("/proc/self/ns/pid", os.O_RDONLY)
     requests, far = (end.detach() for end in _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET))
+    _settle()
     if (starter := os.fork()) == 0:
         kernel.close_all_but(link.source, far, own_namespace)
         _start_inits(link.source, far, own_namespace)
@@ -41,10 +42,7 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
     if request["libraries"]:
         libraries.load(request["libraries"], lambda: link.announce(frames.READY, {}))
     worker.prepare(request["runtime"])
-    # A collection in a fork would touch, and so copy, every page of ours.
-    gc.collect()
-    gc.freeze()
-    kernel.give_back_free_memory()
+    _settle()
     exits = processes.watch_only_for_children()
     events = select.poll()
     events.register(requests, select.POLLIN)
@@ -68,6 +66,13 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
         for descriptor in (stream, report, namespace, *cgroups):
             if descriptor >= 0:
                 os.close(descriptor)
+
+
+def _settle() -> None:
+    """A collection after a fork would touch, and so copy, every page."""
+    gc.collect()
+    gc.freeze()
+    kernel.give_back_free_memory()
 
 
 def _start_inits(control: int, template: int, own_namespace: int) -> NoReturn:
