@@ -10,8 +10,9 @@ import gc
 import os
 import re
 import sys
+from contextlib import suppress
 from functools import partial
-from io import BufferedReader, FileIO
+from io import BufferedReader, BytesIO, FileIO
 from itertools import chain, starmap, takewhile
 from operator import methodcaller
 from os import _exit, close, fstat, getpid, kill, utime  # By name, since the program may patch os.
@@ -73,18 +74,23 @@ def _life(path: str, wait: Callable[[], bytes]) -> Iterator[Callable[[], object]
     namespace = _become_plain_interpreter(path)
     _yield_to_the_users_modules(wait())
 
-    yield program.calling(starmap(native.run_file, [native.arguments_to_run(path, namespace)]))
+    yield program.calling(partial(native.run_file, *native.arguments_to_run(path, namespace)))
     del namespace
+    for name in ("stderr", "stdout"):  # A thread or an exit handler may never let the shutdown do it.
+        with suppress(Exception):
+            getattr(sys, name).flush()
     if errors and not isinstance(errors[0], SystemExit):
         status[0] = 1
         vars(sys).update(zip(_LAST_ERROR, (*_details(errors[0]), errors[0])))
-        yield report.calling(starmap(getattr(sys, "excepthook", sys.__excepthook__), [_details(errors[0])]))
+        yield report.calling(
+            partial(next, starmap(getattr(sys, "excepthook", sys.__excepthook__), [_details(errors[0])]))
+        )
         if errors[1:] and not isinstance(errors[1], SystemExit):
             for heading, error in (("Error in sys.excepthook:", errors[1]), ("\nOriginal exception was:", errors[0])):
                 print(heading, file=sys.stderr)
                 yield partial(sys.__excepthook__, *_details(error))
     if errors and isinstance(errors[-1], SystemExit):
-        if not (errors[-1].code is None or isinstance(errors[-1].code, int)):
+        if not (errors[-1].code is None or (isinstance(errors[-1].code, int) and abs(errors[-1].code) < 1 << 63)):
             raise errors.pop()
         status[0] = (errors[-1].code or 0) & 0xFF
     errors.clear()
@@ -99,15 +105,22 @@ class _Attempt:
     """Catches what a call raises, with no frame of ours beneath the call.
 
     A generator that is closed first closes what it delegates to, while it is off the stack, and then gets that error.
+    But there, as in any iterator, a StopIteration would pass for an ordinary end. So the call stands in for the flush
+    of a stream whose closing always fails: the stream makes the call's error the context of that failure.
     """
 
     def __init__(self, errors: list[BaseException]) -> None:
-        self.close: Callable[[], object] = tuple
+        self.raw = BytesIO()
+        self.stream = BufferedReader(self.raw)
+        self.close = self.stream.close
         self.catcher = self._catch(errors)
         next(self.catcher)
 
-    def calling(self, call: Iterator[object]) -> Callable[[], object]:
-        self.close = partial(list, chain(call, map(sys.setprofile, [None]), map(sys.settrace, [None])))
+    def calling(self, call: Callable[[], object]) -> Callable[[], object]:
+        vars(self.stream)["flush"] = call
+        vars(self.raw)["close"] = partial(
+            list, chain(map(sys.setprofile, [None]), map(sys.settrace, [None]), map(int, ["fail"]))
+        )
         return self.catcher.close
 
     def __iter__(self) -> _Attempt:
@@ -119,13 +132,11 @@ class _Attempt:
     def _catch(self, errors: list[BaseException]) -> Generator[None, None, None]:
         try:
             yield from self
-        except BaseException as error:
-            sys.setprofile(None)
-            sys.settrace(None)
-            traceback = error.__traceback__ and error.__traceback__.tb_next
-            if traceback or type(error) is not GeneratorExit:
-                errors.append(error.with_traceback(traceback))
-        self.close = tuple  # The call has the program's globals.
+        except BaseException as failure:
+            if failure.__context__ is not None:
+                errors.append(failure.__context__)
+        vars(self.stream).clear()  # The call has the program's globals.
+        vars(self.raw).clear()
 
 
 def _details(error: BaseException) -> tuple[type[BaseException], BaseException, TracebackType | None]:
