@@ -40,9 +40,11 @@ SECCOMP_MODE_FILTER = 2
 IFF_UP = 1
 NOBODY = 65534
 
-_CLONE_VM, _CLONE_FILES, _SIGCHLD = 0x100, 0x400, 17
+_CLONE_VM, _CLONE_FILES = 0x100, 0x400
+_SIGKILL, _SIGCHLD, _SIGSTOP = 9, 17, 19
 _STACKS, _STACK_BYTES = 1024, 512
 _MNT_DETACH = 2
+_SYS_RT_SIGACTION = {"x86_64": 13, "aarch64": 134}
 _SYS_PIDFD_OPEN = 434
 _SYS_CLOSE_RANGE = 436
 _LAST_DESCRIPTOR = 0xFFFFFFFF
@@ -121,6 +123,13 @@ def clear_capabilities() -> None:
 def install_filter(instructions: bytes) -> None:
     program = _FilterProgram(len(instructions) // 8, instructions)
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(program))
+
+
+def reset_all_signals() -> None:
+    """Not by the C library, which has handlers of its own, and refuses to remove those."""
+    call, default = _SYS_RT_SIGACTION[os.uname().machine], ctypes.create_string_buffer(32)
+    for number in {*range(1, 65)} - {_SIGKILL, _SIGSTOP}:
+        _checked(_syscall(call, number, ctypes.addressof(default), 0, ctypes.c_long(8)), "rt_sigaction")
 
 
 def small_stacks() -> Iterator[int]:

@@ -16,6 +16,7 @@ import _socket
 import gc
 import os
 import select
+import sys
 
 from belljar_guest import frames, kernel, libraries, processes, wire, worker
 
@@ -51,14 +52,17 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
     reports: dict[int, int] = {}
     link.announce(frames.READY, {})
     while True:
-        if (exits, select.POLLIN) in events.poll():
+        ready = dict(events.poll())
+        if exits in ready:
             _report_exits(exits, reports, starter)
+        if requests not in ready:
             continue
         kind, (stream, *cgroups) = _next_request(requests)
         report, namespace = (cgroups.pop(0), cgroups.pop()) if kind == ALONE else (-1, -1)
         if os.stat("/proc/self/task").st_nlink != 3:
             raise wire.GuestError("the template has a second thread, whose locks a fork would inherit")
-        pid = _fork(namespace, own_namespace, bool(request["modules"]))
+        # The image's own start-up files can import it too, and it is reseeded by a handler.
+        pid = _fork(namespace, own_namespace, bool(request["modules"]) or "random" in sys.modules)
         if pid == 0:
             return _leave(stream, cgroups), kind == ALONE
         if pid > 0 and kind == ALONE:
@@ -79,7 +83,9 @@ def _start_inits(control: int, template: int, own_namespace: int) -> NoReturn:
     """Passes each request on. For a lone worker it adds a new PID namespace, and gives the host its kill switch."""
     try:
         kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
-        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+        # The code can send its PID 1 any signal that has a handler, which would run in our memory.
+        kernel.reset_all_signals()
+        _signal.signal(_signal.SIGPIPE, _signal.SIG_IGN)
         _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
         for stack in kernel.small_stacks():
             kind, descriptors = _next_request(control)

@@ -169,6 +169,40 @@ class NativeBackendTest {
         }
     }
 
+    /** A handler would run on its tiny stack, in the memory of the process that starts every PID 1. */
+    @Test
+    void theInitHasNoSignalHandlerWhateverTheImageInstalls(@TempDir Path folder) throws IOException {
+        // With its first thread, the C library installs a handler of its own.
+        String line =
+                "import faulthandler, threading; faulthandler.enable(); t = threading.Thread(); t.start(); t.join()";
+        try (var jar = new Jar(startingWith(line, folder))) {
+            assertThat(jar.print("bash", "echo $PPID; grep SigCgt /proc/1/status"))
+                    .isEqualTo("0\nSigCgt:\t" + "0".repeat(16) + "\n");
+        }
+    }
+
+    @Test
+    void aGeneratorThatTheImageLoadsIsReseeded(@TempDir Path folder) throws IOException {
+        try (var jar = new Jar(startingWith("import random", folder))) {
+            String code = "import random; print(random.random())";
+            assertThat(jar.print("python", code)).isNotEqualTo(jar.print("python", code));
+        }
+    }
+
+    @Test
+    void aTemplateEndsWithItsStarterAndIsReplaced() throws Exception {
+        try (var jar = new Jar(NATIVE.with(Options.POOL, "1"))) {
+            jar.engine().keepWarm();
+            assertThat(jar.engine().tools().specs()).isNotEmpty();
+            Await.until("sleepers keep the starter's sockets open", () -> forks().size() == 3);
+            var doomed = template();
+            var workers = forks();
+            doomed.children().filter(child -> !workers.contains(child)).forEach(ProcessHandle::destroyForcibly);
+            Await.until("it has gone", () -> !doomed.isAlive());
+            assertThat(jar.print("bash", "echo back")).isEqualTo("back\n");
+        }
+    }
+
     @Test
     @Tag("long")
     void thePoolStaysAtItsSizeAndClosingLeavesNoProcessOrDescriptor() throws Exception {
@@ -272,6 +306,16 @@ class NativeBackendTest {
                 }
             });
         }
+    }
+
+    /** With a Python that runs the line whenever it starts. */
+    private static Settings startingWith(String line, Path parent) throws IOException {
+        var venv = parent.resolve("venv");
+        Machine.ask(List.of("/usr/bin/python3", "-m", "venv", "--without-pip", venv.toString()), Map.of());
+        try (var versions = Files.list(venv.resolve("lib"))) {
+            Files.writeString(versions.findFirst().orElseThrow().resolve("site-packages/start.pth"), line);
+        }
+        return NATIVE.with(Options.PYTHON, venv.resolve("bin/python").toString());
     }
 
     private static String withFiles(Jar jar, String code) {
