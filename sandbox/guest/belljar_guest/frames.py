@@ -32,7 +32,7 @@ STAGED = 26  # The file's SHA-256; empty if it is withdrawn.
 STAGE_MODE = 27  # Of a known file, or else of a folder, which is made if there is none.
 UNSTAGE = 28
 SETTLE = 29
-CLOSE = 30  # The host has no more use for the stream.
+CLOSE = 30  # The host has no more use for the stream. DONE follows, to wake a thread that still waits for a frame.
 
 # Either way.
 DATA = 40  # Empty at the end of a stdin or a channel.

@@ -10,7 +10,7 @@ import select
 import struct
 import time
 
-from belljar_guest import frames, leftovers, meter, processes, wire, worker
+from belljar_guest import frames, kernel, leftovers, meter, processes, wire, worker
 from belljar_guest.lockstep import Lockstep
 from belljar_guest.output import NO_LIMIT, Output
 from belljar_guest.wire import Sink, Stream
@@ -52,6 +52,10 @@ class Process(Stream):
             if command["terminal"]:
                 fcntl.ioctl(0, _TIOCSCTTY, 0)
             worker.enter(setup)
+            # As for a program, when memory runs out. Until its exec, its own /proc would be closed to it.
+            kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
+            if os.access("/proc/self/oom_score_adj", os.W_OK):
+                kernel.write_file("/proc/self/oom_score_adj", b"1000")
             os.environ.update(command["environment"])
             worker.execute([worker.find(command["arguments"][0]), *command["arguments"][1:]])
 
@@ -102,9 +106,11 @@ class Process(Stream):
             self.send_message(frames.EXITED, processes.describe_exit(status))
 
     def _signal(self, number: int) -> None:
-        # Once it has been reaped, its number may be another's. Until it has called setsid, it has no group.
-        if self._exit_status() is None and not processes.signal(-self.pid, number):
-            processes.signal(self.pid, number)
+        if self._exit_status() is None:
+            if not processes.signal(-self.pid, number):  # Until it has called setsid, it has no group.
+                processes.signal(self.pid, number)
+        elif self.output.open and not processes.signal(self.pid, 0):  # Its number may be another's by now.
+            processes.signal(-self.pid, number)
 
 
 class Program(Process):
@@ -127,6 +133,8 @@ class Program(Process):
         self.gate = Sink(None, gate)
         self.code = bytearray()
         self.has_started = False
+        # Whether nothing else has run here, which might kill it and still need the sandbox.
+        self.is_alone = True
         self.leftovers: Message | None = None
         score = f"/proc/{self.pid}/oom_score_adj"
         self.score = os.open(score, os.O_WRONLY) if os.access(score, os.W_OK) else None
@@ -151,7 +159,9 @@ class Program(Process):
         status = self._exit_status()
         if not self.has_started:
             if status is not None:
-                raise wire.GuestError("its worker died while it waited")
+                if self.is_alone or self.number:
+                    raise wire.GuestError("its worker died while it waited")
+                self.close()
         elif status is None:
             if not self.output.open:
                 token, status = divmod(os.fstat(self.pipes[0]).st_mtime_ns, 10**9)

@@ -113,6 +113,7 @@ class Supervisor:
             stream.credit += int.from_bytes(payload, "big")
         elif kind == frames.CLOSE:
             stream.close()
+            self.link.send(frames.DONE, number, b"{}")
         else:
             stream.obey(kind, payload)
 
@@ -125,6 +126,8 @@ class Supervisor:
             if self.frozen or self.session:
                 raise OSError("the sandbox is frozen")
             if kind == frames.SPAWN:
+                if isinstance(waiting := self.streams.get(0), Program):
+                    waiting.is_alone = False
                 return Process.spawn(self.link, number, self.family, self.setup, wire.parse(payload))
             if kind == frames.CONNECT:
                 return Connection(self.link, number, wire.parse(payload)["port"])

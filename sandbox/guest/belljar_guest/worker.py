@@ -14,6 +14,7 @@ import _signal  # type: ignore[import-not-found]
 import os
 import resource
 import sys
+from contextlib import suppress
 
 from belljar_guest import Unwind, confine, kernel, libraries, processes, wire
 
@@ -63,9 +64,10 @@ def fork(descriptors: tuple[int, ...], start: Callable[[], object]) -> int:
         except Unwind:
             raise
         except BaseException as error:
-            os.write(2, f"{error}\n".encode(errors="replace"))
-            if len(descriptors) > GATE:
-                wire.Link(GATE, GATE).fail(error)
+            with suppress(OSError):  # Nobody listens, and this process must not return to the supervisor's loop.
+                os.write(2, f"{error}\n".encode(errors="replace"))
+                if len(descriptors) > GATE:
+                    wire.Link(GATE, GATE).fail(error)
         os._exit(CANNOT_START)
     for descriptor in set(descriptors):
         os.close(descriptor)

@@ -3,6 +3,7 @@ package dev.belljar.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.belljar.core.Mode;
 import dev.belljar.sandbox.OutputListener.Channel;
@@ -12,11 +13,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
@@ -62,6 +65,71 @@ class ManyStreamsTest extends Rig {
             assertThat(finish(missing)).startsWith("126: there is no no-such-command");
         }
         shell("true");
+    }
+
+    @Test
+    void aCommandThatIsEmptyOrTooLongIsRefused() throws IOException {
+        assertThatIllegalArgumentException().isThrownBy(Command::of).withMessageContaining("program");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> sandbox.spawn(Command.of("echo", "x".repeat(1 << 20))))
+                .withMessageContaining("1 MiB");
+        shell("true");
+    }
+
+    @Test
+    void aProcessThatKillsTheWaitingWorkerEndsNoOtherStream() throws IOException {
+        shell("kill -9 -1; while kill -0 -1 2>/dev/null; do sleep .01; done");
+        shell("true");
+        assertThatIOException().isThrownBy(() -> run("")).withMessageContaining("no worker left");
+    }
+
+    @Test
+    void aProcessIsKilledForMemoryBeforeItsSupervisor() throws IOException {
+        shell("cat /proc/self/oom_score_adj");
+        assertThat(printed).hasToString("1000\n");
+    }
+
+    @Test
+    void closingAProcessWakesWhoeverWaitsForIt() throws Exception {
+        var process = bash("exec sleep 60", Map.of());
+        var waiter = new FutureTask<>(() -> finish(process));
+        Thread.ofPlatform().start(waiter);
+        Thread.sleep(200);
+        process.close();
+        assertThat(waiter)
+                .failsWithin(Duration.ofSeconds(10))
+                .withThrowableThat()
+                .withMessageContaining("has ended");
+    }
+
+    @Test
+    void aSignalReachesWhatAProcessLeftHoldingItsOutput() throws Exception {
+        try (var process = bash("(sleep 5; echo late) & echo $$ > new; mv new pid", Map.of())) {
+            awaitFile("pid");
+            shell("while kill -0 $(<pid) 2>/dev/null; do sleep .01; done");
+            process.signal(15);
+            assertThat(finish(process)).isEqualTo("0: ");
+        }
+    }
+
+    @Test
+    void aProcessThatIsStartedDuringACollectionRunsAfterIt() throws Exception {
+        shell("head -c 1000000 /dev/zero > large");
+        var other = new FutureTask<>(() -> finish(bash("echo ran", Map.of())));
+        var _ = sandbox.collect(CAPS, new Collector() {
+            @Override
+            public void changed(String path, Mode mode, boolean replaced, InputStream content) {
+                Thread.ofPlatform().start(other);
+                LockSupport.parkNanos(200_000_000);
+            }
+
+            @Override
+            public void removed(String path) {}
+
+            @Override
+            public void skipped(String path, Skip reason) {}
+        });
+        assertThat(other.get()).isEqualTo("0: ran\n");
     }
 
     @Test

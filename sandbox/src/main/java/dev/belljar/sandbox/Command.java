@@ -24,6 +24,9 @@ public record Command(
     }
 
     public Command {
+        if (arguments.isEmpty()) {
+            throw new IllegalArgumentException("A command must name a program");
+        }
         arguments = List.copyOf(arguments);
         environment = Map.copyOf(environment);
     }

@@ -113,10 +113,12 @@ public final class Sandbox implements AutoCloseable {
 
     /** Starts a process beside any others. If the command cannot be executed, it says why and exits with 126. */
     public SandboxProcess spawn(Command command) throws IOException {
+        var opener = Frame.json(Frame.Kind.SPAWN, command);
+        if (opener.payload().length > Frame.MAX_PAYLOAD) {
+            throw new IllegalArgumentException("A command with its environment must be under 1 MiB");
+        }
         settle();
-        var stream = supervised().open(Frame.json(Frame.Kind.SPAWN, command));
-        stream.flush();
-        return new SandboxProcess(stream);
+        return new SandboxProcess(open(opener));
     }
 
     /** Throws {@link GuestFailure} if nothing in the sandbox listens on the port. */
@@ -124,9 +126,16 @@ public final class Sandbox implements AutoCloseable {
         if (port < 1 || port > 0xFFFF) {
             throw new IllegalArgumentException("There is no port " + port);
         }
-        var stream = supervised().open(Frame.json(Frame.Kind.CONNECT, Map.of("port", port)));
+        var stream = open(Frame.json(Frame.Kind.CONNECT, Map.of("port", port)));
         stream.receive().expect(Frame.Kind.READY);
         return new Connection(stream);
+    }
+
+    /** Waits for any file operation, during which the sandbox may be frozen. */
+    private synchronized Multiplexer.Stream open(Frame opener) throws IOException {
+        var stream = supervised().open(opener);
+        stream.flush();
+        return stream;
     }
 
     /** Returns once every process is stopped. One that keeps waking itself is killed. */
@@ -154,7 +163,7 @@ public final class Sandbox implements AutoCloseable {
      * @return the SHA-256 of what was staged
      * @throws EOFException if the content is shorter than the file's size
      */
-    public String stage(StagedFile file, InputStream content) throws IOException {
+    public synchronized String stage(StagedFile file, InputStream content) throws IOException {
         try (var _ = limit()) {
             return transfer.stage(file, content);
         } catch (Batch.Undelivered e) {
@@ -163,7 +172,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /** Sets the mode of a known file, or else of a folder, which it makes. This travels with the staged files. */
-    public void stageMode(String path, Mode mode) throws IOException {
+    public synchronized void stageMode(String path, Mode mode) throws IOException {
         try (var _ = limit()) {
             transfer.stageMode(path, mode);
         } catch (Batch.Undelivered e) {
@@ -172,7 +181,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /** Removes the file at the path, if there is one, and forgets it. This travels with the staged files. */
-    public void unstage(String path) throws IOException {
+    public synchronized void unstage(String path) throws IOException {
         try (var _ = limit()) {
             transfer.unstage(path);
         } catch (Batch.Undelivered e) {
@@ -186,7 +195,7 @@ public final class Sandbox implements AutoCloseable {
      *
      * @return the known paths that are missing now, and are forgotten
      */
-    public List<String> reset() throws IOException {
+    public synchronized List<String> reset() throws IOException {
         settle();
         try (var _ = limit()) {
             return transfer.reset();
@@ -198,7 +207,7 @@ public final class Sandbox implements AutoCloseable {
      *
      * @return false if there were more entries or reports than their caps; then no file is reported as removed
      */
-    public boolean collect(Collector.Caps caps, Collector collector) throws IOException {
+    public synchronized boolean collect(Collector.Caps caps, Collector collector) throws IOException {
         settle();
         try (var _ = limit()) {
             return transfer.collect(caps, collector);
@@ -208,7 +217,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /** The same for a folder outside the working directory, whose files it then removes. */
-    public boolean take(String folder, Collector.Caps caps, Collector collector) throws IOException {
+    public synchronized boolean take(String folder, Collector.Caps caps, Collector collector) throws IOException {
         settle();
         try (var _ = limit()) {
             return transfer.take(folder, caps, collector);
@@ -226,7 +235,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /** Waits until the staged files are in place, so that neither the deadline nor the CPU time counts them. */
-    public void settle() throws StagingException {
+    public synchronized void settle() throws StagingException {
         if (!transfer.hasBatch()) {
             return;
         }
