@@ -27,7 +27,7 @@ public record CellOutcome(Outcome outcome, Cell.State state, Optional<CellReply>
         var answer = report.answer().flatMap(CellAnswer::parse);
         if (answer.isEmpty() && report.state() == Cell.State.KEPT) {
             var reject = new Cell(Cell.Action.REJECT, true).of("", cell.timeout(), cell.outputLimit());
-            outcome = sandbox.run(reject, listener, cancellation);
+            outcome = including(outcome, sandbox.run(reject, listener, cancellation));
             report = outcome.session().orElseThrow();
             answer = report.answer().flatMap(CellAnswer::parse);
         }
@@ -41,6 +41,16 @@ public record CellOutcome(Outcome outcome, Cell.State state, Optional<CellReply>
                 report.state(),
                 Optional.of(answer.get().replyWith(report.warnings())),
                 kept ? List.of() : answer.get().closedFiles());
+    }
+
+    private static Outcome including(Outcome cell, Outcome rollback) {
+        return new Outcome(
+                rollback.exitCode(),
+                rollback.endedBy(),
+                cell.duration().plus(rollback.duration()),
+                cell.usage().plus(rollback.usage()),
+                rollback.leftovers(),
+                rollback.session());
     }
 
     private static Outcome with(Outcome outcome, int code, Cell.Report report) {

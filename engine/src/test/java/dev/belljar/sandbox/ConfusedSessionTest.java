@@ -48,6 +48,19 @@ class ConfusedSessionTest extends SessionRig {
     }
 
     @Test
+    void aCellWhoseAnswerIsRejectedStillCountsItsTime() throws IOException {
+        eval(FORGERY);
+        var outcome = call("""
+            import time
+            start = time.process_time()
+            while time.process_time() < start + 0.4: pass
+            forge(b'{')
+            """).outcome();
+        assertThat(outcome.duration()).isGreaterThan(Duration.ofMillis(300));
+        assertThat(outcome.usage().cpu().orElseThrow()).isGreaterThan(Duration.ofMillis(300));
+    }
+
+    @Test
     void closedDescriptorsPatchedModulesAndForksDoNoHarm() throws IOException {
         eval("import json, os, sys, time; x = 1");
         assertRolledBack(call("x = 2; os.closerange(0, 4096)"), EndedBy.EXIT, 70);

@@ -127,11 +127,11 @@ final class Execution {
         // A lost session must not read as a cell that passed.
         var exit = isLost && ending.exit() == null ? Exit.KILLED : ending.requireExit();
         // Even if it ended by itself a moment after it was stopped.
-        int code = deadline.stoppedFor().isPresent() ? Exit.KILLED.code() : exit.code();
+        var stopped = deadline.stoppedFor();
+        int code = stopped.isPresent() ? Exit.KILLED.code() : exit.code();
         // The victim was the main process, or a command whose status a shell passed on.
         boolean starved = usage.memoryKills() > 0 && code == Exit.KILLED.code();
-        var cause = deadline.stoppedFor()
-                .orElse(starved ? EndedBy.MEMORY : exit.signal() == 0 ? EndedBy.EXIT : EndedBy.SIGNAL);
+        var cause = stopped.orElse(starved ? EndedBy.MEMORY : exit.signal() == 0 ? EndedBy.EXIT : EndedBy.SIGNAL);
         return new Outcome(code, cause, duration, usage, leftovers, session);
     }
 

@@ -12,6 +12,12 @@ import java.util.Optional;
 public record Usage(Optional<Duration> cpu, Optional<ByteSize> peakMemory, long memoryKills) {
     public static final Usage UNKNOWN = new Usage(Optional.empty(), Optional.empty(), 0);
 
+    /** With what a later run in the same sandbox added. */
+    public Usage plus(Usage later) {
+        return new Usage(
+                cpu.flatMap(own -> later.cpu.map(own::plus)), later.peakMemory, memoryKills + later.memoryKills);
+    }
+
     Usage since(Usage earlier) {
         return new Usage(
                 cpu.flatMap(now -> earlier.cpu.map(now::minus)), peakMemory, memoryKills - earlier.memoryKills);
