@@ -5,16 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.belljar.config.Options;
+import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
+import dev.belljar.tool.PythonReply;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -253,6 +256,29 @@ class SessionTest {
         assertThat(warnings(reply)).contains("could not be kept", "quota");
         assertThat(book.eval("x, os.listdir(), os.path.getsize('one')")).isEqualTo("(2, ['one'], 5242880)");
         book.project().erase();
+    }
+
+    @Test
+    void aCallAndItsFilesAreRecordedTogetherOrNotAtAll() {
+        book.full("x = 1");
+        try (var store = Jdbi.open("jdbc:sqlite:" + data.resolve(kind.name()).resolve("belljar.db"))) {
+            store.execute("CREATE TRIGGER refuse BEFORE INSERT ON runs BEGIN SELECT RAISE(ABORT, 'no'); END");
+            PythonReply reply;
+            try {
+                reply = book.run("with open('new', 'w') as f: f.write('x')");
+            } finally {
+                store.execute("DROP TRIGGER refuse");
+            }
+            assertThat(warnings(reply)).contains("could not be kept");
+            assertThatThrownBy(() -> book.read("new")).isInstanceOf(BelljarException.class);
+            jar.engine().runs().flush();
+            assertThat(store.select(
+                                    "SELECT count(*) FROM runs WHERE id = ?",
+                                    reply.work().run().runId())
+                            .mapTo(int.class)
+                            .one())
+                    .isOne();
+        }
     }
 
     @Test
