@@ -117,7 +117,7 @@ class IsolationTest extends OnEveryKind {
         String code = """
             import resource, signal
             print(attempt(open, '/proc/1/mem'), attempt(open, '/proc/1/environ'), attempt(os.readlink, '/proc/1/fd/0'))
-            print(attempt(resource.prlimit, 1, resource.RLIMIT_NOFILE, (0, 0)))
+            print(attempt(resource.prlimit, 1, resource.RLIMIT_NOFILE, (0, 0)), attempt(open, '/proc/1/oom_score_adj', 'w'))
             print(attempt(os.sched_setscheduler, 1, os.SCHED_IDLE, os.sched_param(0)), attempt(os.sched_setaffinity, 1, {0}))
             targets = (os.PRIO_PROCESS, 1), (os.PRIO_PGRP, 1), (os.PRIO_USER, 0), (os.PRIO_PROCESS, 0)
             print(*(attempt(os.setpriority, *target, 19) for target in targets))
@@ -125,7 +125,7 @@ class IsolationTest extends OnEveryKind {
                 os.kill(1, number)
             """;
         assertThat(jar.print("python", ATTEMPT + code))
-                .isEqualTo("EACCES EACCES EACCES\nEPERM\nEPERM EPERM\nEPERM EPERM EPERM allowed\n");
+                .isEqualTo("EACCES EACCES EACCES\nEPERM EACCES\nEPERM EPERM\nEPERM EPERM EPERM allowed\n");
     }
 
     @Test

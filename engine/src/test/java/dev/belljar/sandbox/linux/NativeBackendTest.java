@@ -126,8 +126,9 @@ class NativeBackendTest {
     @Test
     void theHostImageHasAPythonCommandAndNoneOfTheHostsControls() {
         try (var jar = new Jar(NATIVE)) {
-            assertThat(jar.print("bash", "python -c 'print(1)'; cat /proc/keys /proc/pressure/* 2>/dev/null; true"))
-                    .isEqualTo("1\n");
+            // The kernel's own list of keys may be empty too, but is a regular file.
+            String code = "python -c 'print(1)'; cat /proc/keys /proc/pressure/* 2>/dev/null; test ! -f /proc/keys";
+            assertThat(jar.print("bash", code)).isEqualTo("1\n");
         }
     }
 
