@@ -24,6 +24,7 @@ final class Descriptor implements AutoCloseable {
     static final Duration FOREVER = Duration.ofMillis(-1);
 
     private static final int EAGAIN = 11;
+    private static final int SPLICE_F_NONBLOCK = 2;
 
     @FunctionalInterface
     interface Use<T> {
@@ -95,11 +96,24 @@ final class Descriptor implements AutoCloseable {
             int count = use(source -> Libc.call("read", source, buffer.address(), most));
             return Optional.of(buffer.asSlice(0, count).toArray(JAVA_BYTE));
         } catch (Libc.Failure e) {
-            if (e.number == EAGAIN) {
-                return Optional.empty();
-            }
-            throw e;
+            return nothingYet(e);
         }
+    }
+
+    /** Like {@link #read} of a pipe, but it copies no byte, and only counts them. */
+    Optional<Integer> discard(int most) throws IOException {
+        try (var sink = open(Path.of("/dev/null"), WRITE_ONLY)) {
+            return Optional.of(use(source -> Libc.call("splice", source, 0, sink.number, 0, most, SPLICE_F_NONBLOCK)));
+        } catch (Libc.Failure e) {
+            return nothingYet(e);
+        }
+    }
+
+    private static <T> Optional<T> nothingYet(Libc.Failure failure) throws Libc.Failure {
+        if (failure.number != EAGAIN) {
+            throw failure;
+        }
+        return Optional.empty();
     }
 
     void write(byte[] bytes) throws IOException {

@@ -87,11 +87,11 @@ final class Libc {
         }
     }
 
-    /** The words that the JDK too puts in its exceptions. */
     static boolean has(String function) {
         return LINKER.defaultLookup().find(function).isPresent();
     }
 
+    /** The words that the JDK too puts in its exceptions. */
     static String describe(int number) {
         return MemorySegment.ofAddress(raw("strerror", number))
                 .reinterpret(1024)

@@ -164,12 +164,22 @@ final class LoneWorker implements Worker, AutoCloseable {
 
     private int forward(Channel channel, OutputListener listener) throws IOException {
         var pipe = open.get(channel);
-        byte[] bytes = pipe == null ? null : pipe.read(CHUNK).orElse(null);
-        if (bytes == null) {
+        if (pipe == null) {
             return 0;
-        } else if (bytes.length == 0) {
+        }
+        // Past the limit, copying a flood would cost us CPU that the sandbox's cap does not count.
+        var count = passed.getOrDefault(channel, 0L) > limit
+                ? pipe.discard(CHUNK)
+                : pipe.read(CHUNK).map(bytes -> pass(channel, bytes, listener));
+        if (count.equals(Optional.of(0))) {
             open.remove(channel);
-        } else if (passed.merge(channel, (long) bytes.length, Long::sum) - bytes.length <= limit) {
+        }
+        return count.orElse(0);
+    }
+
+    private int pass(Channel channel, byte[] bytes, OutputListener listener) {
+        if (bytes.length > 0) {
+            passed.merge(channel, (long) bytes.length, Long::sum);
             listener.output(channel, bytes);
         }
         return bytes.length;
