@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import platform
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+LIBC = ctypes.CDLL(None)
+KCMP = {"x86_64": 312, "aarch64": 272}
+KCMP_VM = 1
 
 
 def descendants(pid: int) -> list[int]:
@@ -21,9 +26,17 @@ def descendants(pid: int) -> list[int]:
 
 
 def megabytes(pids: Iterable[int]) -> float:
-    """Their proportional set size."""
-    rollups = [Path(f"/proc/{pid}/smaps_rollup").read_text().split() for pid in pids]
+    """Their proportional set size. The kernel gives all of an address space to each process in it, so one counts."""
+    distinct: list[int] = []
+    for pid in pids:
+        if not any(_same_address_space(pid, other) for other in distinct):
+            distinct.append(pid)
+    rollups = [Path(f"/proc/{pid}/smaps_rollup").read_text().split() for pid in distinct]
     return sum(int(words[words.index("Pss:") + 1]) for words in rollups) * 1024 / 1e6
+
+
+def _same_address_space(first: int, second: int) -> bool:
+    return bool(LIBC.syscall(KCMP[platform.machine()], first, second, KCMP_VM, 0, 0) == 0)
 
 
 def hardware() -> str:
