@@ -53,7 +53,7 @@ final class LoneWorker implements Worker, AutoCloseable {
     private int exitToken;
     private int reads;
     private volatile @Nullable Exit exit;
-    private volatile Leftovers leftovers = Leftovers.NONE;
+    private Leftovers leftovers = Leftovers.NONE;
 
     /** @param descriptors its stdin, stdout, stderr and oom_score_adj */
     LoneWorker(NativeGuest guest, Cgroup cgroup, UnixSocket report, List<Descriptor> descriptors) {
@@ -116,8 +116,8 @@ final class LoneWorker implements Worker, AutoCloseable {
         }
         if (cgroup.hasProcesses()) {
             onExit.run();
-            while (cgroup.hasProcesses()) {
-                guest.requireNotKilled();
+            // The program's exit stands, however slow they are to die.
+            while (cgroup.hasProcesses() && !guest.wasKilled()) {
                 var _ = passOutput(listener, null, LOOK_AT_LEFTOVERS);
             }
         }
@@ -127,11 +127,13 @@ final class LoneWorker implements Worker, AutoCloseable {
                 count = forward(channel, listener);
             } while (count > 0);
         }
-        return Ending.of(exit, leftovers);
+        synchronized (this) {
+            return Ending.of(exit, leftovers);
+        }
     }
 
     @Override
-    public void kill() {
+    public synchronized void kill() {
         if (exit != null) {
             leftovers = Leftovers.of(cgroup.commands());
         }

@@ -171,10 +171,8 @@ final class NativeGuest implements Guest {
         Optional.ofNullable(report).ifPresent(UnixSocket::shutDown);
     }
 
-    void requireNotKilled() throws IOException {
-        if (killed) {
-            throw new IOException("it was killed");
-        }
+    boolean wasKilled() {
+        return killed;
     }
 
     void killProcesses() {
