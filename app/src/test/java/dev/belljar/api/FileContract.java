@@ -145,6 +145,17 @@ interface FileContract extends Fixture {
     }
 
     @Test
+    default void anEditReplacesOneOccurrenceOrAll() throws IOException {
+        var project = newProject();
+        project.write("a.py", "x = 1\r\ny = 1\r\n");
+        refused(ErrorCode.INVALID_ARGUMENT, () -> project.edit("a.py", "= 1", "= 2"));
+        refused(ErrorCode.NOT_FOUND, () -> project.edit("b.py", "= 1", "= 2"));
+        assertThat(project.editAll("a.py", "= 1", "= 2").version()).isEqualTo(2);
+        project.edit("a.py", "2\ny", "3\nz");
+        assertThat(project.readString("a.py")).isEqualTo("x = 3\r\nz = 2\r\n");
+    }
+
+    @Test
     default void aListingGoesOnThroughItsPages() {
         var project = newProject();
         project.execute(BASH, "touch f{0001..1001}");

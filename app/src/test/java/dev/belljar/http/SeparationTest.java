@@ -122,6 +122,7 @@ class SeparationTest {
             tool("file_list", "'include_deleted': true"),
             tool("file_read", "'path': '{path}', 'version': 1"),
             tool("file_write", "'path': '{path}', 'content': 'def mine(): pass'"),
+            tool("file_edit", "'path': '{path}', 'old': 'def ', 'new': 'def  ', 'replace_all': true"),
             tool("file_delete", "'path': '{path}'"),
             tool("file_versions", "'path': '{path}'"),
             tool("file_version_restore", "'path': '{path}', 'version': 1"),

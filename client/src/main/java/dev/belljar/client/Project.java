@@ -171,6 +171,16 @@ public final class Project {
         return page(request.call, "files", FileEntry::new);
     }
 
+    /** Replaces a text that must occur exactly once in the file. Concurrent edits all take effect. */
+    public WrittenFile edit(String path, String oldText, String newText) {
+        return new WrittenFile(send(editCall(path, oldText, newText)));
+    }
+
+    /** Replaces every occurrence of a text, which must occur at least once. */
+    public WrittenFile editAll(String path, String oldText, String newText) {
+        return new WrittenFile(send(editCall(path, oldText, newText).with("replace_all", true)));
+    }
+
     /** Marks a file as deleted. Its versions stay. */
     public WrittenFile delete(String path) {
         return new WrittenFile(send(Call.of("file_delete").with("path", path)));
@@ -205,6 +215,10 @@ public final class Project {
     /** Removes every version, and the code and output of the runs, for good. The files in a real folder stay. */
     public Erasure erase() {
         return new Erasure(connection.perform(Operation.ERASE_PROJECT, name));
+    }
+
+    private static Call editCall(String path, String oldText, String newText) {
+        return Call.of("file_edit").with("path", path).with("old", oldText).with("new", newText);
     }
 
     private <T> Page<T> page(Call call, String field, Function<JsonNode, T> item) {

@@ -128,6 +128,21 @@ public final class Project {
         }
     }
 
+    /** Compare and swap: writes only if the file's content still has this hash, and is a {@code conflict} otherwise. */
+    public Written replace(ProjectPath path, String sha256, InputStream content) throws IOException {
+        try (var intake = store.blobs().intake()) {
+            var blob = intake.add(content, limits.fileSize())
+                    .orElseThrow(() -> Obstacle.tooLarge(limits).refusal(path));
+            return change(path, intake, commit -> {
+                if (!commit.current(path).map(Content::sha256).equals(Optional.of(sha256))) {
+                    throw new BelljarException(
+                            ErrorCode.CONFLICT, path.quoted() + " changed during this call. Send the call again.");
+                }
+                return Optional.of(new Content(blob.sha256(), blob.size(), Mode.FILE, false));
+            });
+        }
+    }
+
     /** Adds a version that marks the file as deleted. */
     public Written delete(ProjectPath path) {
         try (var intake = store.blobs().intake()) {

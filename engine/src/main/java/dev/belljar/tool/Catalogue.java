@@ -29,6 +29,7 @@ public final class Catalogue {
     public static final String FILE_LIST = "file_list";
     public static final String FILE_READ = "file_read";
     public static final String FILE_WRITE = "file_write";
+    public static final String FILE_EDIT = "file_edit";
 
     private final List<Tool> tools;
     private final Accounts accounts;
@@ -58,6 +59,7 @@ public final class Catalogue {
                 new FileListTool(projects),
                 new FileReadTool(runner, projects, limits),
                 new FileWriteTool(projects),
+                new FileEditTool(projects),
                 new FileDeleteTool(projects),
                 new FileVersionsTool(projects),
                 new FileRestoreTool(projects),

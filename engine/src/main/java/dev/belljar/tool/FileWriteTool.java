@@ -31,7 +31,7 @@ final class FileWriteTool extends ProjectTool {
     public String description(Caller caller) {
         return """
             Creates a file in the project, with the folders that it needs, or replaces all of its content. What it held \
-            before stays as an earlier version. To change part of a file, use code_execute.""";
+            before stays as an earlier version. To change part of a file, use file_edit.""";
     }
 
     @Override

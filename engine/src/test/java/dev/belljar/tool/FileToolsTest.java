@@ -245,6 +245,7 @@ class FileToolsTest {
                         "execute_python",
                         "execute_shell_command",
                         "file_write",
+                        "file_edit",
                         "file_delete",
                         "file_version_restore",
                         "run_undo");
