@@ -16,14 +16,14 @@ from itertools import takewhile
 # What models reach for first. These are named even where they came as a dependency of something else.
 PACKAGES = """numpy pandas matplotlib scipy sympy pillow scikit-learn seaborn openpyxl xlsxwriter xlrd python-docx
 python-pptx reportlab pyyaml beautifulsoup4 lxml jinja2 requests networkx sqlalchemy markdown tabulate pygments
-python-dateutil pyarrow pytest""".split()
-COMMANDS = """ffmpeg ffprobe sox mediainfo convert magick identify cwebp gifsicle optipng potrace exiftool qrencode
-tesseract dot gnuplot pdftotext pdftoppm pdfinfo pdfunite pdfseparate gs qpdf pandoc soffice wkhtmltopdf pdflatex jq
-sqlite3 xmlstarlet datamash mlr lp_solve bc openssl gpg 7z zip unzip unrar hunspell figlet dos2unix tree awk perl git
-make gcc g++ x86_64-w64-mingw32-gcc java go rustc ruby php Rscript""".split()
+python-dateutil pyarrow pytest statsmodels duckdb polars plotly tqdm""".split()
+COMMANDS = """ffmpeg sox convert magick exiftool qrencode tesseract dot gnuplot pdftotext pdftoppm gs qpdf pandoc soffice
+wkhtmltopdf pdflatex jq sqlite3 mlr lp_solve openssl gpg 7z zip unzip unrar hunspell perl git curl rg make cmake gcc g++
+x86_64-w64-mingw32-gcc java go rustc ruby php Rscript""".split()
 INSTALLERS = {"pip", "setuptools", "wheel", "npm", "corepack"}
 NODE_FOLDERS = ("/node_modules", *filter(None, os.environ.get("NODE_PATH", "").split(":")))
 EXTRAS = "/usr/share/belljar/image.json"
+RECIPE = "/usr/share/belljar/recipe"
 
 MAX_NAMES = 60
 NAME = re.compile(r"@?\w[\w.+/-]{0,63}", re.ASCII)
@@ -89,5 +89,6 @@ inventory = {
     "python_packages": bounded(python_packages(added.get("pip", []))),
     "node_packages": bounded(node_packages()),
     "commands": bounded(commands(added.get("apt", []))),
+    "recipe": "".join(lines(RECIPE)) if added else None,
 }
 print(json.dumps(inventory))

@@ -33,10 +33,11 @@ quiet_libreoffice() {
 }
 
 # LibreOffice would open HTML in Writer/Web, which leaves the first paragraph out of a PDF and cannot save DOCX.
-open_html_in_writer() {
+# And it would believe a formula's stored result, which is 0 in a workbook that XlsxWriter wrote.
+configure_libreoffice() {
   local registry=/etc/libreoffice/registry
   [[ -f $registry/writer.xcd ]] || return 0
-  cat >"$registry/html-in-writer.xcd" <<'END'
+  cat >"$registry/belljar.xcd" <<'END'
 <?xml version="1.0"?>
 <oor:data xmlns:oor="http://openoffice.org/2001/registry">
   <dependency file="writer"/>
@@ -47,8 +48,25 @@ open_html_in_writer() {
       </node>
     </node>
   </oor:component-data>
+  <oor:component-data oor:package="org.openoffice.Office" oor:name="Calc">
+    <node oor:name="Formula">
+      <node oor:name="Load">
+        <prop oor:name="OOXMLRecalcMode"><value>0</value></prop>
+        <prop oor:name="ODFRecalcMode"><value>0</value></prop>
+      </node>
+    </node>
+  </oor:component-data>
 </oor:data>
 END
+}
+
+# A commit needs an author, and what git leaves running would be killed with the run.
+configure_git() {
+  has git || return 0
+  git config --system user.name Belljar
+  git config --system user.email belljar@localhost
+  git config --system init.defaultBranch main
+  git config --system gc.autoDetach false
 }
 
 cache_fonts() {
@@ -79,10 +97,13 @@ name_commands
 free_imagemagick
 silence_sound
 quiet_libreoffice
-open_html_in_writer
+configure_libreoffice
+configure_git
 cache_fonts
-if has python3; then python3 "$here/matplotlib_fonts.py"; fi
+if has python3; then python3 "$here/fonts.py"; fi
 mkdir -p /work
 install -D -m 644 "$here/image.json" /usr/share/belljar/image.json
+# An image on top keeps that of its toolbox.
+if [[ -e $here/recipe ]]; then install -m 644 "$here/recipe" /usr/share/belljar/recipe; fi
 forget_the_build
 open_to_all

@@ -6,6 +6,7 @@ import dev.belljar.core.Json;
 import dev.belljar.run.Inventory;
 import dev.belljar.runtime.Runtimes;
 import dev.belljar.testing.Jar;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -39,15 +40,17 @@ class HelpForTheModelTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
         python | import pandas                                      | toolbox
         python | from PIL import Image                              | toolbox
-        python | import cv2                                         | mine --pip opencv-python-headless
-        python | import sklearn.svm                                 | mine --pip scikit-learn
+        python | import sklearn.svm                                 | toolbox
+        python | import skimage.io                                  | mine --pip scikit-image
         python | import subprocess; subprocess.run(['ffmpeg'])      | toolbox
-        python | import os; os.system('rg x')                       | mine --apt ripgrep
-        bash   | python3 -m polars                                  | mine --pip polars
+        python | import os; os.system('xmllint x')                  | mine --apt libxml2-utils
+        bash   | python3 -m xarray                                  | mine --pip xarray
+        bash   | "python3 -c 'import xarray' 2>&1 | tail -3"        | mine --pip xarray
+        bash   | "cowsay 2>&1 | tail -3"                            | mine --apt cowsay
+        bash   | curl localhost                                     | toolbox
         bash   | pdftotext a.pdf; echo done                         | toolbox
         bash   | timeout 5 cowsay                                   | mine --apt cowsay
         bash   | env cowsay                                         | mine --apt cowsay
-        bash   | No_Such                                            | mine --apt PACKAGE
         bash   | sudo apt-get install cowsay                        | mine --apt PACKAGE
         node   | require('lodash/fp')                               | mine --npm lodash
         node   | import x from '@scope/name'                        | mine --npm @scope/name
@@ -63,7 +66,7 @@ class HelpForTheModelTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
         python | import pandas; pandas.read_excel('/dev/null', engine='odf') | mine --pip odfpy
-        bash   | pip install --no-index 'polars>=1'                          | mine --pip polars
+        bash   | pip install --no-index 'xarray>=1'                          | mine --pip xarray
         bash   | npm install --offline --no-update-notifier left-pad         | mine --npm left-pad
         """)
     void soDoesOneForAnOptionalDependencyOrAFailedInstall(String language, String code, String build) {
@@ -85,6 +88,9 @@ class HelpForTheModelTest {
         node   | require('./helper.js')
         node   | import './helper.js'
         bash   | ./own.sh
+        bash   | `echo hi`
+        bash   | echo '/usr/bin/xdg-open: 882: less: not found' >&2; false
+        python | import utils
         python | __import__('x`id`')
         node   | require('--pip')
         node   | require('a; rm x')
@@ -111,11 +117,23 @@ class HelpForTheModelTest {
         assertThat(inventory.pythonPackages()).startsWith("zed-extra", "a1").hasSize(60);
         assertThat(inventory.nodePackages()).containsExactly("@scope/name", "left-pad");
         assertThat(inventory.commands()).contains("gzip", "zcat");
+        assertThat(inventory.recipe())
+                .as("that of an image from before recipes had a digest")
+                .isEmpty();
+    }
+
+    @Test
+    void theToolboxIsKnownToBeCurrentAndAnotherImageToBeNoToolbox() {
+        assertThat(List.of(TOOLBOX, BARE))
+                .allSatisfy(jar -> assertThat(jar.engine().examine().toString())
+                        .contains("Usable")
+                        .doesNotContain("older recipe"));
     }
 
     @Test
     void warningsAreFewHoweverMuchIsMissing() {
-        assertThat(BARE.run("bash", "for n in {1..500}; do missing$n; done").warnings())
+        assertThat(BARE.run("bash", "printf \"ModuleNotFoundError: No module named 'm%s'\\n\" {1..500}")
+                        .warnings())
                 .hasSize(5);
     }
 

@@ -16,9 +16,6 @@ public record BuildPlan(String name, Recipe recipe, Extras extras, Network netwo
     public static final String FOLDER = "/belljar-build";
     public static final String SCRIPT = FOLDER + "/build.sh";
 
-    private static final List<String> STEPS =
-            List.of("build.sh", "finish.sh", "fetch.py", "matplotlib_fonts.py", "apt.conf");
-
     public boolean startsFromToolbox() {
         return !name.equals(ImageName.TOOLBOX);
     }
@@ -29,14 +26,14 @@ public record BuildPlan(String name, Recipe recipe, Extras extras, Network netwo
 
     /** By relative path. They may hold a proxy's or a registry's password. */
     public Map<String, byte[]> files() {
-        var texts = new TreeMap<String, String>();
-        STEPS.forEach(step -> texts.put(step, Recipe.resource("steps/" + step)));
+        var texts = new TreeMap<>(Recipe.steps());
         texts.put("sources.list", lines(network.aptSources(suite())));
         texts.put("apt.txt", lines(startsFromToolbox() ? extras.apt() : recipe.aptPackages()));
         texts.put("pip.txt", lines(extras.pip()));
         texts.put("npm.txt", lines(extras.npm()));
         if (!startsFromToolbox()) {
             texts.put("requirements.txt", recipe.lock());
+            texts.put("recipe", recipe.digest());
             recipe.listing().node().forEach((processor, archives) -> texts.put("node-" + processor, list(archives)));
         }
         var files = new TreeMap<>(network.files());

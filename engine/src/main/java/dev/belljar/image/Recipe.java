@@ -5,11 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.dataformat.toml.TomlMapper;
+import dev.belljar.core.Json;
+import dev.belljar.core.Sha256;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What an image holds, as images/toolbox/toolbox.toml lists it. */
@@ -71,6 +75,18 @@ public final class Recipe {
         var modules = new LinkedHashMap<String, String>();
         listing.python().forEach((name, each) -> modules.put(each.module(), name));
         return modules;
+    }
+
+    /** Of all that decides the toolbox's content. A build leaves it in /usr/share/belljar/recipe. */
+    public String digest() {
+        var parts = List.of(listing.suite(), listing.node(), aptPackages(), lock, new TreeMap<>(steps()));
+        return "sha256:" + Sha256.of(Json.bytes(parts));
+    }
+
+    /** The scripts of a build, by name. */
+    static Map<String, String> steps() {
+        return Stream.of("build.sh", "finish.sh", "fetch.py", "fonts.py", "apt.conf")
+                .collect(Collectors.toMap(name -> name, name -> resource("steps/" + name)));
     }
 
     Listing listing() {

@@ -39,6 +39,7 @@ public final class Doctor {
             for (var language : Language.values()) {
                 lines.add(tryOut(backend, language, inventory));
             }
+            inventory.outdated(backend.image()).ifPresent(lines::add);
             lines.addAll(backend.protections());
             return new Finding.Usable(provider.name(), backend.image(), List.copyOf(lines));
         } catch (NotConfiguredException e) {

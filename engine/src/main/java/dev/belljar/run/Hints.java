@@ -4,34 +4,53 @@ import dev.belljar.image.ImageName;
 import dev.belljar.image.Recipe;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Language;
+import dev.belljar.sandbox.Profile;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Warnings for a run that failed for want of a module or a command. */
 final class Hints {
     private static final String TOOLBOX = "toolbox";
     private static final String NEW_IMAGE = "mine";
+    private static final int MAX_WARNINGS = 5;
 
-    /** Installing these would not help. */
-    private static final Set<String> NEED_A_NETWORK = Set.of("curl", "wget", "ping", "ssh", "scp", "yt-dlp");
+    private static final Set<String> NEED_A_NETWORK = Set.of("ping", "ssh", "scp", "yt-dlp");
 
     private Hints() {}
 
+    /** Under a shell the exit code is only that of the last command, and errors may have been sent to stdout. */
+    static List<String> of(Profile profile, String stdout, String stderr, int exitCode, Backend backend) {
+        boolean shell = profile.language() == Language.BASH || profile.session();
+        var onStdout = shell ? Lack.in(stdout, true) : List.<Lack>of();
+        return of(Stream.concat(Lack.in(stderr, shell || exitCode != 0).stream(), onStdout.stream()), backend);
+    }
+
     static List<String> of(Language language, String stderr, int exitCode, Backend backend) {
+        return of(Lack.in(stderr, exitCode != 0 || language == Language.BASH).stream(), backend);
+    }
+
+    private static List<String> of(Stream<Lack> lacks, Backend backend) {
         var told = new HashSet<PackageNames.Wanted>();
-        // A shell script's exit code is only that of its last command.
-        return Lack.in(stderr, exitCode != 0 || language == Language.BASH).stream()
-                .filter(PackageNames::canBeHad)
+        return lacks.filter(lack -> PackageNames.canBeHad(lack) || needsANetwork(lack))
                 .filter(lack -> told.add(PackageNames.of(lack)))
+                .limit(MAX_WARNINGS)
                 .map(lack -> warning(lack, backend.image()))
                 .toList();
     }
 
+    private static boolean needsANetwork(Lack lack) {
+        return lack.kind() == Lack.Kind.COMMAND && NEED_A_NETWORK.contains(lack.name());
+    }
+
     private static String warning(Lack lack, String image) {
-        if (lack.kind() == Lack.Kind.COMMAND && NEED_A_NETWORK.contains(lack.name())) {
+        if (needsANetwork(lack)) {
             return "The command " + lack.name() + " is not installed, and would be of no use: there is no network.";
+        }
+        if (lack.equals(new Lack(Lack.Kind.COMMAND, "magick")) && ImageName.isBuiltName(image)) {
+            return "This is ImageMagick 6, which has no magick. Call convert, identify or mogrify.";
         }
         return problem(lack) + " There is no network, so nothing can be installed from inside the sandbox. "
                 + remedy(lack, image);
@@ -49,10 +68,12 @@ final class Hints {
 
     private static String remedy(Lack lack, String image) {
         var wanted = PackageNames.of(lack);
-        // Every built image holds all of the toolbox.
         boolean built = ImageName.isBuiltName(image);
-        if (!built && isInToolbox(lack, wanted)) {
-            return "The user can get it with `belljar image build toolbox`, and then restart Belljar on that image.";
+        if (isInToolbox(lack, wanted)) {
+            // A built image lacks it only if it is older than the recipe.
+            return "The current toolbox has it. The user can get it with `belljar image build toolbox`"
+                    + (built && !image.equals(TOOLBOX) ? " and `belljar image build " + image + "`" : "")
+                    + ", and then restart Belljar on that image.";
         }
         String name = built && !image.equals(TOOLBOX) ? image : NEW_IMAGE;
         return "The user can add it with `belljar image build %s --%s %s`, and then restart Belljar with `--image %s`."

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Something that a program asked for and the image does not have, as told by the program's stderr. That text is hostile,
+ * Something that a program asked for and the image does not have, as told by the program's output. That text is hostile,
  * so a name is only ever a short plain word.
  */
 record Lack(Kind kind, String name) {
@@ -23,7 +23,21 @@ record Lack(Kind kind, String name) {
     private static final int TAIL = 64 * 1024;
 
     private static final int MAX_LINE = 1000;
-    private static final int MAX_LACKS = 5;
+
+    /** Each sign has one of these. Most output has none, and is spared the patterns. */
+    private static final List<String> CLUES = List.of(
+            "No module named",
+            "optional dependency",
+            "`Import ",
+            "Cannot find ",
+            "not found",
+            "No such file",
+            "ENOENT",
+            "No matching",
+            "externally-managed",
+            "npm ",
+            "E: ",
+            "W: ");
 
     private static final String WORD = "[A-Za-z0-9][\\w.+-]{0,63}";
     private static final String MODULE = "[A-Za-z]\\w{0,63}";
@@ -64,20 +78,27 @@ record Lack(Kind kind, String name) {
     private static final Pattern NO_SUCH_FILE =
             Pattern.compile("^FileNotFoundError: \\[Errno 2] No such file or directory: '([A-Za-z0-9][\\w+-]{0,63})'$");
 
+    /** Such as xdg-open, which tries one browser after another. The program asked for none of them. */
+    private static final Pattern SYSTEM_SCRIPT = Pattern.compile("/usr/bin/(?!(?:ba|da)?sh:)[\\w-]+: (?:line )?\\d+: ");
+
     /** In order of appearance. A failed install has an empty name if neither the installer nor a later error gives one. */
-    static List<Lack> in(String stderr, boolean failed) {
-        if (stderr.isEmpty()) {
+    static List<Lack> in(String output, boolean failed) {
+        String tail = output.substring(Math.max(0, output.length() - TAIL));
+        if (CLUES.stream().noneMatch(tail::contains)) {
             return List.of();
         }
         var lacks = new ArrayList<Lack>();
         boolean starting = false;
-        for (String line :
-                stderr.substring(Math.max(0, stderr.length() - TAIL)).lines().toList()) {
+        for (String line : tail.lines().toList()) {
             if (line.length() > MAX_LINE) {
                 continue;
             }
             if (line.startsWith("  File \"")) {
                 starting = line.endsWith("in _execute_child");
+            }
+            if (CLUES.stream().noneMatch(line::contains)
+                    || SYSTEM_SCRIPT.matcher(line).lookingAt()) {
+                continue;
             }
             var file = NO_SUCH_FILE.matcher(line);
             if (failed && starting && file.find()) {
@@ -95,7 +116,6 @@ record Lack(Kind kind, String name) {
         return lacks.stream()
                 .filter(lack -> !(named && lack.name().isEmpty()))
                 .distinct()
-                .limit(MAX_LACKS)
                 .toList();
     }
 }

@@ -5,9 +5,11 @@ import static java.util.Map.entry;
 import dev.belljar.image.Recipe;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 
-/** Which package supplies a module or a command. Outside the toolbox and these tables, the name is taken to be the same. */
+/**
+ * Which package supplies a module or a command. A module that is in no table is taken to be named like its package. Such
+ * a command gets no advice, since it is more often a slip, or a line of output that was run.
+ */
 final class PackageNames {
     enum Manager {
         PIP,
@@ -18,13 +20,11 @@ final class PackageNames {
     record Wanted(Manager manager, String name) {}
 
     private static final String UNKNOWN = "PACKAGE";
-    private static final Pattern DEBIAN_NAME = Pattern.compile("[a-z0-9][a-z0-9.+-]+");
 
     private static final Map<String, String> BY_MODULE = Map.ofEntries(
             entry("attr", "attrs"),
             entry("Bio", "biopython"),
             entry("Crypto", "pycryptodome"),
-            entry("cv2", "opencv-python-headless"),
             entry("dotenv", "python-dotenv"),
             entry("fitz", "pymupdf"),
             entry("fpdf", "fpdf2"),
@@ -41,7 +41,6 @@ final class PackageNames {
             entry("ruamel", "ruamel.yaml"),
             entry("serial", "pyserial"),
             entry("skimage", "scikit-image"),
-            entry("sklearn", "scikit-learn"),
             entry("z3", "z3-solver"));
 
     private static final Map<String, String> BY_COMMAND = Map.ofEntries(
@@ -53,12 +52,20 @@ final class PackageNames {
             entry("pdflatex", "texlive-latex-base"),
             entry("php", "php-cli"),
             entry("ps", "procps"),
-            entry("rg", "ripgrep"),
+            entry("mvn", "maven"),
+            entry("nc", "netcat-openbsd"),
+            entry("ninja", "ninja-build"),
+            entry("psql", "postgresql-client"),
             entry("Rscript", "r-base-core"),
             entry("rsvg-convert", "librsvg2-bin"),
             entry("xelatex", "texlive-xetex"),
             entry("xmllint", "libxml2-utils"),
-            entry("xz", "xz-utils"));
+            entry("xxd", "xxd"));
+
+    private static final Set<String> NAMED_LIKE_THEIR_PACKAGE = Set.of("""
+            ant autoconf automake bison cargo clang cowsay emacs flex fzf gdb gfortran ghc gradle hexedit htop
+            inkscape latexmk less lsof lz4 meson nano nasm ocaml octave parallel pkg-config plantuml pngquant rsync ruby
+            rustc scala shellcheck socat strace tmux valgrind vim wget yq zsh""".split("\\s+"));
 
     /** Parts of another Python or another system. Whatever a registry has under such a name is a stranger's. */
     private static final Set<String> NOT_PACKAGES = Set.of(
@@ -77,10 +84,34 @@ final class PackageNames {
             "winreg",
             "winsound");
 
+    /** What a project calls its own modules. */
+    private static final Set<String> OWN_MODULES = Set.of(
+            "app",
+            "common",
+            "config",
+            "helper",
+            "helpers",
+            "lib",
+            "main",
+            "models",
+            "solution",
+            "src",
+            "tests",
+            "util",
+            "utils");
+
     private PackageNames() {}
 
     static boolean canBeHad(Lack lack) {
-        return lack.kind() != Lack.Kind.PYTHON_MODULE || !NOT_PACKAGES.contains(lack.name());
+        String name = lack.name();
+        return switch (lack.kind()) {
+            case PYTHON_MODULE -> !NOT_PACKAGES.contains(name) && !OWN_MODULES.contains(name);
+            case COMMAND ->
+                BY_COMMAND.containsKey(name)
+                        || NAMED_LIKE_THEIR_PACKAGE.contains(name)
+                        || Recipe.toolbox().commands().contains(name);
+            case NODE_PACKAGE, PIP_INSTALL, NPM_INSTALL, APT_INSTALL -> true;
+        };
     }
 
     static Wanted of(Lack lack) {
@@ -92,10 +123,7 @@ final class PackageNames {
                         Recipe.toolbox().pythonModules().getOrDefault(name, BY_MODULE.getOrDefault(name, name)));
             case PIP_INSTALL -> new Wanted(Manager.PIP, name);
             case NODE_PACKAGE, NPM_INSTALL -> new Wanted(Manager.NPM, name);
-            case COMMAND, APT_INSTALL ->
-                new Wanted(
-                        Manager.APT,
-                        BY_COMMAND.getOrDefault(name, DEBIAN_NAME.matcher(name).matches() ? name : UNKNOWN));
+            case COMMAND, APT_INSTALL -> new Wanted(Manager.APT, BY_COMMAND.getOrDefault(name, name));
         };
     }
 }

@@ -36,11 +36,12 @@ final class Results {
                 backend.image(),
                 backend.name(),
                 "run_" + UUID.randomUUID().toString().replace("-", ""),
-                warnings(profile, backend, outcome, stderr.text()));
+                warnings(profile, backend, outcome, stdout.text(), stderr.text()));
     }
 
-    private static List<String> warnings(Profile profile, Backend backend, Outcome outcome, String stderr) {
-        var warnings = new ArrayList<>(Hints.of(profile.language(), stderr, outcome.exitCode(), backend));
+    private static List<String> warnings(
+            Profile profile, Backend backend, Outcome outcome, String stdout, String stderr) {
+        var warnings = new ArrayList<>(Hints.of(profile, stdout, stderr, outcome.exitCode(), backend));
         if (outcome.usage().memoryKills() > 0) {
             String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
             var limit = profile.limits().memory();

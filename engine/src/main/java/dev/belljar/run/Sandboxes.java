@@ -13,9 +13,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The back end in use and its pool. It is chosen at first need, and again at each need until one is usable. */
 public final class Sandboxes implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Sandboxes.class);
+
     /** How long a passed run vouches for the back end. */
     private static final Duration RECENT = Duration.ofSeconds(10);
 
@@ -74,6 +78,7 @@ public final class Sandboxes implements AutoCloseable {
     /** Brings up the back end, however long a pull takes, and returns it. */
     public Health setUp() {
         supply.await(new Cancellation());
+        var _ = inventory(); // It reports an outdated toolbox.
         return health();
     }
 
@@ -193,7 +198,10 @@ public final class Sandboxes implements AutoCloseable {
 
     private Inventory takeInventory() {
         try {
-            return chooser.trials().inventory(supply(new Cancellation()).backend());
+            var backend = supply(new Cancellation()).backend();
+            var taken = chooser.trials().inventory(backend);
+            taken.outdated(backend.image()).ifPresent(old -> LOG.warn("{} {}", old.detail(), old.remedy()));
+            return taken;
         } catch (IOException e) {
             throw Refusals.noSandbox(e);
         }

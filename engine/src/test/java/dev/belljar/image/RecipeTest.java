@@ -16,12 +16,13 @@ class RecipeTest {
             pdfunite pdfseparate pdfattach pdfdetach pdfsig pdffonts gs ps2pdf pdf2ps ps2epsi eps2eps dvipdf dvips qpdf
             pandoc soffice lowriter localc loimpress lodraw loweb wkhtmltopdf wkhtmltoimage jq sqlite3 xmlstarlet
             datamash mlr lp_solve bc openssl gpg gpgsm 7z unzip zip zipinfo zipsplit zipcloak unrar hunspell figlet
-            toilet dos2unix unix2dos sed awk mawk tree fc-list fc-match""";
+            toilet dos2unix unix2dos sed awk mawk tree fc-list fc-match git curl patch rg make cmake file tar tput""";
     private static final String PROMISED_PACKAGES = """
             pandas numpy matplotlib scipy sympy pillow openpyxl xlsxwriter xlrd python-docx python-pptx reportlab
             cairosvg seaborn qrcode python-barcode requests beautifulsoup4 lxml pyyaml Jinja2 tabulate csvkit agate-dbf
             agate-excel agate-sql dbfread pyfiglet pytesseract python-dateutil python-slugify Pygments faker wordcloud
-            networkx SQLAlchemy Markdown babel fonttools pytest coverage""";
+            networkx SQLAlchemy Markdown babel fonttools pytest coverage ipython scikit-learn statsmodels pyarrow duckdb
+            polars plotly opencv-python-headless pypdf pdfplumber tqdm sortedcontainers""";
 
     private final Recipe toolbox = Recipe.toolbox();
 
@@ -30,6 +31,16 @@ class RecipeTest {
         assertThat(toolbox.commands()).contains(PROMISED_COMMANDS.split("\\s+")).doesNotHaveDuplicates();
         assertThat(toolbox.pythonPackages()).contains(PROMISED_PACKAGES.split("\\s+"));
         assertThat(toolbox.listing().node()).containsOnlyKeys("amd64", "arm64");
+    }
+
+    @Test
+    void theDigestFollowsWhatIsInstalledAndNotHowItIsChecked() {
+        String list = "suite = 'bookworm'\ntools.a = {apt = ['%s'], check = '%s'}";
+        assertThat(Recipe.parse(list.formatted("git", "true"), "").digest())
+                .isEqualTo(Recipe.parse(list.formatted("git", "false"), "").digest())
+                .isNotEqualTo(Recipe.parse(list.formatted("curl", "true"), "").digest())
+                .isNotEqualTo(
+                        Recipe.parse(list.formatted("git", "true"), "six==1").digest());
     }
 
     @Test
