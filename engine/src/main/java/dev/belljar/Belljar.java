@@ -88,7 +88,6 @@ public final class Belljar implements AutoCloseable {
         this.sessions = new Sessions(runner, projects, store, replicas, budget.sessionLimits(limits));
         this.approvals = new Approvals(
                 store,
-                settings.get(Options.DATA),
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
         var testData = TestData.of(settings, budget.concurrency());
         this.grader = new Grader(runner, new JobParameters(limits, testData), settings);

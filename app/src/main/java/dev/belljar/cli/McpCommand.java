@@ -13,6 +13,12 @@ import picocli.CommandLine.Command;
 
 @Command(name = "mcp", description = "Serves the tools over MCP on stdin and stdout.")
 final class McpCommand extends EngineCommand {
+    /** Refusals go to a model, which is to learn no path of the host. */
+    @Override
+    Settings adjust(Settings given) {
+        return given.serving();
+    }
+
     @Override
     int run(Belljar belljar, Settings settings) throws IOException {
         var owner = settings.find(Options.PROJECT).flatMap(_ -> settings.find(Options.PROJECT_ACCOUNT));
@@ -23,10 +29,11 @@ final class McpCommand extends EngineCommand {
         // A stray print, from any library, would corrupt the protocol.
         System.setOut(System.err);
         belljar.receipts().checkSuppliedKey();
+        var server = new StdioServer(
+                belljar.tools(), belljar.approvals(), settings, new FileOutputStream(FileDescriptor.out));
         belljar.keepWarm();
         Thread.ofPlatform().daemon().start(() -> holdStore(belljar));
-        new StdioServer(belljar.tools(), belljar.approvals(), new FileOutputStream(FileDescriptor.out))
-                .serve(System.in);
+        server.serve(System.in);
         return 0;
     }
 

@@ -1,11 +1,13 @@
 package dev.belljar.cli;
 
+import dev.belljar.config.McpOptions;
 import dev.belljar.config.Options;
 import dev.belljar.config.Setting;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.project.FolderSettings;
+import dev.belljar.tool.Toolset;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +28,7 @@ import picocli.CommandLine.Parameters;
         description = {
             "Prints the settings that make an MCP host start this Belljar.",
             "Settings given here, such as --project, are passed on. It changes no file.",
+            "It offers the short list of tools, --tools agent, unless you set tools.",
             "A host that asks before each tool by itself gets --confirm off, unless you set confirm."
         })
 final class McpConfigCommand extends SettingsCommand {
@@ -44,6 +47,7 @@ final class McpConfigCommand extends SettingsCommand {
     private static final Pattern SECRET_NAME = Pattern.compile("(key|secret|password|token)$");
     private static final Pattern SECRET_IN_ADDRESS = Pattern.compile("(?i)://[^/]*:.*@|password=");
     private static final Duration QUEUE_AND_COMMIT = Duration.ofMinutes(1);
+    private static final Duration TIME_TO_REPLY = Duration.ofSeconds(10);
 
     @Parameters(
             arity = "0..1",
@@ -160,11 +164,27 @@ final class McpConfigCommand extends SettingsCommand {
             McpHost host, String launcher, List<String> given, SortedMap<String, String> variables, Settings settings) {
         var arguments = new ArrayList<>(List.of("mcp"));
         arguments.addAll(given);
+        if (asWritten(McpOptions.TOOLS, settings).isEmpty()) {
+            arguments.addAll(List.of(McpOptions.TOOLS.flag(), Toolset.AGENT));
+        }
+        shorterTimeout(host, settings)
+                .ifPresent(limit -> arguments.addAll(List.of(Options.MAX_TIMEOUT.flag(), limit.toSeconds() + "s")));
         if (leavesAskingTo(host, settings)) {
             arguments.addAll(List.of(Options.CONFIRM.flag(), "off"));
         }
         var patience = settings.get(Options.MAX_TIMEOUT).plus(QUEUE_AND_COMMIT);
-        return new McpEntry(launcher, arguments, variables, patience).in(host.form);
+        var granted = host.longestWait().filter(wait -> wait.compareTo(patience) < 0);
+        return new McpEntry(launcher, arguments, variables, granted.orElse(patience)).in(host.form);
+    }
+
+    /** A model must not be offered more time than its host will wait, unless the user has chosen so. */
+    private static Optional<Duration> shorterTimeout(McpHost host, Settings settings) {
+        var usual = settings.find(Options.DEFAULT_TIMEOUT).orElse(Duration.ZERO);
+        return host.longestWait()
+                .map(wait -> wait.minus(TIME_TO_REPLY))
+                .filter(limit -> asWritten(Options.MAX_TIMEOUT, settings).isEmpty()
+                        && limit.compareTo(settings.get(Options.MAX_TIMEOUT)) < 0
+                        && limit.compareTo(usual) >= 0);
     }
 
     private static List<String> advice(McpHost host, Settings settings) {

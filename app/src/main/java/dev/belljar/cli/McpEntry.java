@@ -24,6 +24,9 @@ record McpEntry(String command, List<String> arguments, SortedMap<String, String
         }
         fields.add("\"command\": " + quote(command));
         fields.add("\"args\": " + argumentList());
+        if (form == McpHost.Form.CONTEXT_SERVERS) {
+            fields.add("\"timeout\": " + patience.toSeconds());
+        }
         if (!variables.isEmpty()) {
             fields.add("\"env\": " + variableTable(": "));
         }

@@ -1,5 +1,6 @@
 package dev.belljar.cli;
 
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Locale;
@@ -68,6 +69,15 @@ enum McpHost {
                 .filter(host -> letters(host.word()).equals(letters(name))
                         || letters(host.title).equals(letters(name)))
                 .findFirst();
+    }
+
+    /** How long it waits for a call at most, where no setting of its own can raise that. */
+    Optional<Duration> longestWait() {
+        return switch (this) {
+            case CLAUDE_DESKTOP -> Optional.of(Duration.ofMinutes(1));
+            case ZED -> Optional.of(Duration.ofMinutes(10));
+            default -> Optional.empty();
+        };
     }
 
     String word() {

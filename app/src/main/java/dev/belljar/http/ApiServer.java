@@ -72,6 +72,7 @@ public final class ApiServer {
         var mcp = new McpEndpoint(
                 belljar.tools(),
                 belljar.approvals(),
+                settings,
                 (caller, refusal) -> monitor.refused(new Monitor.Origin("POST", "/mcp", caller.account()), refusal));
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
         var backlog = new Backlog(settings.get(Options.MAX_OUTPUT), belljar.admission());

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.belljar.approval.Approvals;
+import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
@@ -47,12 +48,14 @@ final class Dispatcher {
     private final Eras eras;
     private final BiConsumer<Caller, BelljarException> refused;
 
-    Dispatcher(Catalogue tools, Approvals approvals, BiConsumer<Caller, BelljarException> refused) {
+    Dispatcher(Catalogue tools, Approvals approvals, Settings settings, BiConsumer<Caller, BelljarException> refused) {
         this.refused = refused;
         this.questions = new Questions(approvals);
-        var handlers = new HashMap<>(new ToolMethods(tools, approvals, questions, refused).handlers());
+        var offer = Offer.of(tools, settings);
+        var handlers =
+                new HashMap<>(new ToolMethods(offer, Offer.whole(tools), approvals, questions, refused).handlers());
         handlers.putAll(new ResourceMethods(tools).handlers());
-        this.eras = new Eras(handlers);
+        this.eras = new Eras(handlers, offer.tools().instructions());
         this.replicas = tools.replicas();
         replicas.handle(
                 WITHDRAW,

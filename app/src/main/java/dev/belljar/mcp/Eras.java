@@ -17,12 +17,14 @@ final class Eras {
             .toList();
 
     private final Map<String, Function<Request, ObjectNode>> shared;
+    private final String instructions;
     private final HandshakeEra handshake;
     private @Nullable StatelessEra stateless;
 
-    Eras(Map<String, Function<Request, ObjectNode>> shared) {
+    Eras(Map<String, Function<Request, ObjectNode>> shared, String instructions) {
         this.shared = shared;
-        this.handshake = new HandshakeEra(shared);
+        this.instructions = instructions;
+        this.handshake = new HandshakeEra(shared, instructions);
     }
 
     Answer answer(Request request) {
@@ -47,7 +49,7 @@ final class Eras {
     /** Made on first use, so that other clients do not wait for the SDK's classes to load. */
     private synchronized StatelessEra stateless() {
         if (stateless == null) {
-            stateless = new StatelessEra(shared);
+            stateless = new StatelessEra(shared, instructions);
         }
         return stateless;
     }

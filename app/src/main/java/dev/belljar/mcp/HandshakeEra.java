@@ -24,9 +24,9 @@ final class HandshakeEra {
 
     private final Map<String, Function<Request, ObjectNode>> handlers;
 
-    HandshakeEra(Map<String, Function<Request, ObjectNode>> shared) {
+    HandshakeEra(Map<String, Function<Request, ObjectNode>> shared, String instructions) {
         handlers = new HashMap<>(shared);
-        handlers.put(INITIALIZE, HandshakeEra::initialize);
+        handlers.put(INITIALIZE, request -> initialize(request).put("instructions", instructions));
         handlers.put("ping", _ -> Json.object());
     }
 

@@ -3,6 +3,7 @@ package dev.belljar.mcp;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.belljar.approval.Approvals;
+import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
@@ -30,8 +31,9 @@ public final class McpEndpoint {
     private final Replicas replicas;
 
     /** {@code refused} hears of each refused tool call, which HTTP knows only as a 200. */
-    public McpEndpoint(Catalogue tools, Approvals approvals, BiConsumer<Caller, BelljarException> refused) {
-        this.dispatcher = new Dispatcher(tools, approvals, refused);
+    public McpEndpoint(
+            Catalogue tools, Approvals approvals, Settings settings, BiConsumer<Caller, BelljarException> refused) {
+        this.dispatcher = new Dispatcher(tools, approvals, settings, refused);
         this.replicas = tools.replicas();
     }
 

@@ -43,7 +43,7 @@ final class StatelessEra {
 
     private final McpServer server;
 
-    StatelessEra(Map<String, Function<Request, ObjectNode>> shared) {
+    StatelessEra(Map<String, Function<Request, ObjectNode>> shared, String instructions) {
         var json = new JacksonMcpJsonMapper(mapper);
         // Left to itself the SDK makes the same kind of key, and warns about it at each start. It seals nothing here.
         byte[] stateKey = new byte[32];
@@ -51,6 +51,7 @@ final class StatelessEra {
         server = McpServer.builder()
                 .serverInfo(McpSchema.Implementation.builder(HandshakeEra.SERVER_NAME, Version.CURRENT)
                         .build())
+                .instructions(instructions)
                 .jsonMapper(json)
                 .requestStateCodec(HmacRequestStateCodec.builder()
                         .key(stateKey)

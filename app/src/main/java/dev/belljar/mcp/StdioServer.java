@@ -2,6 +2,7 @@ package dev.belljar.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.approval.Approvals;
+import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
@@ -32,8 +33,8 @@ public final class StdioServer {
     private final Phaser unanswered = new Phaser(1);
     private boolean takesForms;
 
-    public StdioServer(Catalogue tools, Approvals approvals, OutputStream output) {
-        this.dispatcher = new Dispatcher(tools, approvals, (_, _) -> {});
+    public StdioServer(Catalogue tools, Approvals approvals, Settings settings, OutputStream output) {
+        this.dispatcher = new Dispatcher(tools, approvals, settings, (_, _) -> {});
         this.maxLine = tools.maxRequestSize();
         this.output = new BufferedOutputStream(output);
     }

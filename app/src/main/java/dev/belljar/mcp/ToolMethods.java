@@ -9,11 +9,10 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.Presentation;
-import dev.belljar.tool.Reply;
 import dev.belljar.tool.ToolSpec;
 import io.modelcontextprotocol.modern.McpException;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -28,15 +27,27 @@ final class ToolMethods {
 
     private static final Logger LOG = LoggerFactory.getLogger(ToolMethods.class);
 
-    private final Catalogue tools;
+    /** True in a request's {@code _meta} asks for {@link Offer#whole}. */
+    private static final String WHOLE_KEY = "dev.belljar/catalogue";
+
+    /** What a host adds to every call for its own use: Gemini CLI's. */
+    private static final List<String> HOST_ARGUMENTS = List.of("wait_for_previous");
+
+    private final Offer usual;
+    private final Offer whole;
     private final Approvals approvals;
     private final Questions questions;
     private final BiConsumer<Caller, BelljarException> refused;
 
     ToolMethods(
-            Catalogue tools, Approvals approvals, Questions questions, BiConsumer<Caller, BelljarException> refused) {
+            Offer usual,
+            Offer whole,
+            Approvals approvals,
+            Questions questions,
+            BiConsumer<Caller, BelljarException> refused) {
         this.refused = refused;
-        this.tools = tools;
+        this.usual = usual;
+        this.whole = whole;
         this.approvals = approvals;
         this.questions = questions;
     }
@@ -52,10 +63,11 @@ final class ToolMethods {
     }
 
     private ObjectNode list(Request request) {
+        var offer = offer(request);
         var result = Json.object();
         result.putArray("tools")
-                .addAll(tools.specs(request.peer().caller()).stream()
-                        .map(ToolMethods::describe)
+                .addAll(offer.tools().specs(request.peer().caller()).stream()
+                        .map(spec -> describe(spec, offer.structured()))
                         .toList());
         return result;
     }
@@ -68,15 +80,20 @@ final class ToolMethods {
         var call = new Call(request.peer().caller(), OutputListener.NONE, request.cancellation())
                 .confirmedBy(person(request))
                 .attested(request.peer().attests());
+        var offer = offer(request);
+        var arguments = request.params().path("arguments");
+        if (arguments instanceof ObjectNode given) {
+            given.remove(HOST_ARGUMENTS);
+        }
         try (var _ = ProgressReports.start(request)) {
-            return result(tools.call(name.asText(), request.params().path("arguments"), call));
+            return result(offer.tools().call(name.asText(), arguments, call), offer.structured());
         } catch (RoundTrip.InputRequired e) {
             return e.result();
         } catch (McpException e) {
             throw e;
         } catch (BelljarException e) {
             refused.accept(call.caller(), e);
-            if (!tools.names().contains(name.asText())) {
+            if (!offer.tools().names().contains(name.asText())) {
                 throw McpException.invalidParams(e.getMessage());
             }
             return refusal(e);
@@ -88,6 +105,10 @@ final class ToolMethods {
         }
     }
 
+    private Offer offer(Request request) {
+        return request.meta(WHOLE_KEY).booleanValue() ? whole : usual;
+    }
+
     private Person person(Request request) {
         if (request.meta(StatelessEra.VERSION_KEY).isMissingNode()) {
             return request.peer().takesForms() ? proposal -> questions.ask(request, proposal) : Person.NOBODY;
@@ -97,13 +118,14 @@ final class ToolMethods {
                 : Person.NOBODY;
     }
 
-    private static ObjectNode describe(ToolSpec spec) {
+    private static ObjectNode describe(ToolSpec spec, boolean structured) {
         var tool = Json.object().put("name", spec.name()).put("title", spec.title());
         tool.put("description", spec.description());
         tool.set("inputSchema", spec.inputSchema());
-        tool.set("outputSchema", spec.outputSchema());
+        if (structured) {
+            tool.set("outputSchema", spec.outputSchema());
+        }
         tool.putObject("annotations")
-                .put("title", spec.title())
                 .put("readOnlyHint", spec.hints().readOnly())
                 .put("destructiveHint", spec.hints().destructive())
                 .put("idempotentHint", spec.hints().idempotent())
@@ -111,11 +133,12 @@ final class ToolMethods {
         return tool;
     }
 
-    private static ObjectNode result(Reply reply) {
-        var shown = reply.present();
+    private static ObjectNode result(Presentation shown, boolean structured) {
         var result = withText(shown.text()).put("isError", false);
-        shown.items().forEach(item -> result.withArrayProperty("content").add(item(item)));
-        return result.set("structuredContent", shown.fields());
+        shown.items().stream()
+                .filter(item -> structured || item instanceof Presentation.Image)
+                .forEach(item -> result.withArrayProperty("content").add(item(item)));
+        return structured ? result.set("structuredContent", shown.fields()) : result;
     }
 
     private static ObjectNode item(Presentation.Item item) {

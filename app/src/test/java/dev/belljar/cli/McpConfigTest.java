@@ -71,6 +71,11 @@ class McpConfigTest {
                     .startsWith(Cli.ROOT.resolve("belljar").normalize().toString(), "mcp")
                     .containsSequence("--project", folder.toString());
             assertThat(entry.get("env").has("XDG_CONFIG_HOME")).isTrue();
+            assertThat(words).containsSequence("--tools", "agent");
+            int limit = words.indexOf("--max-timeout");
+            assertThat(limit < 0 ? null : words.get(limit + 1))
+                    .isEqualTo(Map.of("claude-desktop", "50s", "zed", "590s").get(host));
+            assertThat(entry.path("timeout").asInt()).isEqualTo(host.equals("zed") ? 600 : 0);
             boolean off = String.join(" ", words).endsWith("--confirm off");
             assertThat(block.contains("It has --confirm off")).as(host).isEqualTo(off);
             forms.put(host, settings.fieldNames().next() + (off ? " off" : ""));
@@ -119,6 +124,15 @@ class McpConfigTest {
                 .containsSequence("--config", cli.scratch().resolve("own.toml").toString())
                 .doesNotContain("--confirm");
         assertThat(printed.stderr()).contains("Belljar will ask you");
+    }
+
+    @Test
+    void theUsersOwnToolsAndTimeLimitAreKept() throws Exception {
+        var entry = cli.run("mcp-config", "zed", "--tools", "all", "--max-timeout", "2m")
+                .json()
+                .at("/context_servers/belljar");
+        assertThat(Agent.commandOf(entry)).containsOnlyOnce("--tools", "all", "--max-timeout", "2m");
+        assertThat(entry.path("timeout").asInt()).isEqualTo(180);
     }
 
     @Test

@@ -156,7 +156,9 @@ class ConfirmationTest {
         String id = refused.json().at("/error/approval_id").asText();
         String shown = "1 | echo yes #⟦\\u001b⟧[2K⟦\\u202e⟧";
         assertThat(refused.exitCode()).isEqualTo(125);
-        assertThat(refused.stderr()).contains("`belljar approve " + id + " --data " + cli.data() + "`");
+        assertThat(refused.stderr())
+                .contains("`belljar approve " + id + "`")
+                .doesNotContain(cli.data().toString());
 
         assertThat(cli.run("approvals").stdout()).contains(id, "account: local", shown);
         assertThat(cli.run("approve", id).stdout()).contains(shown, "Approved");

@@ -96,7 +96,7 @@ final class Newcomer {
         var folder = home.resolve("my report");
         String settings = succeed("""
                 mkdir 'my report' && printf %s "$2" > 'my report/sales.csv'
-                "$1" mcp-config claude-desktop --project 'my report' --image "$3"
+                "$1" mcp-config claude-desktop --project 'my report' --image "$3" --tools all --mcp-results structured
                 """, launcher, table, toolbox);
         var entry = Json.MAPPER.readTree(settings).at("/mcpServers/belljar");
         assertThat(entry.get("command").asText()).isEqualTo(launcher.toString());

@@ -34,6 +34,7 @@ public final class Cli implements AutoCloseable {
         scratch = Files.createTempDirectory("belljar-test-");
         variables.put("BELLJAR_DATA", data().toString());
         variables.put("BELLJAR_BACKEND", "native");
+        variables.put("BELLJAR_MCP_RESULTS", "structured");
         variables.put("DOCKER_HOST", "unix://" + scratch.resolve("no-docker.sock"));
         variables.put("XDG_CONFIG_HOME", scratch.resolve("xdg-config").toString());
         variables.put("XDG_DATA_HOME", scratch.resolve("xdg-data").toString());

@@ -6,7 +6,6 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import dev.belljar.store.Store;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -33,13 +32,10 @@ public final class Approvals {
     }
 
     private final Store store;
-    private final Path data;
     private final Limits limits;
 
-    /** @param data the store's directory, which the person's command has to name */
-    public Approvals(Store store, Path data, Limits limits) {
+    public Approvals(Store store, Limits limits) {
         this.store = store;
-        this.data = data.toAbsolutePath();
         this.limits = limits;
     }
 
@@ -56,11 +52,11 @@ public final class Approvals {
         String id = hastily(
                 proposal.caller(),
                 ledger -> ledger.pendingFor(proposal).orElseGet(() -> ledger.add(proposal, State.PENDING)));
-        // The server's paths are no business of other accounts.
-        String command = proposal.caller().equals(Caller.LOCAL) && !store.isShared()
-                ? "`belljar approve " + id + " --data " + shellWord(data.toString()) + "`"
-                : "`belljar approve " + id + "` on the server, with its "
-                        + (store.isShared() ? "--database" : "--data");
+        // A model reads this, so it has no path of the host.
+        String command = "`belljar approve " + id + "`"
+                + (proposal.caller().equals(Caller.LOCAL) && !store.isShared()
+                        ? ", with the --data that Belljar was started with, if any"
+                        : " on the server, with its " + (store.isShared() ? "--database" : "--data"));
         return new ConfirmationRequired(
                 id,
                 why + " Nothing was run. Ask the user to run " + command
@@ -182,10 +178,6 @@ public final class Approvals {
 
     private static State stateAfter(Decision yes) {
         return yes == Decision.SESSION ? State.SESSION : State.ONCE;
-    }
-
-    private static String shellWord(String text) {
-        return text.matches("[\\w./@+-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
     }
 
     private <T> T read(Function<Ledger, T> work) {

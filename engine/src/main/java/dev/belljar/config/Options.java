@@ -218,6 +218,7 @@ public final class Options {
     public static List<Setting<?>> all() {
         return Stream.of(
                         ALL,
+                        McpOptions.ALL,
                         StorageOptions.ALL,
                         AccountOptions.ALL,
                         ReceiptOptions.ALL,
@@ -232,8 +233,7 @@ public final class Options {
     }
 
     /** Items with commas between them, in lower case, each of the given form. */
-    private static Setting<List<String>> list(
-            String name, String label, String description, String form, String expected) {
+    static Setting<List<String>> list(String name, String label, String description, String form, String expected) {
         return new Setting<>(name, label, Optional.empty(), description, value -> {
             var items = Arrays.stream(value.toLowerCase(Locale.ROOT).split(","))
                     .map(String::strip)

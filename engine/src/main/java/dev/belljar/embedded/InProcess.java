@@ -17,11 +17,13 @@ import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.OutputListener.Channel;
 import dev.belljar.tool.Call;
 import dev.belljar.tool.Presentation;
+import dev.belljar.tool.Toolset;
 import dev.belljar.tool.WrittenReply;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Executor;
@@ -93,9 +95,8 @@ final class InProcess implements Transport {
     @Override
     public JsonNode present(Context context, String tool, JsonNode arguments) {
         return calls.make(context.cancelled(), (cancellation, _) -> {
-            var shown = belljar.tools()
-                    .call(tool, arguments, new Call(caller(context), OutputListener.NONE, cancellation))
-                    .present();
+            var shown = Toolset.of(belljar.tools(), List.of(Toolset.ALL))
+                    .call(tool, arguments, new Call(caller(context), OutputListener.NONE, cancellation));
             var result = Json.object();
             var content = result.putArray("content");
             content.addObject().put("type", "text").put("text", shown.text());

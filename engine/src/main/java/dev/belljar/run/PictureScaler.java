@@ -38,7 +38,7 @@ public final class PictureScaler {
     private static final int NO_PILLOW = 3;
     private static final int TOO_MANY_PIXELS = 4;
     private static final String NEEDS_PILLOW =
-            "it is over 512 KB, and scaling it needs Pillow, which the sandbox's image lacks";
+            "it is too large for a reply, and scaling it needs Pillow, which the sandbox's image lacks";
 
     private final Runner runner;
     private final Profile profile;
@@ -66,12 +66,17 @@ public final class PictureScaler {
 
     /** The content as it is, if that fits. */
     public Picture fit(InputStream content, long size) throws PictureException {
+        return fit(content, size, Picture.MAX_BYTES);
+    }
+
+    /** @param most the bytes that it may have, up to {@link Picture#MAX_BYTES} */
+    public Picture fit(InputStream content, long size, int most) throws PictureException {
         try {
             byte[] head = content.readNBytes(Picture.MAX_BYTES);
             var picture = Picture.of(head).orElseThrow(() -> new PictureException("it is no PNG, JPEG, GIF or WebP"));
-            return size <= Picture.MAX_BYTES
+            return size <= most
                     ? picture
-                    : scale(new SequenceInputStream(new ByteArrayInputStream(head), content), size);
+                    : scale(new SequenceInputStream(new ByteArrayInputStream(head), content), size, most);
         } catch (IOException e) {
             throw new PictureException("it could not be read");
         } catch (BelljarException e) {
@@ -79,15 +84,15 @@ public final class PictureScaler {
         }
     }
 
-    private Picture scale(InputStream content, long size) throws IOException, PictureException {
+    private Picture scale(InputStream content, long size, int most) throws IOException, PictureException {
         if (lacksPillow) {
             throw new PictureException(NEEDS_PILLOW);
         } else if (spent.plus(TIME_FOR_ONE).compareTo(TIME_FOR_ALL) > 0 || cancellation.isCancelled()) {
             throw new PictureException("the call had no time left to scale it");
         }
         var file = new StagedFile("picture", size, Mode.FILE, Instant.EPOCH, Optional.empty());
-        var program = new Program(
-                Runtimes.source("pictures.py"), Picture.MAX_BYTES + "\n", Optional.empty(), TIME_FOR_ONE, OUTPUT_LIMIT);
+        var program =
+                new Program(Runtimes.source("pictures.py"), most + "\n", Optional.empty(), TIME_FOR_ONE, OUTPUT_LIMIT);
         var scaled = new ByteArrayOutputStream();
         OutputListener listener = (channel, bytes) -> {
             if (channel == OutputListener.Channel.STDOUT && scaled.size() <= Picture.MAX_BYTES) {
@@ -101,7 +106,7 @@ public final class PictureScaler {
         spent = spent.plus(outcome.duration());
         lacksPillow = outcome.exitCode() == NO_PILLOW;
         return Picture.of(scaled.toByteArray())
-                .filter(_ -> outcome.exitCode() == 0)
+                .filter(picture -> outcome.exitCode() == 0 && picture.data().length <= most)
                 .orElseThrow(() -> new PictureException(reason(outcome)));
     }
 

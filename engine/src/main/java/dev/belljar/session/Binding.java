@@ -29,7 +29,7 @@ record Binding(Optional<String> project, Selection inputs) {
         if (!limits.allowFull()) {
             throw new BelljarException(
                     ErrorCode.FORBIDDEN,
-                    "The operator has turned mode \"full\" off. For files and other modules, use code_execute.");
+                    "The operator has turned mode \"full\" off. For files and other modules, run Python in a tool that has /work.");
         }
         String project =
                 request.project().or(() -> own.flatMap(Binding::project)).orElse(Projects.DEFAULT);

@@ -172,7 +172,7 @@ final class Leases {
                 key.id(),
                 row.replica(),
                 row.token());
-        return Traces.find(handle, key);
+        return traces.find(handle, key);
     }
 
     /** This replica's own are no orphans, even if it has been struck off and has yet to come back. */
@@ -182,10 +182,10 @@ final class Leases {
         return orphans.size();
     }
 
-    private static boolean end(Handle handle, Row row, String why) {
+    private boolean end(Handle handle, Row row, String why) {
         boolean removed = remove(handle, row);
         if (removed) {
-            var _ = Traces.leave(handle, row.key(), why);
+            var _ = traces.leave(handle, row.key(), why);
         }
         return removed;
     }

@@ -42,7 +42,7 @@ public final class Sessions implements AutoCloseable {
     public Sessions(Runner runner, Projects projects, Store store, Replicas replicas, SessionLimits limits) {
         this.replicas = replicas;
         this.limits = limits;
-        this.traces = new Traces(store);
+        this.traces = new Traces(store, projects);
         this.leases = new Leases(store, replicas, traces, limits);
         this.seats = new Seats(runner, projects, traces, leases, limits);
     }

@@ -2,6 +2,7 @@ package dev.belljar.session;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
+import dev.belljar.project.Projects;
 import dev.belljar.store.Store;
 import java.util.Optional;
 import java.util.function.Function;
@@ -13,7 +14,7 @@ import org.slf4j.LoggerFactory;
  * Which sessions have had a state, and why it went. They are kept on disk, so that a caller is told after a restart too.
  * A session works on if the disk does not.
  */
-record Traces(Store store) {
+record Traces(Store store, Projects projects) {
     /** What holds until a better reason is known, as after a crash. */
     static final String ELSEWHERE = "it lived in a Belljar process that has stopped, or in another one";
 
@@ -46,18 +47,18 @@ record Traces(Store store) {
                         "DELETE FROM session_traces WHERE account = ? AND user_id = ?", user.account(), user(user)));
     }
 
-    static Optional<String> find(Handle handle, SessionKey key) {
+    Optional<String> find(Handle handle, SessionKey key) {
         return handle.select(
                         "SELECT reason FROM session_traces WHERE account = ? AND user_id = ? AND id = ?",
                         key.caller().account(),
                         user(key.caller()),
-                        key.id())
+                        id(key))
                 .mapTo(String.class)
                 .findOne();
     }
 
     /** Returns how many old ones made way. */
-    static int leave(Handle handle, SessionKey key, String reason) {
+    int leave(Handle handle, SessionKey key, String reason) {
         String account = key.caller().account();
         long number = handle.select(
                         "SELECT COALESCE(MAX(number), 0) + 1 FROM session_traces WHERE account = ?", account)
@@ -68,11 +69,17 @@ record Traces(Store store) {
                         + " ON CONFLICT (account, user_id, id) DO UPDATE SET number = excluded.number, reason = excluded.reason",
                 account,
                 user(key.caller()),
-                key.id(),
+                id(key),
                 number,
                 reason);
         return handle.execute(
                 "DELETE FROM session_traces WHERE account = ? AND number <= ?", account, number - 2 * KEPT_PER_ACCOUNT);
+    }
+
+    /** Each real folder has sessions of its own. No id has a control character, so this is no other session's. */
+    private String id(SessionKey key) {
+        var usual = projects.open(key.caller(), Projects.DEFAULT);
+        return usual.isFolder() ? usual.id() + "\t" + key.id() : key.id();
     }
 
     private void write(Caller caller, Function<Handle, Integer> work) {

@@ -12,9 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The arguments that ask for a receipt. */
 final class Attesting {
-    static final Parameter<Boolean> ATTEST = Parameter.flag(
-            "attest",
-            "Add a signed receipt of this run, which others can verify without running it. Only if one is asked for.");
+    static final Parameter<Boolean> ATTEST =
+            Parameter.flag("attest", "Sign a receipt of this run. Only if the user asks for one.");
     static final Parameter<String> NONCE = Parameter.text(
             "nonce", new ByteSize(1024), "With attest: a verifier's own text, which the receipt repeats.");
 
@@ -40,7 +39,7 @@ final class Attesting {
     }
 
     /** The line for a model, which has no use for the receipt's bytes. */
-    static String text(@Nullable Envelope receipt) {
-        return receipt == null ? "" : "A signed receipt is in the structured result, as attestation.";
+    static String text(@Nullable Envelope receipt, String runId) {
+        return receipt == null ? "" : "A signed receipt is stored. `belljar runs show " + runId + " --json` prints it.";
     }
 }

@@ -12,7 +12,9 @@ import dev.belljar.core.Json;
 import dev.belljar.ledger.Retries;
 import dev.belljar.project.Projects;
 import dev.belljar.replica.Replicas;
+import dev.belljar.run.PictureScaler;
 import dev.belljar.run.Runner;
+import dev.belljar.sandbox.Language;
 import dev.belljar.session.Sessions;
 import dev.belljar.testgen.TestGenerator;
 import java.util.List;
@@ -32,6 +34,9 @@ public final class Catalogue {
     public static final String FILE_EDIT = "file_edit";
 
     private final List<Tool> tools;
+    private final ConfirmedTool patientPython;
+    private final Runner runner;
+    private final Sessions sessions;
     private final Accounts accounts;
     private final Retries retries;
     private final Projects projects;
@@ -54,7 +59,15 @@ public final class Catalogue {
         this.tools = List.of(
                 new CodeSandboxTool(runner, limits),
                 new CodeExecuteTool(runner, projects, limits),
-                new ConfirmedTool(new PythonTool(runner, projects, sessions, limits), approvals, asks),
+                new ConfirmedTool(
+                        new PythonTool(
+                                runner,
+                                projects,
+                                sessions,
+                                limits,
+                                sessions.limits().maxTimeout()),
+                        approvals,
+                        asks),
                 new ConfirmedTool(new ShellTool(runner, projects, limits), approvals, asks),
                 new FileListTool(projects),
                 new FileReadTool(runner, projects, limits),
@@ -66,6 +79,10 @@ public final class Catalogue {
                 new RunListTool(projects),
                 new RunUndoTool(projects),
                 new GenerateTestsTool(generator, projects, limits));
+        this.patientPython = new ConfirmedTool(
+                new PythonTool(runner, projects, sessions, limits, limits.maxTimeout()), approvals, asks);
+        this.runner = runner;
+        this.sessions = sessions;
         this.accounts = accounts;
         this.retries = retries;
         this.projects = projects;
@@ -102,15 +119,7 @@ public final class Catalogue {
 
     /** Describes the tools as they are now: the texts change when a back end becomes usable. */
     public List<ToolSpec> specs(Caller caller) {
-        return tools.stream()
-                .map(tool -> new ToolSpec(
-                        tool.name(),
-                        tool.title(),
-                        tool.description(caller),
-                        Schemas.input(tool.parameters()),
-                        Schemas.output(tool.replyType()),
-                        tool.hints()))
-                .toList();
+        return tools.stream().map(tool -> tool.spec(caller)).toList();
     }
 
     /** A bound for a whole request that the longest texts of a call fit in, however they are escaped. */
@@ -126,8 +135,12 @@ public final class Catalogue {
      * @throws BelljarException if the call is refused or Belljar fails; send its {@code toJson()} to the caller
      */
     public Reply call(String name, JsonNode arguments, Call call) {
+        return call(tools, name, arguments, call);
+    }
+
+    Reply call(List<Tool> offered, String name, JsonNode arguments, Call call) {
         accounts.admit(call.caller());
-        var tool = named(name);
+        var tool = named(offered, name);
         var checked = Arguments.check(tool.parameters(), arguments);
         return mayBeElsewhere(name)
                 ? PythonReply.read(forward(checked, arguments, call, Optional.empty(), call.cancellation())
@@ -159,7 +172,8 @@ public final class Catalogue {
     }
 
     private Retries.Outcome callPython(JsonNode arguments, Call call, Optional<String> key, Cancellation impatience) {
-        var tool = named(PYTHON);
+        // The replica that took the call has held it to its own tool's time limit.
+        var tool = patientPython;
         var checked = Arguments.check(tool.parameters(), arguments);
         return key.isPresent()
                 ? once(tool, checked, arguments, call, key.get(), impatience)
@@ -180,13 +194,36 @@ public final class Catalogue {
         return new Retries.Outcome(Drafts.complete(name, outcome.reply()), outcome.replayed());
     }
 
-    private Tool named(String name) {
-        return tools.stream()
+    /** The session tool with the time limit of the other tools, for a list in which it stands in for them. */
+    ConfirmedTool patientPython() {
+        return patientPython;
+    }
+
+    boolean allowsFullMode() {
+        return sessions.limits().allowFull();
+    }
+
+    ImageText image() {
+        return new ImageText(runner);
+    }
+
+    PictureScaler scaler(String tool, Call call) {
+        return PictureScaler.queued(
+                runner, limits.projectProfile(Language.PYTHON), call.order(tool), call.cancellation());
+    }
+
+    Tool named(String name) {
+        return named(tools, name);
+    }
+
+    private static Tool named(List<Tool> offered, String name) {
+        return offered.stream()
                 .filter(each -> each.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new BelljarException(
                         ErrorCode.NOT_FOUND,
-                        "There is no tool " + Arguments.quote(name) + ". The tools are: " + String.join(", ", names())
-                                + "."));
+                        "There is no tool " + Arguments.quote(name) + ". The tools are: "
+                                + String.join(
+                                        ", ", offered.stream().map(Tool::name).toList()) + "."));
     }
 }

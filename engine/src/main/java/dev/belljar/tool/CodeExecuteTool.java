@@ -10,23 +10,17 @@ import dev.belljar.run.Job;
 import dev.belljar.run.ProjectWork;
 import dev.belljar.run.Runner;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One run whose working directory is the project. */
 final class CodeExecuteTool extends ProjectTool {
     /** Terse, since some hosts cut a description at 2,048 characters, and the image's paragraph takes half. */
     private static final String USAGE = """
-        Runs JavaScript (Node.js), Python or Bash in a fresh sandbox whose working directory, /work, holds the \
-        project's files. Files created or changed there are saved, whatever the exit code, but not after a timeout. \
-        Editing in place is safe: each change is a new version, and run_undo takes a run back. Only file_delete deletes.
-        Prefer one-liners. Probe before relying on a tool (`command -v X`): there is no network to install from. Create \
-        folders before writing (`mkdir -p out`). Pictures saved or shown come back to you.""";
-
-    private static final String STORED = "The project has what was uploaded or written to it; file_list shows that.";
-    private static final String FOLDER = """
-        The default project is a real folder: the user puts inputs there, and finds your outputs. .env*, node_modules \
-        and .venv come only if named in `input_files`, and .git never.""";
+        Runs JavaScript (Node.js), Python or Bash in a fresh sandbox. The working directory /work (or /mnt/data) holds the \
+        project's files and lasts like a plain folder, moves and removals included; nothing else does. Editing in place \
+        is safe: run_undo takes a run back. The changes of a killed run are set aside.
+        Prefer one-liners. Probe before relying on a tool (`command -v X`): there is no network. Create folders before \
+        writing (`mkdir -p out`). Pictures saved or shown come back to you.""";
 
     private static final Parameter<Selection> OUTPUTS = CodeParameters.files(
             "output_files",
@@ -47,9 +41,8 @@ final class CodeExecuteTool extends ProjectTool {
 
     @Override
     public String description(Caller caller) {
-        return Stream.of(USAGE, hasFolder(caller) ? FOLDER : STORED, media(), bounds(), image())
-                .filter(paragraph -> !paragraph.isEmpty())
-                .collect(Collectors.joining("\n"));
+        return ImageText.paragraphs(
+                USAGE, hasFolder(caller) ? FOLDER : "", media(), bounds(), new ImageText(runner).all());
     }
 
     @Override
@@ -82,15 +75,6 @@ final class CodeExecuteTool extends ProjectTool {
     }
 
     private String bounds() {
-        return "Limits: %d s by default, %s of memory, %s of each output, %s a file."
-                .formatted(
-                        limits.defaultTimeout().toSeconds(),
-                        limits.project().memory(),
-                        limits.output(),
-                        projectLimits.fileSize());
-    }
-
-    private String image() {
-        return runner.inventory().map(ImageText::of).orElse("");
+        return "Limits: %s of memory, %s a file.".formatted(limits.project().memory(), projectLimits.fileSize());
     }
 }

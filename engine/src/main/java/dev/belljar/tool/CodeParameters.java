@@ -8,13 +8,10 @@ import java.util.List;
 
 /** The arguments that say what to run, and the program that they make. */
 final class CodeParameters {
-    private static final String BYTE_ORDER_MARK = "\uFEFF";
-
     private static final int MAX_PATHS = 10_000;
 
     static final Parameter<Selection> INPUTS = files(
-            "input_files",
-            "The paths, folders or globs to put in /work. Leave it out for the whole project; [] is nothing.");
+            "input_files", "Only these paths, folders or globs go in /work. Leave it out for all files but .env ones.");
 
     private final CallLimits limits;
     private final Parameter<Language> language;
@@ -49,8 +46,7 @@ final class CodeParameters {
     }
 
     private static Parameter<Duration> timeout(String name, String alias, Duration usual, Duration longest) {
-        return Parameter.seconds(name, usual, longest, "The wall-clock limit in seconds.")
-                .alias(alias);
+        return Parameter.seconds(name, usual, longest, "In seconds.").alias(alias);
     }
 
     List<Parameter<?>> all() {
@@ -69,16 +65,10 @@ final class CodeParameters {
     Program program(Arguments arguments, Call call) {
         var given = arguments.find(stdin);
         return new Program(
-                tidy(language(arguments), arguments.get(code)),
+                SourceText.tidy(code.name(), language(arguments), arguments.get(code)),
                 given.orElse(""),
                 call.stdin().filter(_ -> given.isEmpty()),
                 arguments.find(timeout).orElse(limits.defaultTimeout()),
                 limits.output());
-    }
-
-    /** Undoes what Windows editors add. Python and Node read CRLF by themselves. */
-    static String tidy(Language language, String code) {
-        String bare = code.startsWith(BYTE_ORDER_MARK) ? code.substring(1) : code;
-        return language == Language.BASH ? bare.replace("\r\n", "\n") : bare;
     }
 }

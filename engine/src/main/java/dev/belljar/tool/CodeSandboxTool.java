@@ -7,6 +7,13 @@ import java.util.List;
 
 /** One run, nothing kept. */
 final class CodeSandboxTool implements Tool {
+    private static final String USAGE = """
+        Runs a Python, JavaScript (Node.js) or Bash program in a fresh sandbox, and returns what it printed. Use it to \
+        calculate, to check code and to transform text.
+        Nothing is kept between calls, so send a whole program each time, and pass data in `stdin`. It has no network and \
+        none of the user's files, and returns no pictures. The working directory /tmp is writable. JavaScript may use \
+        require, import and top-level await.""";
+
     private final Runner runner;
     private final CallLimits limits;
     private final CodeParameters parameters;
@@ -30,18 +37,8 @@ final class CodeSandboxTool implements Tool {
     @Override
     public String description(Caller caller) {
         var sandbox = limits.oneShot();
-        return """
-            Runs a Python, JavaScript (Node.js) or Bash program in a fresh sandbox, and returns its stdout, stderr and \
-            exit code. Use it to calculate, to check code and to transform text. Print whatever you want to see.
-            Nothing is kept between calls, so send a whole program each time, and pass data in `stdin`. There is no \
-            network, so packages cannot be installed, and none of the user's files are there (code_execute has \
-            them). The working directory /tmp is writable. JavaScript may use require, import and top-level await.
-            Limits: %d s unless `timeout_seconds` says otherwise, %s of memory, %d processes, %s of each output.%s""".formatted(
-                limits.defaultTimeout().toSeconds(),
-                sandbox.memory(),
-                sandbox.processes(),
-                limits.output(),
-                runner.inventory().map(image -> "\n" + ImageText.of(image)).orElse(""));
+        String bounds = "Limits: %s of memory, %d processes.".formatted(sandbox.memory(), sandbox.processes());
+        return ImageText.paragraphs(USAGE, bounds, new ImageText(runner).all());
     }
 
     @Override

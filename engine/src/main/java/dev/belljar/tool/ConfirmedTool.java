@@ -19,15 +19,13 @@ import java.util.stream.Stream;
  * @param asks false where the operator has turned confirmation off
  */
 record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implements Tool {
-    private static final String HOW = """
-        The user confirms each call. If it is refused as confirmation_required, pass the message on, and once they have \
-        approved, repeat the same call with approval_id.""";
+    private static final String HOW =
+            "The user confirms each call. If one is refused as confirmation_required, pass the message on, then repeat it with approval_id.";
 
     private static final String NEEDED = "This call needs a person's confirmation.";
 
-    private static final Parameter<String> APPROVAL = Parameter.word(
-            "approval_id",
-            "Only to repeat a call that was refused as confirmation_required: that error's approval_id.");
+    private static final Parameter<String> APPROVAL =
+            Parameter.word("approval_id", "Only to repeat a refused call once the user has approved it.");
 
     @Override
     public String name() {
@@ -39,11 +37,10 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
         return tool.title();
     }
 
-    /** After the first paragraph, since some hosts cut a long description. */
     @Override
     public String description(Caller caller) {
         String own = tool.description(caller);
-        return asks ? own.replaceFirst("(?m)$", " " + HOW) : own;
+        return asks ? withNotice(own) : own;
     }
 
     @Override
@@ -54,6 +51,11 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
     @Override
     public List<Parameter<?>> parameters() {
         return Stream.concat(tool.parameters().stream(), Stream.of(APPROVAL)).toList();
+    }
+
+    @Override
+    public boolean shows(Parameter<?> parameter) {
+        return parameter.equals(APPROVAL) ? asks : tool.shows(parameter);
     }
 
     @Override
@@ -80,6 +82,11 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
             case Attempt.Denied() -> throw denied();
             case Attempt.Useless(String why) -> withoutApproval(prepared, call, why);
         };
+    }
+
+    /** After the first paragraph, since some hosts cut a long description. */
+    static String withNotice(String description) {
+        return description.replaceFirst("(?m)$", " " + HOW);
     }
 
     private Reply withApproval(Prepared prepared, Call call, String id, Attempt.Granted granted) {

@@ -51,7 +51,7 @@ public record ExecuteReply(
 
     @Override
     public String modelText() {
-        return ModelText.of(run, filesText());
+        return ModelText.of(run, filesText(), ModelText.USE_A_FILE);
     }
 
     String filesText() {
@@ -63,7 +63,7 @@ public record ExecuteReply(
                 .collect(Collectors.joining(", "));
         return changes
                 + (images.isEmpty() ? "" : "\nPictures, in order: " + pictures)
-                + (attestation == null ? "" : "\n" + Attesting.text(attestation));
+                + (attestation == null ? "" : "\n" + Attesting.text(attestation, run.runId()));
     }
 
     @Override

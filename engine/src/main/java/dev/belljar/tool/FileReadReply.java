@@ -58,7 +58,7 @@ public record FileReadReply(
         if (encoding == Encoding.BASE64) {
             return heading() + "\nThe bytes from " + offset + " are not UTF-8 text"
                     + (offset == 0 ? "" : ", or begin inside a character") + ", so this text leaves them out."
-                    + " code_execute can convert or inspect them." + readOn(nextOffset);
+                    + " Run code to convert or inspect them." + readOn(nextOffset);
         }
         int room = ModelText.MAX_LENGTH - ROOM_FOR_NOTES;
         if (content.length() <= room) {

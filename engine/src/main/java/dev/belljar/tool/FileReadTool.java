@@ -23,8 +23,7 @@ final class FileReadTool extends ProjectTool {
     private static final int LONGEST_CHARACTER = 4;
 
     private static final Parameter<Integer> VERSION = version("An earlier version. Leave it out for the current one.");
-    private static final Parameter<Long> OFFSET = Parameter.integer(
-            "offset", 0, 1L << 50, "The byte to start at: 0, or where an earlier reply said to go on.");
+    private static final Parameter<Long> OFFSET = Parameter.integer("offset", 0, 1L << 50, "The byte to start at.");
     private static final Parameter<Long> LENGTH =
             Parameter.integer("length", LONGEST_CHARACTER, FileReadReply.MAX_BYTES, "The most bytes to read.");
 
@@ -40,9 +39,8 @@ final class FileReadTool extends ProjectTool {
     @Override
     public String description(Caller caller) {
         return """
-            Reads a file of the project, or an earlier version of it: text as it is, a picture as a picture, anything \
-            else in base64. A long file comes in parts, and the reply gives the `offset` of the next. To search or \
-            summarize a large file, or to read a PDF or a spreadsheet, use code_execute.""";
+            Reads a text file, in parts if it is long, or shows a picture. To search a large file, or to read a PDF, a \
+            workbook or other binary content, run code.""";
     }
 
     @Override

@@ -15,13 +15,13 @@ final class FileWriteTool extends ProjectTool {
     private static final ByteSize MAX_ENCODED = new ByteSize(2 * MAX_CONTENT.bytes());
 
     private static final String LARGER = "A file of more than " + MAX_CONTENT
-            + " goes by PUT /v1/projects/{project}/files/{path} or `belljar files put`, or is made by code_execute.";
+            + " goes by PUT /v1/projects/{project}/files/{path} or `belljar files put`, or is made by code.";
 
     private static final Parameter<String> CONTENT = Parameter.text(
-                    "content", MAX_ENCODED, "The whole new content. At most " + MAX_CONTENT + ", once decoded.", LARGER)
+                    "content", MAX_ENCODED, "At most " + MAX_CONTENT + ".", LARGER)
             .asRequired();
-    private static final Parameter<Encoding> ENCODING = Parameter.choice(
-            "encoding", List.of("utf-8", "base64"), "How content is written. Default: utf-8.", Encoding::named);
+    private static final Parameter<Encoding> ENCODING =
+            Parameter.choice("encoding", List.of("utf-8", "base64"), "Default: utf-8.", Encoding::named);
 
     FileWriteTool(Projects projects) {
         super(projects, Catalogue.FILE_WRITE, "Write a file", REPLACES, WrittenReply.class);
@@ -29,9 +29,7 @@ final class FileWriteTool extends ProjectTool {
 
     @Override
     public String description(Caller caller) {
-        return """
-            Creates a file in the project, with the folders that it needs, or replaces all of its content. What it held \
-            before stays as an earlier version. To change part of a file, use file_edit.""";
+        return "Creates a file, with its folders, or replaces all of its content. Earlier versions are kept.";
     }
 
     @Override

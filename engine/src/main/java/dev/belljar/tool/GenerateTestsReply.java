@@ -25,7 +25,7 @@ public record GenerateTestsReply(@JsonUnwrapped GeneratedTests made) implements 
             // Between two tests where possible, so that what is shown still runs.
             int end = code.lastIndexOf("\n\n\n", room);
             code = code.substring(0, Math.max(0, end >= 0 ? end : code.lastIndexOf('\n', room)))
-                    + "\n\n\n# The rest is cut here. test_code has it; or ask for one function at a time.\n";
+                    + "\n\n\n# The rest is cut here. Ask for one function at a time.\n";
         }
         return summary() + ". All pass. Nothing was saved." + warnings + "\n\n" + code;
     }

@@ -23,7 +23,7 @@ final class GenerateTestsTool extends ProjectTool {
         The tests pin what the code does today, bugs included, so check their values against what it should do. Read \
         the warnings: they name docstring examples that the code contradicts, and functions that got fewer tests \
         because they hang, exit or are not deterministic. Type hints and docstring examples improve the inputs.
-        Nothing is saved. To keep the tests, write `test_code` to the project's root with file_write, as test_NAME.py, \
+        Nothing is saved. To keep the tests, write them to the project's root with file_write, as test_NAME.py, \
         and run `python3 -m pytest` there.
         """;
 

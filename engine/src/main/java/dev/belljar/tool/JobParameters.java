@@ -93,11 +93,11 @@ public final class JobParameters implements JobReader {
                 runs.stream().anyMatch(each -> each.expectedStdout().isPresent());
         return new Submission(
                 limits.oneShotProfile(language),
-                CodeParameters.tidy(language, given.get(code)),
+                SourceText.tidy(code.name(), language, given.get(code)),
                 given.find(FILES).orElse(Map.of()),
                 given.find(testCode)
                         .filter(tests -> !(tests.isBlank() && expectsOutput))
-                        .map(tests -> CodeParameters.tidy(language, tests)),
+                        .map(tests -> SourceText.tidy(testCode.name(), language, tests)),
                 runs,
                 compare,
                 given.find(TOLERANCE),

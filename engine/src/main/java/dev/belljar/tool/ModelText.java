@@ -14,20 +14,26 @@ import java.util.stream.Stream;
 public final class ModelText {
     public static final int MAX_LENGTH = 30_000;
 
-    private static final int ROOM_FOR_HEADINGS = 200;
-    private static final int ROOM_FOR_MARK = 60;
+    static final String PRINT_LESS = "The output was cut. To see the rest, run it again and print only that part.";
+    static final String USE_A_FILE =
+            "The output was cut. To see the rest, print only that part; or write the output to a"
+                    + " file in /work, and search that or page through it with file_read.";
+
+    /** For headings, the advice on a cut, and a note on pictures that were left out. */
+    private static final int ROOM_FOR_HEADINGS = 700;
+
+    private static final int ROOM_FOR_MARK = 90;
     private static final int ROOM_FOR_CURSOR = 6000;
     private static final int MAX_WARNINGS_LENGTH = 4000;
     private static final int MAX_CHANGES_LENGTH = 6000;
 
     private ModelText() {}
 
-    static String of(RunResult run) {
-        return of(run, "");
-    }
-
-    /** @param files what became of the project's files */
-    static String of(RunResult run, String files) {
+    /**
+     * @param files what became of the project's files
+     * @param advice how to read output that was cut
+     */
+    static String of(RunResult run, String files, String advice) {
         String ending = ending(run);
         String changes = shorten(files, MAX_CHANGES_LENGTH + MAX_WARNINGS_LENGTH);
         String warnings = warnings(run.warnings());
@@ -42,6 +48,8 @@ public final class ModelText {
         parts.add(section("stdout", stdout, run.stdoutTruncated()));
         parts.add(section("stderr", stderr, run.stderrTruncated()));
         parts.add(stdout.isEmpty() && stderr.isEmpty() ? "The program printed nothing." : "");
+        boolean whole = stdout.equals(run.stdout()) && stderr.equals(run.stderr()) && !isTruncated(run);
+        parts.add(whole ? "" : advice);
         parts.add(changes);
         parts.add(warnings);
         parts.removeIf(String::isEmpty);
@@ -50,25 +58,36 @@ public final class ModelText {
 
     /** With both streams as one. */
     static String ofShell(String output, RunResult run, String files) {
-        boolean cut = run.stdoutTruncated() || run.stderrTruncated();
         return around(
                 ending(run),
-                output.isEmpty() ? "The command printed nothing." : section("output", output, cut),
+                output.isEmpty() ? "The command printed nothing." : heading("output", isTruncated(run)),
+                withoutLastBreak(output),
                 run,
-                files);
+                files,
+                isTruncated(run));
     }
 
-    /** A call that went well reads as its text alone. */
-    static String ofCell(String text, RunResult run, String files) {
-        String all = around(run.exitCode() == 0 ? "" : "Exit code: " + run.exitCode(), text, run, files);
+    /**
+     * A call that went well reads as its text alone.
+     *
+     * @param dropped whether output was dropped, and no warning says so
+     */
+    static String ofCell(String text, RunResult run, String files, boolean dropped) {
+        String all = around(run.exitCode() == 0 ? "" : "Exit code: " + run.exitCode(), "", text, run, files, dropped);
         return all.isEmpty() ? "Done, with no output." : all;
     }
 
-    private static String around(String ending, String body, RunResult run, String files) {
+    static boolean isTruncated(RunResult run) {
+        return run.stdoutTruncated() || run.stderrTruncated();
+    }
+
+    private static String around(
+            String ending, String heading, String body, RunResult run, String files, boolean dropped) {
         String changes = shorten(files, MAX_CHANGES_LENGTH + MAX_WARNINGS_LENGTH);
         String warnings = warnings(run.warnings());
         int room = MAX_LENGTH - ROOM_FOR_HEADINGS - ending.length() - changes.length() - warnings.length();
-        return Stream.of(ending, shorten(body, room), changes, warnings)
+        String advice = dropped || body.length() > room ? USE_A_FILE : "";
+        return Stream.of(ending, heading, shorten(body, room), advice, changes, warnings)
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining("\n"));
     }
@@ -123,8 +142,19 @@ public final class ModelText {
     }
 
     private static String section(String name, String text, boolean truncated) {
-        String heading = name + (truncated ? " (its end was dropped at the output limit):\n" : ":\n");
-        return text.isEmpty() ? "" : heading + (text.endsWith("\n") ? text.substring(0, text.length() - 1) : text);
+        return text.isEmpty() ? "" : heading(name, truncated) + "\n" + withoutLastBreak(text);
+    }
+
+    private static String heading(String name, boolean truncated) {
+        return name + (truncated ? " (its end was dropped at the output limit):" : ":");
+    }
+
+    private static String withoutLastBreak(String text) {
+        return text.endsWith("\n") ? text.substring(0, text.length() - 1) : text;
+    }
+
+    static long lineOf(String text, int index) {
+        return 1 + text.chars().limit(index).filter(each -> each == '\n').count();
     }
 
     private static String shorten(String text, int most) {
@@ -135,7 +165,8 @@ public final class ModelText {
         int headEnd = Character.isLowSurrogate(text.charAt(kept)) ? kept - 1 : kept;
         int tailStart = text.length() - kept;
         tailStart += Character.isLowSurrogate(text.charAt(tailStart)) ? 1 : 0;
-        return text.substring(0, headEnd) + "\n[... " + (tailStart - headEnd) + " characters cut ...]\n"
+        return text.substring(0, headEnd) + "\n[... " + (tailStart - headEnd) + " characters cut, in lines "
+                + lineOf(text, headEnd) + " to " + lineOf(text, tailStart - 1) + " ...]\n"
                 + text.substring(tailStart);
     }
 }

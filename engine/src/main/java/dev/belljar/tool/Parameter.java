@@ -56,10 +56,9 @@ record Parameter<T>(
     }
 
     static Parameter<String> text(String name, ByteSize limit, String description) {
-        return text(name, limit, description + " At most " + limit + ".", "Send less.");
+        return text(name, limit, description, "Send less.");
     }
 
-    /** A text whose bound is too wide to be worth a model's attention. */
     static Parameter<String> word(String name, String description) {
         return text(name, MAX_WORD, description, "Send less.");
     }
@@ -95,7 +94,8 @@ record Parameter<T>(
 
     /** A list of short texts. One text stands for a list of one, unless it is a list written as JSON. */
     static Parameter<List<String>> words(String name, int most, String description) {
-        var schema = schema("array", description).put("maxItems", most);
+        // No maxItems: Gemini refuses a request whose tools allow more than about 1,000 items in all.
+        var schema = schema("array", description);
         schema.putObject("items").put("type", "string");
         return new Parameter<>(name, List.of(), false, schema, (given, value) -> {
             var list = asList(value);
@@ -131,7 +131,10 @@ record Parameter<T>(
     }
 
     static Parameter<Long> integer(String name, long least, long most, String description) {
-        var schema = schema("integer", description).put("minimum", least).put("maximum", most);
+        var schema = schema("integer", description).put("minimum", least);
+        if (most < Integer.MAX_VALUE) {
+            schema.put("maximum", most);
+        }
         return new Parameter<>(
                 name,
                 List.of(),

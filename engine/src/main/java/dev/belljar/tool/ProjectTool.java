@@ -12,21 +12,22 @@ import java.util.stream.Stream;
 
 /** A tool that works on one of the caller's projects. The caller comes from the way in, never from an argument. */
 abstract class ProjectTool implements Tool {
-    static final Parameter<ProjectPath> PATH = Parameter.word(
-                    "path", "The file, relative to the project, such as data/sales.csv.")
+    static final Parameter<ProjectPath> PATH = Parameter.word("path", "Relative to /work, such as data/sales.csv.")
             .map(ProjectPath::parse)
             .asRequired();
 
-    static final Parameter<String> CURSOR =
-            Parameter.word("cursor", "The next_cursor of an earlier reply, to get what follows it.");
+    static final Parameter<String> CURSOR = Parameter.word("cursor", "From an earlier reply, to get the next page.");
+
+    static final String FOLDER =
+            "The default project is a real folder: the user puts inputs there, and finds your outputs.";
 
     static final ToolSpec.Hints READS = new ToolSpec.Hints(true, false, true);
 
     /** Earlier versions remain, but the current content is replaced, and each call adds a version. */
     static final ToolSpec.Hints REPLACES = new ToolSpec.Hints(false, true, false);
 
-    private static final Parameter<String> PROJECT = Parameter.word(
-            "project", "The project's name. Leave it out for the user's usual one, \"" + Projects.DEFAULT + "\".");
+    private static final Parameter<String> PROJECT =
+            Parameter.word("project", "Leave it out for the user's usual project.");
 
     private final Projects projects;
     private final String name;

@@ -83,7 +83,8 @@ public record PythonReply(
     public String modelText() {
         var run = work.run();
         boolean hasFiles = !work.files().isEmpty() || !work.images().isEmpty();
-        return ModelText.ofCell(text, run, hasFiles ? work.filesText() : "");
+        return ModelText.ofCell(
+                text, run, hasFiles ? work.filesText() : "", mode == Mode.FULL && ModelText.isTruncated(run));
     }
 
     @Override

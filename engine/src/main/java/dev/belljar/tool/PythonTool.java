@@ -19,8 +19,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A call to a live Python session. */
 final class PythonTool implements Confirmable {
@@ -28,22 +26,23 @@ final class PythonTool implements Confirmable {
             "The session ended or changed while this call waited, so its confirmation no longer holds."
                     + " Nothing was run. Send the call again.";
 
-    private static final String USAGE = """
-        Runs Python in a live session, like a notebook: variables, functions, classes and imports stay from call to call. \
-        A last expression comes back as `result`. After a timeout or a crash the session goes on from just before that \
-        call, and `state` always says what became of it. There is no network. Send alone: %vars, %clear, %history, \
-        %modules, %undo, %close, %help.""";
-    private static final String RESTRICTED = """
+    static final String USAGE = """
+        Runs Python in a live session with no network, like a notebook: variables and imports stay from call to call, and \
+        a last expression is shown. After a timeout or a crash the session is rolled back to just before that call. Send \
+        %vars, %undo or %help alone to inspect or rewind it.""";
+    static final String RESTRICTED = """
         mode "restricted" is for calculation. It has no files, imports only math, random, re, json, datetime, collections, \
         itertools, statistics and their like (and numpy, pandas and scipy where installed), and stops at 100,000 passes of \
         a loop, 100 nested calls and 10,000 items in a list, dict or set.""";
-    private static final String FULL = """
-        mode "full" is plain Python with the project's files in /work, the working directory. Files that a call writes are \
-        saved as versions, plt.show() returns the figure, and top-level await works. Passing "full" upgrades a session and \
-        keeps its variables.""";
+    static final String WORK = """
+        The working directory /work (or /mnt/data) holds the project's files and lasts like a plain folder. Figures and \
+        pictures, shown or saved, come back to you.""";
 
-    private static final Parameter<Boolean> PERSISTENT = Parameter.flag(
-            "persistent", true, "false runs in an empty namespace and keeps no variable. Default: true.");
+    private static final String FULL = "mode \"full\" is for files, charts and any import. " + WORK
+            + " Passing \"full\" upgrades a session and keeps its variables.";
+
+    private static final Parameter<Boolean> PERSISTENT =
+            Parameter.flag("persistent", true, "false runs in an empty namespace and keeps no variable.");
     private static final Parameter<String> SESSION =
             Parameter.word("session_id", "Names the session. Leave it out for \"" + Sessions.DEFAULT + "\".");
     private static final Parameter<Mode> MODE = Parameter.choice(
@@ -66,14 +65,14 @@ final class PythonTool implements Confirmable {
     private final Parameter<String> code;
     private final Parameter<Duration> timeout;
 
-    PythonTool(Runner runner, Projects projects, Sessions sessions, CallLimits limits) {
-        var longest = sessions.limits().maxTimeout();
+    /** @param longest the time limit that a call may ask for */
+    PythonTool(Runner runner, Projects projects, Sessions sessions, CallLimits limits, Duration longest) {
         this.runner = runner;
         this.projects = projects;
         this.sessions = sessions;
-        this.usualTimeout = Collections.min(List.of(limits.defaultTimeout(), longest));
-        this.code = Parameter.text("code", limits.code(), "Python, or one % command.")
-                .asRequired();
+        this.usualTimeout = Collections.min(
+                List.of(limits.defaultTimeout(), sessions.limits().maxTimeout()));
+        this.code = Parameter.text("code", limits.code(), "One cell.").asRequired();
         this.timeout = CodeParameters.timeout(usualTimeout, longest);
     }
 
@@ -92,14 +91,12 @@ final class PythonTool implements Confirmable {
         var limits = sessions.limits();
         String bounds = "A new session is \"%s\" unless `mode` says otherwise, and ends after %s without a call."
                 .formatted(limits.usualMode().wireName(), Text.of(limits.idle()));
-        return Stream.of(
-                        USAGE,
-                        RESTRICTED,
-                        limits.allowFull() ? FULL : "mode \"full\" is turned off here: use code_execute for files.",
-                        bounds,
-                        runner.inventory().map(ImageText::of).orElse(""))
-                .filter(paragraph -> !paragraph.isEmpty())
-                .collect(Collectors.joining("\n"));
+        return ImageText.paragraphs(
+                USAGE,
+                RESTRICTED,
+                limits.allowFull() ? FULL : "mode \"full\" is turned off here.",
+                bounds,
+                new ImageText(runner).python());
     }
 
     @Override
@@ -169,7 +166,7 @@ final class PythonTool implements Confirmable {
         return new Request(
                 call.order(name()).withCode(arguments.get(code)),
                 session(arguments),
-                CodeParameters.tidy(Language.PYTHON, arguments.get(code)),
+                SourceText.tidy(code.name(), Language.PYTHON, arguments.get(code)),
                 arguments.find(timeout).orElse(usualTimeout),
                 arguments.find(PERSISTENT).orElse(true),
                 arguments.find(MODE),

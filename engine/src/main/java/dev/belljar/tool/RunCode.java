@@ -145,7 +145,7 @@ public final class RunCode {
         }
 
         RunCodeReply interpret(Language language) {
-            return run(null, language, CodeParameters.tidy(language, request.code()), request.files(), Set.of());
+            return run(null, language, SourceText.tidy("code", language, request.code()), request.files(), Set.of());
         }
 
         RunCodeReply compileAndRun() {

@@ -22,6 +22,6 @@ public record RunReply(
 
     @Override
     public String modelText() {
-        return ModelText.of(run, Attesting.text(attestation));
+        return ModelText.of(run, Attesting.text(attestation, run.runId()), ModelText.PRINT_LESS);
     }
 }

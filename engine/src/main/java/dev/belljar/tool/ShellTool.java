@@ -24,10 +24,10 @@ import java.util.Optional;
 
 /** A bash command on the project, whose removals count. */
 final class ShellTool extends ProjectTool implements Confirmable {
-    private static final String USAGE = """
-        Runs a bash command in a fresh sandbox that holds the project's files in /work, never on the user's machine. There \
-        is no network, and nothing but files is kept between calls. Files that it creates, changes, moves or removes are \
-        changed in the project too, as versions that run_undo can take back. A command that times out changes nothing.""";
+    static final String USAGE = """
+        Runs a bash command in a fresh sandbox with no network, never on the user's machine. The working directory /work \
+        holds the project's files and lasts like a plain folder, moves and removals included; variables and processes do \
+        not. The changes of a killed command are set aside. Pictures saved come back to you.""";
 
     private static final Parameter<ProjectPath> DIRECTORY = Parameter.word(
                     "working_directory", "A folder of the project to start in. Leave it out for its root, /work.")
@@ -49,10 +49,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
 
     @Override
     public String description(Caller caller) {
-        return USAGE
-                + runner.inventory()
-                        .map(inventory -> "\n" + ImageText.of(inventory))
-                        .orElse("");
+        return ImageText.paragraphs(USAGE, new ImageText(runner).shell());
     }
 
     @Override
@@ -91,7 +88,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
     }
 
     private String command(Arguments arguments) {
-        return CodeParameters.tidy(Language.BASH, arguments.get(command));
+        return SourceText.tidy(command.name(), Language.BASH, arguments.get(command));
     }
 
     private Duration timeout(Arguments arguments) {

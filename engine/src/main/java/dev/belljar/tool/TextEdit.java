@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import static dev.belljar.tool.ModelText.lineOf;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -134,10 +135,6 @@ final class TextEdit {
     private static String excerpt(String text, int from) {
         String part = text.substring(from, Math.min(text.length(), from + 3 * CONTEXT));
         return Arguments.quote(new String(part.getBytes(ISO_8859_1), UTF_8).replace("\uFFFD", ""));
-    }
-
-    private static long lineOf(String text, int index) {
-        return 1 + text.chars().limit(index).filter(each -> each == '\n').count();
     }
 
     private static String withLf(String text) {

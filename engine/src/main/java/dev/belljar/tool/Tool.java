@@ -16,7 +16,22 @@ interface Tool {
 
     List<Parameter<?>> parameters();
 
+    /** Whether the schema shows it. One that is not shown is still accepted. */
+    default boolean shows(Parameter<?> parameter) {
+        return true;
+    }
+
     Class<? extends Reply> replyType();
 
     Reply call(Arguments arguments, Call call);
+
+    default ToolSpec spec(Caller caller) {
+        return new ToolSpec(
+                name(),
+                title(),
+                description(caller),
+                Schemas.input(parameters().stream().filter(this::shows).toList()),
+                Schemas.output(replyType()),
+                hints());
+    }
 }

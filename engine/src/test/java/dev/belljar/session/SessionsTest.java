@@ -150,6 +150,21 @@ class SessionsTest {
         }
     }
 
+    @Test
+    void onlyASessionsOwnFolderIsToldThatItHasGone(@TempDir Path first, @TempDir Path second) {
+        try (var jar = new Jar(settings().with(Options.PROJECT, first.toString()))) {
+            new Notebook(jar, Caller.LOCAL, "default").run("x = 1");
+        }
+        try (var jar = new Jar(settings().with(Options.PROJECT, second.toString()))) {
+            var reply = new Notebook(jar, Caller.LOCAL, "default").run("1");
+            assertThat(reply.state()).isEqualTo(State.KEPT);
+            assertThat(warnings(reply)).isEmpty();
+        }
+        try (var jar = new Jar(settings().with(Options.PROJECT, first.toString()))) {
+            assertGone(new Notebook(jar, Caller.LOCAL, "default"), "stopped");
+        }
+    }
+
     private static void assertGone(Notebook book, String why) {
         var reply = book.run("x = 'x' in dir()");
         assertThat(reply.result()).isEqualTo("False");

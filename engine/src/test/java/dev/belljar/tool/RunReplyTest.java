@@ -18,13 +18,22 @@ class RunReplyTest {
                 .hasSizeBetween(29_000, ModelText.MAX_LENGTH)
                 .startsWith("Exit code: 137 (timed out")
                 .containsSubsequence(
-                        "first", "characters cut", "last", "Traceback", "characters cut", "KeyError", "Warning: Mind.");
+                        "first",
+                        "characters cut",
+                        "last",
+                        "Traceback",
+                        "characters cut",
+                        "KeyError",
+                        "To see the rest",
+                        "Warning: Mind.");
         assertThat(new String(text.getBytes(UTF_8), UTF_8)).isEqualTo(text);
     }
 
     @Test
     void outputThatFitsIsWhole() {
-        assertThat(reply("x".repeat(29_000), "e").modelText()).contains("x".repeat(29_000));
+        assertThat(reply("x".repeat(29_000), "e").modelText())
+                .contains("x".repeat(29_000))
+                .doesNotContain("cut");
     }
 
     @Test

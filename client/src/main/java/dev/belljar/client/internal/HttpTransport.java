@@ -65,6 +65,7 @@ public final class HttpTransport implements Transport {
         // With no capabilities the server asks this client nothing, so it cannot confirm a call.
         parameters
                 .putObject("_meta")
+                .put("dev.belljar/catalogue", true)
                 .put("io.modelcontextprotocol/protocolVersion", MCP_REVISION)
                 .putObject("io.modelcontextprotocol/clientCapabilities");
         var request = post(context, "/mcp", message)

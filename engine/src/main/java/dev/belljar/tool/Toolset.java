@@ -1,0 +1,100 @@
+package dev.belljar.tool;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.Caller;
+import dev.belljar.core.ErrorCode;
+import dev.belljar.session.Mode;
+import java.util.List;
+
+/** The tools that a model is offered: the whole catalogue, some of it, or the short list for agents. */
+public final class Toolset {
+    public static final String ALL = "all";
+    public static final String AGENT = "agent";
+
+    private static final String INSTRUCTIONS = """
+        Belljar runs code in sandboxes with no network, never on the user's machine.""";
+
+    private static final String AGENT_INSTRUCTIONS = INSTRUCTIONS + """
+        \sAll tools share one folder, /work, which holds the user's files: begin with file_list, and save what you deliver \
+        there, since nothing elsewhere lasts. Use execute_python for calculations, data and charts, and \
+        execute_shell_command for commands, tests and other languages. Every change is versioned, so edit in place; \
+        run_undo takes a run back. Tell the user the names of the files that you made.""";
+
+    private static final String UNDO = """
+        Takes back one run's changes to files. If any of those files has changed since, it does nothing and names them.""";
+
+    private final Catalogue catalogue;
+    private final List<Tool> tools;
+    private final String instructions;
+    private final boolean usuallyFull;
+
+    private Toolset(Catalogue catalogue, List<Tool> tools, String instructions, boolean usuallyFull) {
+        this.catalogue = catalogue;
+        this.tools = tools;
+        this.instructions = instructions;
+        this.usuallyFull = usuallyFull;
+    }
+
+    /** @param choice {@value #ALL}, {@value #AGENT}, or names of tools */
+    public static Toolset of(Catalogue catalogue, List<String> choice) {
+        if (choice.equals(List.of(AGENT))) {
+            return agent(catalogue);
+        }
+        var names = choice.equals(List.of(ALL)) ? catalogue.names() : choice;
+        if (names.isEmpty() || !catalogue.names().containsAll(names)) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "tools cannot be " + Arguments.quote(String.join(",", choice))
+                            + ": expected all, agent, or some of " + String.join(", ", catalogue.names()) + ".");
+        }
+        return new Toolset(
+                catalogue, names.stream().distinct().map(catalogue::named).toList(), INSTRUCTIONS, false);
+    }
+
+    private static Toolset agent(Catalogue catalogue) {
+        var python = catalogue.patientPython();
+        boolean full = catalogue.allowsFullMode();
+        String usage = python.asks() ? ConfirmedTool.withNotice(PythonTool.USAGE) : PythonTool.USAGE;
+        var tools = List.<Tool>of(
+                new AgentTool(
+                        python,
+                        _ -> ImageText.paragraphs(
+                                usage,
+                                full ? PythonTool.WORK : "Its " + PythonTool.RESTRICTED,
+                                catalogue.image().python())),
+                new AgentTool(catalogue.named(Catalogue.SHELL)),
+                new AgentTool(catalogue.named(Catalogue.FILE_READ)),
+                new AgentTool(catalogue.named(Catalogue.FILE_WRITE)),
+                new AgentTool(catalogue.named(Catalogue.FILE_EDIT)),
+                new AgentTool(catalogue.named(Catalogue.FILE_LIST)),
+                new AgentTool(catalogue.named("run_undo"), _ -> UNDO));
+        return new Toolset(catalogue, tools, full ? AGENT_INSTRUCTIONS : INSTRUCTIONS, full);
+    }
+
+    /** What a host may add to its model's prompt. The descriptions stand without it, since many hosts do not. */
+    public String instructions() {
+        return instructions;
+    }
+
+    public List<String> names() {
+        return tools.stream().map(Tool::name).toList();
+    }
+
+    public List<ToolSpec> specs(Caller caller) {
+        return tools.stream().map(tool -> tool.spec(caller)).toList();
+    }
+
+    /** As {@link Catalogue#call}, with the reply as a model gets it. */
+    public Presentation call(String name, JsonNode arguments, Call call) {
+        var given = arguments;
+        if (usuallyFull
+                && name.equals(Catalogue.PYTHON)
+                && arguments instanceof ObjectNode fields
+                && !fields.hasNonNull("mode")) {
+            given = fields.deepCopy().put("mode", Mode.FULL.wireName());
+        }
+        return PictureBudget.fit(catalogue.call(tools, name, given, call).present(), catalogue.scaler(name, call));
+    }
+}
