@@ -47,6 +47,14 @@ print(head[1:4].decode(), int.from_bytes(head[16:20], "big"), int.from_bytes(hea
 """,
     "PNG 640 480\n",
 )
+SKLEARN = Program(
+    "python",
+    """\
+from sklearn.linear_model import LinearRegression
+print(round(LinearRegression().fit([[0], [1], [2]], [1, 3, 5]).coef_[0]))
+""",
+    "2\n",
+)
 
 # By its own clock, so that a quicker start cannot hide slower work.
 CPU_BOUND = Program(

@@ -12,7 +12,7 @@ from . import containers, idle
 from .belljar import Belljar
 from .callers import Caller, in_this_process
 from .image import Image
-from .programs import BASH, CHART, CPU_BOUND, EXIT, IN_A_PROJECT, MODULES, NODE, PANDAS, PRINT, Program
+from .programs import BASH, CHART, CPU_BOUND, EXIT, IN_A_PROJECT, MODULES, NODE, PANDAS, PRINT, SKLEARN, Program
 from .timing import CALLERS, Entrant, Timing, back_to_back, in_turns
 
 # Each contender's name in the tables.
@@ -57,6 +57,7 @@ ROWS = {
     "bash": Row("`echo 1` in Bash, back to back", BASH, _everyone(5000, 20000), sustained=True),
     "pandas": Row("Import pandas and sum a column", PANDAS, _everyone(50, 15), warm_up=20, refill_seconds=0.06),
     "chart": Row("pandas and a saved chart", CHART, _everyone(25, 11), warm_up=5, refill_seconds=0.06),
+    "sklearn": Row("Import scikit-learn and fit a line", SKLEARN, _everyone(11, 7), warm_up=2, refill_seconds=0.06),
     "node-ready": Row("Node one-liner, pool ready", NODE, _everyone(100, 100), warm_up=50, refill_seconds=0.2),
     "node-sustained": Row("Node one-liner, back to back", NODE, _everyone(400, 400), sustained=True, warm_up=50),
     "cpu": Row("CPU-bound work", CPU_BOUND, _everyone(13, 13), warm_up=1),
@@ -84,7 +85,7 @@ class Bench:
                 results.at_rest = idle.weigh(server, 3 if self.quick else 10)
             return
         row = ROWS[name]
-        if row.program in (PANDAS, CHART):
+        if row.program in (PANDAS, CHART, SKLEARN):
             self.image.require_bytecode()
         names = [each for each in row.calls if each in OURS or each in self.peers]
         if row.sustained:

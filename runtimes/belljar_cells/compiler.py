@@ -33,8 +33,10 @@ class Compiler:
         setrecursionlimit(max(limit, RECURSION_LIMIT))
         try:
             tree = compile(text, source.filename, "exec", self._flags | ast.PyCF_ONLY_AST, dont_inherit=True)
-            assigned = bindings.assigned_name(tree)
-            bindings.keep_last_value(tree)
+            assigned = None
+            if restricted or not _ends_with_a_semicolon(tree, source):
+                assigned = bindings.assigned_name(tree)
+                bindings.keep_last_value(tree)
             if restricted:
                 screening.screen(tree, source.filename, namespace)
                 instrument.instrument(tree)
@@ -50,3 +52,11 @@ class Compiler:
         self._flags |= code.co_flags & FUTURE_FLAGS
         source.compiled_to(code)
         return code, assigned
+
+
+def _ends_with_a_semicolon(tree: ast.Module, source: Source) -> bool:
+    """In a notebook, that hides the result."""
+    if not tree.body:
+        return False
+    last = tree.body[-1]
+    return source.lines[(last.end_lineno or 1) - 1].encode()[last.end_col_offset :].lstrip().startswith(b";")

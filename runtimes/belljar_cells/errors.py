@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from traceback import StackSummary, TracebackException
+from traceback import FrameSummary, StackSummary, TracebackException
 
-from belljar_cells import imports, refusals, texts
+from belljar_cells import imports, refusals, sources, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ HEADING = "Traceback (most recent call last):\n"
 NO_FILES = f"Restricted mode has no project files. {refusals.WAY_ON} to reach them."
 
 _OWN_FOLDER = texts.cut.__code__.co_filename.removesuffix("texts.py")
+_HELPERS = ("/belljar_figures", "belljar_runtime/sitecustomize.py")
 
 
 def describe(error: BaseException, restricted: bool) -> dict[str, str]:
@@ -46,14 +47,18 @@ def _format(error: BaseException) -> str:
     report = TracebackException(type(error), error, error.__traceback__)
     parts: list[Any] = [report]
     for part in parts:
-        part.stack[:] = [frame for frame in part.stack if not _is_ours(frame.filename)]
+        part.stack[:] = [frame for frame in part.stack if not _is_plumbing(frame)]
         parts += filter(None, [part.__cause__, part.__context__, *(getattr(part, "exceptions", None) or ())])
     # Each piece on its own first, so that a long message does not push the frames out.
     return "".join(texts.cut_the_middle(piece, MAX_MESSAGE) for piece in report.format())
 
 
-def _is_ours(filename: str) -> bool:
-    return filename.startswith(_OWN_FOLDER) or filename.endswith("/belljar_figures")
+def _is_plumbing(frame: FrameSummary) -> bool:
+    name = frame.filename
+    if name.startswith(_OWN_FOLDER) or name.endswith(_HELPERS) or "/IPython/" in name:
+        return True
+    # This one line holds the whole cell.
+    return name.startswith(sources.PREFIX) and (frame.line or "").startswith("get_ipython().run_cell_magic(")
 
 
 def _is_for_a_missing_file(error: BaseException | None) -> bool:

@@ -66,6 +66,16 @@ def clean(markup: str) -> str:
     return re.sub(CONTROLS, "\ufffd", "".join(pieces)).strip()
 
 
+def text_in(cleaned: str) -> str:
+    """With a line for each row or block, and tabs between cells."""
+    with imports.StandardLibrary():
+        from html import unescape
+
+    text = re.sub(r"<style>.*?</style>|(?<=>)\s*\n\s*(?=<)", "", cleaned)
+    text = re.sub(r"</(tr|p|div|pre|li|dd|dt|caption|h\d)>|<[bh]r>", "\n", re.sub(r"</t[dh]>(?=<t[dh])", "\t", text))
+    return unescape(re.sub(r"<[^>]*>", "", text)).strip("\n")
+
+
 def _harmless_attributes(attributes: list[tuple[str, str | None]]) -> Iterator[str]:
     for name, value in attributes:
         if name in ATTRIBUTES and re.fullmatch(ATTRIBUTES[name], value or ""):

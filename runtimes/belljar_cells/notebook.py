@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import gc
+import re
 import sys
 from os import _exit, getpid, unlink, write
 from os.path import isdir
@@ -13,10 +14,12 @@ from types import ModuleType
 from belljar_cells import awaiting, bindings, errors, imports, listings, refusals, showing, sizes, streams, texts
 from belljar_cells.compiler import Compiler
 from belljar_cells.ending import Ending
+from belljar_cells.shell import BARE_COMMAND, Shell
 from belljar_cells.sources import Sources
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
     from typing import Any, NoReturn
 
     Reply = dict[str, Any]
@@ -26,6 +29,7 @@ MAX_RESTRICTED_RESULT = 2000
 MAX_WARNINGS = 10
 RESERVE_BYTES = 2 << 20
 CO_COROUTINE = 0x80
+UNDERSCORE = re.compile(r"\b_\b")
 
 
 def after_rollback() -> None:
@@ -44,6 +48,8 @@ class Notebook:
         self._written = streams.WrittenFiles()
         self._oversized = sizes.Oversized()
         self._screen = showing.Screen()
+        self._shell = Shell(self._main, self._screen)
+        self._last_result: object = None
         self._ending = Ending()
         self._restricted = True
         self._pid = getpid()
@@ -117,6 +123,7 @@ class Notebook:
         reply["warnings"] = self._screen.warnings[-MAX_WARNINGS:]
 
     def _end(self, reply: Reply) -> None:
+        self._last_result = None
         try:
             reply["warnings"] += self._ending.release(self._namespace)
             self._streams.settle()
@@ -127,6 +134,7 @@ class Notebook:
 
     def _reset(self) -> None:
         self._namespace.clear()
+        self._last_result = None
         self._oversized.forget()
         self._namespace.update(vars(ModuleType("__main__")), __builtins__=builtins)
         self._compiler = Compiler()
@@ -138,6 +146,7 @@ class Notebook:
         if not self._restricted:
             self._oversized.forget()
             imports.follow_the_project(text, self._namespace)
+            self._release_last_result(text)
         watch = bindings.Watch(self._namespace)
         entries = imports.project_entries() if self._restricted else []
         try:
@@ -155,16 +164,51 @@ class Notebook:
         watch.take_last_value()
         if refusal := refusals.take():
             self._fail(refusal, reply)
+        late: list[BaseException | None]
         if self._restricted:
-            for refusal in filter(None, (_drop_new_files(entries), self._oversized.check(self._namespace))):
-                if reply["error"]:
-                    self._screen.warn(str(refusal))
-                else:
-                    self._fail(refusal, reply)
+            late = [_drop_new_files(entries), self._oversized.check(self._namespace)]
+        else:
+            late = self._end_cell()
+        for failure in late:
+            if failure is not None and reply["error"]:
+                self._screen.warn(errors.message_of(failure))
+            elif failure is not None:
+                self._fail(failure, reply)
         reply["rebound"] = watch.saw_a_binding(bindings.variables(self._namespace))
 
+    def _release_last_result(self, text: str) -> None:
+        """Only the next cell can use _, which would otherwise keep `del` from freeing the value."""
+        if self._last_result is not None and not UNDERSCORE.search(text):
+            if self._namespace.get("_") is self._last_result:
+                del self._namespace["_"]
+            self._last_result = None
+
+    def _end_cell(self) -> list[BaseException | None]:
+        failures = [self._shell.after()]
+        try:
+            self._screen.show_open_figures()
+        except Exception as error:
+            failures.append(error)
+        return [each for each in failures if each is not None and not _is_clean_exit(each)]
+
+    def _compile(self, text: str) -> tuple[CodeType, str | None]:
+        source = self._sources.add(text)
+        error = None
+        if self._restricted or not BARE_COMMAND.fullmatch(text):
+            try:
+                return self._compiler.compile(text, source, self._namespace, self._restricted)
+            except SyntaxError as raised:
+                if self._restricted:
+                    raise
+                error = raised
+        python = self._shell.translate(text, error)
+        source.read(python)
+        return self._compiler.compile(python, source, self._namespace, False)
+
     def _evaluate(self, text: str, watch: bindings.Watch) -> str | None:
-        code, assigned = self._compiler.compile(text, self._sources.add(text), self._namespace, self._restricted)
+        if not self._restricted:
+            self._shell.before(text)
+        code, assigned = self._compile(text)
         self._keep_a_reserve()
         if code.co_flags & CO_COROUTINE:
             awaiting.loop.run(eval(code, self._namespace))
@@ -181,7 +225,10 @@ class Notebook:
         if len(result) > limit:
             self._screen.warn(f"The result was cut at {limit:,} characters.")
         if not assigned:
-            self._screen.show(value)
+            self._screen.show(value, result)
+            # Unless the code has a use of its own for the name.
+            if not self._restricted and self._namespace.get("_", self._last_result) is self._last_result:
+                self._namespace["_"] = self._last_result = value
         return texts.cut(result, limit)
 
     def _keep_a_reserve(self) -> None:

@@ -19,11 +19,15 @@ def is_cell(code: CodeType) -> bool:
 class Source:
     def __init__(self, filename: str, text: str) -> None:
         self.filename = filename
+        self.codes: list[ref[CodeType]] = []
+        self.read(text)
+
+    def read(self, text: str) -> None:
         self.size = len(text)
         # Not splitlines, which also splits where the compiler does not.
         plain = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
         self.lines = [line + "\n" for line in plain.split("\n")]
-        self.codes: list[ref[CodeType]] = []
+        self.publish()
 
     def publish(self) -> None:
         linecache.cache[self.filename] = (self.size, None, self.lines, self.filename)
@@ -48,7 +52,6 @@ class Sources:
         if self._kept and self._kept[-1].filename not in linecache.cache:
             self.publish()
         source = Source(f"{PREFIX}{self._count}>", text)
-        source.publish()
         self._kept.append(source)
         self._size += source.size
         return source

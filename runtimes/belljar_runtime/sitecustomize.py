@@ -1,4 +1,4 @@
-"""Waits for pyplot to be imported, and then has its figures kept: see belljar_figures.py.
+"""Fits libraries to a sandbox with no screen, each once it has been imported.
 
 A worker calls `install`. Every other Python of a project's sandbox finds this file on its PYTHONPATH.
 """
@@ -9,46 +9,92 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
+    from typing import Any
 
 FOLDER = "/tmp/.belljar"
-PYPLOT = "matplotlib.pyplot"
+FIGURES = "_belljar_figures"
+MAX_COLUMNS = 100
+NO_PLOTLY = (
+    "A plotly figure cannot be shown here: there is no browser. Save it with fig.write_html(path),"
+    " or draw it with matplotlib to see it."
+)
 
 _PathFinder = sys.modules["_frozen_importlib_external"].PathFinder
 
 
-class _PyplotFinder:
+def figures() -> Any:
+    """The module belljar_figures. Raises FileNotFoundError if the program has emptied /tmp."""
+    if FIGURES not in sys.modules:
+        with open(f"{FOLDER}/belljar_figures.py", "rb") as file:
+            source = file.read()
+        # matplotlib blames a warning on the first frame outside it, by module name or path. That must be the user's.
+        module = type(sys)("matplotlib.belljar_figures")
+        place = getattr(_PathFinder.find_spec("matplotlib"), "origin", FOLDER)
+        exec(compile(source, f"{place}/belljar_figures", "exec"), vars(module))
+        sys.modules[FIGURES] = module
+    return sys.modules[FIGURES]
+
+
+def _show_all_columns(pandas: Any) -> None:
+    # It would fit a table to a terminal of 80 characters by leaving columns out.
+    pandas.set_option("display.max_columns", MAX_COLUMNS)
+
+
+def _explain_plotly(renderers: Any) -> None:
+    # It would print megabytes of JavaScript.
+    renderers.show = lambda *_, **__: print(NO_PLOTLY, file=sys.stderr)
+
+
+def _use_text_bars(notebook: Any) -> None:
+    bars = sys.modules["tqdm.std"]
+    vars(notebook).update(tqdm=bars.tqdm, tqdm_notebook=bars.tqdm, trange=bars.trange, tnrange=bars.trange)
+
+
+_hooks: dict[str, Callable[[Any], object]] = {
+    "matplotlib.pyplot": lambda pyplot: figures().adopt_pyplot(pyplot),
+    "PIL.Image": lambda pillow: figures().adopt_pillow(pillow),
+    "pandas": _show_all_columns,
+    "plotly.io._renderers": _explain_plotly,
+    "tqdm.notebook": _use_text_bars,
+}
+
+
+class _Finder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec: ModuleSpec | None = _PathFinder.find_spec(name, path, target) if name == PYPLOT else None
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
+        spec: ModuleSpec | None = _PathFinder.find_spec(name, path, target) if name in _hooks else None
+        if spec is None or not hasattr(spec.loader, "path"):  # A mere folder, or in an archive with a shared loader.
+            return None
+        execute = spec.loader.exec_module  # type: ignore[union-attr]
 
-            def execute_and_adopt(module: ModuleType) -> None:
-                execute(module)
-                _adopt(module)
+        def execute_and_fit(module: ModuleType) -> None:
+            execute(module)
+            _fit(name, module)
 
-            vars(spec.loader)["exec_module"] = execute_and_adopt
+        vars(spec.loader)["exec_module"] = execute_and_fit
         return spec
 
 
 def install() -> None:
-    sys.meta_path.insert(0, _PyplotFinder)
-    if PYPLOT in sys.modules:
-        _adopt(sys.modules[PYPLOT])
+    sys.meta_path.insert(0, _Finder)
+    for name in _hooks.keys() & sys.modules.keys():
+        _fit(name, sys.modules[name])
 
 
-def _adopt(pyplot: ModuleType) -> None:
+def after_import(name: str, hook: Callable[[Any], object]) -> None:
+    _hooks[name] = hook
+    if name in sys.modules:
+        _fit(name, sys.modules[name])
+
+
+def _fit(name: str, module: ModuleType) -> None:
     try:
-        with open(f"{FOLDER}/belljar_figures.py", "rb") as file:
-            source = file.read()
-    except FileNotFoundError:
-        return  # The program has emptied /tmp.
-    # matplotlib blames a warning on the first frame outside it, by module name or path. That must be the user's.
-    namespace = {"__name__": "matplotlib.belljar_figures"}
-    exec(compile(source, f"{pyplot.__file__}/belljar_figures", "exec"), namespace)
+        _hooks[name](module)
+    except (AttributeError, FileNotFoundError):
+        pass  # It is the project's own module of that name, or the program has emptied /tmp.
 
 
 def _run_the_images_own() -> None:

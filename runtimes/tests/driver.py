@@ -56,6 +56,7 @@ def serve(requests: IO[str], replies: IO[str], work: Path, outputs: list[Path]) 
         os.chdir(work)
         sys.path[:] = [str(work), *(entry for entry in sys.path if entry and not entry.startswith(str(GUEST)))]
         sys.dont_write_bytecode = True
+        notebook.showing.sitecustomize.install()
         book = notebook.Notebook()
         for line in requests:
             request = eval(line, {})

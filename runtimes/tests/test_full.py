@@ -18,6 +18,21 @@ class PlainPython(CellTest):
         pool = "import multiprocessing\nwith multiprocessing.get_context('fork').Pool(2) as pool:"
         self.gives(f"{pool} out = pool.map(square, [2, 3])\nout", "[4, 9]")
 
+    def test_a_semicolon_hides_the_result_and_an_underscore_recalls_it(self) -> None:
+        self.gives("'é;' # ;", "'é;'")
+        self.gives("'é' ; # comment", None)
+        self.gives("_ * 2", "'é;é;'")
+        self.gives("_ = str\n1", "1")
+        self.gives("_(2)", "'2'")
+
+    def test_without_ipython_its_syntax_is_refused_by_name(self) -> None:
+        self.passes("import sys; sys.modules['IPython'] = None")
+        for code in ("x = 1\n!ls", "%time 1"):
+            self.assertIn("need IPython", self.traceback(code, "UsageError"))
+        self.fails("ls", "NameError")
+        self.fails("1 +", "SyntaxError")
+        self.assertEqual(self.passes("display([1])")["stdout"], "[1]\n")
+
     def test_no_limit_applies(self) -> None:
         self.gives("x = [0] * 200000\nfor n in range(200000): pass\nlen(x), x.__class__", "(200000, <class 'list'>)")
 

@@ -92,6 +92,11 @@ class Tables(CellTest):
         self.assertLess(self.passes("large.iloc[:200].style")["html"].count("<tr>"), 70)
         self.assertIn("<table", self.passes("pd.DataFrame([['x' * 5000] * 20] * 60)")["html"])
 
+    def test_every_column_of_an_ordinary_table_is_shown(self) -> None:
+        reply = self.passes(f"{TABLE}\npd.DataFrame([range(40)]).add_prefix('column_')")
+        for text in (reply["result"], reply["html"]):
+            self.assertEqual(text.count("column_"), 40)
+
     def test_numpys_scalars_are_results(self) -> None:
         for value in ("np.int64(3)", "np.float32(3)", "np.bool_(1)"):
             self.assertIsNotNone(self.passes(f"import numpy as np\nx = {value}")["result"])
@@ -108,7 +113,7 @@ class Pictures(CellTest):
         return len(pictures)
 
     def test_a_figure_is_shown_once_in_each_call_that_asks(self) -> None:
-        self.assertEqual(self.shown("import matplotlib.pyplot as plt\nfig, ax = plt.subplots(figsize=(1, 1))"), 0)
+        self.assertEqual(self.shown("import matplotlib.pyplot as plt\nfig, ax = plt.subplots(figsize=(1, 1))"), 1)
         for code in ("fig", "fig", "ax", "plt.show(); fig"):
             self.assertEqual(self.shown(code), 1, code)
         self.assertEqual(self.shown("fig.savefig('a.png')"), 0)

@@ -44,10 +44,11 @@ class FiguresTest {
         plt.show(); fig.savefig('a.png')                                                 | [a.png]
         plt.show(); plt.savefig('a.png'); plt.show()                                     | [a.png]
         fig.show(); fig.show(); plt.show()                                               | []
-        fig.show(); plt.show.start_over(); fig.show()                                    | [] []
         plt.pause(0.001); line.set_ydata([2, 1]); plt.show()                             | [] []
-        plt.figure(); plt.savefig('b.png'); plt.figure(1); plt.show()                    | [] [b.png]
-        import matplotlib; matplotlib.use('svg'); plt.plot([1]); plt.close(fig); plt.figure(); plt.show() | []
+        plt.subplots(); plt.savefig('b.png'); plt.figure(1); plt.show()                    | [] [b.png]
+        import matplotlib; matplotlib.use('svg'); plt.plot([1]); plt.close(fig); plt.subplots(); plt.show() | []
+        plt.figure(); plt.show()                                                         | []
+        import PIL.Image as i; a = i.new('1', (9, 9)); a.show(); a.save('a.gif'); a.show() | [a.gif]
         """)
     void aPictureIsKeptOnceWithTheFilesThatHoldIt(String code, String expected) {
         assertThat(kept(BENCH.python(PLOT + code))).isEqualTo(expected);

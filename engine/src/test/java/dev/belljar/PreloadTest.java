@@ -73,6 +73,7 @@ class PreloadTest {
             var result = server.run("python", LOADED + show);
             assertThat(result.stdout()).isEqualTo(ALL + "[1]\n");
             assertThat(result.stderr()).isEmpty();
+            assertThat(result.warnings()).singleElement().asString().contains("no pictures", "code_execute");
         }
     }
 

@@ -33,7 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Runs programs in the pooled sandbox of a project, with no store behind it, and shows all that they left there. */
-final class Workbench implements AutoCloseable {
+public final class Workbench implements AutoCloseable {
     /** @param entries every file and folder under /work afterwards */
     record Ran(int exitCode, String stdout, String stderr, Figures figures, List<String> entries) {
         /** What it printed. It must have succeeded in silence. */
@@ -58,7 +58,7 @@ final class Workbench implements AutoCloseable {
         pool = new Pool(backend, 1);
     }
 
-    static Settings toolbox() {
+    public static Settings toolbox() {
         return Jar.Kind.FORKED.settings().with(Options.IMAGE, Jar.variable("TEST_TOOLBOX"));
     }
 

@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Json;
 import dev.belljar.core.Mode;
+import dev.belljar.picture.Picture;
 import dev.belljar.sandbox.Collector;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +22,6 @@ final class FigureFiles implements Collector {
             Figures.MAX_BYTES,
             Figures.MAX_BYTES + Figures.MAX_NOTE_BYTES,
             4 * Figures.MAX_COUNT);
-
-    private static final byte[] PNG_SIGNATURE = {(byte) 0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'};
 
     private final Map<String, byte[]> files = new HashMap<>();
     private boolean leftOut;
@@ -47,7 +45,7 @@ final class FigureFiles implements Collector {
         var shown = new ArrayList<Figures.Figure>();
         for (int number = 1; number <= Figures.MAX_COUNT; number++) {
             byte[] png = files.get(number + ".png");
-            if (png != null && Arrays.equals(Arrays.copyOf(png, PNG_SIGNATURE.length), PNG_SIGNATURE)) {
+            if (png != null && Picture.typeOf(png).isPresent()) {
                 shown.add(new Figures.Figure(png, savedAs(files.getOrDefault(number + ".json", new byte[0]))));
             }
         }

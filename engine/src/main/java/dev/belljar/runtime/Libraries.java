@@ -2,6 +2,7 @@ package dev.belljar.runtime;
 
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The Python libraries that are worth importing before a call arrives, and which programs get them that way. */
 final class Libraries {
@@ -11,9 +12,22 @@ final class Libraries {
             List.of("pandas"),
             List.of("matplotlib", "matplotlib.pyplot", "matplotlib.backends.backend_agg"));
 
+    /** Those, and what belljar_cells/shell.py and the usual magics import. */
+    static final List<List<String>> FOR_SESSIONS = Stream.concat(
+                    MODULES.stream(),
+                    Stream.of(List.of(
+                            "IPython",
+                            "IPython.display",
+                            "IPython.core.magics.execution",
+                            "IPython.core.magics.osm",
+                            "IPython.core.magics.pylab")))
+            .toList();
+
+    private static final Pattern NEEDS_IPYTHON = Pattern.compile("(?m)^[!%]|IPython");
+
     /** They, and what is built on them. Any other program is spared the larger fork. */
     private static final List<String> NAMES =
-            List.of("numpy", "pandas", "matplotlib", "pylab", "seaborn", "scipy", "sklearn");
+            List.of("numpy", "pandas", "matplotlib", "pylab", "seaborn", "scipy", "sklearn", "statsmodels");
 
     /** Signs that a program arranges how an import will go, for which it would be too late. */
     private static final Pattern ARRANGES_IMPORTS = Pattern.compile(String.join(
@@ -25,8 +39,9 @@ final class Libraries {
 
     private Libraries() {}
 
-    static boolean suit(String code) {
-        return NAMES.stream().anyMatch(code::contains)
+    static boolean suit(String code, boolean session) {
+        return (NAMES.stream().anyMatch(code::contains)
+                        || (session && NEEDS_IPYTHON.matcher(code).find()))
                 && !ARRANGES_IMPORTS.matcher(code).find();
     }
 }

@@ -80,6 +80,7 @@ public final class Runtimes {
                                     "awaiting",
                                     "markup",
                                     "showing",
+                                    "shell",
                                     "listings",
                                     "ending",
                                     "notebook")
@@ -92,7 +93,7 @@ public final class Runtimes {
             new GuestRuntime("belljar_runtime.launch", () -> sources(PROGRAM_FILES), COMMON_MODULES, Libraries.MODULES);
 
     private static final GuestRuntime SESSIONS = new GuestRuntime(
-            "belljar_session.interpreter", () -> sources(SESSION_FILES), COMMON_MODULES, Libraries.MODULES);
+            "belljar_session.interpreter", () -> sources(SESSION_FILES), COMMON_MODULES, Libraries.FOR_SESSIONS);
 
     private Runtimes() {}
 
@@ -117,7 +118,7 @@ public final class Runtimes {
     /** The profile, with as much imported beforehand as the code would gain by. */
     public static Profile suiting(Profile profile, String code) {
         boolean isPython = profile.language() == Language.PYTHON;
-        if (profile.preload() == Preload.LIBRARIES || (isPython && Libraries.suit(code))) {
+        if (profile.preload() == Preload.LIBRARIES || (isPython && Libraries.suit(code, profile.session()))) {
             return profile.withPreload(Preload.LIBRARIES);
         }
         // A supervisor hashes files, with one of those modules.

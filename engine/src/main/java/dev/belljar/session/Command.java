@@ -15,7 +15,8 @@ sealed interface Command {
           %modules        the modules that can be imported
           %undo           returns the variables to just before the last call, and leaves files alone
           %close          ends the session
-          %help           this list""";
+          %help           this list
+        Full mode also has IPython's magics and !commands, where the image has IPython.""";
 
     /** The interpreter answers it. */
     record Inside(Cell.Action action) implements Command {}
@@ -27,6 +28,9 @@ sealed interface Command {
     record Help() implements Command {}
 
     record Close() implements Command {}
+
+    /** One of IPython's, or a slip. */
+    record Magic(String name) implements Command {}
 
     record Mistake(String message) implements Command {}
 
@@ -45,10 +49,9 @@ sealed interface Command {
             case "%history" -> new ShowHistory(History.USUALLY_SHOWN);
             case "%help" -> new Help();
             case "%close" -> new Close();
-            default ->
-                new Mistake("There is no command " + Text.quote(name) + ". Nothing was run. %help lists the commands.");
+            default -> new Magic(name);
         };
-        if (words.size() == 1 || command instanceof Mistake) {
+        if (words.size() == 1 || command instanceof Magic || text.equals("%reset -f")) {
             return command;
         }
         if (command instanceof ShowHistory) {

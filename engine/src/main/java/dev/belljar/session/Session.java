@@ -3,6 +3,7 @@ package dev.belljar.session;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
+import dev.belljar.core.Text;
 import dev.belljar.project.Project;
 import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
@@ -117,6 +118,16 @@ final class Session implements AutoCloseable {
                     answerAlone(
                             call,
                             run -> Answer.said(run, call.mode(), State.LOST, List.of(), "The session is closed."));
+                case Command.Magic _ when call.mode() == Mode.FULL -> inside(Cell.Action.RUN, call);
+                case Command.Magic(String name) ->
+                    answerAlone(
+                            call,
+                            run -> Answer.misused(
+                                    run,
+                                    call.mode(),
+                                    variables,
+                                    "There is no command " + Text.quote(name)
+                                            + ". Nothing was run. %help lists the commands, and mode: \"full\" has IPython's magics."));
                 case Command.Mistake(String message) ->
                     answerAlone(call, run -> Answer.misused(run, call.mode(), variables, message));
             };

@@ -3,6 +3,7 @@ package dev.belljar.tool;
 import dev.belljar.core.Caller;
 import dev.belljar.run.Job;
 import dev.belljar.run.Runner;
+import dev.belljar.runtime.Figures;
 import java.util.List;
 
 /** One run, nothing kept. */
@@ -66,6 +67,8 @@ final class CodeSandboxTool implements Tool {
                 arguments,
                 call,
                 order -> runner.run(order, job, call.listener(), call.cancellation()));
-        return new RunReply(result.run(), result.receipt().orElse(null));
+        return new RunReply(
+                result.run().warnedOf(Figures.warnIfShownBy(parameters.code(arguments))),
+                result.receipt().orElse(null));
     }
 }
