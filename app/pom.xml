@@ -39,6 +39,18 @@
       <version>7.3.0</version>
     </dependency>
     <dependency>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-client</artifactId>
+      <!-- The version that Javalin brings. -->
+      <version>12.1.15</version>
+    </dependency>
+    <dependency>
+      <!-- Reads PEM and writes a certificate. All cryptography is the JDK's. -->
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.87</version>
+    </dependency>
+    <dependency>
       <groupId>io.modelcontextprotocol.sdk</groupId>
       <artifactId>mcp-core</artifactId>
       <version>2.2.0</version>

@@ -15,7 +15,6 @@ import dev.belljar.ledger.Runs;
 import dev.belljar.project.Erased;
 import dev.belljar.project.FolderSettings;
 import dev.belljar.project.Projects;
-import dev.belljar.replica.Dialer;
 import dev.belljar.replica.Replica;
 import dev.belljar.replica.Replicas;
 import dev.belljar.run.Admission;
@@ -99,7 +98,6 @@ public final class Belljar implements AutoCloseable {
                 approvals,
                 accounts,
                 retries,
-                replicas,
                 new TestGenerator(runner, settings),
                 settings.get(Options.CONFIRM) != Options.Confirm.OFF,
                 limits);
@@ -134,11 +132,10 @@ public final class Belljar implements AutoCloseable {
     }
 
     /** For a server, before its first call: makes it one of the replicas on its store, which reach it at the address. */
-    public Replica join(String address, Dialer dialer) {
+    public Replica join(String address, String fingerprint) {
         accounts.share();
         sessions.share();
-        tools.share();
-        return replicas.join(address, dialer);
+        return replicas.join(address, fingerprint);
     }
 
     public Replicas replicas() {
@@ -175,10 +172,16 @@ public final class Belljar implements AutoCloseable {
 
     /** Removes a project for good. Its approvals and sessions go first, so that neither writes to it again. Its runs go last, when no call under way can add one. */
     public Erased eraseProject(Caller caller, String name) {
+        return eraseProject(caller, name, () -> {});
+    }
+
+    /** @param elsewhere ends its sessions on other replicas */
+    public Erased eraseProject(Caller caller, String name, Runnable elsewhere) {
         var project = projects.open(caller, name);
         return erase(
                 () -> {
                     approvals.erase(caller, Optional.of(name));
+                    elsewhere.run();
                     sessions.closeOn(caller, name);
                     return project.erase();
                 },
@@ -187,10 +190,16 @@ public final class Belljar implements AutoCloseable {
 
     /** Removes all that one of an account's users has, for good. */
     public Erased eraseUser(String account, String user) {
+        return eraseUser(account, user, () -> {});
+    }
+
+    /** @param elsewhere ends the user's sessions on other replicas */
+    public Erased eraseUser(String account, String user, Runnable elsewhere) {
         var caller = new Caller(account, Optional.of(Names.user(user)));
         return erase(
                 () -> {
                     approvals.erase(caller, Optional.empty());
+                    elsewhere.run();
                     sessions.erase(caller);
                     return projects.eraseUser(account, user);
                 },

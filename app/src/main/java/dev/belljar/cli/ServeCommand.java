@@ -11,7 +11,7 @@ import dev.belljar.http.ApiServer;
 import dev.belljar.http.Listener;
 import dev.belljar.operation.Log;
 import dev.belljar.operation.Monitor;
-import dev.belljar.peer.PeerServer;
+import dev.belljar.peer.PeerPort;
 import dev.belljar.project.FolderSettings;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -64,7 +64,7 @@ final class ServeCommand extends EngineCommand {
                     .ifPresent(why -> log.entry(Level.WARN, "note", why).write());
             belljar.receipts().checkSuppliedKey();
             var peers = join(belljar, settings);
-            var server = ApiServer.start(belljar, settings, listener, new Monitor(belljar, log));
+            var server = ApiServer.start(belljar, settings, listener, peers, new Monitor(belljar, log));
             log.entry(Level.INFO, "started", "Belljar has started")
                     .with("version", Version.CURRENT)
                     .with("pid", ProcessHandle.current().pid())
@@ -74,13 +74,7 @@ final class ServeCommand extends EngineCommand {
             FolderSettings.in(settings).ifPresent(this::announce);
             announce(listener);
             signals.first().join();
-            var patience = settings.get(OperationOptions.DRAIN_TIMEOUT);
-            long began = System.nanoTime();
-            belljar.replicas().beginDrain();
-            int cancelled = server.stop(patience, signals.second());
-            if (peers.isPresent()) {
-                cancelled += peers.get().drain(patience.minusNanos(System.nanoTime() - began), signals.second());
-            }
+            int cancelled = server.stop(settings.get(OperationOptions.DRAIN_TIMEOUT), signals.second());
             belljar.close();
             if (peers.isPresent()) {
                 peers.get().close();
@@ -94,16 +88,14 @@ final class ServeCommand extends EngineCommand {
         }
     }
 
-    private Optional<PeerServer> join(Belljar belljar, Settings settings) throws IOException {
-        if (!PeerServer.isNeeded(belljar, settings)) {
-            return Optional.empty();
-        }
-        var peers = PeerServer.start(belljar, settings);
-        log.entry(Level.INFO, "replica", "this server is a replica")
-                .with("replica", peers.self().id())
-                .with("peer_address", peers.self().address())
-                .write();
-        return Optional.of(peers);
+    private Optional<PeerPort> join(Belljar belljar, Settings settings) throws IOException {
+        var peers = PeerPort.join(belljar, settings);
+        peers.map(PeerPort::self)
+                .ifPresent(self -> log.entry(Level.INFO, "replica", "this server is a replica")
+                        .with("replica", self.id())
+                        .with("peer_address", self.address())
+                        .write());
+        return peers;
     }
 
     private void warnOfRunCode(String account, Listener listener) {
@@ -128,11 +120,12 @@ final class ServeCommand extends EngineCommand {
                 .write();
         // Scripts wait for this line, and read the port from it.
         log.entry(Level.INFO, "listening", "listening on " + listener.url()).writeAtAnyLevel();
-        if (!listener.isLoopback()) {
+        if (!listener.isLoopback() && !listener.isSecure()) {
             log.entry(
                             Level.WARN,
                             "note",
-                            "This address is beyond loopback, and plain HTTP shows keys to the network. Put TLS in front.")
+                            "This address is beyond loopback, and plain HTTP shows keys to the network."
+                                    + " Give --tls-cert and --tls-key, or put TLS in front.")
                     .write();
         }
     }

@@ -49,7 +49,7 @@ final class Backlog {
 
     /** Call it before a write that may block. */
     void begin(String account, EndPoint client) {
-        add(account, client).ifPresent(EndPoint::close);
+        add(account, client).ifPresent(Connectors::cutOff);
     }
 
     synchronized void end(String account, EndPoint client) {

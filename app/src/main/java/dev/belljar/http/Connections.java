@@ -69,7 +69,7 @@ final class Connections implements Connection.Listener {
             spare.put(connection.getEndPoint(), System.nanoTime());
             sweepSoon();
         }
-        inTheWay().forEach(EndPoint::close);
+        inTheWay().forEach(Connectors::cutOff);
     }
 
     @Override
@@ -119,7 +119,7 @@ final class Connections implements Connection.Listener {
 
     private void sweep() {
         try {
-            inTheWay().forEach(EndPoint::close);
+            inTheWay().forEach(Connectors::cutOff);
             dueForCheck().forEach((keyId, itsUses) -> {
                 if (keyId.filter(keys::isRevoked).isPresent()) {
                     itsUses.forEach(this::cutOff);
@@ -143,7 +143,7 @@ final class Connections implements Connection.Listener {
                 return;
             }
         }
-        use.endPoint().close();
+        Connectors.cutOff(use.endPoint());
         use.exchange().stop();
     }
 

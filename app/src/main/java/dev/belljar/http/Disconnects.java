@@ -7,18 +7,18 @@ import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.eclipse.jetty.util.BufferUtil;
 import org.slf4j.LoggerFactory;
 
 /**
  * Cancels the calls of clients that have gone, and those that a stop cannot wait for. Jetty does not look at a socket
- * while its request is being handled, so this does, at intervals, which costs a quick call nothing. It reads no byte, so
- * the connection can be used again.
+ * while its request is being handled, so this does, at intervals, which costs a quick call nothing. It takes no byte of a
+ * next request, so the connection can be used again.
  */
 final class Disconnects {
     private static final Duration INTERVAL = Duration.ofMillis(100);
@@ -54,7 +54,8 @@ final class Disconnects {
                 }
             });
             selector.selectNow(key -> {
-                if (hasNothingToRead((SocketChannel) key.channel())) {
+                var exchange = watched.get((Cancellation) key.attachment());
+                if (exchange != null && isAtItsEnd(exchange)) {
                     cancel((Cancellation) key.attachment());
                 }
             });
@@ -66,10 +67,11 @@ final class Disconnects {
         }
     }
 
-    /** A socket that is ready and yet has no bytes is at its end. */
-    private static boolean hasNothingToRead(SocketChannel channel) {
+    /** A socket that is ready and yet has no bytes is at its end. With TLS its bytes may say so, and are decrypted to see. */
+    private static boolean isAtItsEnd(Exchange exchange) {
         try {
-            return channel.socket().getInputStream().available() == 0;
+            return exchange.socket().socket().getInputStream().available() == 0
+                    || (exchange.endPoint().isSecure() && exchange.endPoint().fill(BufferUtil.EMPTY_BUFFER) < 0);
         } catch (IOException e) {
             return true;
         }

@@ -94,7 +94,7 @@ final class EventStream {
         }
     }
 
-    private void event(String name, JsonNode data) {
+    void event(String name, JsonNode data) {
         write("event: " + name + "\ndata: ", data);
     }
 

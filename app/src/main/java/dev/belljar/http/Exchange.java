@@ -5,12 +5,14 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.operation.Monitor;
+import dev.belljar.replica.Elsewhere;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Objects;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +27,12 @@ final class Exchange {
 
     private final Request request;
     private final String route;
+    private final EndPoint endPoint;
     private final SocketChannel socket;
+    private final boolean fromReplica;
     private final Cancellation stopped = new Cancellation();
     private volatile boolean abandoned;
+    private volatile boolean relayed;
     private volatile @Nullable String account;
     private volatile @Nullable BelljarException refusal;
     private boolean admitted;
@@ -35,8 +40,9 @@ final class Exchange {
     private Exchange(Request request, String route) {
         this.request = request;
         this.route = route;
-        this.socket = (SocketChannel)
-                request.getConnectionMetaData().getConnection().getEndPoint().getTransport();
+        this.endPoint = request.getConnectionMetaData().getConnection().getEndPoint();
+        this.socket = (SocketChannel) Connectors.network(endPoint).getTransport();
+        this.fromReplica = Visitors.includes(request);
     }
 
     static Exchange begin(HttpServletRequest request, String route) {
@@ -58,13 +64,25 @@ final class Exchange {
                 : new Monitor.Origin(method, exchange.route, exchange.account);
         var refusal = exchange == null ? null : exchange.refusal;
         boolean gone = exchange != null && exchange.abandoned;
-        if (!gone && (refusal != null || status >= 400)) {
-            monitor.refused(origin, refusal != null ? refusal : Errors.ofStatus(status, null));
+        // A forwarded request is counted where it came in, and its refusal where that was made.
+        boolean relayed = exchange != null && exchange.relayed;
+        if (!gone && (refusal != null || (status >= 400 && !relayed))) {
+            refused(monitor, origin, refusal != null ? refusal : Errors.ofStatus(status, null));
+        }
+        if (Visitors.includes(request)) {
+            return;
         }
         monitor.answered(
                 origin,
                 gone ? CLIENT_HAS_GONE : status,
                 Duration.ofNanos(System.nanoTime() - request.getBeginNanoTime()));
+    }
+
+    /** Leaves out the refusals that never reach a client, and those that another replica has counted. */
+    static void refused(Monitor monitor, Monitor.Origin origin, BelljarException refusal) {
+        if (!(refusal instanceof Elsewhere || refusal instanceof Relayed)) {
+            monitor.refused(origin, refusal);
+        }
     }
 
     /** Whether the request has reached the route with this pattern. */
@@ -107,6 +125,20 @@ final class Exchange {
 
     boolean isStopped() {
         return stopped.isCancelled();
+    }
+
+    /** Whether it came on the peer port. */
+    boolean isFromReplica() {
+        return fromReplica;
+    }
+
+    /** Its response is another replica's. */
+    void relay() {
+        relayed = true;
+    }
+
+    EndPoint endPoint() {
+        return endPoint;
     }
 
     SocketChannel socket() {

@@ -41,12 +41,14 @@ final class Heads extends HttpConnectionFactory {
 
     /** Closes a connection that has run out of time, and says why if it has sent part of a head. */
     static void cutOff(EndPoint endPoint) {
-        try (endPoint) {
+        try {
             if (endPoint.getConnection() instanceof Bounded connection && connection.isWithinHead()) {
                 endPoint.flush(tooSlow());
             }
         } catch (IOException e) {
             // The client has gone.
+        } finally {
+            Connectors.cutOff(endPoint);
         }
     }
 

@@ -4,6 +4,7 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.tls.ServerCertificate;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -12,16 +13,19 @@ import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.net.UnknownHostException;
 import java.nio.channels.ServerSocketChannel;
+import java.util.Optional;
 import org.eclipse.jetty.util.HostPort;
 
-/** The server's socket. It is bound before anything else starts, so that a port in use is a prompt and plain error. */
+/** The server's socket. It is bound before anything else starts, so that a port in use or a bad certificate is a prompt and plain error. */
 public final class Listener implements AutoCloseable {
     private static final int BACKLOG = 1024;
 
     private final ServerSocketChannel channel;
     private final String host;
+    private final Optional<ServerCertificate> certificate;
 
-    private Listener(ServerSocketChannel channel, String host) {
+    private Listener(ServerSocketChannel channel, String host, Optional<ServerCertificate> certificate) {
+        this.certificate = certificate;
         this.channel = channel;
         this.host = host;
     }
@@ -38,6 +42,7 @@ public final class Listener implements AutoCloseable {
 
     public static Listener bind(Settings settings) throws IOException {
         var address = address(settings);
+        var certificate = ServerCertificate.in(settings);
         String host = HostPort.normalizeHost(settings.get(Options.HOST));
         int port = settings.get(Options.PORT);
         // The default socket serves both families, so that 0.0.0.0 would also open every IPv6 address.
@@ -46,7 +51,7 @@ public final class Listener implements AutoCloseable {
                 : ServerSocketChannel.open();
         try {
             channel.setOption(StandardSocketOptions.SO_REUSEADDR, true);
-            return new Listener(channel.bind(new InetSocketAddress(address, port), BACKLOG), host);
+            return new Listener(channel.bind(new InetSocketAddress(address, port), BACKLOG), host, certificate);
         } catch (IOException | IllegalArgumentException e) {
             channel.close();
             String cause = e instanceof IOException ? e.getMessage() : "this machine has no IPv6";
@@ -58,7 +63,16 @@ public final class Listener implements AutoCloseable {
     }
 
     public String url() {
-        return "http://" + host + ":" + channel.socket().getLocalPort();
+        return (isSecure() ? "https://" : "http://") + host + ":"
+                + channel.socket().getLocalPort();
+    }
+
+    public boolean isSecure() {
+        return certificate.isPresent();
+    }
+
+    Optional<ServerCertificate> certificate() {
+        return certificate;
     }
 
     public boolean isLoopback() {

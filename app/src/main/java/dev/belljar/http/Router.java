@@ -111,10 +111,12 @@ record Router(
 
     private Route admitted(Route route, boolean counted) {
         return (context, caller) -> {
-            if (!Exchange.of(context.req()).isAdmitted()) {
+            // Another replica has admitted and counted what it sends on. A stopping one still answers for what it owns.
+            var exchange = Exchange.of(context.req());
+            if (!exchange.isAdmitted() && !exchange.isFromReplica()) {
                 throw Drain.refusal();
             }
-            if (counted) {
+            if (counted && !exchange.isFromReplica()) {
                 accounts.admit(caller);
             }
             route.answer(context, caller);
@@ -147,7 +149,9 @@ record Router(
         return context -> {
             var exchange = Exchange.begin(context.req(), shown);
             try {
-                sites.check(context.req());
+                if (!exchange.isFromReplica()) {
+                    sites.check(context.req());
+                }
                 handler.handle(context);
             } catch (BelljarException e) {
                 if (drain.hasBegun()) {

@@ -6,6 +6,7 @@ import static io.javalin.http.HandlerType.HEAD;
 import static io.javalin.http.HandlerType.POST;
 import static io.javalin.http.HandlerType.PUT;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.Belljar;
 import dev.belljar.account.Scope;
 import dev.belljar.core.BelljarException;
@@ -22,13 +23,22 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the server answers. */
 record Routes(
-        Belljar belljar, Callers callers, Sites sites, Bodies bodies, McpEndpoint mcp, Drain drain, Monitor monitor) {
+        Belljar belljar,
+        Callers callers,
+        Sites sites,
+        Bodies bodies,
+        McpEndpoint mcp,
+        Forwarder.Factory forwarders,
+        Drain drain,
+        Monitor monitor) {
     static final String HEALTH = "/healthz";
     static final String OPENAPI = "/openapi.json";
     static final String TOOLS = "/v1/tools";
@@ -50,15 +60,12 @@ record Routes(
                 GET,
                 HEAD);
         var watched = new Watched(bodies);
-        new ToolRoutes(belljar, watched, mcp).addTo(router);
+        new ToolRoutes(belljar, watched, mcp, forwarders).addTo(router);
         router.anyKey("/v1/whoami", (context, _) -> Replies.send(context.res(), 200, whoAmI(context)), GET, HEAD);
         router.query(Scope.TOOLS, "/v1/projects", (_, caller) -> projects(caller));
         router.scoped(Scope.TOOLS, FileRoutes.PATTERN, new FileRoutes(belljar, bodies)::answer, GET, HEAD, PUT, DELETE);
-        router.query(
-                Scope.TOOLS,
-                SESSIONS,
-                (_, caller) -> Map.of("sessions", belljar.sessions().list(caller)));
-        var erasures = new Erasures(belljar);
+        router.query(Scope.TOOLS, SESSIONS, this::sessions);
+        var erasures = new Erasures(belljar, forwarders);
         router.scoped(Scope.TOOLS, Erasures.SESSION, erasures::session, POST);
         router.scoped(Scope.TOOLS, Erasures.PROJECT, erasures::project, POST);
         router.scoped(Scope.TOOLS, Erasures.USER, erasures::user, POST);
@@ -87,6 +94,20 @@ record Routes(
 
     private Object whoAmI(Context context) {
         return callers.key(context.req()).toJson().put("version", Version.CURRENT);
+    }
+
+    /** Those of all replicas. */
+    private Object sessions(Context context, Caller caller) {
+        var others = forwarders.of(context).askEach(() -> belljar.sessions().otherOwners(caller)).stream()
+                .map(reply -> reply.path("sessions"));
+        JsonNode own = Json.MAPPER.valueToTree(belljar.sessions().list(caller));
+        return Map.of(
+                "sessions",
+                Stream.concat(Stream.of(own), others)
+                        .flatMap(JsonNode::valueStream)
+                        .sorted(Comparator.comparing(
+                                session -> session.path("session_id").asText()))
+                        .toList());
     }
 
     private Object projects(Caller caller) {

@@ -24,11 +24,13 @@ final class ToolRoutes {
     private final Belljar belljar;
     private final Watched watched;
     private final McpEndpoint mcp;
+    private final Forwarder.Factory forwarders;
 
-    ToolRoutes(Belljar belljar, Watched watched, McpEndpoint mcp) {
+    ToolRoutes(Belljar belljar, Watched watched, McpEndpoint mcp, Forwarder.Factory forwarders) {
         this.belljar = belljar;
         this.watched = watched;
         this.mcp = mcp;
+        this.forwarders = forwarders;
     }
 
     void addTo(Router router) {
@@ -41,8 +43,14 @@ final class ToolRoutes {
     }
 
     private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
-        var response = context.res();
         var arguments = Json.parse(body, "The request body");
+        var owned = belljar.tools().owned(context.pathParam("name"), arguments, caller);
+        forwarders.of(context).serve(owned, body, disconnected, () -> answer(context, arguments, caller, disconnected));
+    }
+
+    private void answer(Context context, JsonNode arguments, Caller caller, Cancellation disconnected)
+            throws IOException {
+        var response = context.res();
         var exchange = Exchange.of(context.req());
         if (EventStream.isWanted(context.req())) {
             new EventStream(exchange, response, disconnected)
@@ -74,10 +82,18 @@ final class ToolRoutes {
 
     private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
         Callers.refuseActingForAnAccount(context.req());
-        if (!Exchange.of(context.req()).isAdmitted() && McpEndpoint.beginsWork(body)) {
+        var exchange = Exchange.of(context.req());
+        if (!exchange.isAdmitted() && !exchange.isFromReplica() && McpEndpoint.beginsWork(body)) {
             throw Drain.refusal();
         }
         CallHeaders.refuseIdempotencyKey(context.req());
-        mcp.handle(context.req(), body, caller, CallHeaders.attests(context.req()), disconnected, context.res());
+        mcp.handle(
+                context.req(),
+                body,
+                caller,
+                CallHeaders.attests(context.req()),
+                forwarders.of(context),
+                disconnected,
+                context.res());
     }
 }

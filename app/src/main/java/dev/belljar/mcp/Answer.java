@@ -45,6 +45,15 @@ record Answer(int status, JsonNode message) {
         return rejection(id, new McpException(ErrorCodes.PARSE_ERROR, cause.getMessage()));
     }
 
+    /** The result in another replica's response. Its error is thrown. */
+    static ObjectNode resultOf(JsonNode response) {
+        if (response.path("result") instanceof ObjectNode result) {
+            return result;
+        }
+        var error = response.path("error");
+        throw new McpException(error.path("code").asInt(), error.path("message").asText(), error.get("data"));
+    }
+
     static ObjectNode envelope() {
         return Json.object().put("jsonrpc", "2.0");
     }

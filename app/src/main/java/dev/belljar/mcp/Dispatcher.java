@@ -1,7 +1,6 @@
 package dev.belljar.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.belljar.approval.Approvals;
 import dev.belljar.config.Settings;
@@ -9,8 +8,6 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
-import dev.belljar.replica.Errand;
-import dev.belljar.replica.Replicas;
 import dev.belljar.tool.Catalogue;
 import io.modelcontextprotocol.modern.McpException;
 import io.modelcontextprotocol.modern.McpSchema.ErrorCodes;
@@ -29,8 +26,6 @@ final class Dispatcher {
     static final int MAX_BATCH = 64;
     static final String CANCELLED = "notifications/cancelled";
 
-    private static final String WITHDRAW = "mcp.withdraw";
-
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
     /** What became of a message: its answer, if it gets one, and the places held until that has been written. */
@@ -43,7 +38,6 @@ final class Dispatcher {
     }
 
     private final InFlight inFlight = new InFlight();
-    private final Replicas replicas;
     private final Questions questions;
     private final Eras eras;
     private final BiConsumer<Caller, BelljarException> refused;
@@ -56,13 +50,6 @@ final class Dispatcher {
                 new HashMap<>(new ToolMethods(offer, Offer.whole(tools), approvals, questions, refused).handlers());
         handlers.putAll(new ResourceMethods(tools).handlers());
         this.eras = new Eras(handlers, offer.tools().instructions());
-        this.replicas = tools.replicas();
-        replicas.handle(
-                WITHDRAW,
-                errand -> BooleanNode.valueOf(inFlight.withdraw(
-                        errand.caller(),
-                        errand.details().path("session").asText(),
-                        errand.details().path("id"))));
     }
 
     /**
@@ -113,7 +100,7 @@ final class Dispatcher {
         }
         if (!message.has("id")) {
             if (method.asText().equals(CANCELLED)) {
-                peer.session().ifPresent(session -> withdraw(peer.caller(), session, params.path("requestId")));
+                peer.session().ifPresent(session -> withdraw(peer, session, message));
             }
             return Work.NONE;
         }
@@ -124,10 +111,10 @@ final class Dispatcher {
     }
 
     /** An unknown id is no error: the answer may just have been sent, or the request be on another replica. */
-    private void withdraw(Caller caller, String session, JsonNode id) {
-        if (!inFlight.withdraw(caller, session, id) && replicas.hasJoined() && Request.isId(id)) {
-            replicas.tellAll(new Errand(
-                    WITHDRAW, caller, Json.object().put("session", session).set("id", id)));
+    private void withdraw(Peer peer, String session, JsonNode notification) {
+        var id = notification.at("/params/requestId");
+        if (!inFlight.withdraw(peer.caller(), session, id) && Request.isId(id)) {
+            peer.routing().broadcast(notification);
         }
     }
 

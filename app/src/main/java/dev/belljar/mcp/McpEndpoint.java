@@ -8,7 +8,6 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
-import dev.belljar.replica.Replicas;
 import dev.belljar.tool.Catalogue;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -28,13 +27,11 @@ public final class McpEndpoint {
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(15);
 
     private final Dispatcher dispatcher;
-    private final Replicas replicas;
 
     /** {@code refused} hears of each refused tool call, which HTTP knows only as a 200. */
     public McpEndpoint(
             Catalogue tools, Approvals approvals, Settings settings, BiConsumer<Caller, BelljarException> refused) {
         this.dispatcher = new Dispatcher(tools, approvals, settings, refused);
-        this.replicas = tools.replicas();
     }
 
     /** False for a response or a notification, which a call under way may need in order to end. */
@@ -55,6 +52,7 @@ public final class McpEndpoint {
             byte[] body,
             Caller caller,
             boolean attests,
+            Routing routing,
             Cancellation disconnected,
             HttpServletResponse response)
             throws IOException {
@@ -79,7 +77,7 @@ public final class McpEndpoint {
         }
         var session = Optional.ofNullable(request.getHeader(SESSION_HEADER));
         // An older client's answer is a request of its own, which would reach another replica than the one that asked.
-        boolean takesForms = !replicas.hasJoined()
+        boolean takesForms = !routing.hasReplicas()
                 && session.filter(id -> id.endsWith(TAKES_FORMS)).isPresent();
         var peer = new Peer(
                 caller,
@@ -88,6 +86,7 @@ public final class McpEndpoint {
                 disconnected,
                 takesForms,
                 attests,
+                routing,
                 reply::sendAhead);
         try (var _ = new Heartbeat(KEEP_ALIVE, reply::keepAlive)) {
             dispatcher.accept(message, peer, reply::answer).join();

@@ -21,6 +21,7 @@ record Peer(
         Cancellation gone,
         boolean takesForms,
         boolean attests,
+        Routing routing,
         Outbox outbox) {
     interface Outbox {
         /** Sends a message ahead of the answer, unless there is no way to. May block, and never throws. */

@@ -14,6 +14,12 @@ record Request(JsonNode id, String method, JsonNode params, Peer peer, Cancellat
         return params.path("_meta").path(key);
     }
 
+    JsonNode toJson() {
+        var message = Answer.envelope().put("method", method);
+        message.set("id", id);
+        return message.set("params", params);
+    }
+
     /** Whether the value may serve as a request's id or a progress token. */
     static boolean isId(JsonNode value) {
         return value.isTextual() || value.isIntegralNumber();

@@ -14,7 +14,7 @@ import java.util.Optional;
  * Elicitation in revision 2026-07-28: the call ends with the question, and the client repeats it with the answer. The
  * request state is the id of a question in the database, since a signed state could be used more than once.
  */
-record RoundTrip(Approvals approvals, JsonNode params) implements Person {
+final class RoundTrip implements Person {
     private static final String KEY = "confirmation";
     private static final String STATE = "requestState";
     private static final String RESPONSES = "inputResponses";
@@ -37,6 +37,22 @@ record RoundTrip(Approvals approvals, JsonNode params) implements Person {
         }
     }
 
+    private final Approvals approvals;
+    private final JsonNode params;
+    private Optional<Proposal> settled = Optional.empty();
+
+    RoundTrip(Approvals approvals, JsonNode params) {
+        this.approvals = approvals;
+        this.params = params;
+    }
+
+    /** The request goes on with the id of a new question. */
+    @Override
+    public void giveBack() {
+        settled.ifPresent(proposal -> ((ObjectNode) params).put(STATE, approvals.pose(proposal)));
+        settled = Optional.empty();
+    }
+
     @Override
     public boolean wasAsked() {
         return params.hasNonNull(STATE) || params.hasNonNull(RESPONSES);
@@ -48,6 +64,7 @@ record RoundTrip(Approvals approvals, JsonNode params) implements Person {
         var answer = ConfirmationForm.read(response, proposal);
         boolean counts =
                 params.hasNonNull(STATE) && approvals.settle(params.path(STATE).asText(), proposal);
+        settled = counts ? Optional.of(proposal) : Optional.empty();
         if (answer.equals(Optional.of(Decision.NO)) || (counts && !response.isMissingNode())) {
             return answer;
         }

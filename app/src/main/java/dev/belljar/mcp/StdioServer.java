@@ -67,7 +67,14 @@ public final class StdioServer {
             }
             if (!message.isMissingNode()) {
                 var peer = new Peer(
-                        Caller.LOCAL, Optional.of("stdio"), Optional.empty(), gone, takesForms, false, this::send);
+                        Caller.LOCAL,
+                        Optional.of("stdio"),
+                        Optional.empty(),
+                        gone,
+                        takesForms,
+                        false,
+                        Routing.NONE,
+                        this::send);
                 unanswered.register();
                 var _ = dispatcher
                         .accept(message, peer, this::reply)

@@ -86,7 +86,14 @@ final class ToolMethods {
             given.remove(HOST_ARGUMENTS);
         }
         try (var _ = ProgressReports.start(request)) {
-            return result(offer.tools().call(name.asText(), arguments, call), offer.structured());
+            return request.peer()
+                    .routing()
+                    .call(
+                            offer.tools().owned(name.asText(), arguments, call.caller()),
+                            request::toJson,
+                            request.cancellation(),
+                            () -> result(offer.tools().call(name.asText(), arguments, call), offer.structured()),
+                            Answer::resultOf);
         } catch (RoundTrip.InputRequired e) {
             return e.result();
         } catch (McpException e) {

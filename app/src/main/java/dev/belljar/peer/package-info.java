@@ -1,4 +1,4 @@
-/** The way in for other replicas, and the way out to them: TCP, with every frame encrypted. Uses the engine. */
+/** HTTP between replicas, over TLS 1.3 with both ends authenticated: the port, and the client. Uses the engine and tls. */
 @NullMarked
 package dev.belljar.peer;
 

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
@@ -42,7 +43,7 @@ class RouteListTest {
         try (var belljar = Belljar.open(settings, Progress.SILENT);
                 var listener = Listener.bind(settings)) {
             var monitor = new Monitor(belljar, Log.open(OutputStream.nullOutputStream(), Level.ERROR, true));
-            var server = ApiServer.start(belljar, settings, listener, monitor);
+            var server = ApiServer.start(belljar, settings, listener, Optional.empty(), monitor);
             SERVED.addAll(server.routes());
             // They are added only to be refused in MCP's own words.
             SERVED.removeAll(List.of("GET /mcp", "DELETE /mcp"));

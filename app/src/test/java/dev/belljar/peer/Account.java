@@ -30,7 +30,7 @@ final class Account {
     }
 
     Client at(int replica) {
-        return new Client(cluster.client, cluster.replica(replica).port(), key);
+        return new Client(cluster.client, cluster.port(replica), key);
     }
 
     void limit(String limit, Object value) throws Exception {
@@ -62,7 +62,7 @@ final class Account {
     /** The arguments with which to repeat a call that was refused so. */
     Map<String, Object> approved(Map<String, Object> arguments, JsonNode refusal) throws Exception {
         String id = refusal.requiredAt("/error/approval_id").asText();
-        var _ = new Client(cluster.client, cluster.replica(2).port(), approvingKey)
+        var _ = new Client(cluster.client, cluster.port(2), approvingKey)
                 .post("/v1/approvals/" + id + "/approve", Map.of("session", true))
                 .ok();
         var repeated = new HashMap<>(arguments);

@@ -38,6 +38,24 @@ abstract class AccountChecks {
     }
 
     @Test
+    void firstCallsThatMeetCountOnceEach() throws Exception {
+        var calls = together(3, index -> {
+            var arguments = cell("s", "n = " + index);
+            return account.approved(
+                    arguments,
+                    account.at(index).call(Catalogue.PYTHON, arguments).json());
+        });
+        account.limit("rate", 3);
+        assertThat(together(
+                        3,
+                        index -> account.at(index)
+                                .call(Catalogue.PYTHON, calls.get(index))
+                                .refusal()))
+                .containsOnly("");
+        assertThat(account.at(0).get("/v1/projects").refusal()).isEqualTo("busy");
+    }
+
+    @Test
     void concurrencyCountsTheRunsOfAllReplicas() throws Exception {
         account.limit("concurrency", 1);
         var run = Map.of("language", "bash", "code", "date +%s%N; sleep 0.3; date +%s%N");

@@ -18,7 +18,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 
-/** Three replicas behind a proxy. They share PostgreSQL, an S3 bucket and a signing key, and no data directory. */
+/** Three replicas behind a proxy, each in a network namespace of its own. They share PostgreSQL, an S3 bucket and a signing key, and no data directory. */
 final class Cluster implements AutoCloseable {
     static final int MAX_SESSIONS = 4;
     static final String SECRET = "what only the replicas know";
@@ -26,6 +26,7 @@ final class Cluster implements AutoCloseable {
     final Cli cli = new Cli();
     final Postgres postgres = Postgres.shared();
     final S3Server s3 = S3Server.shared();
+    final Network network = new Network(3);
     final HttpClient client = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .proxy(HttpClient.Builder.NO_PROXY)
@@ -33,7 +34,7 @@ final class Cluster implements AutoCloseable {
 
     private final Server[] replicas = new Server[3];
     private final List<String> adminKeys = new ArrayList<>();
-    private Proxy proxy;
+    private Gateway gateway;
 
     Cluster() throws IOException {}
 
@@ -48,9 +49,10 @@ final class Cluster implements AutoCloseable {
                         + "\n-----END PRIVATE KEY-----\n");
         cli.with("BELLJAR_SIGNING_KEY", file.toString())
                 .with("BELLJAR_PEER_SECRET", SECRET)
-                .with("BELLJAR_DATABASE", postgres.newDatabase())
+                .with("BELLJAR_DATABASE", postgres.newDatabase().replace("127.0.0.1", Network.DATABASE))
                 .with("BELLJAR_BLOBS", s3.newPlace());
-        s3.variables().forEach(cli::with);
+        s3.variables().forEach((name, value) -> cli.with(name, value.replace("127.0.0.1", Network.GATEWAY)));
+        gateway = new Gateway(cli.scratch(), network, 3, postgres.port(), s3.port());
         replaceTheDead();
     }
 
@@ -66,18 +68,14 @@ final class Cluster implements AutoCloseable {
             }
             return true;
         });
-        if (!replaced.contains(true)) {
-            return;
+        if (replaced.contains(true)) {
+            awaitHealth();
         }
-        if (proxy != null) {
-            proxy.close();
-        }
-        proxy = new Proxy(cli.scratch(), ports());
-        awaitHealth();
     }
 
     void awaitHealth() throws Exception {
-        for (int port : ports()) {
+        for (int index = 0; index < replicas.length; index++) {
+            int port = port(index);
             Await.until(
                     "a replica is healthy",
                     () -> new Client(client, port, "").get("/healthz").status() == 200);
@@ -88,12 +86,12 @@ final class Cluster implements AutoCloseable {
         return replicas[index];
     }
 
-    List<Integer> ports() {
-        return List.of(replicas[0].port(), replicas[1].port(), replicas[2].port());
+    int port(int index) {
+        return gateway.port(index);
     }
 
     int proxyPort() {
-        return proxy.port();
+        return gateway.balancerPort();
     }
 
     /** Those that any replica has written into its data directory. */
@@ -133,7 +131,8 @@ final class Cluster implements AutoCloseable {
     @Override
     public void close() throws IOException {
         try (cli;
-                var _ = proxy;
+                network;
+                var _ = gateway;
                 var _ = replicas[0];
                 var _ = replicas[1];
                 var _ = replicas[2]) {
@@ -141,14 +140,16 @@ final class Cluster implements AutoCloseable {
         }
     }
 
-    /** The last one is left to choose its own address. */
+    /** The last one is left to choose its own peer port. */
     private Server launch(int index) throws Exception {
         var data = cli.scratch().resolve("replica-" + UUID.randomUUID());
         var flags = new ArrayList<>(List.of("--data=" + data, "--pool=1", "--max-sessions=" + MAX_SESSIONS));
+        // Beyond loopback a server demands cgroups, which an ordinary user may lack.
+        flags.addAll(List.of("--host=" + Network.address(index), "--allow-weak-limits=on"));
         if (index < 2) {
-            flags.add("--peer-address=127.0.0.1:0");
+            flags.add("--peer-address=" + Network.address(index) + ":8751");
         }
-        var server = Server.start(cli, flags.toArray(String[]::new));
+        var server = Server.startIn(network.inHost(index), cli, flags.toArray(String[]::new));
         var first = data.resolve("first-admin-key");
         synchronized (adminKeys) {
             if (Files.exists(first)) {

@@ -59,6 +59,40 @@ abstract class McpChecks {
     }
 
     @Test
+    void answersToFirstCallsThatMeetAllCount() throws Exception {
+        var calls = Cluster.together(3, index -> {
+            var call = call(cell("s", "n = globals().get('n', 0) + 1  # " + index));
+            return answered(call, stateless(index, call), "once");
+        });
+        assertThat(Cluster.together(3, index -> text(stateless(index, calls.get(index)))))
+                .containsExactlyInAnyOrder("Result: 1", "Result: 2", "Result: 3");
+    }
+
+    @Test
+    void theCallsOfOneBatchGoToTheirOwnReplicas() throws Exception {
+        var batch = Json.MAPPER.createArrayNode();
+        for (int index = 0; index < 3; index++) {
+            account.python(account.at(index), "s" + index, "n = " + index);
+            batch.add(call(cell("s" + index, "n")).put("id", index));
+        }
+        assertThat(older(1, initialize(), batch))
+                .extracting(answer -> answer.path("id") + " " + text(answer))
+                .containsExactly("0 Result: 0", "1 Result: 1", "2 Result: 2");
+    }
+
+    @Test
+    void aForwardedCallReportsProgress() throws Exception {
+        account.python(account.at(0), "s", "import time");
+        var call = call(cell("s", "time.sleep(1.2) or 42"));
+        call.withObject("/params/_meta").put("progressToken", "t");
+        assertThat(account.at(1)
+                        .with("Accept", "application/json, text/event-stream")
+                        .post("/mcp", call)
+                        .text())
+                .containsSubsequence("notifications/progress", "Result: 42");
+    }
+
+    @Test
     void anOlderClientThatCanElicitGetsAnApprovalInstead() throws Exception {
         String session = initialize();
         var arguments = cell("s", "6 * 7");

@@ -120,6 +120,78 @@ class ReplicasTest {
     }
 
     @Test
+    void aPartitionBetweenReplicasEndsTheCallsAcrossItAndCostsNoSession() throws Exception {
+        var account = cluster.newAccount();
+        account.python(account.at(0), "busy", "n = 1");
+        account.python(account.at(0), "idle", "n = 1");
+        try (var events = account.at(1).startPython(cell("busy", SessionChecks.ENDLESS));
+                var _ = cluster.network.lose(0, Network.address(1));
+                var _ = cluster.network.lose(1, Network.address(0))) {
+            long cut = System.nanoTime();
+            var refused = Cluster.together(4, index -> switch (index) {
+                case 0 -> account.at(1).call(Catalogue.PYTHON, cell("idle", "n = 2"));
+                case 1 -> account.at(1).get("/v1/sessions");
+                case 2 -> account.at(1).post("/v1/sessions/idle/close", Map.of());
+                default -> account.at(1).post("/v1/projects/default/erase", Map.of());
+            });
+            report("a partition, until a new call across it is refused", cut);
+            assertThat(refused)
+                    .allSatisfy(ReplicasTest::assertRetryable)
+                    .allMatch(answer -> answer.text().contains("Nothing was run"));
+            assertKept(account.python(account.at(2), "idle", "n"));
+            account.python(account.at(1), "own", "1");
+
+            assertThat(Client.next("error", events).at("/error/retryable").asBoolean())
+                    .isTrue();
+            report("a partition, until a call under way is refused", cut);
+            assertKept(account.python(account.at(2), "busy", "n"));
+            SessionChecks.assertTheEndlessCallWasCancelled(account);
+        }
+        assertKept(account.python(account.at(1), "idle", "n"));
+    }
+
+    @Test
+    void aReplicaCutOffFromTheDatabaseLosesItsSessionAndCommitsNothing() throws Exception {
+        var account = cluster.newAccount();
+        account.python(account.at(0), "s", "import time");
+        account.python(account.at(1), "other", "n = 1");
+        String late = "print(flush=True)\ntime.sleep(2)\nopen('late', 'w').write('x')";
+        try (var events = account.at(0).startPython(cell("s", late))) {
+            try (var _ = cluster.network.lose(0, Network.DATABASE)) {
+                long cut = System.nanoTime();
+                var answers = Cluster.together(2, index -> {
+                    var answer = index == 0
+                            ? account.at(0).get("/v1/projects")
+                            : account.at(1).call(Catalogue.PYTHON, cell("s", "1"));
+                    report("no database, until replica " + index + " answers", cut);
+                    return answer;
+                });
+                assertRetryable(answers.getFirst());
+                account.at(0).get("/healthz?only=process").ok();
+                Await.until("the session is begun anew", () -> {
+                    var answer = account.confirmed(account.at(1), cell("s", "n = 1"));
+                    if (answer.status() == 200) {
+                        assertLost(answer.json(), "replica");
+                    } else {
+                        assertRetryable(answer);
+                    }
+                    return answer.status() == 200;
+                });
+                report("no database, until a new call has run and says lost", cut);
+                assertKept(account.python(account.at(2), "other", "n"));
+            }
+            long healed = System.nanoTime();
+            assertThat(Client.next("result", events).path("files")).isEmpty();
+            cluster.awaitHealth();
+            report("the database is within reach, until all are healthy", healed);
+        }
+        assertThat(account.at(2).get(FILES + "late").status()).isEqualTo(404);
+        Await.until(
+                "it is a replica again", () -> account.at(0).get("/v1/sessions").status() == 200);
+        assertKept(account.python(account.at(0), "s", "n"));
+    }
+
+    @Test
     void aDrainingReplicaFinishesForwardedCallsAndGivesUpItsSessions() throws Exception {
         var account = cluster.newAccount();
         account.python(account.at(0), "idle", "n = 1");

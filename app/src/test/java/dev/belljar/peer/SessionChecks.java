@@ -10,6 +10,7 @@ import dev.belljar.testing.Await;
 import dev.belljar.tool.Catalogue;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -97,6 +98,35 @@ abstract class SessionChecks {
                         answer.headers().firstValue("Idempotent-Replayed").isPresent())
                 .hasSize(2);
         assertThat(trusted(account.at(1), "n").path("result").asInt()).isEqualTo(1);
+    }
+
+    @Test
+    void aCallWithAnIdempotencyKeyOutlivesItsClient() throws Exception {
+        account.python(account.at(0), "s", "import time; n = 0");
+        var slow = cell("s", "time.sleep(1); n += 1\nn");
+        try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            var first = threads.submit(
+                    () -> account.at(1).with("Idempotency-Key", "k").call(PYTHON, slow));
+            Await.until(
+                    "it runs",
+                    () -> first.isDone()
+                            || sessions(account.at(0)).getFirst().path("busy").asBoolean());
+            first.cancel(true);
+        }
+        var retried = account.at(2).with("Idempotency-Key", "k").call(PYTHON, slow);
+        assertThat(retried.ok().path("result").asInt()).isOne();
+        assertThat(retried.headers().firstValue("Idempotent-Replayed")).hasValue("true");
+    }
+
+    @Test
+    void aForwardedResponseHasTheOwnersHeadersOnce() throws Exception {
+        account.python(account.at(0), "s", "n = 1");
+        var own = account.at(0).call(PYTHON, cell("s", "n")).headers();
+        var forwarded = account.at(1).call(PYTHON, cell("s", "n")).headers();
+        assertThat(forwarded.map())
+                .containsOnlyKeys(own.map().keySet())
+                .allSatisfy((_, values) -> assertThat(values).hasSize(1));
+        assertThat(forwarded.firstValue("Content-Type")).isEqualTo(own.firstValue("Content-Type"));
     }
 
     @Test

@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 
 /** {@code belljar serve} on a free loopback port, with a key of the account {@code test}. */
 public final class Server implements AutoCloseable {
-    private static final Pattern LISTENING = Pattern.compile("listening on http://[^\\s\"]+:(\\d+)[\"\n]");
+    private static final Pattern LISTENING = Pattern.compile("listening on https?://[^\\s\"]+:(\\d+)[\"\n]");
 
     private final Cli cli;
     private final boolean ownsCli;
@@ -38,13 +38,18 @@ public final class Server implements AutoCloseable {
             .proxy(HttpClient.Builder.NO_PROXY)
             .build();
 
-    private Server(Cli cli, boolean ownsCli, String... flags) throws IOException, InterruptedException {
+    private Server(Cli cli, boolean ownsCli, List<String> prefix, String... flags)
+            throws IOException, InterruptedException {
         this.cli = cli;
         this.ownsCli = ownsCli;
         this.log = Files.createTempFile(cli.scratch(), "server-", ".log");
-        var arguments = new ArrayList<>(List.of("serve", "--port", "0"));
+        var arguments = new ArrayList<>(List.of("serve"));
         arguments.addAll(List.of(flags));
+        if (prefix.isEmpty()) {
+            arguments.add(1, "--port=0");
+        }
         var command = cli.command(arguments.toArray(String[]::new));
+        command.command().addAll(0, prefix);
         // Compiling early takes a third of a start's CPU, and a test makes too few calls to gain by it.
         command.environment().merge("JAVA_OPTS", "-XX:CompileThresholdScaling=1", (given, own) -> own + " " + given);
         this.process =
@@ -60,12 +65,18 @@ public final class Server implements AutoCloseable {
 
     /** Returns once it listens, which may be before its back end is ready. */
     public static Server start(String... flags) throws IOException, InterruptedException {
-        return new Server(new Cli(), true, flags);
+        return new Server(new Cli(), true, List.of(), flags);
     }
 
     /** Uses the data directory and variables of the given {@link Cli}, which stays the caller's to close. */
     public static Server start(Cli cli, String... flags) throws IOException, InterruptedException {
-        return new Server(cli, false, flags);
+        return new Server(cli, false, List.of(), flags);
+    }
+
+    /** Started by a command that enters another network namespace, where it takes the usual port. */
+    public static Server startIn(List<String> prefix, Cli cli, String... flags)
+            throws IOException, InterruptedException {
+        return new Server(cli, false, prefix, flags);
     }
 
     public Cli cli() {

@@ -55,6 +55,11 @@ public final class Accounts {
         }
     }
 
+    /** For a replica: takes back a call that another will count. */
+    public void refund(Caller caller) {
+        new SharedRates(store, replicas).refund(caller.account());
+    }
+
     /** Waits until the account's runs on all replicas leave room for one more. Empty if it is cancelled first. */
     public Optional<Held> takePlace(String account, Cancellation cancellation) {
         var most = replicas.hasJoined() ? limit(account, Limit.CONCURRENCY) : Optional.<Long>empty();

@@ -26,6 +26,15 @@ record SharedRates(Store store, Replicas replicas) {
         });
     }
 
+    void refund(String account) {
+        var _ = store.hastyTransaction(
+                "rate:" + account,
+                handle -> handle.execute(
+                        "UPDATE account_rates SET millionths = millionths - ? WHERE account = ?",
+                        (long) MILLION,
+                        account));
+    }
+
     private static long nanos(long millis) {
         return TimeUnit.MILLISECONDS.toNanos(millis);
     }

@@ -17,4 +17,7 @@ public interface Person {
     default boolean wasAsked() {
         return false;
     }
+
+    /** Their answer was not acted on, and is to count once more, for the same call on another replica. */
+    default void giveBack() {}
 }

@@ -224,6 +224,7 @@ public final class Options {
                         ReceiptOptions.ALL,
                         LedgerOptions.ALL,
                         OperationOptions.ALL,
+                        TlsOptions.ALL,
                         ReplicaOptions.ALL,
                         RunCodeOptions.ALL,
                         GradingOptions.ALL,

@@ -25,8 +25,8 @@ public final class ReplicaOptions {
     public static final Setting<String> PEER_SECRET = Setting.text(
             "peer-secret",
             "SECRET",
-            "What a replica must know, beside the database, to forward calls: 16 characters or more. Do not give it as a"
-                    + " flag, which other users can see.");
+            "Optional, and the same on all replicas: with it, not even writing to the database makes one a replica. 16"
+                    + " characters or more. Do not give it as a flag, which other users can see.");
 
     static final List<Setting<?>> ALL = List.of(PEER_ADDRESS, PEER_SECRET);
 

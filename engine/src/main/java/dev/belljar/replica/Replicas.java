@@ -1,54 +1,56 @@
 package dev.belljar.replica;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.store.Store;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** This process among the servers that share its store. Until it joins them it does nothing. Safe for use by many threads. */
 public final class Replicas implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
+
     private static final Duration CHORES_EVERY = Duration.ofSeconds(2);
 
     /** A stop does not wait out an outage of the database: the lease lapses by itself. */
     private static final Duration LEAVING = Duration.ofSeconds(2);
 
-    private record Member(Replica self, Roster roster, Courier courier) {}
+    private static final Duration PAUSE = Duration.ofMillis(200);
+    private static final Duration PATIENCE = Roster.LONG_SILENCE.multipliedBy(3);
 
-    private record Visit(Errand errand, CompletableFuture<Void> done) {}
+    /** Renewals that span this much show that a replica lives. */
+    private static final Duration SIGN_OF_LIFE = Roster.RENEW_EVERY.multipliedBy(2);
+
+    /** One try at asking something of another replica. */
+    public interface Attempt<T> {
+        T at(Replica replica) throws Unreached;
+    }
+
+    private record Member(Replica self, Roster roster) {}
 
     private final Store store;
-    private final Map<String, Function<Errand, JsonNode>> handlers = new ConcurrentHashMap<>();
     private final List<Runnable> chores = new CopyOnWriteArrayList<>();
-    private final Set<Visit> visits = ConcurrentHashMap.newKeySet();
     private final Cancellation closed = new Cancellation();
     private volatile Optional<Member> member = Optional.empty();
-    private volatile boolean draining;
 
     public Replicas(Store store) {
         this.store = store;
     }
 
     /** Call it once, before the first call. From then on sessions are leased, and accounts' limits count all replicas. */
-    public Replica join(String address, Dialer dialer) {
-        var self = new Replica(UUID.randomUUID().toString(), address, UUID.randomUUID() + "-" + UUID.randomUUID(), 0);
+    public Replica join(String address, String fingerprint) {
+        var self = new Replica(UUID.randomUUID().toString(), address, fingerprint, 0);
         var roster = new Roster(store, self);
         roster.renew();
-        member = Optional.of(new Member(self, roster, new Courier(roster, dialer)));
-        chores.addFirst(() -> roster.strikeOffTheSilent().forEach(Courier::noteGone));
+        member = Optional.of(new Member(self, roster));
+        chores.addFirst(() -> roster.strikeOffTheSilent().forEach(Replicas::noteGone));
         repeat("belljar-lease", Roster.RENEW_EVERY, List.of(roster::renew));
         repeat("belljar-replica-chores", CHORES_EVERY, chores);
         return self;
@@ -67,69 +69,43 @@ public final class Replicas implements AutoCloseable {
         return handle.select("SELECT " + Roster.now(store)).mapTo(Long.class).one();
     }
 
-    /** Says what answers the errands of a kind. */
-    public void handle(String kind, Function<Errand, JsonNode> handler) {
-        handlers.put(kind, handler);
-    }
-
     /** Adds to what a replica does every few seconds. One that fails is tried again the next time. */
     public void addChore(Runnable chore) {
         chores.add(chore);
     }
 
+    /** Those that have a lease. */
+    public List<Replica> others() {
+        return joined().roster().others();
+    }
+
     /**
-     * Has another replica carry out an errand. If that is not there, this waits until its lease has lapsed.
+     * Tries until the replica is reached, or is known to have gone, which takes until its lease has lapsed.
      *
      * @return empty if it has gone, and was asked nothing
-     * @throws BelljarException its refusal; or {@code unavailable}, if it lives but cannot be reached, or broke off
+     * @throws BelljarException {@code unavailable}, if it lives but cannot be reached
      */
-    public Optional<JsonNode> ask(String id, Errand errand) {
-        return joined().courier().deliver(id, errand);
-    }
-
-    /** Those that cannot be reached just now miss it. */
-    public void tellAll(Errand errand) {
-        joined().courier().tellAll(errand);
-    }
-
-    /** Carries out the errand that comes on the link, and closes that. */
-    public void serve(Link link) throws IOException, InterruptedException {
-        try (link) {
-            var conversation = new Conversation(link);
-            var visit = new Visit(conversation.hear(), new CompletableFuture<>());
-            visits.add(visit);
+    public <T> Optional<T> reach(String id, Cancellation cancellation, Attempt<T> attempt) {
+        var roster = joined().roster();
+        long began = System.nanoTime();
+        long firstSeen = Long.MAX_VALUE;
+        for (var found = roster.find(id); found.isPresent(); found = roster.find(id)) {
+            var replica = found.get();
+            firstSeen = Math.min(firstSeen, replica.renewedAt());
             try {
-                conversation.answer(
-                        visit.errand(), handlers.getOrDefault(visit.errand().kind(), Replicas::unknown));
-            } finally {
-                visits.remove(visit);
-                visit.done().complete(null);
+                return Optional.of(attempt.at(replica));
+            } catch (Unreached e) {
+                if (roster.strikeOff(replica, e.isAbsent() ? Roster.BRIEF_SILENCE : Roster.LONG_SILENCE)) {
+                    noteGone(replica);
+                } else if (replica.renewedAt() - firstSeen >= SIGN_OF_LIFE.toMillis()
+                        || System.nanoTime() - began > PATIENCE.toNanos()) {
+                    throw outOfReach(replica, e);
+                } else if (cancellation.await(PAUSE)) {
+                    throw new BelljarException(ErrorCode.UNAVAILABLE, "The call was cancelled before its code ran.", e);
+                }
             }
         }
-    }
-
-    /** From now on, a session that another replica has a new call for is given up to it. */
-    public void beginDrain() {
-        draining = true;
-    }
-
-    public boolean isDraining() {
-        return draining;
-    }
-
-    /** Completes when the errands that are now under way have been answered. */
-    public CompletableFuture<Void> answered() {
-        return CompletableFuture.allOf(visits.stream().map(Visit::done).toArray(CompletableFuture<?>[]::new));
-    }
-
-    /** Returns how many there were. */
-    public int cancelErrands() {
-        var rest = List.copyOf(visits);
-        rest.forEach(visit -> {
-            visit.errand().cancellation().cancel();
-            visit.errand().impatience().cancel();
-        });
-        return rest.size();
+        return Optional.empty();
     }
 
     /** Gives up the lease, so that the others need not wait for it to lapse. */
@@ -164,18 +140,26 @@ public final class Replicas implements AutoCloseable {
         try {
             task.run();
         } catch (RuntimeException e) {
-            var log = LoggerFactory.getLogger(Replicas.class);
             // An outage shows in /healthz and in every refusal already.
             boolean outage =
                     e instanceof BelljarException refusal && refusal.code().retryable();
-            (outage ? log.atDebug() : log.atError()).setCause(e).log("A replica's upkeep failed.");
+            (outage ? LOG.atDebug() : LOG.atError()).setCause(e).log("A replica's upkeep failed.");
         }
     }
 
-    private static JsonNode unknown(Errand errand) {
-        throw new BelljarException(
+    private static void noteGone(Replica replica) {
+        LOG.warn("The replica {} has stopped renewing its lease, and its sessions are given up.", replica);
+    }
+
+    /** The address is for the log, and no business of the caller's. */
+    private static BelljarException outOfReach(Replica replica, Unreached cause) {
+        LOG.warn(
+                "The replica {} holds its lease but cannot be reached: {}. Check --peer-address, --peer-secret and the network.",
+                replica,
+                cause.getMessage());
+        return new BelljarException(
                 ErrorCode.UNAVAILABLE,
-                "Another replica runs a version of Belljar that cannot do this (" + errand.kind()
-                        + "). Try again when the rollout has ended.");
+                "What this call is for is on another replica, which this one cannot reach. Nothing was run. Try again; if"
+                        + " it lasts, the operator should check --peer-address and --peer-secret.");
     }
 }

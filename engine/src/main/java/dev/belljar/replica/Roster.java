@@ -44,12 +44,13 @@ final class Roster {
         if (left) {
             return;
         }
+        // The column salt holds the fingerprint.
         var _ = store.renewal(handle -> handle.execute(
                 "INSERT INTO replicas (id, address, salt, renewed_at) VALUES (?, ?, ?, " + now(store)
                         + ") ON CONFLICT (id) DO UPDATE SET renewed_at = excluded.renewed_at",
                 self.id(),
                 self.address(),
-                self.salt()));
+                self.fingerprint()));
         long now = System.nanoTime();
         streak = Optional.of(new Streak(unbroken(now).map(Streak::first).orElse(now), now));
     }

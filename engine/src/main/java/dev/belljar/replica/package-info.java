@@ -1,6 +1,6 @@
 /**
- * Servers that share one store: each one's lease in the database, and the errands that they send each other. The way
- * there is a {@link dev.belljar.replica.Dialer}'s business. Uses core and store.
+ * Servers that share one store: each one's lease in the database, and which of them has gone. How they call each other
+ * is the business of the way in. Uses core and store.
  */
 @NullMarked
 package dev.belljar.replica;

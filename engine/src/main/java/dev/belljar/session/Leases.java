@@ -3,6 +3,7 @@ package dev.belljar.session;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.replica.Elsewhere;
 import dev.belljar.replica.Replicas;
 import dev.belljar.store.Store;
 import java.util.List;
@@ -118,14 +119,13 @@ final class Leases {
                 .filter(replica -> !replica.equals(replicas.id()));
     }
 
-    /** The ids of the caller's sessions, by the replica that has them. */
-    Map<String, List<String>> of(Caller caller) {
+    /** The replicas that have sessions of the caller, by the session's id. */
+    Map<String, String> of(Caller caller) {
         return store
                 .read(handle -> select(
                         handle, "account = ? AND user_id = ? AND " + HAS_REPLICA, caller.account(), user(caller)))
                 .stream()
-                .collect(Collectors.groupingBy(
-                        Row::replica, Collectors.mapping(row -> row.key().id(), Collectors.toList())));
+                .collect(Collectors.toMap(row -> row.key().id(), Row::replica));
     }
 
     /** Takes the account's sessions from replicas that have been struck off, so that none can come back with them. */

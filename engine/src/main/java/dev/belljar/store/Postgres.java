@@ -3,6 +3,7 @@ package dev.belljar.store;
 import dev.belljar.config.DatabaseUrl;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.sandbox.Alarm;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -28,12 +29,17 @@ final class Postgres implements Database {
     private static final int NAMED_LOCKS = STORE_LOCK + 3;
 
     private static final Optional<Duration> PATIENCE = Optional.of(Duration.ofSeconds(30));
+
+    /** By then the lease has lapsed, and the server has ended any transaction that was left open. */
+    private static final Duration SILENCE = Duration.ofSeconds(10);
+
     private static final int QUEUES = 256;
 
     /** After a failed statement, a bare COMMIT would roll back and report success. */
     private static final String COMMIT = "SELECT 1; COMMIT";
 
     private final DatabaseUrl address;
+    private final PostgresDriver driver;
     private final Migrations migrations;
     private final Connections readers;
     private final Connections writers;
@@ -46,7 +52,8 @@ final class Postgres implements Database {
             Stream.generate(() -> new Semaphore(2, true)).limit(QUEUES).toList();
 
     private Postgres(DatabaseUrl address, int connections, boolean patient) {
-        var jdbi = Jdbi.create(new PostgresDriver(address, patient)).registerArgument(new TextArguments());
+        this.driver = new PostgresDriver(address, patient);
+        var jdbi = Jdbi.create(driver).registerArgument(new TextArguments());
         this.address = address;
         this.migrations = new Migrations(
                 "--database",
@@ -147,12 +154,15 @@ final class Postgres implements Database {
         }
     }
 
+    /** A renewal is the first to notice a network that loses packets. Other calls would wait a minute for their sockets. */
     @Override
     public <T> T writeAside(Function<Handle, T> work) {
-        return aside.between(
-                List.of("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off"),
-                work,
-                COMMIT);
+        try (var _ = new Alarm(SILENCE, driver::abortAll)) {
+            return aside.between(
+                    List.of("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off"),
+                    work,
+                    COMMIT);
+        }
     }
 
     @Override

@@ -4,17 +4,23 @@ import dev.belljar.config.DatabaseUrl;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.stream.Stream;
 import org.jdbi.v3.core.ConnectionFactory;
 import org.jdbi.v3.core.JdbiException;
 import org.postgresql.Driver;
 import org.postgresql.PGProperty;
+import org.postgresql.ssl.DefaultJavaSSLFactory;
 
 /** Connections to PostgreSQL, each set up as a store needs it, and the meaning of their failures. */
 final class PostgresDriver implements ConnectionFactory {
@@ -35,9 +41,13 @@ final class PostgresDriver implements ConnectionFactory {
         SET idle_in_transaction_session_timeout = '%s';
         SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'""";
 
+    private static final String VERIFY_FULL = "verify-full";
+
     private final String url;
     private final Properties properties = new Properties();
+    private final Optional<String> schema;
     private final boolean patient;
+    private final Set<Connection> opened = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     /** @param patient for upkeep, whose statements and transactions may take any time */
     PostgresDriver(DatabaseUrl address, boolean patient) {
@@ -66,6 +76,9 @@ final class PostgresDriver implements ConnectionFactory {
             }
             known.set(properties, value);
         });
+        // The driver would send it in the start-up packet, where PgBouncer refuses it.
+        this.schema = Optional.ofNullable((String) properties.remove(PGProperty.CURRENT_SCHEMA.getName()));
+        chooseRoots();
     }
 
     /** Its first statement begins a transaction, within which long results come a part at a time. */
@@ -77,12 +90,58 @@ final class PostgresDriver implements ConnectionFactory {
         }
         try (var statement = connection.createStatement()) {
             statement.execute(SET_UP.formatted(patient ? "0" : "10s"));
+            if (schema.isPresent()) {
+                try (var path = connection.prepareStatement("SELECT set_config('search_path', ?, false)")) {
+                    path.setString(1, schema.get());
+                    path.execute();
+                }
+            }
             connection.setAutoCommit(false);
+            opened.add(connection);
             return connection;
         } catch (SQLException e) {
             connection.close();
             throw e;
         }
+    }
+
+    /** Whatever waits on a connection fails at once, and whatever comes next opens a new one. */
+    void abortAll() {
+        for (var connection : opened.toArray(Connection[]::new)) {
+            try {
+                connection.abort(Runnable::run);
+            } catch (SQLException e) {
+                // It is closed already.
+            }
+        }
+    }
+
+    /**
+     * Uses Java's own authorities if asked to, in psql's words, or if verify-full has no file of others. Never with a
+     * weaker mode: anyone can get a certificate from one of those, for a name of their own.
+     */
+    private void chooseRoots() {
+        String mode = PGProperty.SSL_MODE.getOrNull(properties);
+        String roots = PGProperty.SSL_ROOT_CERT.getOrNull(properties);
+        if ("system".equals(roots)) {
+            if (mode != null && !mode.equals(VERIFY_FULL)) {
+                throw new BelljarException(
+                        ErrorCode.INVALID_ARGUMENT,
+                        "--database has sslrootcert=system, which needs sslmode=verify-full.");
+            }
+        } else if (roots != null
+                || !VERIFY_FULL.equals(mode)
+                || PGProperty.SSL_FACTORY.isPresent(properties)
+                || Files.exists(Path.of(System.getProperty("user.home"), ".postgresql", "root.crt"))) {
+            return;
+        }
+        if (PGProperty.SSL_CERT.isPresent(properties) || PGProperty.SSL_KEY.isPresent(properties)) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "--database has a client certificate, so it needs sslrootcert=FILE, with the server's authority.");
+        }
+        PGProperty.SSL_MODE.set(properties, VERIFY_FULL);
+        PGProperty.SSL_FACTORY.set(properties, DefaultJavaSSLFactory.class.getName());
     }
 
     /** For a caller, who is not told where the database is. */
@@ -120,6 +179,9 @@ final class PostgresDriver implements ConnectionFactory {
                 .map(SQLException::getMessage)
                 .flatMap(message -> message.lines().findFirst())
                 .orElse(failure.getClass().getSimpleName());
+        if (words.contains("PKIX path")) {
+            return "Its certificate is from no trusted authority, or has expired. Name the authority with sslrootcert=FILE.";
+        }
         return words.endsWith(".") ? words : words + ".";
     }
 

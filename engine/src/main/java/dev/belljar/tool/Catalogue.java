@@ -11,7 +11,8 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.ledger.Retries;
 import dev.belljar.project.Projects;
-import dev.belljar.replica.Replicas;
+import dev.belljar.replica.Elsewhere;
+import dev.belljar.replica.Owned;
 import dev.belljar.run.PictureScaler;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.Language;
@@ -19,6 +20,7 @@ import dev.belljar.session.Sessions;
 import dev.belljar.testgen.TestGenerator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The tools, with the one validation that every way in shares. Safe for use by many threads, virtual ones too. */
@@ -41,8 +43,6 @@ public final class Catalogue {
     private final Retries retries;
     private final Projects projects;
     private final CallLimits limits;
-    private final Replicas replicas;
-    private final Forwarding forwarding;
 
     /** @param asks false if no call needs confirmation */
     public Catalogue(
@@ -52,7 +52,6 @@ public final class Catalogue {
             Approvals approvals,
             Accounts accounts,
             Retries retries,
-            Replicas replicas,
             TestGenerator generator,
             boolean asks,
             CallLimits limits) {
@@ -87,18 +86,6 @@ public final class Catalogue {
         this.retries = retries;
         this.projects = projects;
         this.limits = limits;
-        this.replicas = replicas;
-        this.forwarding = new Forwarding(replicas, sessions, runner);
-    }
-
-    /** For a replica, before it joins. */
-    public void share() {
-        forwarding.listen(this::callPython);
-    }
-
-    /** For a way in that keeps something in its own process, and has to reach the others about it. */
-    public Replicas replicas() {
-        return replicas;
     }
 
     public List<String> names() {
@@ -142,10 +129,7 @@ public final class Catalogue {
         accounts.admit(call.caller());
         var tool = named(offered, name);
         var checked = Arguments.check(tool.parameters(), arguments);
-        return mayBeElsewhere(name)
-                ? PythonReply.read(forward(checked, arguments, call, Optional.empty(), call.cancellation())
-                        .reply())
-                : tool.call(checked, call);
+        return refundedIfElsewhere(call, () -> tool.call(checked, call));
     }
 
     /**
@@ -157,27 +141,29 @@ public final class Catalogue {
         accounts.admit(call.caller());
         var tool = named(name);
         var checked = Arguments.check(tool.parameters(), arguments);
-        return mayBeElsewhere(name)
-                ? forward(checked, arguments, call, Optional.of(key), impatience)
-                : once(tool, checked, arguments, call, key, impatience);
+        return refundedIfElsewhere(call, () -> once(tool, checked, arguments, call, key, impatience));
     }
 
-    private boolean mayBeElsewhere(String name) {
-        return name.equals(PYTHON) && replicas.hasJoined();
+    /** What the call is for, if that lives in one replica. Empty too if it is misnamed, which any replica can say. */
+    public Optional<Owned> owned(String name, JsonNode arguments, Caller caller) {
+        try {
+            return name.equals(PYTHON)
+                    ? Optional.of(sessions.owned(caller, PythonTool.session(arguments)))
+                    : Optional.empty();
+        } catch (BelljarException e) {
+            return Optional.empty();
+        }
     }
 
-    private Retries.Outcome forward(
-            Arguments checked, JsonNode arguments, Call call, Optional<String> key, Cancellation impatience) {
-        return forwarding.call(PythonTool.session(checked), arguments, call, key, impatience, this::callPython);
-    }
-
-    private Retries.Outcome callPython(JsonNode arguments, Call call, Optional<String> key, Cancellation impatience) {
-        // The replica that took the call has held it to its own tool's time limit.
-        var tool = patientPython;
-        var checked = Arguments.check(tool.parameters(), arguments);
-        return key.isPresent()
-                ? once(tool, checked, arguments, call, key.get(), impatience)
-                : new Retries.Outcome(tool.call(checked, call).toJson(), false);
+    /** The owner will count the call, and take the person's answer, again. */
+    private <T> T refundedIfElsewhere(Call call, Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (Elsewhere e) {
+            accounts.refund(call.caller());
+            call.person().giveBack();
+            throw e;
+        }
     }
 
     private Retries.Outcome once(

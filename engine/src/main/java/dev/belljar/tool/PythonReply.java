@@ -2,11 +2,7 @@ package dev.belljar.tool;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.Doc;
-import dev.belljar.project.ChangedFile;
-import dev.belljar.replica.Errand;
-import dev.belljar.run.RunResult;
 import dev.belljar.session.Answer;
 import dev.belljar.session.Mode;
 import dev.belljar.session.State;
@@ -60,23 +56,6 @@ public record PythonReply(
                 answer.mode(),
                 answer.html().orElse(null),
                 answer.text());
-    }
-
-    /** The reverse of {@link #toJson}, for a reply that another replica made. */
-    static PythonReply read(JsonNode json) {
-        return new PythonReply(
-                new ExecuteReply(
-                        Errand.value(json, RunResult.class),
-                        List.of(Errand.value(json.path("files"), ChangedFile[].class)),
-                        List.of(Errand.value(json.path("images"), ExecuteReply.Shown[].class)),
-                        null),
-                json.path("result").textValue(),
-                List.of(Errand.value(json.path("variables"), String[].class)),
-                json.hasNonNull("error") ? Errand.value(json.path("error"), Failure.class) : null,
-                Errand.value(json.path("state"), State.class),
-                Errand.value(json.path("mode"), Mode.class),
-                json.path("html").textValue(),
-                json.path("text").asText());
     }
 
     @Override

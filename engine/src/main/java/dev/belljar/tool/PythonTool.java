@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.approval.Proposal;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
@@ -136,7 +137,12 @@ final class PythonTool implements Confirmable {
         });
     }
 
-    static String session(Arguments arguments) {
+    /** Checks no other argument. */
+    static String session(JsonNode given) {
+        return session(Arguments.check(List.of(SESSION), Json.object().set(SESSION.name(), given.get(SESSION.name()))));
+    }
+
+    private static String session(Arguments arguments) {
         return arguments.find(SESSION).orElse(Sessions.DEFAULT);
     }
 

@@ -5,8 +5,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.replica.Owned;
 import dev.belljar.session.Mode;
 import java.util.List;
+import java.util.Optional;
 
 /** The tools that a model is offered: the whole catalogue, some of it, or the short list for agents. */
 public final class Toolset {
@@ -84,6 +86,11 @@ public final class Toolset {
 
     public List<ToolSpec> specs(Caller caller) {
         return tools.stream().map(tool -> tool.spec(caller)).toList();
+    }
+
+    /** As {@link Catalogue#owned}. */
+    public Optional<Owned> owned(String name, JsonNode arguments, Caller caller) {
+        return names().contains(name) ? catalogue.owned(name, arguments, caller) : Optional.empty();
     }
 
     /** As {@link Catalogue#call}, with the reply as a model gets it. */

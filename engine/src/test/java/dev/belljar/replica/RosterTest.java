@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class RosterTest {
-    private static final Replica JUDGE = new Replica("judge", "127.0.0.1:1", "salt", 0);
-    private static final Replica OTHER = new Replica("other", "127.0.0.1:2", "salt", 0);
+    private static final Replica JUDGE = new Replica("judge", "127.0.0.1:1", "fingerprint", 0);
+    private static final Replica OTHER = new Replica("other", "127.0.0.1:2", "fingerprint", 0);
     private static final Duration MOMENT = Duration.ofMillis(200);
 
     @AutoClose
