@@ -14,6 +14,7 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <langchain4j.version>1.24.0</langchain4j.version>
     <spring-ai.version>2.0.2</spring-ai.version>
   </properties>
 
@@ -27,7 +28,7 @@
     <dependency>
       <groupId>dev.langchain4j</groupId>
       <artifactId>langchain4j</artifactId>
-      <version>1.24.0</version>
+      <version>${langchain4j.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -40,6 +41,25 @@
       <groupId>org.springframework.ai</groupId>
       <artifactId>spring-ai-client-chat</artifactId>
       <version>${spring-ai.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- The strictest readers of a tool's schema and result. -->
+    <dependency>
+      <groupId>org.springframework.ai</groupId>
+      <artifactId>spring-ai-google-genai</artifactId>
+      <version>${spring-ai.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j-google-ai-gemini</artifactId>
+      <version>${langchain4j.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j-vertex-ai-gemini</artifactId>
+      <version>1.15.1-beta25</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -1,7 +1,10 @@
 package dev.belljar.langchain4j;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.util.RawValue;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.client.BelljarClient;
 import dev.belljar.client.ModelReply;
 import dev.belljar.client.ModelTools;
@@ -17,8 +20,11 @@ import dev.langchain4j.service.tool.ToolExecutor;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolProviderRequest;
 import dev.langchain4j.service.tool.ToolProviderResult;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -29,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  * {@link ModelReply}. Immutable: each option returns a changed copy.
  */
 public final class BelljarToolProvider implements ToolProvider {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
     private final ModelTools tools;
     private final @Nullable Function<ToolProviderRequest, @Nullable String> user;
     private final boolean images;
@@ -78,8 +86,31 @@ public final class BelljarToolProvider implements ToolProvider {
                 .objectNode()
                 .put("name", tool.name())
                 .put("description", tool.description())
-                .putRawValue("parameters", new RawValue(tool.inputSchema()))
+                .set("parameters", withBoundsInWords(tool.inputSchema()))
                 .toString());
+    }
+
+    /**
+     * LangChain4j's schema types have no bounds or defaults. It keeps an argument that has them as raw JSON, on which its
+     * Vertex AI and Google GenAI modules throw.
+     */
+    private static JsonNode withBoundsInWords(String inputSchema) {
+        try {
+            var schema = JSON.readTree(inputSchema);
+            for (var argument : schema.path("properties")) {
+                var words = new StringBuilder(argument.path("description").asText());
+                for (String label : List.of("Minimum", "Maximum", "Default")) {
+                    var value = ((ObjectNode) argument).remove(label.toLowerCase(Locale.ROOT));
+                    if (value != null) {
+                        words.append(" %s: %s.".formatted(label, value));
+                    }
+                }
+                ((ObjectNode) argument).put("description", words.toString());
+            }
+            return schema;
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private record Executor(ModelTools tools, String name, boolean images) implements ToolExecutor {

@@ -1,5 +1,6 @@
 package dev.belljar.springai;
 
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.belljar.client.BelljarClient;
 import dev.belljar.client.ModelTools;
 import dev.belljar.client.ToolInfo;
@@ -78,9 +79,13 @@ public final class BelljarToolCallbackProvider implements ToolCallbackProvider {
             return call(input, null);
         }
 
+        /** As JSON, like any Spring AI tool's result: its Gemini model throws on plain text. A refusal is JSON already. */
         @Override
         public String call(String input, @Nullable ToolContext context) {
-            return toolsFor(context).call(definition.name(), input).text();
+            var reply = toolsFor(context).call(definition.name(), input);
+            return reply.refusal().isPresent()
+                    ? reply.text()
+                    : TextNode.valueOf(reply.text()).toString();
         }
     }
 }

@@ -17,6 +17,7 @@ import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.ImageContent;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.invocation.InvocationParameters;
+import dev.langchain4j.model.chat.request.json.JsonRawSchema;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.Result;
 import dev.langchain4j.service.UserMessage;
@@ -72,6 +73,9 @@ class LangChain4jTest {
                 .orElseThrow();
         assertThat(execute.parameters().required()).containsExactly("language", "code");
         assertThat(execute.toJson()).contains("javascript", "input_files", "The whole program.");
+        assertThat(offered)
+                .flatExtracting(tool -> tool.parameters().properties().values())
+                .doesNotHaveAnyElementsOfTypes(JsonRawSchema.class);
     }
 
     @Test

@@ -10,6 +10,7 @@ import org.springframework.ai.chat.model.Generation;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
+import tools.jackson.databind.json.JsonMapper;
 
 /** A model that calls one tool, and then answers with the text that it got. */
 public final class SpringAiScript implements ChatModel {
@@ -30,11 +31,16 @@ public final class SpringAiScript implements ChatModel {
         prompts.add(prompt);
         var messages = prompt.getInstructions();
         var reply = messages.get(messages.size() - 1) instanceof ToolResponseMessage result
-                ? new AssistantMessage(result.getResponses().get(0).responseData())
+                ? new AssistantMessage(textOf(result.getResponses().get(0).responseData()))
                 : AssistantMessage.builder()
                         .content("")
                         .toolCalls(List.of(call))
                         .build();
         return new ChatResponse(List.of(new Generation(reply)));
+    }
+
+    private static String textOf(String json) {
+        var value = JsonMapper.shared().readTree(json);
+        return value.isString() ? value.asString() : json;
     }
 }
