@@ -76,7 +76,9 @@ final class BatchRoute {
     private static void begin(Context context) throws IOException {
         // This answers Expect: 100-continue, for which it is too late once the response has begun.
         var _ = context.req().getInputStream();
-        Replies.begin(context.res(), 200, TYPE);
+        // Generated clients know no JSON Lines, so the OpenAPI document offers plain text too.
+        boolean plain = "text/plain".equals(context.req().getHeader("Accept"));
+        Replies.begin(context.res(), 200, plain ? "text/plain; charset=utf-8" : TYPE);
         // Else nginx holds the lines back.
         context.res().setHeader("X-Accel-Buffering", "no");
         context.res().flushBuffer();

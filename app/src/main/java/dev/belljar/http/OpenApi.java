@@ -17,6 +17,9 @@ import java.util.Objects;
 
 /** The OpenAPI 3.1 document: the fixed routes of {@code openapi.json} and {@code openapi/}, and an operation for each tool. */
 final class OpenApi {
+    private static final String RESULT = "The result. A program that fails or times out is a result too. With Accept: "
+            + EventStream.TYPE + ", the events `stdout` and `stderr` come first, and then one `result` or `error`.";
+
     private static final ObjectNode FIXED = fixedPart();
 
     private OpenApi() {}
@@ -24,7 +27,7 @@ final class OpenApi {
     static ObjectNode document(List<ToolSpec> tools, ObjectNode runCodeRequest) {
         var document = FIXED.deepCopy();
         document.withObject("/info").put("version", Version.CURRENT);
-        var codes = document.withArray("/components/schemas/Error/properties/error/properties/code/examples");
+        var codes = document.withArray("/components/schemas/ErrorDetail/properties/code/examples");
         for (var code : ErrorCode.values()) {
             codes.add(code.wireName());
         }
@@ -63,12 +66,13 @@ final class OpenApi {
         request.putObject("content").putObject(Replies.JSON).set("schema", tool.inputSchema());
 
         var responses = operation.putObject("responses");
-        var content = responses
+        // The event stream is only described: as a second content type it would make a generated result a union.
+        responses
                 .putObject("200")
-                .put("description", "The result. A program that fails or times out is a result too.")
-                .putObject("content");
-        content.putObject(Replies.JSON).set("schema", tool.outputSchema());
-        content.putObject(EventStream.TYPE).putObject("schema").put("$ref", "#/components/schemas/Events");
+                .put("description", RESULT)
+                .putObject("content")
+                .putObject(Replies.JSON)
+                .set("schema", tool.outputSchema());
         responses.putObject("4XX").put("$ref", "#/components/responses/Refused");
         responses.putObject("500").put("$ref", "#/components/responses/Refused");
         responses.putObject("503").put("$ref", "#/components/responses/Unavailable");
