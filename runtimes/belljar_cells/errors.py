@@ -15,6 +15,7 @@ MAX_TRACEBACK = 20_000
 MAX_CHAIN = 20
 HEADING = "Traceback (most recent call last):\n"
 NO_FILES = f"Restricted mode has no project files. {refusals.WAY_ON} to reach them."
+NO_MAGICS = f"Restricted mode has no !commands or magics. {refusals.WAY_ON} to use them."
 
 _OWN_FOLDER = texts.cut.__code__.co_filename.removesuffix("texts.py")
 _HELPERS = ("/belljar_figures", "belljar_runtime/sitecustomize.py")
@@ -27,10 +28,16 @@ def describe(error: BaseException, restricted: bool) -> dict[str, str]:
             traceback = _format(error)
     except BaseException:
         traceback = f"{kind}: {message}\n"
-    if restricted and _is_for_a_missing_file(error):
-        message = f"{message}. {NO_FILES}"
-        traceback = f"{traceback}{NO_FILES}\n"
+    if restricted and (advice := _way_on(error)):
+        message = f"{message}. {advice}"
+        traceback = f"{traceback}{advice}\n"
     return {"type": kind, "message": message, "traceback": texts.cut_the_middle(traceback, MAX_TRACEBACK)}
+
+
+def _way_on(error: BaseException) -> str:
+    if type(error) is SyntaxError and str(error.text).lstrip().startswith(("!", "%")):
+        return NO_MAGICS
+    return NO_FILES if _is_for_a_missing_file(error) else ""
 
 
 def message_of(error: BaseException) -> str:

@@ -18,7 +18,7 @@ FOLDER = "/tmp/.belljar"
 FIGURES = "_belljar_figures"
 MAX_COLUMNS = 100
 NO_PLOTLY = (
-    "A plotly figure cannot be shown here: there is no browser. Save it with fig.write_html(path),"
+    "A plotly figure cannot become a picture here: there is no browser. Save it with fig.write_html(path),"
     " or draw it with matplotlib to see it."
 )
 
@@ -43,6 +43,12 @@ def _show_all_columns(pandas: Any) -> None:
     pandas.set_option("display.max_columns", MAX_COLUMNS)
 
 
+def _show_all_polars_columns(polars: Any) -> None:
+    polars.Config.set_tbl_cols(MAX_COLUMNS)
+    # Else it would break names and numbers to fit 100 characters.
+    polars.Config.set_tbl_width_chars(30 * MAX_COLUMNS)
+
+
 def _explain_plotly(renderers: Any) -> None:
     # It would print megabytes of JavaScript.
     renderers.show = lambda *_, **__: print(NO_PLOTLY, file=sys.stderr)
@@ -57,7 +63,10 @@ _hooks: dict[str, Callable[[Any], object]] = {
     "matplotlib.pyplot": lambda pyplot: figures().adopt_pyplot(pyplot),
     "PIL.Image": lambda pillow: figures().adopt_pillow(pillow),
     "pandas": _show_all_columns,
+    "polars": _show_all_polars_columns,
     "plotly.io._renderers": _explain_plotly,
+    # Its own advice is to install a package that needs a browser.
+    "plotly.io._kaleido": lambda export: setattr(export, "KALEIDO_REQUIRED_MSG", NO_PLOTLY),
     "tqdm.notebook": _use_text_bars,
 }
 

@@ -9,11 +9,12 @@ import gc
 import sys
 from _json import encode_basestring, make_encoder
 from _signal import setitimer, sigtimedwait
-from os import _exit, chdir, close, getcwd, getpid, write  # By name, since the code may patch os.
+from os import _exit, chdir, close, environ, getcwd, getpid, write  # By name, since the code may patch os.
 from sys import _current_frames
 from typing import Any, NoReturn
 
 from belljar_cells.notebook import Notebook, after_rollback
+from belljar_guest.libraries import ARROW_ALLOCATOR
 from belljar_guest.worker import GATE
 from belljar_keeper import channel
 from belljar_runtime import project
@@ -58,6 +59,8 @@ class Interpreter:
         self.files: list[Open] = []
         self.rolled_back = False
         _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+        # With a second thread, each snapshot would have to be taken in a call's own time.
+        environ[ARROW_ALLOCATOR] = "background_thread:false"
         project.furnish(workdir, in_python=True)
         sys.argv = [""]
         sys.path.insert(0, workdir)

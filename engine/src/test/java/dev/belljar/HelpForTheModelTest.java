@@ -104,6 +104,20 @@ class HelpForTheModelTest {
     }
 
     @Test
+    void anErrorInALogThatIsPrintedGetsNoWarning() {
+        var log = Map.of("language", "bash", "code", "cat", "stdin", "ModuleNotFoundError: No module named 'pandas'\n");
+        assertThat(TOOLBOX.run(log).warnings()).isEmpty();
+    }
+
+    @Test
+    void adviceNamesWhatIsAlreadyThereAndNoPackageThatCannotWork() {
+        assertThat(TOOLBOX.run("python", "import PyPDF2").warnings().toString()).contains("Try pypdf instead");
+        assertThat(TOOLBOX.run("python", "import docx2pdf").warnings().toString())
+                .contains("soffice")
+                .doesNotContain("--pip");
+    }
+
+    @Test
     void theUsersAdditionsComeFirstAndEachListIsBounded() throws Exception {
         String setUp = """
             mkdir -p site/{a{1..99},Zed_Extra}-1.0.dist-info node/{left-pad,@scope/name,'odd name'}
@@ -132,7 +146,7 @@ class HelpForTheModelTest {
 
     @Test
     void warningsAreFewHoweverMuchIsMissing() {
-        assertThat(BARE.run("bash", "printf \"ModuleNotFoundError: No module named 'm%s'\\n\" {1..500}")
+        assertThat(BARE.run("bash", "printf \"ModuleNotFoundError: No module named 'm%s'\\n\" {1..500} >&2")
                         .warnings())
                 .hasSize(5);
     }

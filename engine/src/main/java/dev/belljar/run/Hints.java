@@ -8,7 +8,9 @@ import dev.belljar.sandbox.Profile;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Warnings for a run that failed for want of a module or a command. */
@@ -19,12 +21,33 @@ final class Hints {
 
     private static final Set<String> NEED_A_NETWORK = Set.of("ping", "ssh", "scp", "yt-dlp");
 
+    /** Habits from other vendors' sandboxes and desktops, for which a package would not help. */
+    private static final Map<String, String> OF_NO_USE = Map.of(
+            "ace_tools", "Print the table instead.",
+            "caas_jupyter_tools", "Print the table instead.",
+            "docx2pdf", "Use `soffice --convert-to pdf FILE` instead.");
+
+    /** What the toolbox has for the same job. */
+    private static final Map<String, String> SIMILAR = Map.of(
+            "chardet", "charset_normalizer",
+            "fitz", "pdfplumber",
+            "fpdf", "reportlab",
+            "pdf2image", "the command pdftoppm",
+            "pdfkit", "the command wkhtmltopdf",
+            "PyPDF2", "pypdf",
+            "weasyprint", "the command wkhtmltopdf");
+
+    /** Without one of these, an error on the stdout of a run that succeeded is more likely from a file that it printed. */
+    private static final Pattern ERRORS_ON_STDOUT = Pattern.compile("2>|\\|&|&>|pytest|subprocess|= *!");
+
     private Hints() {}
 
     /** Under a shell the exit code is only that of the last command, and errors may have been sent to stdout. */
-    static List<String> of(Profile profile, String stdout, String stderr, int exitCode, Backend backend) {
+    static List<String> of(Profile profile, String code, String stdout, String stderr, int exitCode, Backend backend) {
         boolean shell = profile.language() == Language.BASH || profile.session();
-        var onStdout = shell ? Lack.in(stdout, true) : List.<Lack>of();
+        var onStdout = shell && (exitCode != 0 || ERRORS_ON_STDOUT.matcher(code).find())
+                ? Lack.in(stdout, true)
+                : List.<Lack>of();
         return of(Stream.concat(Lack.in(stderr, shell || exitCode != 0).stream(), onStdout.stream()), backend);
     }
 
@@ -49,11 +72,15 @@ final class Hints {
         if (needsANetwork(lack)) {
             return "The command " + lack.name() + " is not installed, and would be of no use: there is no network.";
         }
+        if (lack.kind() == Lack.Kind.PYTHON_MODULE && OF_NO_USE.containsKey(lack.name())) {
+            return "The Python module " + lack.name() + " cannot work here. " + OF_NO_USE.get(lack.name());
+        }
         if (lack.equals(new Lack(Lack.Kind.COMMAND, "magick")) && ImageName.isBuiltName(image)) {
             return "This is ImageMagick 6, which has no magick. Call convert, identify or mogrify.";
         }
-        return problem(lack) + " There is no network, so nothing can be installed from inside the sandbox. "
-                + remedy(lack, image);
+        var similar = lack.kind() == Lack.Kind.PYTHON_MODULE ? SIMILAR.get(lack.name()) : null;
+        return problem(lack) + (similar == null ? "" : " Try " + similar + " instead.")
+                + " There is no network, so nothing can be installed from inside the sandbox. " + remedy(lack, image);
     }
 
     private static String problem(Lack lack) {

@@ -128,7 +128,8 @@ public final class Interpreter implements AutoCloseable {
     /** The result of a call that needs no sandbox. */
     public RunResult nothing(Cancellation cancellation) {
         var outcome = new Outcome(0, EndedBy.EXIT, Duration.ZERO, Usage.UNKNOWN);
-        return Results.of(profile, sandboxes.supply(cancellation).backend(), outcome, new Transcript(new ByteSize(0)));
+        return Results.of(
+                profile, "", sandboxes.supply(cancellation).backend(), outcome, new Transcript(new ByteSize(0)));
     }
 
     @Override

@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 final class Results {
     private Results() {}
 
-    static RunResult of(Profile profile, Backend backend, Outcome outcome, Transcript transcript) {
+    static RunResult of(Profile profile, String code, Backend backend, Outcome outcome, Transcript transcript) {
         var stdout = transcript.text(Channel.STDOUT);
         var stderr = transcript.text(Channel.STDERR);
         return new RunResult(
@@ -36,12 +36,12 @@ final class Results {
                 backend.image(),
                 backend.name(),
                 "run_" + UUID.randomUUID().toString().replace("-", ""),
-                warnings(profile, backend, outcome, stdout.text(), stderr.text()));
+                warnings(profile, code, backend, outcome, stdout.text(), stderr.text()));
     }
 
     private static List<String> warnings(
-            Profile profile, Backend backend, Outcome outcome, String stdout, String stderr) {
-        var warnings = new ArrayList<>(Hints.of(profile, stdout, stderr, outcome.exitCode(), backend));
+            Profile profile, String code, Backend backend, Outcome outcome, String stdout, String stderr) {
+        var warnings = new ArrayList<>(Hints.of(profile, code, stdout, stderr, outcome.exitCode(), backend));
         if (outcome.usage().memoryKills() > 0) {
             String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
             var limit = profile.limits().memory();

@@ -113,7 +113,7 @@ public final class Runner {
         var program = transcript.fit(witness.map(Witness::program).orElse(job.program()));
         var outcome = lease.run(program, transcript, cancellation);
         sandboxes.passed();
-        var run = lease.report(Results.of(job.sized(), backend, outcome, transcript), recording);
+        var run = lease.report(Results.of(job.sized(), program.code(), backend, outcome, transcript), recording);
         recording.note(run, transcript.joined(run), witness, workdir);
         if (stopping && run.endedBy() == EndedBy.CANCEL) {
             throw recording.refuse(run, Refusals.closed());

@@ -77,6 +77,7 @@ class JupyterTest {
     @Test
     void magicsAndFiguresWorkAfterARollbackAndAnUpgrade() {
         assertThat(book.run("%time 1").error().message()).contains("mode: \"full\"");
+        assertThat(book.run("x = 0\n!ls").text()).contains("SyntaxError", "mode: \"full\"");
         book.run("x = 1");
         assertThat(book.full("%%bash\necho one").text()).isEqualTo("one");
         var stopped = book.run("x = 2\n!sleep 30", "timeout", 1);
@@ -86,6 +87,13 @@ class JupyterTest {
         book.full("%clear");
         assertThat(book.full("%cd /tmp").text()).isEqualTo("/tmp");
         assertThat(book.full("%vars").text()).isEqualTo("Variables:");
+    }
+
+    @Test
+    void pandasLeavesNoThreadThatWouldDelaySnapshots() {
+        book.full("import os");
+        book.full("import pandas");
+        assertThat(book.eval("len(os.listdir('/proc/self/task'))")).isEqualTo("1");
     }
 
     @Test
@@ -130,6 +138,13 @@ class JupyterTest {
                         .text())
                 .contains("write_html")
                 .hasSizeLessThan(300);
+        assertThat(book.full("go.Figure().write_image('a.png')").error().message())
+                .contains("write_html")
+                .doesNotContain("pip");
+        assertThat(book.full("import polars\npolars.DataFrame({f'column_{n}': [1000.5] for n in range(15)})")
+                        .result())
+                .contains(" column_7 ")
+                .doesNotContain("…");
         assertThat(book.full("from tqdm.notebook import tqdm\nsum(tqdm(range(4)))")
                         .text())
                 .contains("4/4", "Result: 6");
