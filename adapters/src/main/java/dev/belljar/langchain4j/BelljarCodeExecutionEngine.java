@@ -43,6 +43,6 @@ public final class BelljarCodeExecutionEngine implements CodeExecutionEngine {
     public String execute(String code) {
         String tool = arguments.has("project") ? "code_execute" : "iliad_code_sandbox";
         return tools.call(tool, arguments.deepCopy().put("code", code).toString())
-                .text();
+                .textAlone();
     }
 }

@@ -116,14 +116,14 @@ public final class BelljarToolProvider implements ToolProvider {
     private record Executor(ModelTools tools, String name, boolean images) implements ToolExecutor {
         @Override
         public String execute(ToolExecutionRequest request, Object memoryId) {
-            return call(request).text();
+            return call(request).textAlone();
         }
 
         @Override
         public ToolExecutionResult executeWithContext(ToolExecutionRequest request, InvocationContext context) {
             var reply = call(request);
             var contents = new ArrayList<Content>();
-            contents.add(TextContent.from(reply.text()));
+            contents.add(TextContent.from(images ? reply.text() : reply.textAlone()));
             if (images) {
                 reply.images()
                         .forEach(image -> contents.add(

@@ -85,7 +85,7 @@ public final class BelljarToolCallbackProvider implements ToolCallbackProvider {
             var reply = toolsFor(context).call(definition.name(), input);
             return reply.refusal().isPresent()
                     ? reply.text()
-                    : TextNode.valueOf(reply.text()).toString();
+                    : TextNode.valueOf(reply.textAlone()).toString();
         }
     }
 }

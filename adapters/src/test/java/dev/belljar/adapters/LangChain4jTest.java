@@ -133,6 +133,7 @@ class LangChain4jTest {
         var model = new LangChain4jScript("file_read", "{\"path\": \"a.png\"}");
         chat(model, provider, Map.of("user", "pia"));
         assertThat(model.result().hasSingleText()).isTrue();
+        assertThat(model.result().text()).contains("cannot be passed on");
         chat(model, provider.withImages(), Map.of("user", "pia"));
         assertThat(model.result().contents()).hasSize(2).last().isInstanceOf(ImageContent.class);
     }

@@ -148,6 +148,14 @@ class ModelViewTest {
     }
 
     @Test
+    void adviceThatNamesAToolOutsideTheListSaysSo() throws Exception {
+        assertThat(text(call("run_undo", Map.of("run_id", "run_0")))).contains("You do not have run_list");
+        assertThat(text(call("file_read", Map.of("path", "absent"))))
+                .contains("file_list")
+                .doesNotContain("You do not");
+    }
+
+    @Test
     void aListOfNamesIsOfferedAsItIsAndAnUnknownOneStopsTheStart() throws Exception {
         try (var agent = new Agent(cli.command("mcp", "--tools=file_read, file_list", "--pool=0"))) {
             assertThat(agent.ask("tools/list", Map.of()).findValuesAsText("name"))

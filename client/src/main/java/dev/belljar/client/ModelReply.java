@@ -42,6 +42,13 @@ public final class ModelReply {
         return text;
     }
 
+    /** For a model that cannot be given {@link #images}: the text, and a line that says so if there are any. */
+    public String textAlone() {
+        return images.isEmpty()
+                ? text
+                : text + "\nPictures cannot be passed on to you here. Print the values that you need.";
+    }
+
     /** The pictures that go with the text, in its order, without their paths. */
     public List<Picture> images() {
         return images;

@@ -19,8 +19,8 @@ public record Figures(List<Figure> shown, boolean more) {
 
     static final int MAX_NOTE_BYTES = 64 << 10;
 
-    private static final Pattern DRAWS = Pattern.compile("(?:import|from) (?:matplotlib|pylab|seaborn|PIL|plotly)\\b");
-    private static final Pattern SHOWS = Pattern.compile("(?m)^[^#\\n]*\\.show\\(");
+    private static final Pattern DRAWS = Pattern.compile("\\b(?:matplotlib|pylab|seaborn|PIL|plotly)\\b");
+    private static final Pattern SHOWS = Pattern.compile("(?m)^[^#\\n]*\\bshow\\(");
 
     /** A figure, with the paths inside the working directory that it was also saved to. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
@@ -28,7 +28,7 @@ public record Figures(List<Figure> shown, boolean more) {
 
     /** For a run with no project, whose sandbox is too plain to keep pictures or to notice them. */
     public static List<String> warnIfShownBy(String code) {
-        return code.contains(".show(")
+        return code.contains("show(")
                         && DRAWS.matcher(code).find()
                         && SHOWS.matcher(code).find()
                 ? List.of("This tool returns no pictures, so show() displays nothing. To see them, use code_execute.")

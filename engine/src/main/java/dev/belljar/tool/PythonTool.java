@@ -57,7 +57,7 @@ final class PythonTool implements Confirmable {
             Parameter.word("project", "In full mode, the project's name. Leave it out for the session's own.");
     private static final Parameter<Selection> INPUTS = CodeParameters.files(
             "input_files",
-            "In full mode, the paths, folders or globs to keep in /work. Leave it out for the session's own, at first the whole project.");
+            "The paths, folders or globs to keep in /work. Leave it out for the session's own, at first the whole project.");
 
     private final Runner runner;
     private final Projects projects;

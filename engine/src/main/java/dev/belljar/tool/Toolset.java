@@ -102,6 +102,24 @@ public final class Toolset {
                 && !fields.hasNonNull("mode")) {
             given = fields.deepCopy().put("mode", Mode.FULL.wireName());
         }
-        return PictureBudget.fit(catalogue.call(tools, name, given, call).present(), catalogue.scaler(name, call));
+        Presentation shown;
+        try {
+            shown = catalogue.call(tools, name, given, call).present();
+        } catch (BelljarException e) {
+            String note = names().contains(name) ? notOffered(String.valueOf(e.getMessage())) : "";
+            throw note.isEmpty() ? e : new BelljarException(e.code(), e.getMessage() + " " + note, e);
+        }
+        String note = notOffered(shown.fields().path("warnings").toString());
+        return PictureBudget.fit(
+                note.isEmpty() ? shown : new Presentation(shown.text() + "\n" + note, shown.fields(), shown.items()),
+                catalogue.scaler(name, call));
+    }
+
+    /** Advice is written for the whole catalogue, and must not send a model to a tool that it lacks. */
+    private String notOffered(String advice) {
+        var lacking = catalogue.names().stream()
+                .filter(name -> advice.contains(" " + name) && !names().contains(name))
+                .toList();
+        return lacking.isEmpty() ? "" : "You do not have " + String.join(" or ", lacking) + ", but the user does.";
     }
 }
