@@ -23,10 +23,11 @@ from release import PATIENCE, Release, address, check, is_ready, outcomes, remov
 MEMORY = 64 << 20
 PROCESSES = 24
 USER = 60750
-# The chart's defaults, but for small sizes.
+# The chart's defaults, but for small sizes and HTTPS.
 VALUES: dict[str, Any] = {
     **storage.VALUES,
     "image": {"repository": "localhost/belljar-server", "tag": "test", "pullPolicy": "Never"},
+    "service": {"tlsSecret": "tls"},
     "resources": {"requests": {"cpu": "100m", "memory": "512Mi"}, "limits": {"memory": "2Gi"}},
     "settings": {"memory": MEMORY, "processes": PROCESSES, "confirm": "off", "max-session-timeout": "600s"},
 }
@@ -248,6 +249,8 @@ def main(emulated: bool, folder: Path, system: Path, image: Path, belljar: str, 
         cases = Cases(plane, storage.start_storage(plane, folder), belljar, emulated)
         runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "handler": WRITABLE_CGROUP}
         plane.kubectl("create", "--filename=-", stdin=json.dumps(runtime | {"metadata": {"name": WRITABLE_CGROUP}}))
+        pair = [f"--cert={plane.folder}/certificate.pem", f"--key={plane.folder}/key.pem"]
+        plane.kubectl("create", "secret", "tls", "tls", *pair)
         start_node(plane, system, image, emulated)
         node = plane.get("node", "node")["status"]["nodeInfo"]
         print(", ".join(node[key] for key in ("osImage", "kernelVersion", "containerRuntimeVersion", "kubeletVersion")))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import ssl
 import urllib.error
 import urllib.request
 from contextlib import suppress
@@ -28,6 +29,9 @@ class Release:
         self.name = name
         self.values = values
         self.key = ""
+        self.tls = ssl.create_default_context(cafile=plane.folder / "certificate.pem")
+        # Pods are called by their addresses, which no certificate can know.
+        self.tls.check_hostname = False
 
     def apply(self, *flags: str) -> None:
         chart = ROOT / "deploy/helm/belljar"
@@ -63,9 +67,9 @@ class Release:
         """By the Service's name, as a client in the cluster would ask."""
         headers = {"Authorization": f"Bearer {self.key}", "Host": f"{self.name}.default.svc:{PORT}"}
         headers["Content-Type"] = "application/json" if method == "POST" else "application/octet-stream"
-        request = urllib.request.Request(f"http://{address}:{PORT}{path}", body, headers, method=method)
+        request = urllib.request.Request(f"https://{address}:{PORT}{path}", body, headers, method=method)
         try:
-            with urllib.request.urlopen(request, timeout=PATIENCE) as reply:
+            with urllib.request.urlopen(request, timeout=PATIENCE, context=self.tls) as reply:
                 return reply.status, reply.read()
         except urllib.error.HTTPError as refusal:
             return refusal.code, refusal.read()

@@ -21,7 +21,7 @@ blobs:
   # For a store other than AWS's.
   endpoint: ""
   region: ""
-  # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Leave it empty for a web identity: see serviceAccount.
+  # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Leave it empty for a web identity or EKS Pod Identity.
   existingSecret: ""
 
 keys:
@@ -92,6 +92,8 @@ disruptionBudget:
 service:
   type: ClusterIP
   port: 8750
+  # A Secret of the type kubernetes.io/tls, with which the pods serve HTTPS. A renewal needs no restart.
+  tlsSecret: ""
   annotations: {}
 
 # The server answers to the Service's names in this domain, to ingress.hosts, and to settings.allowed-hosts.

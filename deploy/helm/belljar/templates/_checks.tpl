@@ -28,6 +28,8 @@
   "s3-region" "use blobs.region"
   "signing-key" "use keys.existingSecret"
   "testgen-model-key" "settings are not secret, so give BELLJAR_TESTGEN_MODEL_KEY in extraEnv, from a Secret"
+  "tls-cert" "use service.tlsSecret"
+  "tls-key" "use service.tlsSecret"
   "total-memory" "it is resources.limits.memory less serverMemory" -}}
 {{- range $name, $_ := $v.settings -}}
 {{- with get $elsewhere $name }}{{ fail (printf "settings.%s cannot be set: %s." $name .) }}{{ end -}}

@@ -21,6 +21,10 @@ The sandboxes' cap must be reached before the pod's: there the kernel kills one 
 {{- join "," (uniq $hosts) -}}
 {{- end }}
 
+{{- define "belljar.scheme" -}}
+{{ empty .Values.service.tlsSecret | ternary "http" "https" }}
+{{- end }}
+
 {{/* A file and not variables, since a misspelt name is an error only there. */}}
 {{- define "belljar.settings" -}}
 {{- $own := dict
@@ -31,6 +35,7 @@ The sandboxes' cap must be reached before the pod's: there the kernel kills one 
   "total-memory" (printf "%sMiB" (include "belljar.sandboxMebibytes" .)) -}}
 {{- with .Values.blobs.endpoint }}{{ $_ := set $own "s3-endpoint" . }}{{ end -}}
 {{- with .Values.blobs.region }}{{ $_ := set $own "s3-region" . }}{{ end -}}
+{{- if .Values.service.tlsSecret }}{{ $own = merge $own (dict "tls-cert" "/run/service-tls/tls.crt" "tls-key" "/run/service-tls/tls.key") }}{{ end -}}
 {{- /* Also for the commands of `kubectl exec`, which listen nowhere. */ -}}
 {{- if kindIs "invalid" (index .Values.settings "allow-weak-limits") }}{{ $_ := set $own "allow-weak-limits" "off" }}{{ end -}}
 {{- range $name, $value := merge $own (omit .Values.settings "allowed-hosts") -}}

@@ -1,5 +1,6 @@
 {{- include "belljar.checks" . -}}
 {{- $name := include "belljar.name" . -}}
+{{- $scheme := include "belljar.scheme" . | upper -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "belljar.metadata" . | nindent 2 }}
@@ -87,13 +88,13 @@ spec:
           resources: {{- toYaml .Values.resources | nindent 12 }}
           # No probe asks the store. In its outage a restart would only end sessions, and callers should get a 503.
           startupProbe:
-            httpGet: {path: "/healthz?only=process", port: http}
+            httpGet: {path: "/healthz?only=process", port: http, scheme: {{ $scheme }}}
             {{- toYaml .Values.probes.startup | nindent 12 }}
           livenessProbe:
-            httpGet: {path: "/healthz?only=process", port: http}
+            httpGet: {path: "/healthz?only=process", port: http, scheme: {{ $scheme }}}
             {{- toYaml .Values.probes.liveness | nindent 12 }}
           readinessProbe:
-            httpGet: {path: "/healthz?only=sandbox", port: http}
+            httpGet: {path: "/healthz?only=sandbox", port: http, scheme: {{ $scheme }}}
             {{- toYaml .Values.probes.readiness | nindent 12 }}
           {{- with int .Values.shutdown.delaySeconds }}
           lifecycle:
@@ -105,6 +106,9 @@ spec:
             - {name: signing-key, mountPath: /run/belljar, readOnly: true}
             - {name: scratch, mountPath: /var/lib/belljar}
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.service.tlsSecret }}
+            - {name: service-tls, mountPath: /run/service-tls, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         - name: settings
@@ -125,6 +129,10 @@ spec:
           emptyDir: {sizeLimit: {{ quote .Values.scratchSize }}}
         - name: tmp
           emptyDir: {sizeLimit: 1Gi}
+        {{- with .Values.service.tlsSecret }}
+        - name: service-tls
+          secret: {secretName: {{ quote . }}, defaultMode: 0440}
+        {{- end }}
         {{- with .Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
       topologySpreadConstraints:
         {{- $own := dict "labelSelector" (dict "matchLabels" (include "belljar.selector" . | fromYaml)) "matchLabelKeys" (list "pod-template-hash") }}

@@ -35,6 +35,11 @@ spec:
       {{- with .storage }}
       to: {{ toJson . }}
       {{- end }}
+    {{- if not $.Values.blobs.existingSecret }}
+    # The node's agent for EKS Pod Identity.
+    - ports: [{port: 80}]
+      to: [{ipBlock: {cidr: 169.254.170.23/32}}, {ipBlock: {cidr: "fd00:ec2::23/128"}}]
+    {{- end }}
     {{- with .extraEgress }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- end }}
 {{- end }}

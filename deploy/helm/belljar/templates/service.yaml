@@ -9,4 +9,4 @@ spec:
   type: {{ .Values.service.type }}
   selector: {{- include "belljar.selector" . | nindent 4 }}
   ports:
-    - {name: http, port: {{ int .Values.service.port }}, targetPort: http, appProtocol: http}
+    - {name: http, port: {{ int .Values.service.port }}, targetPort: http, appProtocol: {{ include "belljar.scheme" . }}}

@@ -8,6 +8,7 @@ import dev.belljar.config.OperationOptions;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.config.TestgenOptions;
+import dev.belljar.config.TlsOptions;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Cli;
@@ -51,7 +52,7 @@ class ChartTest {
             runtimeClassName: writable-cgroup
             autoscaling: {enabled: true, maxReplicas: 7}
             disruptionBudget: {maxUnavailable: 20%%}
-            service: {type: NodePort, port: 80, annotations: {a: b}}
+            service: {type: NodePort, port: 80, tlsSecret: inner, annotations: {a: b}}
             ingress: {enabled: true, className: edge, hosts: [sandbox.test], tlsSecret: tls, annotations: {a: b}}
             networkPolicy:
               clients: [{namespaceSelector: {matchLabels: {team: edge}}}]
@@ -168,6 +169,23 @@ class ChartTest {
                 .containsExactly("8751", "53", "53", "5432", "443", "8333", "11434");
         assertThat(cluster.get("service/full-belljar").findValuesAsText("targetPort"))
                 .containsExactly("http");
+    }
+
+    @Test
+    void port80IsOpenOnlyToThePodIdentityAgentAndOnlyWithoutKeysForS3() throws Exception {
+        assertIs(cluster.get("networkpolicy/belljar").at("/spec/egress/3"), """
+                {"ports": [{"protocol": "TCP", "port": 80}],
+                 "to": [{"ipBlock": {"cidr": "169.254.170.23/32"}}, {"ipBlock": {"cidr": "fd00:ec2::23/128"}}]}""");
+        assertThat(cluster.get("networkpolicy/full-belljar").findValuesAsText("port"))
+                .doesNotContain("80");
+    }
+
+    @Test
+    void aCertificateIsServedAndTheProbesFollow() throws Exception {
+        assertThat(settings(full, "10.0.0.7").get(TlsOptions.KEY)).hasToString("/run/service-tls/tls.key");
+        assertThat(full.at(POD + "/volumes").findValuesAsText("secretName")).contains("inner");
+        assertThat(full.findValuesAsText("scheme")).containsExactly("HTTPS", "HTTPS", "HTTPS");
+        assertThat(usual.findValuesAsText("scheme")).containsOnly("HTTP");
     }
 
     @Test
