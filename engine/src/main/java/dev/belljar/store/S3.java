@@ -16,16 +16,19 @@ import java.nio.file.Path;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
+import java.util.stream.Stream;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProviderChain;
 import software.amazon.awssdk.auth.credentials.ContainerCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.EnvironmentVariableCredentialsProvider;
@@ -195,6 +198,14 @@ final class S3 implements AutoCloseable {
             }
             throw outage("answered " + e.statusCode() + code, e);
         } catch (SdkException | UncheckedIOException e) {
+            if (Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
+                    .anyMatch(CertificateException.class::isInstance)) {
+                throw new BelljarException(
+                        ErrorCode.UNAVAILABLE,
+                        "The S3 store's certificate is from no trusted authority, has expired, or is for another name."
+                                + " Nothing was changed. docs/storage.md says how to trust an authority.",
+                        e);
+            }
             throw outage("cannot be reached", e);
         }
     }

@@ -1,5 +1,6 @@
 package dev.belljar.testing;
 
+import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
@@ -47,6 +48,16 @@ public final class Postgres extends Service {
     /** Another server, on a base backup of this one. */
     public Postgres baseBackup() {
         return new Postgres(this);
+    }
+
+    /** From now on it takes no connection without TLS. */
+    public void requireTls(Path chain, Path key) {
+        var data = folder.resolve("data");
+        stop();
+        Script.run("cd " + data + " && cp " + chain + " server.crt && install -m 600 " + key + " server.key"
+                + " && chown --reference=. server.* && echo ssl=on >>postgresql.conf"
+                + " && echo 'hostssl all all all scram-sha-256' >pg_hba.conf");
+        start();
     }
 
     /** Returns the address of a new database, made by pg_dump. */
