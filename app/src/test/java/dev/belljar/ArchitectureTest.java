@@ -7,6 +7,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.net.InetAddress;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -79,6 +80,17 @@ class ArchitectureTest {
                     .resideInAPackage(backend)
                     .check(SOURCE);
         }
+    }
+
+    /** It looks the name up, which on macOS can take five seconds. Only a replica on a wildcard needs the address. */
+    @Test
+    void noUsualStartAsksForThisMachinesAddress() {
+        noClasses()
+                .that()
+                .doNotHaveSimpleName("PeerPort")
+                .should()
+                .callMethod(InetAddress.class, "getLocalHost")
+                .check(SOURCE);
     }
 
     private static String[] layers(int from, int to) {

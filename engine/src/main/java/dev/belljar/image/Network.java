@@ -16,8 +16,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** How this machine reaches the registries: its proxies, mirrors and certificate authorities. A build borrows them. */
-public record Network(Map<String, String> environment, String debianMirror, String condaMirror) {
+/**
+ * How this machine reaches the registries: its proxies, mirrors and certificate authorities. A build borrows them.
+ *
+ * @param ownName this machine's, for a build whose loopback is another machine's
+ */
+public record Network(
+        Map<String, String> environment, String debianMirror, String condaMirror, Optional<String> ownName) {
     public static final String DEBIAN = "http://deb.debian.org/debian";
     public static final String CONDA_FORGE = "https://conda.anaconda.org/conda-forge";
 
@@ -27,6 +32,10 @@ public record Network(Map<String, String> environment, String debianMirror, Stri
             + "|pip_((extra_)?index_url|trusted_host|proxy|(default_)?timeout|retries)"
             + "|npm_config_(registry|(https_|no)?proxy|strict_ssl)");
     private static final Pattern APT_PROXY = Pattern.compile("(?i)Acquire::https?::Proxy(::\\S+)? .*");
+    /** As a host: neither part of a longer name, nor a folder, user or password. */
+    private static final Pattern LOOPBACK =
+            Pattern.compile("(?i)(?<![\\w.-]|[^/]/)(localhost|127(\\.\\d{1,3}){3}|\\[::1])(?![\\w.-]|[^\\s/,\\x00]*@)");
+
     private static final List<String> AUTHORITY_VARIABLES =
             List.of("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS");
     private static final List<String> AUTHORITY_FILES =
@@ -37,19 +46,28 @@ public record Network(Map<String, String> environment, String debianMirror, Stri
         condaMirror = checked("--conda-mirror", condaMirror);
     }
 
+    public Network(Map<String, String> environment, String debianMirror, String condaMirror) {
+        this(environment, debianMirror, condaMirror, Optional.empty());
+    }
+
     public static Network ofThisProcess() {
         return new Network(System.getenv(), DEBIAN, CONDA_FORGE);
     }
 
+    public Network withOwnName(String name) {
+        return new Network(environment, debianMirror, condaMirror, Optional.of(name));
+    }
+
     List<String> aptSources(String suite) {
+        String mirror = reachable(debianMirror);
         return List.of(
-                "deb " + debianMirror + " " + suite + " main",
-                "deb " + debianMirror + " " + suite + "-updates main",
-                "deb " + debianMirror + "-security " + suite + "-security main");
+                "deb " + mirror + " " + suite + " main",
+                "deb " + mirror + " " + suite + "-updates main",
+                "deb " + mirror + "-security " + suite + "-security main");
     }
 
     String mirrored(String url) {
-        return url.replace(CONDA_FORGE, condaMirror);
+        return url.replace(CONDA_FORGE, reachable(condaMirror));
     }
 
     /** At the places where images/steps/build.sh has each program look. */
@@ -66,8 +84,12 @@ public record Network(Map<String, String> environment, String debianMirror, Stri
                 "home/.config/pip/pip.conf", read(pip),
                 "home/.npmrc", read(variable("NPM_CONFIG_USERCONFIG").orElse(home.resolve(".npmrc"))));
         var files = new HashMap<String, byte[]>();
-        texts.forEach((path, text) -> files.put(path, text.getBytes(UTF_8)));
+        texts.forEach((path, text) -> files.put(path, reachable(text).getBytes(UTF_8)));
         return files;
+    }
+
+    private String reachable(String settings) {
+        return ownName.map(LOOPBACK.matcher(settings)::replaceAll).orElse(settings);
     }
 
     private String variables() {

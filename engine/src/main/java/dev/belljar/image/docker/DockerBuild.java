@@ -61,6 +61,11 @@ record DockerBuild(Engine engine, BuildPlan plan, Progress progress) {
         }
     }
 
+    /** There the "host" network is the virtual machine's. Off Linux, every engine is in one. */
+    static boolean isInAVirtualMachine(JsonNode info, String system) {
+        return !system.equals("Linux") || info.path("OperatingSystem").asText().contains("Docker Desktop");
+    }
+
     private static JsonNode request(String image) {
         var request = Json.object()
                 .put("Image", image)
@@ -78,8 +83,13 @@ record DockerBuild(Engine engine, BuildPlan plan, Progress progress) {
     }
 
     private void copyFiles(Container container) throws IOException {
+        var network = isInAVirtualMachine(engine.get("/info"), System.getProperty("os.name"))
+                ? plan.network().withOwnName("host.docker.internal")
+                : plan.network();
         var files = new Tar();
-        for (var file : plan.files().entrySet()) {
+        for (var file : new BuildPlan(plan.name(), plan.recipe(), plan.extras(), network)
+                .files()
+                .entrySet()) {
             files.add(BuildPlan.FOLDER.substring(1) + "/" + file.getKey(), file.getValue());
         }
         engine.upload(Method.PUT, container.path("/archive?path=/"), files.open(), DockerImages.COPY_PATIENCE);

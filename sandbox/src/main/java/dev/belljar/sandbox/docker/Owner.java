@@ -3,7 +3,6 @@ package dev.belljar.sandbox.docker;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -54,11 +53,18 @@ public record Owner(String scope, long pid, String birth) {
             String machine = HAS_PROC
                     ? Files.readString(PROC.resolve("sys/kernel/random/boot_id"))
                                     .strip() + " " + Files.readSymbolicLink(PROC.resolve("self/ns/pid"))
-                    : InetAddress.getLocalHost().getHostName();
+                    : hostName();
             // The system may hide one user's processes from another.
             return machine + " " + System.getProperty("user.name");
         } catch (IOException e) {
             return UUID.randomUUID().toString();
+        }
+    }
+
+    /** Not by {@code InetAddress}, which also looks the name up: on macOS that can take five seconds. */
+    private static String hostName() throws IOException {
+        try (var output = new ProcessBuilder("uname", "-n").start().inputReader()) {
+            return Optional.ofNullable(output.readLine()).orElseThrow(() -> new IOException("uname printed nothing"));
         }
     }
 
