@@ -25,6 +25,8 @@ NODE_FOLDERS = ("/node_modules", *filter(None, os.environ.get("NODE_PATH", "").s
 EXTRAS = "/usr/share/belljar/image.json"
 RECIPE = "/usr/share/belljar/recipe"
 
+# An older one cannot run node_start.js, and so counts as missing.
+OLDEST_NODE = 16
 MAX_NAMES = 60
 NAME = re.compile(r"@?\w[\w.+/-]{0,63}", re.ASCII)
 
@@ -83,7 +85,10 @@ def bounded(names: Iterable[str]) -> list[str]:
 
 
 added = json.loads("".join(lines(EXTRAS)) or "{}")
-versions = {"python": platform.python_version(), "node": version("node"), "bash": version("bash")}
+node = version("node")
+if node and int(node.partition(".")[0]) < OLDEST_NODE:
+    node = None
+versions = {"python": platform.python_version(), "node": node, "bash": version("bash")}
 inventory = {
     "interpreters": {name: number for name, number in versions.items() if number},
     "python_packages": bounded(python_packages(added.get("pip", []))),

@@ -37,20 +37,3 @@ offer_native_tools() {
     install_packages "${missing[@]}" || say "Going on without the native back end. --backend docker skips this check."
   fi
 }
-
-# Never fails: the command itself says what a build lacks. Only the toolbox needs these, and only without Docker.
-offer_build_tools() {
-  [[ $OSTYPE == linux* && " $* " != *" --help "* ]] || return 0
-  case "${1-} ${2-}" in
-    "image build") ;;
-    "setup "*) [[ $(given image "${BELLJAR_IMAGE:-toolbox}" "$@") == toolbox ]] || return 0 ;;
-    *) return 0 ;;
-  esac
-  local missing=()
-  has mmdebstrap || missing+=(mmdebstrap)
-  [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || missing+=(debian-archive-keyring)
-  # Other systems' managers have no such packages.
-  if ((${#missing[@]} > 0)) && has apt-get && ! docker_was_chosen "$@"; then
-    install_packages "${missing[@]}" || true
-  fi
-}

@@ -222,21 +222,6 @@ class LauncherTest {
         }
 
         @Test
-        void mmdebstrapIsInstalledOnlyForABuildThatNeedsIt() throws Exception {
-            hide("/usr/bin/mmdebstrap");
-            for (var command : List.of(built.command("image", "build"), built.command("setup"))) {
-                assertThat(Finished.run(as(ROOT, command), "").stderr())
-                        .containsPattern("ran apt-get .* install .* mmdebstrap");
-            }
-            for (var command : List.of(
-                    built.command("image", "ls"),
-                    built.command("image", "build", "--backend", "docker"),
-                    built.command("setup", "--image", "host"))) {
-                assertThat(Finished.run(as(ROOT, command), "").stderr()).isEmpty();
-            }
-        }
-
-        @Test
         void aFailedInstallStillStartsTheJvm() throws Exception {
             hide("/usr/bin/bwrap");
             fake("apt-get", "exit 100");

@@ -92,6 +92,29 @@ class DoctorTest {
     }
 
     @Test
+    void anOptionThatAnOldBubblewrapLacksHidesNoDiagnosis() throws IOException {
+        var old = faultyBubblewrap(
+                "sys.exit('bwrap: ' + ('Unknown option --size' if '--size' in options else 'setting up uid map: denied'))");
+        assertThat(run(old, "doctor", "--backend", "native"))
+                .contains("namespaces", "uid map: denied")
+                .doesNotContain("--size");
+    }
+
+    @Test
+    void aNodeThatIsTooOldCountsAsMissing() throws IOException {
+        var node = Files.createDirectories(open.resolve("old-node/bin")).resolve("node");
+        Files.writeString(node, """
+            #!/bin/sh
+            case $1 in -p) echo "$0" ;; --version) echo v12.22.9 ;; *) exit 1 ;; esac
+            """);
+        Files.setPosixFilePermissions(node, PosixFilePermissions.fromString("rwxr-xr-x"));
+        assertThat(run(List.of(), "doctor", "--backend", "native", "--node", node.toString()))
+                .containsSubsequence("MISSING  node", "16 or later", "belljar setup");
+        assertThat(run(List.of(), "run", "--backend", "native", "--node", node.toString(), "-l", "node", "-c", "1"))
+                .contains("has no node 16 or later");
+    }
+
+    @Test
     @Tag("docker")
     void aContainersObstaclesAreToldApart() throws IOException {
         assertThat(inContainer(List.of(), "doctor")).contains("container_forbids_namespaces", "seccomp=unconfined");

@@ -12,7 +12,7 @@ import java.util.Map;
 
 /**
  * Runs a build's commands as the root of a user namespace, under bubblewrap. That needs no more of the machine than a
- * sandbox does. No mount shows outside, and no process outlives the calling thread, however that ends.
+ * sandbox does, not even capabilities. No mount shows outside, and no process outlives the calling thread, however that ends.
  *
  * @param scratch a folder for the filter's file
  */
@@ -38,7 +38,9 @@ record FakeRoot(Path scratch, Progress progress) {
             "--hostname",
             "belljar",
             "--die-with-parent",
-            "--new-session");
+            "--new-session",
+            "--cap-drop",
+            "ALL");
 
     /** Bubblewrap's options for a command that works on this machine's own files. */
     static final List<String> ON_THE_HOST = List.of("--dev-bind", "/", "/", "--proc", "/proc");

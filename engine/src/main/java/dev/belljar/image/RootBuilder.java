@@ -12,8 +12,6 @@ import java.util.stream.Stream;
 
 /** Makes a root folder with no Docker and no privilege. */
 final class RootBuilder {
-    private static final Path KEYRING = Path.of("/usr/share/keyrings/debian-archive-keyring.gpg");
-
     /** The build sees the machine's own of these, and the image gets this text. */
     private static final Map<String, String> NETWORK_FILES = Map.of(
             "/etc/resolv.conf", "",
@@ -43,36 +41,22 @@ final class RootBuilder {
     }
 
     void fromDebian() throws IOException, InterruptedException {
-        boolean installed = Stream.of(System.getenv().getOrDefault("PATH", "").split(":"))
-                .anyMatch(folder -> Files.isExecutable(Path.of(folder, "mmdebstrap")));
-        if (!installed || !Files.exists(KEYRING)) {
-            throw new IOException("it needs mmdebstrap and Debian's keyring. Install them (`sudo apt-get install"
-                    + " mmdebstrap debian-archive-keyring`), or build with --backend docker.");
+        if (!isInstalled("apt-get") || !isInstalled("dpkg-deb")) {
+            throw new IOException("it needs the programs apt-get and dpkg-deb, to fetch Debian. Install the packages"
+                    + " apt and dpkg, or build and run with --backend docker.");
         }
         progress.report("Installing a minimal Debian");
+        for (String script : List.of("unpack.sh", "install.sh")) {
+            Files.writeString(files.resolve(script), Recipe.resource("bootstrap/" + script));
+        }
+        Files.writeString(files.resolve("keys.asc"), Recipe.resource("bootstrap/" + plan.suite() + ".asc"));
+        Files.createDirectory(root);
         var options = new ArrayList<>(FakeRoot.ON_THE_HOST);
-        options.addAll(List.of("--cap-add", "ALL", "--unsetenv", "TMPDIR"));
-        // Under a plain name, since mmdebstrap writes the path into settings that cannot hold every character.
-        options.addAll(List.of("--bind", root.resolveSibling("").toString(), "/mnt", "--chdir", files.toString()));
-        fakeRoot.run(
-                options,
-                "sh",
-                "-c",
-                "umask 022 && exec \"$@\" <sources.list",
-                "sh",
-                "mmdebstrap",
-                "--mode=root",
-                "--variant=apt",
-                "--format=directory",
-                "--skip=chroot/mount",
-                "--keyring=" + KEYRING,
-                "--aptopt=APT::Sandbox::User \"root\"",
-                "--aptopt=Acquire::Retries \"3\"",
-                "--aptopt=proxies.conf",
-                "--dpkgopt=force-unsafe-io",
-                plan.suite(),
-                "/mnt/" + root.getFileName(),
-                "-");
+        // Under plain names, since apt's settings cannot hold every character.
+        options.addAll(List.of("--bind", temporary.toString(), "/tmp", "--unsetenv", "TMPDIR", "--chdir", "/"));
+        options.addAll(List.of("--bind", root.toString(), "/tmp/root", "--bind", files.toString(), "/tmp/files"));
+        fakeRoot.run(options, "bash", "/tmp/files/unpack.sh");
+        runInside(BuildPlan.FOLDER + "/install.sh");
         install();
     }
 
@@ -84,6 +68,14 @@ final class RootBuilder {
     }
 
     private void install() throws IOException, InterruptedException {
+        runInside(BuildPlan.SCRIPT);
+        Files.delete(inside(BuildPlan.FOLDER));
+        // Nothing was synced on the way, and the image must be on the disk before it takes the last good one's name.
+        progress.report("Writing it to the disk");
+        fakeRoot.run(FakeRoot.ON_THE_HOST, "sync", "--file-system", root.toString());
+    }
+
+    private void runInside(String script) throws IOException, InterruptedException {
         var options = new ArrayList<>(List.of("--bind", root.toString(), "/", "--proc", "/proc", "--dev", "/dev"));
         options.addAll(List.of("--tmpfs", "/run", "--bind", temporary.toString(), "/tmp"));
         options.addAll(List.of("--bind", files.toString(), BuildPlan.FOLDER));
@@ -93,12 +85,15 @@ final class RootBuilder {
             Files.setPosixFilePermissions(inside(file.getKey()), PosixFilePermissions.fromString("rw-r--r--"));
             options.addAll(List.of("--ro-bind-try", file.getKey(), file.getKey()));
         }
-        options.addAll(List.of("--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER"));
-        fakeRoot.run(options, "/usr/bin/env", "-i", "/bin/bash", BuildPlan.SCRIPT);
-        Files.delete(inside(BuildPlan.FOLDER));
-        // Nothing was synced on the way, and the image must be on the disk before it takes the last good one's name.
-        progress.report("Writing it to the disk");
-        fakeRoot.run(FakeRoot.ON_THE_HOST, "sync", "--file-system", root.toString());
+        // For a package that writes to a read-only file. The toolbox has none, so it builds where AppArmor denies
+        // these.
+        options.addAll(List.of("--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER"));
+        fakeRoot.run(options, "/usr/bin/env", "-i", "/bin/bash", script);
+    }
+
+    private static boolean isInstalled(String program) {
+        return Stream.of(System.getenv().getOrDefault("PATH", "").split(":"))
+                .anyMatch(folder -> Files.isExecutable(Path.of(folder, program)));
     }
 
     private Path inside(String path) {

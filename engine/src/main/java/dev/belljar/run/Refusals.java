@@ -53,11 +53,11 @@ final class Refusals {
     }
 
     static NotConfiguredException noInterpreter(Backend backend, Language language) {
-        String name = language.wireName();
+        String name = language.wireName() + (language == Language.NODE ? " 16 or later" : "");
         String remedy = !backend.image().equals("host")
                 ? "Name an image that has it with --image."
                 : language == Language.NODE
-                        ? "Install Node.js (the package is usually nodejs), or name one with --node."
+                        ? "Run `belljar setup`, whose toolbox has it. Or install Node.js, or name one with --node."
                         : "Install " + name + " with the system's package manager.";
         return new NotConfiguredException(
                 Reason.INTERPRETER_MISSING, "The image " + backend.image() + " has no " + name + ".", remedy);

@@ -117,15 +117,20 @@ public final class Sandboxes implements AutoCloseable {
     private Pool.Lease take(Supply from, Pool pool, Profile profile, boolean leaveOne) {
         try {
             return pool.take(profile, leaveOne);
-        } catch (GuestFailure e) {
-            throw e.isInterpreterMissing()
+        } catch (IOException e) {
+            throw (e instanceof GuestFailure failure && failure.isInterpreterMissing()) || isTooOld(profile.language())
                     ? Refusals.noInterpreter(from.backend(), profile.language())
                     : unproven(Refusals.noSandbox(e));
-        } catch (IOException e) {
-            throw unproven(Refusals.noSandbox(e));
         } catch (BelljarException e) {
             throw unproven(e);
         }
+    }
+
+    private boolean isTooOld(Language language) {
+        return language == Language.NODE
+                && inventory()
+                        .filter(found -> !found.interpreters().containsKey(language.wireName()))
+                        .isPresent();
     }
 
     void passed() {

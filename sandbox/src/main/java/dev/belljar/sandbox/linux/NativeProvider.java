@@ -85,7 +85,11 @@ public record NativeProvider(
                 return backend;
             } catch (IOException e) {
                 backend.close();
-                said = String.valueOf(e.getMessage()).strip();
+                String words = String.valueOf(e.getMessage()).strip();
+                // Bubblewrap before 0.7 cannot try the last way, which tells nothing of why the others failed.
+                if (start != Start.BARE || !words.contains("Unknown option")) {
+                    said = words;
+                }
             } catch (RuntimeException e) {
                 backend.close();
                 throw e;
