@@ -11,7 +11,7 @@ import sys
 from belljar_guest import SOURCES, kernel, worker
 from belljar_guest.worker import GATE
 
-from belljar_runtime import project, script
+from belljar_runtime import program_file, project, script
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,15 +29,19 @@ prepare = script.prepare
 def start(setup: Message) -> NoReturn:
     language = setup["language"]
     path = SCRIPTS[language]
+    in_project = setup["workdir"] == project.WORK
     project.furnish(setup["workdir"], in_python=language == "python")
     options = _deepen_stack(setup) if setup["stdin_is_file"] else []
     if language == "python":
         _prepare_python(path)
-        script.start(path, setup["exit_token"], lambda: _receive(path))
+        name = program_file.PYTHON if in_project else path
+        script.start(path, name, setup["exit_token"], lambda: _receive_python(path, in_project))
     interpreter = worker.find(language)
     if language == "node":
         # Node takes long to start, so it starts now and waits at the gate itself.
         _write(path, SOURCES["node_start.js"].encode())
+    elif in_project:
+        path = program_file.place_bash(path, _receive(path))
     else:
         _receive(path)
     worker.execute([interpreter, *options, path])
@@ -65,6 +69,13 @@ def _prepare_python(path: str) -> None:
         reopened = open(0, encoding=sys.stdin.encoding, errors=sys.stdin.errors, newline="\n", closefd=False)
         vars(sys).update(stdin=reopened, __stdin__=reopened)
     _write(path, script.REHEARSAL)
+
+
+def _receive_python(path: str, in_project: bool) -> bytes:
+    code = _receive(path)
+    if in_project:
+        program_file.place_python(code)
+    return code
 
 
 def _receive(path: str) -> bytes:

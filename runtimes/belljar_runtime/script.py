@@ -54,24 +54,24 @@ def prepare() -> None:
     _Before.next_library = native.next_library()
 
 
-def start(path: str, exit_token: int, wait: Callable[[], bytes]) -> NoReturn:
-    """Does all that can be done before the code arrives, calls `wait`, and runs the file."""
+def start(path: str, alias: str, exit_token: int, wait: Callable[[], bytes]) -> NoReturn:
+    """Does all that can be done before the code arrives, calls `wait`, and runs the file under its alias."""
     _exit_token.append(exit_token)
     # The interpreter calls this hook with no Python frame left. All of it is C, and a generator is off the stack while
     # what it yielded is called, so no frame of ours shows in a traceback, a warning or a profile of the program.
-    steps = map(methodcaller("__call__"), _life(path, wait))
+    steps = map(methodcaller("__call__"), _life(path, alias, wait))
     vars(sys)["excepthook"] = partial(set().union, steps)
     raise Unwind
 
 
-def _life(path: str, wait: Callable[[], bytes]) -> Iterator[Callable[[], object]]:
+def _life(path: str, alias: str, wait: Callable[[], bytes]) -> Iterator[Callable[[], object]]:
     errors: list[BaseException] = []
     status = [0]
     # Made before the freeze: a generator has a finalizer, and would pass for something that the program left.
     ending = _end_quickly(status, os.getcwd() + "/", getpid())
     program, report = _Attempt(errors), _Attempt(errors)
     _rehearse(path)
-    namespace = _become_plain_interpreter(path)
+    namespace = _become_plain_interpreter(path, alias)
     _yield_to_the_users_modules(wait())
 
     yield program.calling(partial(native.run_file, *native.arguments_to_run(path, namespace)))
@@ -228,10 +228,10 @@ def _has_nothing_to_write(left: object) -> bool:
     return (type(left) is BufferedReader or type(left) is FileIO) and (left.closed or not left.writable())
 
 
-def _become_plain_interpreter(path: str) -> dict[str, object]:
+def _become_plain_interpreter(path: str, alias: str) -> dict[str, object]:
     sys.excepthook = sys.__excepthook__
     _take_last_error()
-    sys.argv = [path]
+    sys.argv = [alias]
     vars(sys)["orig_argv"] = [sys.executable, path]
     sys.path.insert(0, os.getcwd())
     # From here on the collector sees only the program's objects.
@@ -240,7 +240,7 @@ def _become_plain_interpreter(path: str) -> dict[str, object]:
     main = sys.modules["__main__"] = type(sys)("__main__")
     if sys.version_info < (3, 14):
         main.__annotations__ = {}
-    vars(main).update(__builtins__=builtins, __file__=path, __cached__=None, __loader__=_Loader("__main__", path))
+    vars(main).update(__builtins__=builtins, __file__=alias, __cached__=None, __loader__=_Loader("__main__", path))
     return vars(main)
 
 

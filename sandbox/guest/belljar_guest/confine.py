@@ -15,18 +15,21 @@ if TYPE_CHECKING:
 MAX_OPEN_FILES = 4096
 
 
-def confine(setup: Message, forked: bool, alone: bool) -> None:
+def confine(setup: Message, host: int, forked: bool, alone: bool) -> None:
     """A fork still holds the template's capabilities; a guest with the duty to mount holds its own."""
     if forked:
         _leave_the_templates_namespaces()
     if "mount" in setup["duties"]:
         for each in setup["mounts"]:
-            mount(**each)
+            mount(**each, volume=setup["volume"] if each["path"] == setup["workdir"] else "none", host=host)
         # After the mounts, so that they and the network belong to a namespace in which the code is nobody at all.
         if forked:
             _enter_own_user_namespace()
         kernel.empty_the_bounding_set()
     kernel.clear_capabilities()
+    if not forked and os.access("/mnt", os.W_OK):  # See Blueprint.java.
+        os.symlink(setup["workdir"], "/mnt/data")
+        os.chmod("/mnt", 0o555)
     _reset_inherited_state()
     kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
     if not alone:
@@ -44,14 +47,24 @@ def _leave_the_templates_namespaces() -> None:
     kernel.bring_up("lo")
 
 
-def mount(source: str, path: str, type: str, flags: int, options: str) -> None:
-    """One entry of Mount.java."""
+def mount(source: str, path: str, type: str, flags: int, options: str, volume: str = "none", host: int = -1) -> None:
+    """One entry of Mount.java. See Volume.java for a scratch folder that outlasts its sandbox."""
     # An interpreter that the operator keeps under a scratch folder's path must stay in view, and stays read-only.
     is_scratch = type == "tmpfs" and not flags & kernel.MS_RDONLY
     shown = {name: os.open(f"{path}/{name}", os.O_PATH) for name in os.listdir(path)} if is_scratch else {}
-    kernel.mount(source, path, type, flags, options)
+    if volume == "given":
+        os.write(host, b"?")
+        (given,) = kernel.receive_descriptors(host)[1]
+        kernel.attach_mount(given, path)
+        os.close(given)
+    else:
+        kernel.mount(source, path, type, flags, options)
+    if volume != "none":
+        # A mount can be attached once, and only from here can it be cloned for the next sandbox.
+        kernel.send_descriptors(host, b"!", [clone := kernel.clone_mount(path)])
+        os.close(clone)
     for name, descriptor in shown.items():
-        os.mkdir(f"{path}/{name}")
+        os.makedirs(f"{path}/{name}", exist_ok=True)
         kernel.mount(f"/proc/self/fd/{descriptor}", f"{path}/{name}", "", kernel.MS_BIND | kernel.MS_REC)
         os.close(descriptor)
 

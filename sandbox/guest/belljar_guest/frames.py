@@ -10,13 +10,14 @@ TEMPLATE = 3  # Native only: become a template. READY follows each library, and 
 SETUP = 4  # Confine yourself, check that it holds, and start the worker. READY follows.
 
 # These open a stream.
+LIST = 9  # DONE follows, with some of the files in a folder.
 RUN = 10  # For the worker: DATA and CODE, then START. ENDED ends it.
 SPAWN = 11  # Start a process. ENDED ends it.
 CONNECT = 12  # A byte channel to a port on the sandbox's loopback. READY or FAILED follows, then DATA.
 BATCH = 13  # Files to stage, up to SETTLE. REMOVED follows for each that was displaced or left out, then DONE.
 COLLECT = 14  # Report how the working directory differs from what was staged, up to COLLECTED.
 TAKE = 15  # Hand over a folder's files in the same way, and remove them.
-RESET = 16  # Remove all but the known files. REMOVED follows for each that is missing, then DONE.
+RESET = 16  # Remove all that is not as it is known. REMOVED follows for each that is missing, then DONE.
 MEASURE = 17  # DONE follows, with the CPU time so far and the number of runnable threads.
 FREEZE = 18  # Stop all processes, and keep them stopped. DONE or FAILED follows.
 THAW = 19
@@ -29,7 +30,7 @@ SIGNAL = 23
 RESIZE = 24
 STAGE = 25  # A file. Its DATA follows, then STAGED.
 STAGED = 26  # The file's SHA-256; empty if it is withdrawn.
-STAGE_MODE = 27  # Of a known file, or else of a folder, which is made if there is none.
+STAGE_ENTRY = 27  # A folder, a link, or the mode and time of a known file.
 UNSTAGE = 28
 SETTLE = 29
 CLOSE = 30  # The host has no more use for the stream. DONE follows, to wake a thread that still waits for a frame.
@@ -45,8 +46,7 @@ STDERR = 52
 REPLY = 53  # An interpreter's answer, which the supervisor has not read.
 EXITED = 54  # The process has ended, but others keep its stream open.
 CHANGED = 55  # A new or changed file. Its DATA follows.
-MODE_CHANGED = 56
-FOLDER = 57
+ENTRY = 56  # A new or changed folder or link, or a file with only another mode or time.
 REMOVED = 58
 SKIPPED = 59
 

@@ -45,6 +45,8 @@ _SIGKILL, _SIGCHLD, _SIGSTOP = 9, 17, 19
 _STACKS, _STACK_BYTES = 1024, 512
 _MNT_DETACH = 2
 _SYS_RT_SIGACTION = {"x86_64": 13, "aarch64": 134}
+_SYS_OPEN_TREE, _SYS_MOVE_MOUNT = 428, 429
+_AT_FDCWD, _OPEN_TREE_CLONE, _MOVE_MOUNT_F_EMPTY_PATH = -100, 1, 4
 _SYS_PIDFD_OPEN = 434
 _SYS_CLOSE_RANGE = 436
 _LAST_DESCRIPTOR = 0xFFFFFFFF
@@ -103,6 +105,19 @@ def setns(descriptor: int, kind: int) -> None:
 def mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
     result = _libc.mount(os.fsencode(source), os.fsencode(target), kind.encode(), flags, options.encode())
     _checked(result, f"mount {kind or source} on {target}")
+
+
+def clone_mount(path: str) -> int:
+    """A descriptor of a second mount of the same folder, which lies in no namespace yet."""
+    name = ctypes.create_string_buffer(os.fsencode(path))
+    flags = _OPEN_TREE_CLONE | os.O_CLOEXEC
+    return _checked(_syscall(_SYS_OPEN_TREE, _AT_FDCWD, ctypes.addressof(name), flags), "open_tree")
+
+
+def attach_mount(descriptor: int, path: str) -> None:
+    empty = ctypes.create_string_buffer(1)
+    rest = os.fsencode(path), ctypes.c_long(_MOVE_MOUNT_F_EMPTY_PATH)
+    _checked(_syscall(_SYS_MOVE_MOUNT, descriptor, ctypes.addressof(empty), _AT_FDCWD, *rest), "move_mount")
 
 
 def detach(target: str) -> None:

@@ -43,7 +43,7 @@ def main() -> NoReturn:
             raise wire.GuestError(f"the host began with frame {kind}")
         setup = wire.parse(payload)
         worker.prepare(setup["runtime"])
-        confine.confine(setup, forked, alone)
+        confine.confine(setup, link.sink, forked, alone)
         selfcheck.check(setup, link, alone)
         if alone:
             worker.become(setup)

@@ -1,4 +1,4 @@
-"""Puts the host's files in the working directory, in place of whatever is there. No link is ever followed."""
+"""Puts the host's files, folders and links in the working directory, in place of whatever is there."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import stat
 
 from belljar_guest import frames, wire
+from belljar_guest.tree import Entry, is_folder, open_folder, remove
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,30 +16,28 @@ if TYPE_CHECKING:
     from belljar_guest.watch import Watch
     from belljar_guest.wire import Message
 
-    # What the host has of each path: the size, the SHA-256 and the mode. Then the inode that it had here.
-    Known = dict[bytes, tuple[int, str, int, int]]
 
-FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-UNKNOWN = (-1, "", 0, -1)
+class _Level:
+    """An open folder, with the mode and time that it is to be left with."""
+
+    def __init__(self, path: bytes, folder: int, status: os.stat_result, known: Entry) -> None:
+        self.prefix = path and path + b"/"
+        self.folder = folder
+        self.known = known
+        self.mode, self.modified = status.st_mode, status.st_mtime_ns
 
 
 class Staging:
-    """One batch. A file that fails is left out, and the rest still arrive."""
+    """One batch. An entry that fails is left out, and the rest still arrive."""
 
-    def __init__(
-        self, root: bytes, known: Known, folders: dict[bytes, int], watch: Watch, fits: Callable[[int], bool]
-    ) -> None:
+    def __init__(self, root: bytes, top: Entry, watch: Watch, fits: Callable[[int], bool]) -> None:
         self.watch = watch
         self.root = root
-        self.known = known
-        self.folders = folders
         self.fits = fits
-        # Neighbours mostly come together, so the last file's folder stays open.
-        self.folder = open_folder(root, None)
-        self.folder_path = b""
-        self.path = b""
-        self.mode = 0
-        self.modified = 0
+        # Neighbours mostly come together, so the last entry's folders stay open.
+        self.levels = [_Level(b"", *open_folder(root, None), top)]
+        self.path = self.name = b""
+        self.entry: Message = {}
         self.target = -1
         # The paths that the host may take for known, and that are not.
         self.dropped: set[bytes] = set()
@@ -46,12 +45,16 @@ class Staging:
 
     def obey(self, kind: int, payload: bytes) -> None:
         try:
-            if kind == frames.STAGE:
-                self._create(wire.parse(payload))
-            elif kind == frames.STAGE_MODE:
-                self._set_mode(wire.parse(payload))
-            elif kind == frames.UNSTAGE:
-                self._unstage(wire.parse(payload)["path"].encode())
+            if kind in (frames.STAGE, frames.STAGE_ENTRY, frames.UNSTAGE):
+                self.entry = wire.parse(payload)
+                self.path = self.entry["path"].encode()
+                self.name = self.path.rpartition(b"/")[2]
+                if kind == frames.UNSTAGE:
+                    self._unstage()
+                elif kind == frames.STAGE or self.entry["kind"] == "link":
+                    self._create()
+                else:
+                    self._set_attributes()
             elif kind not in (frames.DATA, frames.STAGED):
                 raise wire.GuestError(f"the host sent frame {kind} among files")
             elif self.target < 0:
@@ -68,86 +71,104 @@ class Staging:
             self.refusal = self.refusal or self._explain(error)
             self._withdraw()
 
-    def _create(self, file: Message) -> None:
-        self.path, self.mode = file["path"].encode(), file["mode"]
-        self.modified = file["modified_seconds"] * 10**9 + file["modified_nanos"]
-        self._drop(self.path)
-        folder_path, _, name = self.path.rpartition(b"/")
-        self._enter(folder_path, make=True)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        try:
-            self.target = os.open(name, flags, self.mode, dir_fd=self.folder)
-        except FileExistsError:
-            # Always a new file, which no process has open or mapped: the watch depends on that.
-            if is_folder(name, self.folder):
-                for path in [each for each in self.known if each.startswith(self.path + b"/")]:
-                    self._drop(path)
-            remove(name, self.folder)
-            self.target = os.open(name, flags, self.mode, dir_fd=self.folder)
+    def close(self) -> None:
+        self._leave_all_above(b"")
+        os.close(self.levels[0].folder)
 
-    def _set_mode(self, message: Message) -> None:
-        self.path, mode = message["path"].encode(), message["mode"]
-        if self.path not in self.known:
-            self._enter(self.path, make=True)
-            self.folders[self.path] = mode | stat.S_IRWXU
-            os.fchmod(self.folder, self.folders[self.path])
-            return
-        folder_path, _, name = self.path.rpartition(b"/")
-        size, digest, _mode, inode = self.known[self.path]
-        if self._enter(folder_path, make=False) and stat.S_ISREG(os.lstat(name, dir_fd=self.folder).st_mode):
-            os.chmod(name, mode, dir_fd=self.folder)
-            self.known[self.path] = (size, digest, mode, inode)
+    def _create(self) -> None:
+        self.dropped.add(self.path)
+        level = self._enter(self.path.rpartition(b"/")[0])
+        self._drop(level, self.name)
+        try:
+            self._make(level.folder)
+        except FileExistsError:
+            # Always a new file, which no process has open or mapped.
+            remove(self.name, level.folder)
+            self._make(level.folder)
+
+    def _make(self, folder: int) -> None:
+        if self.entry["kind"] == "link":
+            os.symlink(self.entry["target"].encode(), self.name, dir_fd=folder)
+            os.utime(self.name, ns=(self.entry["modified_nanos"],) * 2, dir_fd=folder, follow_symlinks=False)
+            self._note(os.lstat(self.name, dir_fd=folder), self.entry["target"])
+        else:
+            self.target = os.open(self.name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, self.entry["mode"], dir_fd=folder)
 
     def _keep(self, digest: str) -> None:
-        os.utime(self.target, ns=(self.modified, self.modified))
-        status = os.fstat(self.target)
-        if mode_of(status) != self.mode:
-            os.fchmod(self.target, self.mode)  # The umask has taken some of it.
+        os.utime(self.target, ns=(self.entry["modified_nanos"],) * 2)
+        if self.entry["mode"] & 0o022:  # The umask has taken that.
+            os.fchmod(self.target, self.entry["mode"])
+        self._note(os.fstat(self.target), digest)
         os.close(self.target)
         self.target = -1
-        self.known[self.path] = (status.st_size, digest, self.mode, status.st_ino)
+
+    def _note(self, status: os.stat_result, content: str) -> None:
+        self.levels[-1].known.names[self.name] = Entry(status, content)
         self.dropped.discard(self.path)
         self.watch.add(self.path, status)
+
+    def _set_attributes(self) -> None:
+        mode, modified = self.entry["mode"], self.entry["modified_nanos"]
+        if self.entry["kind"] == "folder":
+            self.dropped.add(self.path)
+            level = self._enter(self.path)
+            self.dropped.discard(self.path)
+            level.known.mode, level.known.modified = level.mode, level.modified = stat.S_IFDIR | mode, modified
+            return
+        level = self._enter(self.path.rpartition(b"/")[0])
+        known = level.known.names.get(self.name)
+        if known and stat.S_ISREG(os.lstat(self.name, dir_fd=level.folder).st_mode):
+            os.chmod(self.name, mode, dir_fd=level.folder)
+            os.utime(self.name, ns=(modified, modified), dir_fd=level.folder)
+            known.mode, known.modified = stat.S_IFREG | mode, modified
 
     def _withdraw(self) -> None:
         if self.target >= 0:
             os.close(self.target)
             self.target = -1
-            os.unlink(self.path.rpartition(b"/")[2], dir_fd=self.folder)
+            os.unlink(self.name, dir_fd=self.levels[-1].folder)
 
-    def _unstage(self, path: bytes) -> None:
-        self.path = path
-        self.known.pop(path, None)
-        self.dropped.discard(path)
-        self.watch.forget(path)
-        folder_path, _, name = path.rpartition(b"/")
-        if self._enter(folder_path, make=False) and not is_folder(name, self.folder):
-            remove(name, self.folder)
+    def _unstage(self) -> None:
+        folder = self.path.rpartition(b"/")[0]
+        level = self._enter(folder, make=False)
+        if level.prefix.rstrip(b"/") == folder:
+            self._drop(level, self.name)
+            remove(self.name, level.folder)
+        self.dropped.discard(self.path)
 
-    def _drop(self, path: bytes) -> None:
-        self.known.pop(path, None)
-        self.watch.forget(path)
-        self.dropped.add(path)
+    def _drop(self, level: _Level, name: bytes) -> None:
+        for path in level.known.drop(name, level.prefix + name):
+            self.watch.forget(path)
+            self.dropped.add(path)
 
-    def _enter(self, path: bytes, make: bool) -> bool:
-        if path != self.folder_path:
-            self._move_to(open_folder(self.root, None), b"")
-            for name in filter(None, path.split(b"/")):
-                reached = (self.folder_path + b"/" + name).lstrip(b"/")
-                if not is_folder(name, self.folder):
-                    if not make:
-                        return False
-                    if reached in self.known:
-                        self._drop(reached)
-                    remove(name, self.folder)
-                    os.mkdir(name, 0o755, dir_fd=self.folder)
-                    self.folders[reached] = 0o755
-                self._move_to(open_folder(name, self.folder), reached)
-        return True
+    def _enter(self, path: bytes, make: bool = True) -> _Level:
+        """Returns the deepest level that it reached."""
+        prefix = path and path + b"/"
+        self._leave_all_above(prefix)
+        while (level := self.levels[-1]).prefix != prefix:
+            name = prefix[len(level.prefix) :].partition(b"/")[0]
+            if not is_folder(name, level.folder):
+                if not make:
+                    break
+                self._drop(level, name)
+                remove(name, level.folder)
+                os.mkdir(name, dir_fd=level.folder)
+            folder, status = open_folder(name, level.folder)
+            known = level.known.names.get(name)
+            if known is None or not known.is_kind_of(status):
+                self._drop(level, name)
+                known = level.known.names[name] = Entry(status)
+                self.dropped.discard(level.prefix + name)
+                self.watch.add(level.prefix + name, status)
+            self.levels.append(_Level(level.prefix + name, folder, status, known))
+        return level
 
-    def _move_to(self, folder: int, path: bytes) -> None:
-        os.close(self.folder)
-        self.folder, self.folder_path = folder, path
+    def _leave_all_above(self, prefix: bytes) -> None:
+        while not prefix.startswith(self.levels[-1].prefix):
+            level = self.levels.pop()
+            os.utime(level.folder, ns=(level.modified, level.modified))
+            os.fchmod(level.folder, level.mode)
+            os.close(level.folder)
 
     def _explain(self, error: OSError) -> Message:
         root, path = self.root.decode(), self.path.decode()
@@ -159,47 +180,3 @@ class Staging:
         no_inodes = room.f_files and not room.f_ffree  # gVisor counts none.
         most = f"{room.f_files} files and folders" if no_inodes else f"{room.f_blocks * room.f_frsize >> 20} MiB"
         return {"reason": "out_of_room", "message": f"{root}, which holds {most}, was full at {path}"}
-
-
-def mode_of(status: os.stat_result) -> int:
-    """A folder counts as open to its owner, since nothing could be put in it or taken from it otherwise."""
-    return status.st_mode & 0o777 | (stat.S_IRWXU if stat.S_ISDIR(status.st_mode) else 0)
-
-
-def is_folder(name: bytes, parent: int | None) -> bool:
-    try:
-        return stat.S_ISDIR(os.stat(name, dir_fd=parent, follow_symlinks=False).st_mode)
-    except (FileNotFoundError, PermissionError):
-        return False
-
-
-def open_folder(name: bytes, parent: int | None) -> int:
-    """To change what is in it. The code may have closed it, and has our uid."""
-    if not os.access(name, os.R_OK | os.W_OK | os.X_OK, dir_fd=parent):
-        os.chmod(name, mode_of(os.stat(name, dir_fd=parent)), dir_fd=parent)
-    return os.open(name, FOLDER, dir_fd=parent)
-
-
-def remove(name: bytes, parent: int) -> None:
-    """Whatever it is, and however deep: only one folder is open at a time."""
-    folder = os.dup(parent)
-    # For each level that was entered, the names still to be removed. The last of them leads to the next level.
-    levels = [[name]]
-    try:
-        while levels[0]:
-            if not levels[-1]:
-                levels.pop()
-                left, folder = folder, os.open(b"..", FOLDER, dir_fd=folder)
-                os.close(left)
-                os.rmdir(levels[-1].pop(), dir_fd=folder)
-            elif is_folder(levels[-1][-1], folder):
-                left, folder = folder, open_folder(levels[-1][-1], folder)
-                os.close(left)
-                levels.append(list(map(os.fsencode, os.listdir(folder))))
-            else:
-                try:
-                    os.unlink(levels[-1].pop(), dir_fd=folder)
-                except FileNotFoundError:
-                    continue
-    finally:
-        os.close(folder)

@@ -13,7 +13,7 @@ from belljar_guest.frozen import Frozen
 from belljar_guest.processes import Processes
 from belljar_guest.streams import Connection, Process, Program
 from belljar_guest.wire import Stream
-from belljar_guest.workspace import Workspace
+from belljar_guest.workspace import Workspace, list_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ class Supervisor:
         # Work that takes many turns. It is done one piece at a time, while processes and channels go on.
         self.tasks: list[Callable[[], object]] = []
         self.session: Keeper | None = None
+        # Whether no code has run since the files were last collected, so that all changes since are the host's own.
+        self.is_collected = True
 
     def serve(self) -> NoReturn:
         if self.setup["session"]:
@@ -102,7 +104,7 @@ class Supervisor:
 
     def _obey(self, kind: int, number: int, payload: bytes) -> None:
         stream = self.streams.get(number)
-        if frames.RUN <= kind <= frames.THAW:
+        if frames.LIST <= kind <= frames.THAW:
             try:
                 self.streams[number] = self._open(kind, number, payload)
             except OSError as error:
@@ -118,6 +120,7 @@ class Supervisor:
             stream.obey(kind, payload)
 
     def _open(self, kind: int, number: int, payload: bytes) -> Stream:
+        self.is_collected &= kind not in (frames.RUN, frames.SPAWN)
         if kind == frames.RUN and self.session:
             return self.session.open_cell(number)
         if kind == frames.BATCH:
@@ -138,6 +141,8 @@ class Supervisor:
         task = Task(self, number)
         if kind == frames.MEASURE:
             task.finish(frames.DONE, meter.load(self.setup))
+        elif kind == frames.LIST:
+            task.finish(frames.DONE, {"paths": [path.decode(errors="replace") for path in list_files(payload)]})
         else:
             self.tasks.append(partial(self._do, kind, task, payload))
         return task
@@ -148,11 +153,13 @@ class Supervisor:
         if kind != frames.THAW and not was_frozen and not self._freeze():
             task.finish(frames.FAILED, {"reason": "failed", "message": "its processes kept waking each other"})
         elif kind == frames.COLLECT:
-            self.workspace.collect(task, wire.parse(payload))
+            complete = self.workspace.collect(task, wire.parse(payload))
+            self.is_collected = complete and (bool(self.session) or self.family.is_empty)
         elif kind == frames.TAKE:
             self.workspace.take(task, wire.parse(payload))
         elif kind == frames.RESET and self.session:
             self.session.reset(task)
+            self.is_collected = True
         else:
             task.finish(frames.DONE, {})
         if not self.session and (kind == frames.THAW or not (was_frozen or (kind == frames.FREEZE and self.frozen))):
@@ -199,7 +206,9 @@ class _Batch(Task):
             self.staging.obey(kind, payload)
 
     def _settle(self) -> None:
-        os.close(self.staging.folder)
+        self.staging.close()
+        if self.supervisor.is_collected:
+            self.staging.watch.restart()
         for path in sorted(self.staging.dropped):
             self.send_message(frames.REMOVED, {"path": path.decode()})
         self.finish(frames.DONE, {"refusal": self.staging.refusal, "usage": meter.usage(self.supervisor.setup)})

@@ -7,8 +7,9 @@ import stat
 from contextlib import suppress
 
 from belljar_guest import frames, kernel, processes, wire
-from belljar_guest.staging import UNKNOWN, is_folder, mode_of, open_folder, remove
-from belljar_guest.workspace import Workspace, open_file, read_hashing
+from belljar_guest.tree import Entry, open_folder, read_hashing, remove
+from belljar_guest.watch import Watch
+from belljar_guest.workspace import Workspace
 
 LOOK_EVERY_BYTES = 1 << 20
 # For what is not counted, such as page tables, and for the next cell.
@@ -47,46 +48,45 @@ def _memory_of(pid: int) -> int:
 
 
 def reset(workspace: Workspace, stream: wire.Stream) -> None:
-    """Removes all but the known files that have their known content, and the folders that were last collected."""
+    """Removes all that is not as it is known, and gives the known folders their modes and times again."""
     workspace.watch.catch_up()
-    folders = dict(workspace.folders)
-    for path in workspace.known:
-        while path := path.rpartition(b"/")[0]:
-            folders.setdefault(path, 0o755)
-    intact: set[bytes] = set()
-    _prune(workspace, open_folder(workspace.root, None), b"", folders, intact)
-    for path in sorted(workspace.known.keys() - intact):
-        del workspace.known[path]
-        workspace.watch.forget(path)
-        stream.send_message(frames.REMOVED, {"path": path.decode()})
+    workspace.watch.suspect_what_is_mapped()
+    _prune(workspace.watch, stream, workspace.root, None, b"", workspace.top)
+    workspace.watch.restart()
     stream.finish(frames.DONE, {})
 
 
-def _prune(workspace: Workspace, folder: int, prefix: bytes, folders: dict[bytes, int], intact: set[bytes]) -> None:
-    device = os.fstat(folder).st_dev
-    for name in map(os.fsencode, os.listdir(folder)):
-        path = prefix + name
-        status = os.stat(name, dir_fd=folder, follow_symlinks=False)
-        if stat.S_ISDIR(status.st_mode) and status.st_dev != device:
-            continue  # The operator's interpreter, shown at its own path.
-        if path in folders and is_folder(name, folder):
-            os.chmod(name, folders[path], dir_fd=folder)
-            _prune(workspace, open_folder(name, folder), path + b"/", folders, intact)
-        elif _is_as_known(workspace, name, folder, path, status):
-            intact.add(path)
-        else:
-            remove(name, folder)
+def _prune(watch: Watch, stream: wire.Stream, own_name: bytes, parent: int | None, path: bytes, known: Entry) -> None:
+    folder, status = open_folder(own_name, parent)
+    prefix, suspects = path and path + b"/", watch.suspects(path, status)
+    for name in sorted({*map(os.fsencode, os.listdir(folder)), *known.names}):
+        entry = known.names.get(name)
+        with suppress(FileNotFoundError):
+            found = os.lstat(name, dir_fd=folder)
+            if stat.S_ISDIR(found.st_mode) and found.st_dev != status.st_dev:
+                continue  # The operator's interpreter, shown at its own path.
+            if entry and entry.is_kind_of(found) and stat.S_ISDIR(found.st_mode):
+                _prune(watch, stream, name, folder, prefix + name, entry)
+                continue
+            is_clear = entry and suspects is not None and name not in suspects and watch.vouches_for(entry, found)
+            if is_clear or (entry and _is_as_known(name, folder, found, entry)):
+                continue
+        remove(name, folder)
+        for each in known.drop(name, prefix + name):
+            watch.forget(each)
+            stream.send_message(frames.REMOVED, {"path": each.decode()})
+    if known.inode != status.st_ino:
+        known.inode = status.st_ino
+        watch.add(path, status)
+    if path:
+        os.utime(folder, ns=(known.modified, known.modified))
+    os.fchmod(folder, known.mode)
     os.close(folder)
 
 
-def _is_as_known(workspace: Workspace, name: bytes, folder: int, path: bytes, status: os.stat_result) -> bool:
-    size, digest, mode, _ = workspace.known.get(path, UNKNOWN)
-    if not stat.S_ISREG(status.st_mode) or status.st_size != size or mode_of(status) != mode:
+def _is_as_known(name: bytes, folder: int, status: os.stat_result, known: Entry) -> bool:
+    if not known.has_attributes_of(status) or known.size != status.st_size or status.st_nlink > 1:
         return False
-    if workspace.watch.is_untouched(path, status):
-        return True
-    source = open_file(name, folder, status)
-    try:
-        return read_hashing(source, size, len) == digest
-    finally:
-        os.close(source)
+    if stat.S_ISLNK(status.st_mode):
+        return os.readlink(name, dir_fd=folder) == known.content.encode()
+    return read_hashing(name, folder, status) == known.content

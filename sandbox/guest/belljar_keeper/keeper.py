@@ -52,7 +52,6 @@ class Keeper:
         self.link = supervisor.link
         self.setup = supervisor.setup
         self.family = supervisor.family
-        supervisor.workspace.watch.renews = True
         self.interpreter = Peer(self.family)
         # The snapshot from before the last call of any kind, and the one that an undo goes back to.
         self.latest: Peer | None = None

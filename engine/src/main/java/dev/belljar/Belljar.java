@@ -68,7 +68,7 @@ public final class Belljar implements AutoCloseable {
                 Providers.candidates(settings, budget, progress),
                 new Trials(limits.oneShotProfile(Language.PYTHON)),
                 settings.find(Options.ALLOW_WEAK_LIMITS).orElse(true));
-        this.sandboxes = new Sandboxes(chooser);
+        this.sandboxes = new Sandboxes(chooser, budget.totalMemory());
 
         this.store = new Store(settings);
         this.replicas = new Replicas(store);
@@ -183,6 +183,7 @@ public final class Belljar implements AutoCloseable {
                     approvals.erase(caller, Optional.of(name));
                     elsewhere.run();
                     sessions.closeOn(caller, name);
+                    sandboxes.forget(project.id()::equals);
                     return project.erase();
                 },
                 () -> runs.erase(project));
@@ -201,6 +202,7 @@ public final class Belljar implements AutoCloseable {
                     approvals.erase(caller, Optional.empty());
                     elsewhere.run();
                     sessions.erase(caller);
+                    sandboxes.forget(_ -> true);
                     return projects.eraseUser(account, user);
                 },
                 () -> runs.eraseUser(account, user));

@@ -30,6 +30,7 @@ import picocli.CommandLine.Parameters;
             FilesCommand.Restore.class,
             FilesCommand.Runs.class,
             FilesCommand.Undo.class,
+            FilesCommand.Redo.class,
             PruneCommand.class
         })
 final class FilesCommand {
@@ -51,7 +52,10 @@ final class FilesCommand {
                         .formatted(
                                 file.version() == 0 ? "-" : file.version(),
                                 file.deleted() ? "deleted" : file.size(),
-                                Terminal.name(file.path())));
+                                Terminal.name(file.path())
+                                        + (file.linkTarget() == null
+                                                ? ""
+                                                : " -> " + Terminal.name(file.linkTarget()))));
             }
             if (!found) {
                 throw new BelljarException(
@@ -126,8 +130,13 @@ final class FilesCommand {
         @Override
         void run(Project project) throws IOException {
             for (var run : all(project::runs)) {
-                print("%s  %s  %s, exit code %d"
-                        .formatted(run.runId(), run.createdAt(), run.language(), run.exitCode()));
+                print("%s  %s  %s, exit code %d%s"
+                        .formatted(
+                                run.runId(),
+                                run.createdAt(),
+                                run.language(),
+                                run.exitCode(),
+                                run.state().map(state -> ", " + state).orElse("")));
                 for (String path : run.paths()) {
                     print("    " + Terminal.name(path));
                 }
@@ -148,6 +157,22 @@ final class FilesCommand {
             var undone = project.undo(Optional.ofNullable(runId));
             print("Undid " + undone.runId() + ".");
             report(undone.files(), undone.warnings());
+        }
+    }
+
+    @Command(name = "redo", description = "Applies the changes of a run that was undone or set aside.")
+    static final class Redo extends ProjectCommand {
+        @Parameters(paramLabel = "RUN_ID", description = "The run.")
+        private String runId = "";
+
+        @Option(names = "--force", description = "Even over files that have changed since.")
+        private boolean force;
+
+        @Override
+        void run(Project project) throws IOException {
+            var redone = project.redo(runId, force);
+            print("Applied " + redone.runId() + ".");
+            report(redone.files(), redone.warnings());
         }
     }
 }

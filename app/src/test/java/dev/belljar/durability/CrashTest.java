@@ -1,5 +1,6 @@
 package dev.belljar.durability;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.Sha256;
@@ -38,6 +39,16 @@ class CrashTest {
 
     private static final List<String> FILES =
             IntStream.range(10, 34).mapToObj(number -> "f" + number).toList();
+
+    /** A folder moves, a link follows it, and a file and a folder change places. */
+    private static final String MOVES = """
+        n=%d; mkdir -p tree; cd tree
+        if [ -L latest ]; then mv d* d$n; else mkdir -p d$n/empty; chmod 700 d$n; echo only > d$n/copy; fi
+        ln -sfn d$n latest
+        rm -rf swap; if ((n %% 2)); then mkdir swap; touch swap/in; else touch swap; fi""";
+
+    private static final String TREE =
+            "cd tree; find . -mindepth 1 -printf '%P %y %m %l\\n' | LC_ALL=C sort; cat latest/copy";
 
     @AutoClose("shutdownNow")
     private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -82,7 +93,7 @@ class CrashTest {
         return killsAmidStoring.get() > 0 && editsOfFilesThatWereDue.get() > 0;
     }
 
-    /** Each run writes its own number into every file of its project. */
+    /** Each run writes its own number into every file of its project, and then does the {@link #MOVES}. */
     private static final class Writer {
         final Home home;
         final List<String> acknowledged = new CopyOnWriteArrayList<>();
@@ -93,11 +104,13 @@ class CrashTest {
         }
 
         void writeUntilKilled(Child child, CountDownLatch warm) {
-            String code = "for file in " + String.join(" ", FILES) + "; do printf \"%d $file\" > $file; done";
+            String code = "for file in " + String.join(" ", FILES) + "; do printf \"%d $file\" > $file; done; ";
             try {
                 for (boolean first = true; ; first = false) {
-                    var result = child.in(home.project).attemptBash(code.formatted(++number));
-                    assertThat(result.path("files")).as(result::toString).hasSameSizeAs(FILES);
+                    var result = child.in(home.project).attemptBash(code.formatted(++number) + MOVES.formatted(number));
+                    assertThat(result.path("files").findValuesAsText("path"))
+                            .as(result::toString)
+                            .containsAll(FILES);
                     acknowledged.add(result.get("run_id").asText());
                     if (first) {
                         warm.countDown();
@@ -217,10 +230,21 @@ class CrashTest {
         private void check(Engine next, Map<String, String> edits) throws IOException {
             // Before any call: the start alone must have repaired the folder.
             var found = Home.filesIn(folder);
+            found.keySet().removeIf(path -> path.startsWith("tree/"));
+            var listing = new ProcessBuilder("bash", "-c", TREE)
+                    .directory(folder.toFile())
+                    .start();
+            String tree = new String(listing.getInputStream().readAllBytes(), UTF_8);
             for (var writer : writers) {
                 var project = next.in(writer.home.project);
                 String last = writer.checkHistories(project);
+                String moved =
+                        "d%1$s d 700 \nd%1$s/copy f 644 \nd%1$s/empty d 755 \nlatest l 777 d%1$s\n".formatted(last)
+                                + (Integer.parseInt(last) % 2 == 1 ? "swap d 755 \nswap/in f 644 \n" : "swap f 644 \n")
+                                + "only\n";
+                assertThat(project.attemptBash(TREE).path("stdout").asText()).isEqualTo(moved);
                 if (writer.home == Home.FOLDER) {
+                    assertThat(tree).isEqualTo(moved);
                     assertThat(found).containsOnlyKeys(FILES);
                     found.forEach(
                             (file, text) -> assertThat(text).isEqualTo(edits.getOrDefault(file, last + " " + file)));

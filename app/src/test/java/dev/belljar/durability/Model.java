@@ -1,7 +1,5 @@
 package dev.belljar.durability;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,12 +16,6 @@ final class Model {
 
     private final Map<String, List<Version>> histories = new HashMap<>();
     private final Map<String, Map<String, Version>> runs = new HashMap<>();
-    private final Optional<Path> folder;
-
-    /** @param folder is asked only for its folders, which may be empty and still hold a name */
-    Model(Optional<Path> folder) {
-        this.folder = folder;
-    }
 
     List<Version> history(String path) {
         return histories.computeIfAbsent(path, _ -> new ArrayList<>());
@@ -31,15 +23,6 @@ final class Model {
 
     Optional<Version> version(String path, int number) {
         return history(path).stream().filter(each -> each.number() == number).findFirst();
-    }
-
-    static boolean clash(String one, String other) {
-        return one.startsWith(other + "/") || other.startsWith(one + "/");
-    }
-
-    boolean isBlocked(String path) {
-        return files.keySet().stream().anyMatch(other -> clash(path, other))
-                || folder.map(root -> Files.isDirectory(root.resolve(path))).orElse(false);
     }
 
     void put(String path, String content, String run) {
@@ -71,7 +54,7 @@ final class Model {
         for (var made : runs.get(run).entrySet()) {
             String path = made.getKey();
             int number = made.getValue().number();
-            if (!made.getValue().content().equals(files.get(path))
+            if (!Objects.equals(made.getValue().content(), files.get(path))
                     || version(path, Math.max(1, number - 1)).isEmpty()) {
                 return false;
             }

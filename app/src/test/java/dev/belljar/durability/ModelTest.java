@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
@@ -25,8 +24,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ModelTest {
     private static final int STEPS = 200;
 
-    /** Few, so that they meet: two of the paths are also folders, and three of the contents have one size. */
-    private static final List<String> PATHS = List.of("a", "a/z", "b", "c d", "d", "d/x", "d/y");
+    /** Few, so that they meet: three of the contents have one size. PlainFolderTest has folders and links. */
+    private static final List<String> PATHS = List.of("a", "b", "c d", "d/x", "d/y");
 
     private static final List<String> CONTENTS = List.of("one", "two", "six", "", "longer");
 
@@ -55,7 +54,7 @@ class ModelTest {
     @CsvSource({"STORED,1", "FOLDER,3"})
     void randomCallsAgreeWithTheModel(Home home, long seed) throws IOException {
         random = new Random(seed);
-        model = new Model(Optional.of(folder).filter(_ -> home == Home.FOLDER));
+        model = new Model();
         try (var engine = new Engine(data, folder)) {
             tools = engine.in(home.project);
             for (int step = 0; step < STEPS; step++) {
@@ -68,10 +67,10 @@ class ModelTest {
         } catch (AssertionError e) {
             throw new AssertionError("After these steps:\n" + String.join("\n", steps) + "\n" + e.getMessage(), e);
         }
-        for (String tool : List.of("file_write", "file_delete", "file_version_restore", "run_undo")) {
+        for (String tool : List.of("file_delete", "file_version_restore", "run_undo")) {
             assertThat(seen).as("what the seed leads to").contains(tool + " done", tool + " refused");
         }
-        assertThat(seen).contains("run blocked", "pruned");
+        assertThat(seen).contains("run removed", "pruned");
     }
 
     private void takeStep(Engine engine) {
@@ -96,7 +95,7 @@ class ModelTest {
     }
 
     private void write(String path, String content) {
-        if (expect(!model.isBlocked(path), "file_write", Map.of("path", path, "content", content))) {
+        if (expect(true, "file_write", Map.of("path", path, "content", content))) {
             model.put(path, content, null);
         }
     }
@@ -109,8 +108,7 @@ class ModelTest {
 
     private void restore(String path, int number) {
         var content = model.version(path, number).map(Model.Version::content);
-        boolean possible = content.isPresent() && !model.isBlocked(path);
-        if (expect(possible, "file_version_restore", Map.of("path", path, "version", number))) {
+        if (expect(content.isPresent(), "file_version_restore", Map.of("path", path, "version", number))) {
             model.put(path, content.orElseThrow(), null);
         }
     }
@@ -118,8 +116,7 @@ class ModelTest {
     private void undo() {
         if (!runs.isEmpty()) {
             String run = random.nextBoolean() ? runs.getLast() : pick(runs);
-            boolean byDefault = run.equals(runs.getLast()) && random.nextBoolean();
-            expect(model.undo(run), "run_undo", byDefault ? Map.of() : Map.of("run_id", run));
+            expect(model.undo(run), "run_undo", Map.of("run_id", run));
         }
     }
 
@@ -133,18 +130,18 @@ class ModelTest {
         }
         int exitCode = random.nextInt(4) == 0 ? 3 : 0;
         code.append("exit ").append(exitCode);
+        var removed =
+                given.keySet().stream().filter(path -> !left.containsKey(path)).toList();
         left.entrySet().removeAll(given.entrySet());
         left.entrySet().removeAll(model.files.entrySet());
-        var blocked = left.keySet().stream().filter(model::isBlocked).toList();
-        blocked.forEach(left::remove);
-        note(!blocked.isEmpty(), "run blocked");
+        removed.forEach(path -> left.put(path, null));
+        note(!removed.isEmpty(), "run removed");
 
         var arguments = Map.of("language", "bash", "code", code, "input_files", blind ? List.of() : List.of("."));
         steps.add("code_execute " + arguments);
         var result = tools.call("code_execute", arguments);
         assertThat(result.get("exit_code").asInt()).isEqualTo(exitCode);
         assertThat(result.get("files").findValuesAsText("path")).containsExactlyInAnyOrderElementsOf(left.keySet());
-        blocked.forEach(path -> assertThat(result.get("warnings").toString()).contains("\\\"" + path + "\\\""));
         String run = result.get("run_id").asText();
         left.forEach((path, content) -> model.put(path, content, run));
         if (!left.isEmpty()) {
@@ -152,18 +149,15 @@ class ModelTest {
         }
     }
 
-    /** Removes a path, or writes it in place of whatever is in the way. Returns the commands for that. */
+    /** Removes or writes a file. Returns the commands for that. */
     private String edit(Map<String, String> files, String path, String content) {
-        String top = path.split("/", 2)[0];
-        files.keySet().removeIf(other -> other.equals(path) || Model.clash(path, other));
-        String clear = "[ -f '%s' ] && rm '%s'; rm -rf '%s'; ".formatted(top, top, path);
+        files.remove(path);
+        String clear = "rm -f '%s'; ".formatted(path);
         if (random.nextInt(5) == 0) {
             return clear;
         }
         files.put(path, content);
-        return clear
-                + (top.equals(path) ? "" : "mkdir -p " + top + "; ")
-                + "printf '%s' > '%s'; ".formatted(content, path);
+        return clear + (path.startsWith("d/") ? "mkdir -p d; " : "") + "printf '%s' > '%s'; ".formatted(content, path);
     }
 
     private void editOutside(String path, String content) throws IOException {

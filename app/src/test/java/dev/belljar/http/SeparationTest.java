@@ -128,6 +128,7 @@ class SeparationTest {
             tool("file_version_restore", "'path': '{path}', 'version': 1"),
             tool("run_list", "'project': '{project}'"),
             tool("run_undo", "'run_id': '{run_id}'"),
+            tool("run_redo", "'run_id': '{run_id}', 'force': true"),
             tool("generate_tests", "'source_file': '{path}', 'function_name': 'which_are_there'"));
 
     private static final Map<Scope, Tenant> KEYS = new EnumMap<>(Scope.class);

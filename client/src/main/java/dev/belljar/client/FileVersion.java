@@ -39,4 +39,9 @@ public final class FileVersion extends Reply {
     public boolean deleted() {
         return flag("deleted");
     }
+
+    /** Where it points, if it is a symbolic link. */
+    public Optional<String> linkTarget() {
+        return optionalString("link_target");
+    }
 }

@@ -50,7 +50,7 @@ public final class Project {
     }
 
     /**
-     * Runs a Bash command, which can also delete files.
+     * Runs a Bash command.
      *
      * @throws ConfirmationRequiredException unless the operator has turned confirmation off
      */
@@ -210,6 +210,16 @@ public final class Project {
     /** Takes a run back, as new versions. It is a {@link ErrorCode#CONFLICT} if any of its files has changed since. */
     public UndoResult undo(String runId) {
         return new UndoResult(send(Call.of("run_undo").with("run_id", runId)));
+    }
+
+    /** Applies the changes of a run that was undone or set aside. A conflict is as with {@link #undo(String)}. */
+    public UndoResult redo(String runId) {
+        return redo(runId, false);
+    }
+
+    /** The same, and with {@code force} even over files that have changed since. Those stay as versions. */
+    public UndoResult redo(String runId, boolean force) {
+        return new UndoResult(send(Call.of("run_redo").with("run_id", runId).with("force", force)));
     }
 
     /** Removes every version, and the code and output of the runs, for good. The files in a real folder stay. */

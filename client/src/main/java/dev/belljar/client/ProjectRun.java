@@ -44,4 +44,14 @@ public final class ProjectRun extends Reply {
     public List<String> paths() {
         return strings("paths");
     }
+
+    /** Whether it has been taken back. */
+    public boolean undone() {
+        return flag("undone");
+    }
+
+    /** Whether it has changes that are stored, and that only {@link Project#redo(String)} applies. */
+    public boolean setAside() {
+        return flag("set_aside");
+    }
 }

@@ -3,7 +3,7 @@ package dev.belljar.client;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 
-/** A run that was taken back. */
+/** A run that was taken back, or applied again. */
 public final class UndoResult extends Reply {
     UndoResult(JsonNode fields) {
         super(fields);
@@ -14,7 +14,7 @@ public final class UndoResult extends Reply {
         return string("run_id");
     }
 
-    /** The new versions that take it back. */
+    /** The new versions. */
     public List<ChangedFile> files() {
         return list("files", ChangedFile::new);
     }

@@ -38,8 +38,8 @@ record RunTable(Handle handle) {
         var added = new TreeMap<String, Long>();
         var rows = handle.prepareBatch("""
                 INSERT INTO runs (id, account, user_id, project, ended_us, expires_at, size, summary, content,
-                listed, listed_us, language, exit_code, ended_by, changed)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT COUNT(*) FROM versions WHERE run_id = ?))""");
+                listed, listed_us, language, exit_code, ended_by)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""");
         for (var entry : entries) {
             var run = entry.summary();
             byte[] summary = Json.bytes(run);
@@ -60,8 +60,7 @@ record RunTable(Handle handle) {
                     micros(entry.listedAt().orElse(ended)),
                     run.language(),
                     run.exitCode(),
-                    run.endedBy(),
-                    run.runId());
+                    run.endedBy());
             added.merge(run.account(), size, Long::sum);
         }
         var _ = rows.execute();

@@ -72,7 +72,7 @@ public record Audit(Handle handle) {
                 .forEach(each);
         handle.select("SELECT " + OWNER + ", versions.path, versions.version FROM versions" + """
                          LEFT JOIN projects ON projects.id = versions.project
-                        WHERE NOT EXISTS (
+                        WHERE versions.version > 0 AND NOT EXISTS (
                             SELECT 1 FROM files WHERE project = versions.project AND path = versions.path
                             AND version >= versions.version)""")
                 .map((row, _) -> version(row) + " is in the history, but newer than what is listed as current")

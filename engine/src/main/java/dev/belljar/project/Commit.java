@@ -2,154 +2,221 @@ package dev.belljar.project;
 
 import dev.belljar.core.Mode;
 import dev.belljar.store.Intake;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.function.Consumer;
 import org.jdbi.v3.core.Handle;
 
-/** New versions of some paths, decided inside one write transaction. Each path is put at most once. */
+/** New versions of some paths, decided inside one write transaction. Obstacles are asked for before anything is put. */
 final class Commit {
-    private record Row(Version version, Optional<String> runId, boolean missedFolder) {}
-
     private final History history;
     private final Home home;
+    private final Home.Visit visit;
     private final Map<ProjectPath, Found> found;
-    private final Map<ProjectPath, Mode> realFolders;
     private final Set<ProjectPath> paths;
-    private final Map<ProjectPath, Version> newest;
-    private final List<Version> madeExact = new ArrayList<>();
-    private final Map<ProjectPath, Boolean> hasFilesBeneath = new HashMap<>();
-    private final List<Row> rows = new ArrayList<>();
-    private final List<PendingWrite> pending = new ArrayList<>();
-    private final Instant now = Instant.now();
+    private final NewRows rows;
+    private final Map<ProjectPath, Optional<Node>> decided = new HashMap<>();
+    private final Map<ProjectPath, Optional<Node>> implied = new HashMap<>();
+    private final Map<ProjectPath, Boolean> emptied = new HashMap<>();
+    private final Set<ProjectPath> relisted = new HashSet<>();
+    private final Map<ProjectPath, PendingWrite> pending = new HashMap<>();
+    private final Warnings warnings;
     private Set<ProjectPath> removing = Set.of();
     private Consumer<Handle> rider = _ -> {};
 
-    /**
-     * @param found what a real folder has at each of the paths; else nothing
-     * @param realFolders the modes of its folders, at and above the paths
-     */
+    /** @param found what a real folder has at and above each of the paths; else nothing */
     Commit(
             History history,
             Home home,
+            Home.Visit visit,
             Collection<ProjectPath> paths,
             Map<ProjectPath, Found> found,
-            Map<ProjectPath, Mode> realFolders) {
+            Warnings warnings) {
         this.history = history;
         this.home = home;
+        this.visit = visit;
         this.found = found;
+        this.warnings = warnings;
         this.paths = Set.copyOf(paths);
-        this.realFolders = realFolders;
-        this.newest = history.current(ProjectPath.withFolders(paths));
+        this.rows = new NewRows(history, ProjectPath.withFolders(paths));
     }
 
     History history() {
         return history;
     }
 
+    NewRows rows() {
+        return rows;
+    }
+
     boolean isInFolder() {
         return home instanceof FolderHome;
     }
 
-    /** What the user would find at the path now. */
-    Optional<Content> current(ProjectPath path) {
-        var outside = found.get(path);
-        return outside == null ? stored(path) : outside.current();
-    }
-
-    /** From now on these count as gone, where they are in the way of another path. */
-    void willRemove(Set<ProjectPath> paths) {
-        removing = paths;
-    }
-
-    /** What forbids a write by the name alone. */
-    Optional<Obstacle> closed(ProjectPath path) {
-        return home.writeObstacle(path);
-    }
-
-    /** Why the path cannot be written. */
-    Optional<Obstacle> obstacle(ProjectPath path) {
-        return closed(path).or(() -> found.containsKey(path) ? blocked(path) : clash(path));
-    }
-
-    void requireWritable(ProjectPath path) {
-        var obstacle = obstacle(path);
-        if (obstacle.isPresent()) {
-            throw obstacle.get().refusal(path);
+    /** What a run would find at the path now. */
+    Optional<Node> current(ProjectPath path) {
+        var made = decided.get(path);
+        if (made != null) {
+            return made;
         }
+        return isInFolder() ? found(path).current() : rows.stored(path).or(() -> impliedFolder(path));
+    }
+
+    Found found(ProjectPath path) {
+        return found.getOrDefault(path, Found.NOTHING);
+    }
+
+    /** Whether a program on the host has changed it since its newest version. */
+    boolean wasEditedOutside(ProjectPath path) {
+        return isInFolder() && !Node.identity(current(path)).equals(Node.identity(rows.stored(path)));
+    }
+
+    /** From now on these count as gone, where they are in the way of another path. A folder goes only if it is emptied. */
+    void willRemove(Set<ProjectPath> doomed) {
+        removing = doomed;
+        emptied.clear();
+    }
+
+    /** What is in the folder and is not going to be removed: some of it, if there is much. */
+    List<ProjectPath> staying(ProjectPath folder) {
+        var inside = isInFolder()
+                ? found(folder).children().stream()
+                        .map(folder::child)
+                        .filter(child -> remaining(child).isPresent() || !removing.contains(child))
+                : history.beneath(folder, ProjectPath.ROOT, Version.EXISTS, removing.size() + 1).stream()
+                        .map(Version::path)
+                        .filter(path -> !removing.contains(path));
+        return inside.toList();
+    }
+
+    /** Why nothing can be done to the path, whatever else is. */
+    Optional<Obstacle> refusal(ProjectPath path) {
+        return home.writeObstacle(path)
+                .or(() -> found(path).kind() != Found.Kind.SHIELDED && home.isProtected(path)
+                        ? Optional.of(Obstacle.PROTECTED)
+                        : found(path).obstacle());
+    }
+
+    /** Why the node cannot be put at the path. A project must stay a tree, or it could never be mirrored again. */
+    Optional<Obstacle> obstacle(ProjectPath path, Node node) {
+        return refusal(path).or(() -> {
+            for (var above = path.parent(); !above.equals(ProjectPath.ROOT); above = above.parent()) {
+                var leaf = remaining(above).filter(each -> !each.isFolder());
+                if (leaf.isPresent()) {
+                    return Optional.of(leaf.get().isLink() ? Obstacle.beneathLink(above) : Obstacle.beneathFile(above));
+                }
+            }
+            return remaining(path)
+                    .filter(old -> old.isFolder() != node.isFolder())
+                    .map(old -> old.isFolder() ? Obstacle.IS_FOLDER : Obstacle.beneathFile(path))
+                    .or(() -> removalObstacle(path));
+        });
+    }
+
+    Optional<Obstacle> removalObstacle(ProjectPath path) {
+        return refusal(path).or(() -> hasOtherLog(path) ? Optional.of(Databases.UNFINISHED) : Optional.empty());
     }
 
     /** Makes an outside edit or removal a version. Returns why it cannot, if so. */
     Optional<Obstacle> adopt(ProjectPath path) {
-        var blocked = blocked(path)
-                .filter(obstacle -> !obstacle.isOfShape() && current(path).isEmpty());
-        if (blocked.isEmpty()
-                && !current(path).map(Content::sha256).equals(stored(path).map(Content::sha256))) {
+        var outside = found(path);
+        var blocked = outside.obstacle().filter(_ -> outside.current().isEmpty());
+        if (blocked.isEmpty() && !outside.isLayered() && wasEditedOutside(path)) {
             adoptFolders(path.parent());
-            var _ = append(path, current(path), Optional.empty(), Optional.empty());
+            var _ = rows.append(path, current(path), false, Optional.empty());
         }
         return blocked;
     }
 
-    /** Adds a version, after one for whatever it replaces that is not stored yet. Empty content deletes. */
-    ChangedFile put(ProjectPath path, Optional<Content> content, Optional<String> runId) {
+    /**
+     * Carries out the removals that were announced, and then puts the nodes.
+     *
+     * @return the changes to files and links that reach the project's own place, in the order of their paths
+     */
+    List<ChangedFile> apply(SortedMap<ProjectPath, Node> nodes, Optional<String> runId) {
+        var files = new ArrayList<ChangedFile>();
+        var gone = removing.stream()
+                .filter(path -> !nodes.containsKey(path)
+                        && current(path).isPresent()
+                        && remaining(path).isEmpty())
+                .sorted()
+                .toList();
+        gone.reversed().forEach(path -> list(path, Optional.empty(), runId, files));
+        nodes.forEach((path, node) -> list(path, Optional.of(node), runId, files));
+        files.sort((one, other) -> ProjectPath.compare(one.path(), other.path()));
+        return files;
+    }
+
+    /** Adds a version, after one for whatever it replaces that is not stored yet. No node removes. */
+    ChangedFile put(ProjectPath path, Optional<Node> node, Optional<String> runId) {
         var old = current(path);
-        var _ = adopt(path);
-        adoptMode(path);
-        adoptFolders(path);
-        var next = content.map(each -> each.over(old)).map(each -> isInFolder() ? each : each.with(each.mode()));
-        var version = append(path, next, Optional.empty(), runId);
+        if (node.isPresent()
+                && !path.parent().equals(ProjectPath.ROOT)
+                && current(path.parent()).isEmpty()) {
+            var usual = Node.folder(Mode.FOLDER, Node.now());
+            var _ = put(
+                    path.parent(),
+                    Optional.of(
+                            rows.lastFolderMode(path.parent()).map(usual::with).orElse(usual.withDefault(Mode.FOLDER))),
+                    Optional.empty());
+        }
+        boolean isShielded = found(path).kind() == Found.Kind.SHIELDED;
+        boolean leadsOut = !isShielded
+                && node.filter(link -> link.isLink() && visit.leadsOut(path, link.content()))
+                        .isPresent();
+        if (!isShielded) {
+            adoptAll(path);
+        }
+        if (isInFolder() && old.isEmpty() && node.filter(Node::isFolder).isPresent()) {
+            // What runs once left in a folder of this name, which the user has removed.
+            rows.clearLayer(path);
+        }
+        var next = node.map(each -> each.over(old))
+                .map(each -> isInFolder() && !isShielded ? each : each.with(each.mode()));
+        var version = rows.append(path, next, isShielded || leadsOut, runId);
+        if (leadsOut) {
+            warnings.about(path, "is a link that could lead out of the folder, so only runs see it.");
+        } else if (isShielded
+                && found(path).host().filter(Node::isLink).isPresent()
+                && found(path.parent()).kind() != Found.Kind.SHIELDED) {
+            warnings.about(path, "is the user's link out of the folder, and stays there. Only runs see the change.");
+        }
+        decided.put(path, next);
+        if (old.isPresent() != next.isPresent()) {
+            relisted.add(path.parent());
+        }
         owe(version);
-        return version.asChange(old.isPresent());
+        return version.asChange(old.filter(each -> !each.isFolder()).isPresent());
     }
 
-    /** Adds a version that a real folder does not get, and returns its number. */
-    int setAside(ProjectPath path, Content content, Optional<String> runId) {
-        var version = append(path, Optional.of(content), Optional.empty(), runId);
-        rows.set(rows.size() - 1, new Row(version, runId, true));
-        return version.number();
+    /** Takes the path out of the layer, so that runs see the real folder's own again. */
+    void uncover(ProjectPath path) {
+        var _ = rows.append(path, Optional.empty(), false, Optional.empty());
+        decided.put(path, found(path).host());
     }
 
-    /** Empty for a stored project. */
-    Optional<Found> found(ProjectPath path) {
-        return Optional.ofNullable(found.get(path));
-    }
-
-    /** The mode of the folder that is at the path now, if one is. */
-    Optional<Mode> folderMode(ProjectPath path) {
-        if (isInFolder()) {
-            return Optional.ofNullable(realFolders.get(path));
-        }
-        return hasFilesBeneath.computeIfAbsent(path, history::hasFilesBeneath)
-                ? storedFolder(path).or(() -> Optional.of(Mode.FOLDER))
-                : Optional.empty();
-    }
-
-    /** Gives a folder that is there another mode. */
-    void changeFolder(ProjectPath path, Mode mode, Optional<String> runId) {
-        var old = folderMode(path).orElseThrow();
-        if (!old.equals(mode)) {
-            noteFolder(path, old);
-            owe(append(path, Optional.empty(), Optional.of(mode), runId));
-            if (isInFolder()) {
-                realFolders.put(path, mode);
+    /** Gives what is at the path another time, which is no new version. */
+    void retime(ProjectPath path, long modified, Optional<String> runId) {
+        var old = current(path).orElseThrow();
+        boolean isShielded = found(path).kind() == Found.Kind.SHIELDED;
+        if (isShielded && !found(path).isLayered()) {
+            if (old.isFile()) {
+                var _ = put(path, Optional.of(old.at(modified)), runId);
             }
+        } else if (old.modified() != modified) {
+            adoptAll(path);
+            var version = rows.amend(path, old.at(modified));
+            runId.ifPresent(id -> rows.noteTime(version, old.modified(), id));
+            owe(version);
         }
-    }
-
-    /** Sets the mode that a folder gets if it has to be made. */
-    void planFolder(ProjectPath path, Mode mode) {
-        // A stored file is still there if the run's removal of it was not committed.
-        if (!mode.equals(storedFolder(path).orElse(Mode.FOLDER))
-                && (isInFolder() || stored(path).isEmpty())) {
-            noteFolder(path, mode);
-        }
+        decided.put(path, Optional.of(old.at(modified)));
     }
 
     /** It comes after the quota's check, and before any content is moved. */
@@ -158,151 +225,116 @@ final class Commit {
     }
 
     List<PendingWrite> pending() {
-        return pending;
+        return List.copyOf(pending.values());
     }
 
     /** Writes all that was decided. */
     void write(String account, ProjectLimits limits, Intake intake) {
-        if (rows.isEmpty()) {
-            rider.accept(history.handle());
-            return;
+        if (!isInFolder()) {
+            // As a file system would.
+            relisted.stream()
+                    .filter(folder -> !folder.equals(ProjectPath.ROOT) && !decided.containsKey(folder))
+                    .toList()
+                    .forEach(folder -> retime(folder, Node.now(), Optional.empty()));
         }
-        var handle = history.handle();
-        var key = history.key();
-        var versions = rows.stream().map(Row::version).toList();
-
-        key.insert(handle);
-        Quota.charge(
-                handle,
-                account,
-                versions,
-                rows.stream().anyMatch(row -> row.runId().isPresent()),
-                limits);
-        Batches.run(
-                handle,
-                "INSERT INTO versions (project, " + Version.COLUMNS + ", run_id, account, missed_folder)"
-                        + " VALUES (?, " + Version.PLACES + ", ?, ?, ?)",
-                rows,
-                (batch, row) -> row.version()
-                        .bind(batch, key)
-                        .bind(9, row.runId().orElse(null))
-                        .bind(10, account)
-                        .bind(11, row.missedFolder()));
-        Batches.run(
-                handle,
-                "INSERT INTO files (project, " + Version.COLUMNS + ") VALUES (?, " + Version.PLACES + ")"
-                        + " ON CONFLICT (project, path) DO UPDATE SET version = excluded.version,"
-                        + " sha256 = excluded.sha256, size = excluded.size, kind = excluded.kind,"
-                        + " mode = excluded.mode, mode_is_exact = excluded.mode_is_exact,"
-                        + " created_at = excluded.created_at",
-                versions,
-                (batch, version) -> version.bind(batch, key));
-        if (!found.isEmpty()) {
-            var _ = PendingWrite.record(history, pending);
+        var blobs = rows.write(account, limits);
+        if (!pending.isEmpty()) {
+            var _ = PendingWrite.record(history, pending());
         }
-        Batches.run(
-                handle,
-                "UPDATE versions SET mode = ?, mode_is_exact = TRUE WHERE project = ? AND path = ? AND version = ?",
-                madeExact,
-                (batch, version) -> batch.bind(
-                                0, version.requireContent().mode().bits())
-                        .bind(1, key.id())
-                        .bind(2, version.path().toString())
-                        .bind(3, version.number()));
-        rider.accept(handle);
-        intake.publish(
-                handle,
-                versions.stream().flatMap(version -> version.sha256().stream()).toList());
+        rider.accept(history.handle());
+        intake.publish(history.handle(), blobs);
     }
 
-    private Version append(ProjectPath path, Optional<Content> content, Optional<Mode> folder, Optional<String> runId) {
-        var last = newest.get(path);
-        var version = new Version(path, last == null ? 1 : last.number() + 1, content, folder, now);
-        newest.put(path, version);
-        rows.add(new Row(version, runId, false));
-        return version;
+    private void list(ProjectPath path, Optional<Node> node, Optional<String> runId, List<ChangedFile> files) {
+        var leaves = List.of(current(path), node).stream().map(each -> each.filter(it -> !it.isFolder()));
+        boolean differs = leaves.map(Node::identity).distinct().count() > 1;
+        var change = put(path, node, runId);
+        if (differs && found(path).kind() != Found.Kind.SHIELDED) {
+            files.add(change);
+        }
+    }
+
+    private Optional<Node> remaining(ProjectPath path) {
+        return current(path).filter(node -> !removing.contains(path) || (node.isFolder() && !isEmptied(path)));
+    }
+
+    private boolean isEmptied(ProjectPath folder) {
+        var known = emptied.get(folder);
+        if (known == null) {
+            known = staying(folder).isEmpty();
+            emptied.put(folder, known);
+        }
+        return known;
+    }
+
+    /** A folder that was never stored is there for the sake of what is in it. */
+    private Optional<Node> impliedFolder(ProjectPath path) {
+        var known = implied.get(path);
+        if (known == null) {
+            // The first question spares a query for each file of a new folder.
+            boolean mayBe = path.parent().equals(ProjectPath.ROOT)
+                    || rows.stored(path.parent()).isPresent()
+                    || impliedFolder(path.parent()).isPresent();
+            known = mayBe && !path.equals(ProjectPath.ROOT) ? history.impliedFolder(path) : Optional.empty();
+            implied.put(path, known);
+        }
+        return known;
     }
 
     private void owe(Version version) {
-        if (isInFolder()) {
-            pending.add(PendingWrite.over(found.getOrDefault(version.path(), new Found.Nothing()), version));
+        var outside = found(version.path());
+        boolean reaches = !version.sandboxOnly() && version.node().isPresent();
+        if (isInFolder()
+                && outside.kind() != Found.Kind.SHIELDED
+                && (reaches || outside.host().isPresent())) {
+            pending.put(version.path(), PendingWrite.over(outside.host(), version));
         }
     }
 
-    private void noteFolder(ProjectPath path, Mode mode) {
-        if (!storedFolder(path).equals(Optional.of(mode))) {
-            var _ = append(path, Optional.empty(), Optional.of(mode), Optional.empty());
+    /** What is about to be replaced must come back with the mode and the time that it has now. */
+    private void adoptAll(ProjectPath path) {
+        if (decided.containsKey(path) || found(path).isLayered()) {
+            return;
+        }
+        adoptFolders(path.parent());
+        var now = current(path).map(node -> node.with(node.mode()));
+        var last = rows.stored(path);
+        if (!Node.identity(now).equals(Node.identity(last))
+                || rows.isInLayer(path)
+                || last.filter(node ->
+                                node.modeIsExact() && !now.map(Node::mode).equals(Optional.of(node.mode())))
+                        .isPresent()) {
+            var _ = rows.append(path, now, false, Optional.empty());
+        } else if (!now.equals(last)) {
+            var _ = rows.amend(path, now.orElseThrow());
         }
     }
 
     /** So that a file which is brought back gets as private a folder as it had. */
     private void adoptFolders(ProjectPath from) {
-        for (var path = from; !path.equals(ProjectPath.ROOT); path = path.parent()) {
-            var mode = realFolders.get(path);
-            if (mode != null
-                    && (storedFolder(path).isPresent() || !mode.and(Mode.FOLDER).equals(Mode.FOLDER))) {
-                noteFolder(path, mode);
+        for (var path = from; isInFolder() && !path.equals(ProjectPath.ROOT); path = path.parent()) {
+            var folder = found(path).host().filter(Node::isFolder);
+            var stored = rows.lastFolderMode(path);
+            if (folder.isPresent()
+                    && !decided.containsKey(path)
+                    && found(path).kind() != Found.Kind.SHIELDED
+                    && !folder.get()
+                            .mode()
+                            .and(Mode.FOLDER)
+                            .equals(stored.orElse(Mode.FOLDER).and(Mode.FOLDER))) {
+                var _ = rows.append(path, folder, false, Optional.empty());
             }
         }
-    }
-
-    /** What is about to be replaced must come back with the mode that it has now. */
-    private void adoptMode(ProjectPath path) {
-        var last = newest.get(path);
-        var current = current(path);
-        if (last == null || current.isEmpty() || last.content().isEmpty()) {
-            return;
-        }
-        var exact = Optional.of(current.get().with(current.get().mode()));
-        if (!last.requireContent().modeIsExact()) {
-            madeExact.add(new Version(path, last.number(), exact, Optional.empty(), last.createdAt()));
-        } else if (!last.content().equals(exact)) {
-            var _ = append(path, exact, Optional.empty(), Optional.empty());
-        }
-    }
-
-    private Optional<Mode> storedFolder(ProjectPath path) {
-        return Optional.ofNullable(newest.get(path)).flatMap(Version::folder);
-    }
-
-    private Optional<Content> stored(ProjectPath path) {
-        return Optional.ofNullable(newest.get(path)).flatMap(Version::content);
-    }
-
-    private Optional<Obstacle> blocked(ProjectPath path) {
-        if (found.get(path) instanceof Found.Held held) {
-            return Optional.of(held.obstacle());
-        }
-        return found.get(path) instanceof Found.Blocked(var obstacle, var clearedBy)
-                        && (clearedBy.isEmpty() || !removing.containsAll(clearedBy))
-                ? Optional.of(obstacle)
-                : Optional.empty();
     }
 
     /** Whether it is a stored database with a write-ahead log that this commit knows nothing of. */
     private boolean hasOtherLog(ProjectPath path) {
         var log = Databases.side(path, Databases.WAL);
-        return !paths.contains(log)
-                && stored(path)
-                        .filter(file -> file.size() > 0 && Databases.mayBeOne(file.size()))
+        return !isInFolder()
+                && !paths.contains(log)
+                && rows.stored(path)
+                        .filter(file -> file.isFile() && file.size() > 0 && Databases.mayBeOne(file.size()))
                         .isPresent()
                 && history.current(log).filter(version -> version.size() > 0).isPresent();
-    }
-
-    /** A project must stay a tree, or it could never be mirrored again. */
-    private Optional<Obstacle> clash(ProjectPath path) {
-        if (stored(path).isPresent()) {
-            return hasOtherLog(path) ? Optional.of(Databases.UNFINISHED) : Optional.empty();
-        }
-        for (var above = path.parent(); !above.equals(ProjectPath.ROOT); above = above.parent()) {
-            if (stored(above).isPresent() && !removing.contains(above)) {
-                return Optional.of(Obstacle.beneathFile(above));
-            }
-        }
-        // The first question spares a query for each file of a new folder.
-        return hasFilesBeneath.computeIfAbsent(path.parent(), history::hasFilesBeneath)
-                        && history.hasFilesBeneath(path, removing)
-                ? Optional.of(Obstacle.IS_FOLDER)
-                : Optional.empty();
     }
 }

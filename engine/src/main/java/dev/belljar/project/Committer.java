@@ -3,13 +3,11 @@ package dev.belljar.project;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.core.Mode;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -38,10 +36,14 @@ record Committer(Store store, Home home, Caller caller, ProjectLimits limits, In
             Function<Commit, T> decide) {
         try (var visit = home.visit()) {
             var found = visit.inspect(paths, removing, intake);
-            var folders =
-                    found.isEmpty() ? Map.<ProjectPath, Mode>of() : visit.folderModes(ProjectPath.withFolders(paths));
             intake.sync();
-            Function<Handle, Decided<T>> work = handle -> decide(handle, paths, found, folders, intake, decide);
+            Function<Handle, Decided<T>> work = handle -> {
+                requireUnerased(handle);
+                var commit = new Commit(new History(handle, home.key()), home, visit, paths, found, warnings);
+                T result = decide.apply(commit);
+                commit.write(caller.account(), limits, intake);
+                return new Decided<>(result, commit.pending());
+            };
             var decided = isOfOneAccount() ? store.transaction(caller.account(), work) : store.transaction(work);
             visit.carryOut(decided.pending(), warnings);
             return decided.result();
@@ -69,20 +71,10 @@ record Committer(Store store, Home home, Caller caller, ProjectLimits limits, In
         return home instanceof StoredHome;
     }
 
-    private <T> Decided<T> decide(
-            Handle handle,
-            Collection<ProjectPath> paths,
-            Map<ProjectPath, Found> found,
-            Map<ProjectPath, Mode> folders,
-            Intake intake,
-            Function<Commit, T> decide) {
+    private void requireUnerased(Handle handle) {
         if (new Erasures(handle).tookEither(caller, home.key().id(), began)) {
             throw new BelljarException(
                     ErrorCode.CONFLICT, "The project was erased while this call was under way, so nothing was stored.");
         }
-        var commit = new Commit(new History(handle, home.key()), home, paths, found, folders);
-        T result = decide.apply(commit);
-        commit.write(caller.account(), limits, intake);
-        return new Decided<>(result, commit.pending());
     }
 }

@@ -16,4 +16,7 @@ public record FileEntry(
         @Nullable
         String sha256,
 
-        @Doc("Whether the file is deleted.") boolean deleted) {}
+        @Doc("Whether the file is deleted.") boolean deleted,
+
+        @Doc("Where it points, if it is a symbolic link; else null.") @Nullable
+        String linkTarget) {}

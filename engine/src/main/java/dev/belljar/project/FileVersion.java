@@ -16,4 +16,19 @@ public record FileVersion(
         @Doc("The run that made it; null for a write, a restore, an undo or an outside edit.") @Nullable
         String runId,
 
-        @Doc("Whether it marks the file as deleted.") boolean deleted) {}
+        @Doc("Whether it marks the file as deleted.") boolean deleted,
+
+        @Doc("Where it points, if it is a symbolic link; else null.") @Nullable
+        String linkTarget) {
+    static FileVersion of(Version version, @Nullable String runId) {
+        var entry = version.entry();
+        return new FileVersion(
+                entry.version(),
+                entry.size(),
+                entry.sha256(),
+                version.createdAt().toString(),
+                runId,
+                entry.deleted(),
+                entry.linkTarget());
+    }
+}

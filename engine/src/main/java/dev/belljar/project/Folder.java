@@ -19,7 +19,6 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -27,13 +26,10 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 
 /**
  * A real folder, reached one name at a time through open descriptors, so that no link leads out of it, not even one
@@ -45,8 +41,8 @@ final class Folder implements AutoCloseable {
     /** That of FAT. */
     static final Duration COARSEST_TICK = Duration.ofSeconds(2);
 
-    /** Of a folder that a file is to replace. */
-    private static final int MAX_CHILDREN = 100_000;
+    /** Of a folder that is to be removed. */
+    private static final int MAX_CHILDREN = 1_000_000;
 
     private record Level(ProjectPath path, Path real, SecureDirectoryStream<Path> stream) {}
 
@@ -62,7 +58,7 @@ final class Folder implements AutoCloseable {
 
     @SuppressWarnings("StreamResourceLeak") // Closed with the levels.
     Folder(Path root, List<Path> own) throws IOException {
-        own.forEach(file -> identity(file).ifPresent(ownFiles::add));
+        own.forEach(file -> fileKey(file).ifPresent(ownFiles::add));
         var stream = Files.newDirectoryStream(root);
         if (!(stream instanceof SecureDirectoryStream<Path> secure)) {
             stream.close();
@@ -73,12 +69,47 @@ final class Folder implements AutoCloseable {
 
     /** The stream is good until another folder is asked for. */
     SecureDirectoryStream<Path> enter(ProjectPath folder) throws IOException {
-        return descend(folder, Optional.empty()).stream();
+        return descend(folder, false).stream();
     }
 
-    /** @param modes of the folders that are not to have the default under the umask */
-    SecureDirectoryStream<Path> enterOrMake(ProjectPath folder, Map<ProjectPath, Mode> modes) throws IOException {
-        return descend(folder, Optional.of(modes)).stream();
+    SecureDirectoryStream<Path> enterOrMake(ProjectPath folder) throws IOException {
+        return descend(folder, true).stream();
+    }
+
+    /** Makes a folder, unless something is there, with this mode under the umask. */
+    void make(ProjectPath path, Mode mode) throws IOException {
+        var _ = enterOrMake(path.parent());
+        try (var around = natively(path.parent())) {
+            around.makeFolder(path.name(), mode);
+        } catch (FileAlreadyExistsException e) {
+            return;
+        }
+        made.push(path);
+        giveToOwner(path);
+        flush(path.parent());
+    }
+
+    /** What is at the path, without a file's hash. */
+    Optional<Node> node(ProjectPath path) throws IOException {
+        var found = stat(path).orElse(null);
+        if (found == null || found.isRegularFile()) {
+            return Optional.ofNullable(found).map(Folder::file);
+        }
+        if (found.isDirectory()) {
+            return Optional.of(Node.folder(mode(found), modifiedNanos(found)));
+        }
+        if (!found.isSymbolicLink()) {
+            throw new Obstacle.Met(Obstacle.SPECIAL);
+        }
+        try (var parent = natively(path.parent())) {
+            return Optional.of(Node.link(parent.readLink(path.name()), modifiedNanos(found)));
+        }
+    }
+
+    /** The {@link Node#identity} of what is at the path. */
+    String identity(ProjectPath path) throws IOException {
+        var node = node(path);
+        return node.filter(Node::isFile).isPresent() ? sha256(path) : Node.identity(node);
     }
 
     /** Of the thing itself, even a link. Empty if there is nothing. */
@@ -112,6 +143,9 @@ final class Folder implements AutoCloseable {
 
     /** Whether any program has the file open, or has it open for writing. Empty where the system cannot tell. */
     Optional<Boolean> isOpen(ProjectPath path, boolean forWriting) throws IOException {
+        if (stat(path).filter(PosixFileAttributes::isSymbolicLink).isPresent()) {
+            return Optional.of(false);
+        }
         var file = requireFile(path).fileKey();
         if (descriptors.isOpen(file)) {
             descriptors.refresh();
@@ -134,8 +168,17 @@ final class Folder implements AutoCloseable {
 
     /** By path, so only as a hint. The names are those of the JDK's view "unix". */
     int number(ProjectPath path, String attribute) throws IOException {
-        var real = descend(path.parent(), Optional.empty()).real().resolve(name(path));
-        return (Integer) Files.getAttribute(real, "unix:" + attribute, NOFOLLOW_LINKS);
+        return (Integer) Files.getAttribute(real(path), "unix:" + attribute, NOFOLLOW_LINKS);
+    }
+
+    Instant changedAt(ProjectPath path) throws IOException {
+        return ((FileTime) Files.getAttribute(real(path), "unix:ctime", NOFOLLOW_LINKS)).toInstant();
+    }
+
+    void setTime(ProjectPath path, long nanos) throws IOException {
+        try (var parent = natively(path.parent())) {
+            parent.setTime(path.name(), nanos);
+        }
     }
 
     /** A folder keeps its set-gid and sticky bits. */
@@ -160,37 +203,28 @@ final class Folder implements AutoCloseable {
         return Sha256.finish(digest);
     }
 
-    /**
-     * A file's identity, size and times. Nobody can set the time of its last change, but a clock ticks coarsely, so a
-     * file that changed just now has no stamp.
-     */
-    Optional<String> settledStamp(ProjectPath path) throws IOException {
-        var file = descend(path.parent(), Optional.empty()).real().resolve(name(path));
-        var stamp = new TreeMap<>(Files.readAttributes(file, "unix:ino,size,ctime,lastModifiedTime", NOFOLLOW_LINKS));
-        return stamp.get("ctime") instanceof FileTime changed
-                        && changed.toInstant().plus(COARSEST_TICK).isBefore(Instant.now())
-                ? Optional.of(stamp.toString())
-                : Optional.empty();
+    long stamp(ProjectPath path) throws IOException {
+        var found = Files.readAttributes(real(path), "unix:ino,size,ctime,lastModifiedTime", NOFOLLOW_LINKS);
+        return found.get("ino") instanceof Long inode
+                        && found.get("size") instanceof Long size
+                        && found.get("lastModifiedTime") instanceof FileTime modified
+                        && found.get("ctime") instanceof FileTime changed
+                ? Stamp.of(
+                        inode,
+                        size,
+                        modified.to(TimeUnit.NANOSECONDS),
+                        changed.toInstant().getEpochSecond(),
+                        changed.toInstant().getNano(),
+                        Instant.now())
+                : Stamp.NONE;
     }
 
-    /** Whether all in a tree that is not a folder passes the test. */
-    boolean everyLeaf(ProjectPath tree, Predicate<ProjectPath> test) throws IOException {
-        for (var child : children(tree)) {
-            boolean isFolder =
-                    stat(child).filter(PosixFileAttributes::isDirectory).isPresent();
-            if (child.excess().isPresent() || !(isFolder ? everyLeaf(child, test) : test.test(child))) {
-                return false;
-            }
+    boolean isEmpty() throws IOException {
+        try (var entries = enter(ProjectPath.ROOT).newDirectoryStream(ITSELF)) {
+            return !entries.iterator().hasNext();
+        } catch (DirectoryIteratorException e) {
+            throw e.getCause();
         }
-        return true;
-    }
-
-    /** Fails if there is anything but folders in it. */
-    void removeEmptyTree(ProjectPath tree) throws IOException {
-        for (var child : children(tree)) {
-            removeEmptyTree(child);
-        }
-        enter(tree.parent()).deleteDirectory(name(tree));
     }
 
     /** Takes back the folders that this made, as far as nothing is in them. */
@@ -225,9 +259,12 @@ final class Folder implements AutoCloseable {
         return folder.getFileAttributeView(name, PosixFileAttributeView.class, NOFOLLOW_LINKS);
     }
 
-    /** A folder counts as open to its owner, as it does in a sandbox. */
     static Mode mode(PosixFileAttributes found) {
-        return new Mode(Mode.of(found.permissions()).bits() | (found.isDirectory() ? 0700 : 0));
+        return Mode.of(found.permissions());
+    }
+
+    static Node file(PosixFileAttributes found) {
+        return Node.file("", found.size(), mode(found), modifiedNanos(found));
     }
 
     static void setMode(SecureDirectoryStream<Path> folder, Path name, Mode mode) throws IOException {
@@ -246,17 +283,16 @@ final class Folder implements AutoCloseable {
     }
 
     /** What root makes in someone's folder is theirs, or they could not edit it. */
-    static void giveToOwner(SecureDirectoryStream<Path> folder, Path name) throws IOException {
-        var made = attributes(folder, name);
-        var around = attributes(folder, ITSELF).readAttributes();
-        var maker = made.getOwner();
-        if (maker.getName().equals("root") && !maker.equals(around.owner())) {
-            made.setOwner(around.owner());
-            made.setGroup(around.group());
+    void giveToOwner(ProjectPath path) throws IOException {
+        int owner = number(path.parent(), "uid");
+        if (owner != 0 && number(path, "uid") == 0) {
+            try (var parent = natively(path.parent())) {
+                parent.setOwner(path.name(), owner, number(path.parent(), "gid"));
+            }
         }
     }
 
-    private List<ProjectPath> children(ProjectPath folder) throws IOException {
+    List<ProjectPath> children(ProjectPath folder) throws IOException {
         var children = new ArrayList<ProjectPath>();
         try (var entries = enter(folder).newDirectoryStream(ITSELF)) {
             for (var entry : entries) {
@@ -271,7 +307,11 @@ final class Folder implements AutoCloseable {
         return children;
     }
 
-    private static Optional<Object> identity(Path file) {
+    private Path real(ProjectPath path) throws IOException {
+        return descend(path.parent(), false).real().resolve(name(path));
+    }
+
+    private static Optional<Object> fileKey(Path file) {
         try {
             return Optional.ofNullable(
                     Files.readAttributes(file, BasicFileAttributes.class).fileKey());
@@ -292,13 +332,13 @@ final class Folder implements AutoCloseable {
 
     private PosixFileAttributes stat(SecureDirectoryStream<Path> folder, Path name) throws IOException {
         var found = attributes(folder, name).readAttributes();
-        if (ownFiles.contains(found.fileKey())) {
+        if (!ownFiles.isEmpty() && ownFiles.contains(found.fileKey())) {
             throw new Obstacle.Met(Obstacle.OWN);
         }
         return found;
     }
 
-    private Level descend(ProjectPath folder, Optional<Map<ProjectPath, Mode>> make) throws IOException {
+    private Level descend(ProjectPath folder, boolean make) throws IOException {
         while (!levels.getLast().path().holds(folder)) {
             levels.removeLast().stream().close();
         }
@@ -306,9 +346,10 @@ final class Folder implements AutoCloseable {
             var above = levels.getLast();
             var path = above.path().child(folder.names().get(levels.size() - 1));
             var name = name(path);
-            var found = make.isPresent()
-                    ? statOrMake(above, path, Optional.ofNullable(make.get().get(path)))
-                    : stat(above.stream(), name);
+            if (make && stat(path).isEmpty()) {
+                make(path, Mode.FOLDER);
+            }
+            var found = stat(above.stream(), name);
             if (!found.isDirectory()) {
                 throw new Obstacle.Met(
                         found.isSymbolicLink() ? Obstacle.beneathLink(path) : Obstacle.beneathFile(path));
@@ -317,29 +358,5 @@ final class Folder implements AutoCloseable {
                     path, above.real().resolve(name), above.stream().newDirectoryStream(name, NOFOLLOW_LINKS)));
         }
         return levels.getLast();
-    }
-
-    private PosixFileAttributes statOrMake(Level above, ProjectPath path, Optional<Mode> mode) throws IOException {
-        var name = name(path);
-        try {
-            return stat(above.stream(), name);
-        } catch (NoSuchFileException missing) {
-            try {
-                // By path, for the JDK has no mkdirat. What is then entered is found by descriptor again.
-                Files.createDirectory(
-                        above.real().resolve(name),
-                        PosixFilePermissions.asFileAttribute(
-                                mode.orElse(Mode.FOLDER).permissions()));
-                made.push(path);
-                giveToOwner(above.stream(), name);
-                if (mode.isPresent()) {
-                    setFolderMode(path, mode.get());
-                }
-                flush(above.stream());
-            } catch (FileAlreadyExistsException e) {
-                return stat(above.stream(), name);
-            }
-            return stat(above.stream(), name);
-        }
     }
 }

@@ -55,14 +55,20 @@ final class FolderHome implements Home {
 
     @Override
     public Optional<Obstacle> writeObstacle(ProjectPath path) {
-        return rules.writeObstacle(path).or(() -> Obstacle.ofLength(path, store));
+        return rules.hides(path) ? Optional.of(Obstacle.OWN) : Obstacle.ofLength(path, store);
+    }
+
+    @Override
+    public boolean isProtected(ProjectPath path) {
+        return rules.isProtected(path);
     }
 
     @Override
     public OpenFile openUnstored(ProjectPath path, Obstacle why) {
         try (var folder = open()) {
             var content = folder.open(path);
-            return new OpenFile(new FileEntry(path.toString(), 0, content.size(), null, false), content, () -> {});
+            return new OpenFile(
+                    new FileEntry(path.toString(), 0, content.size(), null, false, null), content, () -> {});
         } catch (NoSuchFileException e) {
             throw History.noFile(path);
         } catch (IOException e) {

@@ -14,7 +14,7 @@ final class FolderListing implements Tree.Visitor {
     private final FolderVisit visit;
     private final ProjectPath under;
     private final ProjectPath after;
-    private final TreeMap<ProjectPath, Optional<Tree.File>> fetched = new TreeMap<>();
+    private final TreeMap<ProjectPath, Optional<Node>> fetched = new TreeMap<>();
 
     FolderListing(FolderVisit visit, ProjectPath under, ProjectPath after) {
         this.visit = visit;
@@ -23,7 +23,7 @@ final class FolderListing implements Tree.Visitor {
     }
 
     Page<FileEntry> page(boolean includeDeleted) {
-        new FolderTree(visit.folder(), visit.rules(), visit.limits(), after).walk(under, under, this);
+        new FolderTree(visit, after).walk(under, under, this);
         if (includeDeleted) {
             visit.read(history -> history.files(under, after, true, History.PAGE + 1))
                     .forEach(version -> fetched.putIfAbsent(version.path(), Optional.empty()));
@@ -37,13 +37,13 @@ final class FolderListing implements Tree.Visitor {
             var newest = Optional.ofNullable(stored.get(path));
             var file = fetched.getOrDefault(path, Optional.empty());
             if (file.isPresent()) {
-                entries.add(present(file.get(), newest));
+                entries.add(present(path, file.get(), newest));
                 bytes += entries.getLast().sha256() == null ? 0 : file.get().size();
             } else if (isGone(path)) {
-                int version = newest.filter(last -> last.content().isEmpty())
+                int version = newest.filter(last -> last.node().isEmpty())
                         .map(Version::number)
                         .orElse(0);
-                entries.add(new FileEntry(path.toString(), version, 0, null, true));
+                entries.add(new FileEntry(path.toString(), version, 0, null, true, null));
             }
         }
         return new Page<>(
@@ -56,26 +56,36 @@ final class FolderListing implements Tree.Visitor {
     }
 
     @Override
-    public boolean file(Tree.File file) {
-        fetched.put(file.path(), Optional.of(file));
+    public boolean entry(ProjectPath path, Node node) {
+        if (!node.isFolder() && !GitView.holds(path)) {
+            fetched.put(path, Optional.of(node));
+        }
         return fetched.size() <= History.PAGE;
     }
 
-    @Override
-    public void skipped(ProjectPath path, Obstacle why) {}
-
-    private FileEntry present(Tree.File file, Optional<Version> newest) {
-        var sha256 = visit.sha256(file);
-        int version = newest.filter(last -> sha256.isPresent() && last.sha256().equals(sha256))
+    private FileEntry present(ProjectPath path, Node node, Optional<Version> newest) {
+        var sha256 = visit.sha256(path, node);
+        int version = newest.filter(last ->
+                        sha256.isPresent() && last.leaf().map(Node::sha256).equals(sha256))
                 .map(Version::number)
                 .orElse(0);
-        return new FileEntry(file.path().toString(), version, file.size(), sha256.orElse(null), false);
+        return new FileEntry(
+                path.toString(),
+                version,
+                node.size(),
+                sha256.orElse(null),
+                false,
+                node.isLink() ? node.content() : null);
     }
 
     /** The walk also passes over files that are there, such as .env. */
     private boolean isGone(ProjectPath path) {
         try {
-            return !visit.rules().hides(path) && visit.folder().statFile(path).isEmpty();
+            return !visit.rules().hides(path)
+                    && visit.folder()
+                            .node(path)
+                            .filter(node -> !node.isFolder())
+                            .isEmpty();
         } catch (IOException e) {
             return e instanceof Obstacle.Met;
         }

@@ -8,12 +8,15 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What is closed in a real folder by its name alone. */
 final class FolderRules {
+    static final String VENV_MARK = "pyvenv.cfg";
+
+    private static final Pattern SUSPECT = Pattern.compile("(^|/)\\.|~|\\P{ASCII}");
+    private static final List<String> DEPENDENCIES = List.of("node_modules", ".venv");
     private static final Pattern TEMPORARY = Pattern.compile("\\.belljar-\\p{XDigit}{16}\\.(tmp|old)");
     private static final Pattern GIT = Pattern.compile("\\.git|git~\\d");
     private static final Pattern IGNORED = Pattern.compile("\\p{Cf}|[. \\p{Cf}]+$");
@@ -37,42 +40,61 @@ final class FolderRules {
                 .toList();
     }
 
-    /** Whether it is never mirrored, read or written. */
+    /** Whether no tool reads or writes it. */
     boolean hides(ProjectPath path) {
-        var names = fold(path);
-        return names.stream()
-                        .anyMatch(name -> GIT.matcher(name).matches()
-                                || TEMPORARY.matcher(name).matches())
-                || ownPaths.stream().anyMatch(own -> Collections.indexOfSubList(names, own) == 0);
+        return hidesFromRuns(path) || GitView.holds(path);
     }
 
-    Optional<Obstacle> writeObstacle(ProjectPath path) {
-        if (hides(path)) {
-            return Optional.of(Obstacle.OWN);
+    /** Whether it is not even mirrored. A repository is, in part, under its usual name: see {@link GitView}. */
+    boolean hidesFromRuns(ProjectPath path) {
+        String text = path.toString();
+        // Each of the names begins with a dot or has a tilde, unless it is in disguise.
+        if (ownPaths.isEmpty() && !SUSPECT.matcher(text).find()) {
+            return false;
         }
+        var names = fold(path);
+        for (int index = 0; index < names.size(); index++) {
+            String name = names.get(index);
+            if (TEMPORARY.matcher(name).matches()
+                    || (GIT.matcher(name).matches() && !path.names().get(index).equals(GitView.NAME))) {
+                return true;
+            }
+        }
+        return ownPaths.stream().anyMatch(own -> Collections.indexOfSubList(names, own) == 0);
+    }
+
+    /** Whether programs on the host execute it. */
+    boolean isProtected(ProjectPath path) {
         var names = Stream.concat(above.stream(), fold(path).stream()).toList();
         // A name such as .config/fish may begin above the folder. One that lies wholly above it is the user's own
         // choice.
         return protectedNames.stream().anyMatch(closed -> {
-                    int start = Collections.lastIndexOfSubList(names, closed);
-                    return start >= 0 && start + closed.size() > above.size();
-                })
-                ? Optional.of(Obstacle.PROTECTED)
-                : Optional.empty();
+            int start = Collections.lastIndexOfSubList(names, closed);
+            return start >= 0 && start + closed.size() > above.size();
+        });
     }
 
-    /** Secrets and bulky dependencies are shown only to a caller who wrote a name of their kind. */
-    static boolean needsNaming(String name, ProjectPath asked) {
-        String kind = shyKind(name);
-        return !kind.isEmpty()
-                && asked.names().stream().map(FolderRules::shyKind).noneMatch(kind::equals);
+    /** Whether it is shown only to a caller who wrote a name of its kind. */
+    static boolean isSecret(String name) {
+        String folded = fold(name);
+        return folded.startsWith(ENV) && NO_SECRETS.stream().noneMatch(folded::endsWith);
     }
 
-    /** The path, and the folders above it, as far as they are shown only when named. */
-    static List<ProjectPath> needingNames(ProjectPath path) {
-        return Stream.iterate(path, each -> !each.equals(ProjectPath.ROOT), ProjectPath::parent)
-                .filter(each -> !shyKind(each.name()).isEmpty())
-                .toList();
+    static boolean isSecret(ProjectPath path) {
+        return path.names().stream().anyMatch(FolderRules::isSecret);
+    }
+
+    /** By its name. A folder with a {@link #VENV_MARK} is one too. */
+    static boolean isDependency(String name) {
+        return DEPENDENCIES.contains(fold(name));
+    }
+
+    static boolean isDependency(ProjectPath path) {
+        return path.names().stream().anyMatch(FolderRules::isDependency);
+    }
+
+    static boolean namesItsKind(ProjectPath asked, String name) {
+        return isSecret(name) ? isSecret(asked) : fold(asked).contains(fold(name));
     }
 
     /** The name under which a version waits beside its target. A repair can work it out again. */
@@ -87,14 +109,6 @@ final class FolderRules {
 
     private static String beside(ProjectPath target, String suffix) {
         return ".belljar-" + Sha256.of(target.name()).substring(0, 16) + suffix;
-    }
-
-    private static String shyKind(String name) {
-        String folded = fold(name);
-        if (folded.startsWith(ENV)) {
-            return NO_SECRETS.stream().anyMatch(folded::endsWith) ? "" : ENV;
-        }
-        return folded.equals("node_modules") || folded.equals(".venv") ? folded : "";
     }
 
     private static List<String> fold(ProjectPath path) {

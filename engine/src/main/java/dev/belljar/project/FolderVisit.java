@@ -1,25 +1,22 @@
 package dev.belljar.project;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.belljar.core.BelljarException;
-import dev.belljar.core.ErrorCode;
-import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Held;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -30,9 +27,7 @@ import org.slf4j.LoggerFactory;
 record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rules, ProjectLimits limits, Held lock)
         implements Home.Visit {
     private static final Logger LOG = LoggerFactory.getLogger(FolderVisit.class);
-    private static final int READ_ATTEMPTS = 3;
-    private static final Obstacle RESTLESS = new Obstacle(
-            ErrorCode.BUSY, "another program keeps writing the folder's file, so that cannot be stored first", "");
+    private static final int LONGEST_GIT_CONFIG = 1 << 20;
 
     /** Writes that are pending when the lock is won belong to an owner that died, and are carried out first. */
     static FolderVisit begin(
@@ -40,7 +35,12 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
         var visit = new FolderVisit(store, home, folder, rules, limits, lock);
         try {
             var warnings = new Warnings();
-            visit.carryOut(visit.read(PendingWrite::all), warnings);
+            var pending = visit.read(PendingWrite::all);
+            if (pending.isEmpty()) {
+                visit.followEmptying(true);
+            } else {
+                visit.carryOut(pending, warnings);
+            }
             warnings.sentences().forEach(sentence -> LOG.warn("While finishing an interrupted update: {}", sentence));
             return visit;
         } catch (RuntimeException e) {
@@ -59,15 +59,28 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
 
     @Override
     public void look(Consumer<Tree> viewer) {
-        viewer.accept(new FolderTree(folder, rules, limits, ProjectPath.ROOT));
+        viewer.accept(new FolderTree(this, ProjectPath.ROOT));
     }
 
     @Override
-    public Home.Opened open(Tree.File file, Blobs.Reading reading) throws IOException {
-        var path = file.path();
+    public Home.Opened open(ProjectPath path, Node file, Blobs.Reading reading) throws IOException {
+        if (!file.content().isEmpty()) {
+            return new Home.Opened(file, reading.open(file.content()), () -> true, false);
+        }
         var before = folder.requireFile(path);
-        if (before.size() > limits.fileSize().bytes()) {
+        if (before.size() > Math.max(file.size(), limits.fileSize().bytes())) {
             throw new Obstacle.Met(Obstacle.tooLarge(limits));
+        }
+        if (GitView.isConfig(path)) {
+            try (var original = Channels.newInputStream(folder.open(path))) {
+                byte[] kept = GitView.config(new String(original.readNBytes(LONGEST_GIT_CONFIG), ISO_8859_1))
+                        .getBytes(ISO_8859_1);
+                return new Home.Opened(
+                        file.withContent("", kept.length),
+                        Channels.newChannel(new ByteArrayInputStream(kept)),
+                        () -> true,
+                        false);
+            }
         }
         var content = folder.open(path);
         BooleanSupplier isUnchanged = () -> {
@@ -82,7 +95,7 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
             if (isSqlite) {
                 folder.descriptors().refreshIfStale();
             }
-            return new Home.Opened(Tree.File.of(path, before), content, isUnchanged, isSqlite);
+            return new Home.Opened(Folder.file(before), content, isUnchanged, isSqlite);
         } catch (IOException e) {
             content.close();
             throw e;
@@ -100,71 +113,56 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
     }
 
     @Override
-    public Optional<String> sha256(Tree.File file) {
+    public Optional<String> sha256(ProjectPath path, Node file) {
+        if (!file.content().isEmpty()) {
+            return Optional.of(file.sha256());
+        }
         try {
-            return file.size() > limits.fileSize().bytes() ? Optional.empty() : Optional.of(folder.sha256(file.path()));
+            return file.size() > limits.fileSize().bytes() ? Optional.empty() : Optional.of(folder.sha256(path));
         } catch (IOException e) {
             return Optional.empty();
         }
     }
 
     @Override
-    public Optional<String> stamp(ProjectPath path) {
+    public Optional<Long> stamp(ProjectPath path) {
         try {
-            return folder.settledStamp(path);
+            return Optional.of(folder.stamp(path)).filter(stamp -> stamp != Stamp.NONE);
         } catch (IOException e) {
             return Optional.empty();
         }
     }
 
     @Override
-    public boolean hasFolder(ProjectPath path) {
-        return folderAt(path).isPresent();
+    public boolean knows(ProjectPath path) {
+        return exists(path) || read(history -> history.knows(path));
     }
 
     @Override
     public Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Set<ProjectPath> removing, Intake intake) {
-        var stored = read(history -> history.current(paths));
-        var found = new HashMap<ProjectPath, Found>();
-        var all = Set.copyOf(paths);
-        for (var path : paths) {
-            try {
-                found.put(
-                        path,
-                        inspect(path, Optional.ofNullable(stored.get(path)).flatMap(Version::content), all, intake));
-            } catch (IOException e) {
-                var obstacle = Obstacle.of(e);
-                boolean ofShape = obstacle.isOfShape() && !removing.isEmpty();
-                found.put(path, new Found.Blocked(obstacle, ofShape ? inTheWay(path, removing) : List.of()));
-            }
-        }
-        return found;
+        return new Inspection(this, intake).of(paths, removing);
+    }
+
+    @Override
+    public boolean leadsOut(ProjectPath path, String target) {
+        return Links.leadsOut(path, target, folder, rules);
     }
 
     @Override
     public void carryOut(List<PendingWrite> writes, Warnings warnings) {
-        if (writes.isEmpty()) {
-            return;
-        }
-        try (var reading = store.blobs().reading()) {
-            var writer = new FolderWriter(this, reading, warnings);
-            if (writer.carryOut(writes)) {
-                forgetPending(writer.missed());
+        if (!writes.isEmpty()) {
+            try (var reading = store.blobs().reading()) {
+                var writer = new FolderWriter(this, reading, warnings);
+                if (writer.carryOut(writes)) {
+                    forgetPending(writer.missed());
+                }
+            } catch (BelljarException e) {
+                warnings.add(
+                        "The versions are stored, but the folder's update was cut short; the next call finishes it.");
+                LOG.warn("A folder's update was cut short", e);
             }
-        } catch (BelljarException e) {
-            warnings.add("The versions are stored, but the folder's update was cut short; the next call finishes it.");
-            LOG.warn("A folder's update was cut short", e);
         }
-    }
-
-    @Override
-    public Map<ProjectPath, Mode> folderModes(Collection<ProjectPath> paths) {
-        var modes = new HashMap<ProjectPath, Mode>();
-        for (var path : new TreeSet<>(paths)) {
-            folderAt(path).ifPresent(found -> modes.put(path, Folder.mode(found)));
-        }
-        modes.remove(ProjectPath.ROOT);
-        return modes;
+        followEmptying(false);
     }
 
     @Override
@@ -178,19 +176,33 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
         return store.read(handle -> queries.apply(new History(handle, home.key())));
     }
 
+    Layer layer() {
+        return new Layer(this, !read(History::hasLayer));
+    }
+
     Databases databases() {
         return new Databases(folder, limits);
     }
 
-    /** Stores a file that came out of the path's place as a version of the path, and returns its number. */
+    /** In the folder itself. */
+    boolean exists(ProjectPath path) {
+        try {
+            return folder.stat(path).isPresent();
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    /** Stores what came out of the path's place as a version of the path, and returns its number. */
     int keep(ProjectPath path, ProjectPath displaced) throws IOException {
         try (var intake = store.blobs().intake()) {
-            var content = take(displaced, folder.requireFile(displaced), Optional.empty(), intake);
+            var node = new Inspection(this, intake)
+                    .take(displaced, folder.node(displaced).orElseThrow(), Optional.empty());
             intake.sync();
             return store.transaction(handle -> {
-                var commit = new Commit(new History(handle, home.key()), home, List.of(path), Map.of(), Map.of());
-                int version = commit.setAside(path, content, Optional.empty());
-                commit.write(home.account(), limits, intake);
+                var rows = new NewRows(new History(handle, home.key()), List.of(path));
+                int version = rows.appendMissed(path, node).number();
+                intake.publish(handle, rows.write(home.account(), limits));
                 return version;
             });
         }
@@ -206,11 +218,24 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
         }
     }
 
-    private Optional<PosixFileAttributes> folderAt(ProjectPath path) {
+    /** A user who empties the folder means to start afresh, and cannot see the layer to remove it. */
+    private void followEmptying(boolean byUser) {
         try {
-            return rules.hides(path) ? Optional.empty() : folder.stat(path).filter(PosixFileAttributes::isDirectory);
-        } catch (IOException e) {
-            return Optional.empty();
+            var noted =
+                    read(history -> history.hasLayer() ? Optional.of(history.hadEntries()) : Optional.<Boolean>empty());
+            if (noted.isPresent() && noted.get() == folder.isEmpty()) {
+                var _ = store.transaction(handle -> {
+                    var history = new History(handle, home.key());
+                    var rows = new NewRows(history, List.of());
+                    if (noted.get() && byUser) {
+                        rows.clearLayer(ProjectPath.ROOT);
+                    }
+                    history.noteEntries(!noted.get());
+                    return rows.write(home.account(), limits);
+                });
+            }
+        } catch (IOException | BelljarException e) {
+            LOG.debug("The next visit tries again", e);
         }
     }
 
@@ -219,86 +244,6 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
             var _ = store.transaction(handle -> PendingWrite.finish(new History(handle, home.key()), missed));
         } catch (BelljarException e) {
             LOG.debug("The next visit will find that these writes are done", e);
-        }
-    }
-
-    private Found inspect(ProjectPath path, Optional<Content> stored, Set<ProjectPath> all, Intake intake)
-            throws IOException {
-        if (rules.hides(path)) {
-            return new Found.Blocked(Obstacle.OWN);
-        }
-        if (databases().isSideOfOpenOne(path)) {
-            return new Found.Held(Databases.IN_USE, Optional.empty());
-        }
-        boolean isDatabase = databases().isOne(path);
-        var held = isDatabase ? databases().obstacle(path, all) : Optional.<Obstacle>empty();
-        if (held.isPresent()) {
-            return new Found.Held(held.get(), takeSnapshot(path, intake));
-        }
-        for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-            var before = folder.statFile(path);
-            if (before.isEmpty()) {
-                return new Found.Nothing();
-            }
-            var content = take(path, before.get(), stored, intake);
-            if (Folder.isUnchanged(before, folder.stat(path))) {
-                return new Found.File(content, Folder.modifiedNanos(before.get()), isDatabase);
-            }
-        }
-        return new Found.Blocked(RESTLESS);
-    }
-
-    private Optional<Content> takeSnapshot(ProjectPath path, Intake intake) {
-        try {
-            var mode = Folder.mode(folder.requireFile(path));
-            var snapshot = databases().snapshot(path, intake);
-            if (snapshot.isEmpty()) {
-                return Optional.empty();
-            }
-            try (var content = Channels.newInputStream(snapshot.get())) {
-                return intake.add(content, limits.fileSize())
-                        .map(blob -> new Content(blob.sha256(), blob.size(), mode));
-            }
-        } catch (IOException e) {
-            return Optional.empty();
-        }
-    }
-
-    /** The file above the path, or all the files in a folder at it, if those are all being removed. */
-    private List<ProjectPath> inTheWay(ProjectPath path, Set<ProjectPath> removing) {
-        var above = ProjectPath.withFolders(List.of(path)).stream()
-                .filter(removing::contains)
-                .toList();
-        var beneath = new ArrayList<ProjectPath>();
-        try {
-            return above.isEmpty() && folder.everyLeaf(path, leaf -> removing.contains(leaf) && beneath.add(leaf))
-                    ? beneath
-                    : above.stream().filter(file -> !file.equals(path)).toList();
-        } catch (IOException e) {
-            return List.of();
-        }
-    }
-
-    /** By content: an edit can leave a file's size and time as they were. */
-    private Content take(ProjectPath path, PosixFileAttributes file, Optional<Content> stored, Intake intake)
-            throws IOException {
-        var mode = Folder.mode(file);
-        if (stored.isPresent()
-                && stored.get().size() == file.size()
-                && stored.get().sha256().equals(folder.sha256(path))) {
-            return new Content(stored.get().sha256(), file.size(), mode);
-        }
-        var tooLarge = new Obstacle.Met(new Obstacle(
-                ErrorCode.TOO_LARGE,
-                "the folder's file is larger than " + limits.fileSize()
-                        + ", the limit of max-file-size, and what cannot" + " be stored first is never replaced",
-                ""));
-        if (file.size() > limits.fileSize().bytes()) {
-            throw tooLarge;
-        }
-        try (var content = Channels.newInputStream(folder.open(path))) {
-            var blob = intake.add(content, limits.fileSize()).orElseThrow(() -> tooLarge);
-            return new Content(blob.sha256(), blob.size(), mode);
         }
     }
 

@@ -9,7 +9,6 @@ import java.nio.file.FileSystemException;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,8 +39,6 @@ final class FolderWriter {
     /** By their content. A new file that has the same was probably moved from there. */
     private final Map<String, ProjectPath> leaving = new HashMap<>();
 
-    private Map<ProjectPath, Mode> folderModes = Map.of();
-
     FolderWriter(FolderVisit visit, Blobs.Reading blobs, Warnings warnings) {
         this.visit = visit;
         this.folder = visit.folder();
@@ -55,49 +52,43 @@ final class FolderWriter {
     }
 
     /** Returns false if it was interrupted, and should be run again. */
-    boolean carryOut(List<PendingWrite> writes) {
-        var folders = writes.stream()
-                .filter(write -> write.version().folder().isPresent())
+    boolean carryOut(List<PendingWrite> unordered) {
+        var writes = unordered.stream()
+                .sorted(Comparator.comparing(PendingWrite::path))
                 .toList();
-        var files = writes.stream()
-                .filter(write -> write.version().folder().isEmpty())
-                .toList();
-        var above = ProjectPath.foldersOf(
-                files.stream().map(write -> write.version().path()).toList());
-        folderModes = visit.read(history -> history.folderModes(above));
-        // A folder is closed before its new files come, and opened only after its old ones have gone.
-        folders.forEach(write -> setFolderMode(write, true));
-        carryOutFiles(files);
-        folders.forEach(write -> setFolderMode(write, false));
-        return !Thread.currentThread().isInterrupted();
-    }
-
-    private void carryOutFiles(List<PendingWrite> writes) {
-        var deleted = new HashSet<ProjectPath>();
+        // What takes the place of another kind of thing must wait until that has gone.
+        var swapped = writes.stream()
+                .filter(write ->
+                        !write.old().isEmpty() && write.node().isPresent() && write.wasFolder() != write.isFolder())
+                .map(PendingWrite::path)
+                .collect(Collectors.toSet());
+        var early = new ArrayList<PendingWrite>();
+        var late = new ArrayList<PendingWrite>();
         for (var write : writes) {
-            if (write.version().content().isEmpty()) {
-                deleted.add(write.version().path());
-                write.oldSha256()
-                        .ifPresent(sha256 -> leaving.put(sha256, write.version().path()));
+            if (swapped.contains(write.path())) {
+                early.add(write.removal());
+                late.add(write.creation());
+            } else {
+                (write.node().isPresent() && write.path().isBeneathAny(swapped) ? late : early).add(write);
             }
         }
-        var emptied = ProjectPath.withFolders(deleted);
-        // A file that takes a folder's place, or the reverse, must wait until that has gone.
-        var waits = writes.stream().collect(Collectors.partitioningBy(write -> {
-            var path = write.version().path();
-            return !deleted.isEmpty()
-                    && !deleted.contains(path)
-                    && (emptied.contains(path)
-                            || !Collections.disjoint(deleted, ProjectPath.withFolders(List.of(path))));
-        }));
-        carryOutTogether(waits.getOrDefault(false, List.of()));
-        leaving.clear();
-        var late = waits.getOrDefault(true, List.of());
-        late.stream()
-                .map(write -> write.version().path())
-                .filter(emptied::contains)
-                .forEach(this::clearAway);
-        carryOutTogether(late);
+        for (var step : List.of(early, late)) {
+            // A folder is closed to others before its new files come, and opened only after its old ones have gone.
+            step.stream().filter(write -> write.isFolder() || write.wasFolder()).forEach(this::beginFolder);
+            var leaves = step.stream()
+                    .filter(write -> !write.isFolder() && !write.wasFolder())
+                    .toList();
+            leaving.clear();
+            leaves.stream()
+                    .filter(write -> write.node().isEmpty())
+                    .forEach(write -> leaving.put(write.old(), write.path()));
+            carryOutTogether(leaves);
+            step.reversed().stream()
+                    .filter(write -> write.wasFolder() && !write.isFolder())
+                    .forEach(this::removeFolder);
+        }
+        writes.reversed().stream().filter(PendingWrite::isFolder).forEach(this::endFolder);
+        return !Thread.currentThread().isInterrupted();
     }
 
     /** Writes every new file beside its target before it renames any, so that a full disk leaves the folder with none. */
@@ -119,13 +110,13 @@ final class FolderWriter {
         }
         var newFiles = ready.stream()
                 .filter(each -> each.old().isEmpty())
-                .map(each -> each.write().version().path())
+                .map(each -> each.write().path())
                 .toList();
         if (!newFiles.isEmpty()) {
             visit.notePrepared(newFiles);
         }
-        ready.sort(Comparator.comparing((Ready each) -> goesLast(each.write().version()))
-                .thenComparing(each -> each.write().version().path()));
+        ready.sort(Comparator.comparing((Ready each) -> goesLast(each.write()))
+                .thenComparing(each -> each.write().path()));
         for (var each : ready) {
             try {
                 place(each);
@@ -133,90 +124,111 @@ final class FolderWriter {
                 giveUp(each.write(), e);
             }
         }
-        writes.stream().map(write -> write.version().path().parent()).distinct().forEach(this::flush);
+        writes.stream().map(write -> write.path().parent()).distinct().forEach(this::flush);
         // After the wait for the disk, by when a program that was just opening an old file has got it.
         ready.forEach(each -> finish(each.replacement()));
     }
 
     /** A moved file leaves its old place once it is in its new one, but a side file goes with its database. */
-    private static boolean goesLast(Version version) {
-        return version.content().isEmpty() && Databases.of(version.path()).isEmpty();
+    private static boolean goesLast(PendingWrite write) {
+        return write.node().isEmpty() && Databases.of(write.path()).isEmpty();
     }
 
     /** Empty if the folder has the version now. */
     private Optional<Ready> prepare(PendingWrite write) throws IOException {
-        var path = write.version().path();
+        var path = write.path();
         var temporary = TemporaryFile.beside(path, folder);
         var replacement = new Replacement(visit, write);
         if (write.prepared()) {
             return temporary.exists() ? Optional.of(new Ready(write, Optional.empty(), replacement)) : Optional.empty();
         }
-        temporary.remove();
-        var old = folder.statFile(path);
-        if (old.isPresent() != write.oldSha256().isPresent()
+        PosixFileAttributes found;
+        try {
+            temporary.remove();
+            found = folder.stat(path).orElse(null);
+        } catch (Obstacle.Met e) {
+            if (write.node().isEmpty() && Obstacle.of(e).isOfShape()) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+        if (found != null
+                && found.isDirectory()
+                && write.version().node().filter(Node::isFolder).isPresent()) {
+            return Optional.empty();
+        }
+        var old = Optional.ofNullable(found);
+        if (old.isPresent() == write.old().isEmpty()
                 || old.map(Folder::modifiedNanos).orElse(0L) != write.oldModifiedNanos()) {
-            var now = old.isEmpty() ? Optional.<String>empty() : Optional.of(folder.sha256(path));
-            if (!now.equals(write.version().sha256())) {
+            String now = folder.identity(path);
+            if (!now.equals(Node.identity(write.node()))) {
                 throw new Obstacle.Met(Replacement.EDITED);
             }
-            if (!now.equals(write.oldSha256())) {
+            if (!now.equals(write.old())) {
                 return Optional.empty();
             }
         }
-        if (write.version().content().isPresent()) {
+        if (write.node().isPresent()) {
             // A mode that was set since the commit, as after a crash, is the later one.
-            var setSince = old.map(Folder::mode)
+            var oldFile = old.filter(PosixFileAttributes::isRegularFile);
+            var node = oldFile.map(Folder::mode)
                     .filter(mode ->
-                            write.oldMode().filter(known -> !known.equals(mode)).isPresent());
-            var content =
-                    setSince.map(write.version().requireContent()::with).orElseGet(write.version()::requireContent);
-            if (old.isPresent() && changeModeInPlace(write, content.mode(), old.get())) {
+                            write.oldMode().filter(known -> !known.equals(mode)).isPresent())
+                    .map(write.node().get()::with)
+                    .orElse(write.node().get());
+            if (oldFile.isPresent() && changeInPlace(write, node, oldFile.get())) {
                 return Optional.empty();
             }
-            var _ = folder.enterOrMake(path.parent(), folderModes);
-            var moved =
-                    Optional.ofNullable(leaving.get(content.sha256())).filter(source -> mayBeMoved(source, content));
-            // With the owner and group of the file that it replaces, a private file would get other readers.
-            boolean movesPrivately = moved.isPresent() && isPrivateMove(moved.get(), content);
-            try (var bytes = open(content)) {
-                temporary.fill(bytes, content, old.filter(_ -> !movesPrivately).map(_ -> path), moved);
+            var _ = folder.enterOrMake(path.parent());
+            if (node.isLink()) {
+                temporary.link(node, path);
+            } else {
+                fill(temporary, node, oldFile.map(_ -> path));
             }
         }
         return Optional.of(new Ready(write, old, replacement));
     }
 
+    private void fill(TemporaryFile temporary, Node file, Optional<ProjectPath> replaced) throws IOException {
+        var moved = Optional.ofNullable(leaving.get(file.content())).filter(source -> mayBeMoved(source, file));
+        // With the owner and group of the file that it replaces, a private file would get other readers.
+        boolean movesPrivately = moved.isPresent() && isPrivateMove(moved.get(), file);
+        try (var bytes = open(file)) {
+            temporary.fill(bytes, file, replaced.filter(_ -> !movesPrivately), moved);
+        }
+    }
+
     /** Not where that would reach another name of the file, or close a descriptor of one that this process has open. */
-    private boolean changeModeInPlace(PendingWrite write, Mode mode, PosixFileAttributes old) throws IOException {
-        var path = write.version().path();
-        if (!write.oldSha256().equals(write.version().sha256())
-                || mode.equals(Folder.mode(old))
+    private boolean changeInPlace(PendingWrite write, Node file, PosixFileAttributes old) throws IOException {
+        var path = write.path();
+        boolean sameMode = file.mode().equals(Folder.mode(old));
+        if (!write.old().equals(file.identity())
                 || folder.number(path, "nlink") > 1
-                || folder.descriptors().isOpen(old.fileKey())) {
+                || (!sameMode && folder.descriptors().isOpen(old.fileKey()))) {
             return false;
         }
-        Folder.setMode(folder.enter(path.parent()), Folder.name(path), mode);
+        if (!sameMode) {
+            Folder.setMode(folder.enter(path.parent()), Folder.name(path), file.mode());
+        }
+        setTime(path, file);
         return true;
     }
 
     private void place(Ready ready) throws IOException {
-        var version = ready.write().version();
-        var path = version.path();
+        var write = ready.write();
+        var path = write.path();
         var database = Databases.of(path).filter(each -> !placed.contains(each));
         if (database.isPresent() && visit.databases().isSideOfOpenOne(path)) {
             throw new Obstacle.Met(Databases.IN_USE);
         }
         if (database.filter(missed::containsKey).isPresent()
-                || (version.content().isEmpty()
-                        && ready.write()
-                                .oldSha256()
-                                .filter(missedContent::contains)
-                                .isPresent())) {
+                || (write.node().isEmpty() && missedContent.contains(write.old()))) {
             throw new Obstacle.Met(STILL_NEEDED);
         }
         var temporary = TemporaryFile.beside(path, folder);
         if (ready.old().isPresent()) {
-            ready.replacement().replace(ready.old().get(), version.content().map(_ -> temporary));
-        } else if (version.content().isPresent()) {
+            ready.replacement().replace(ready.old().get(), write.node().map(_ -> temporary));
+        } else if (write.node().isPresent()) {
             ready.replacement().create(temporary);
         }
         placed.add(path);
@@ -230,24 +242,75 @@ final class FolderWriter {
         }
     }
 
-    private void setFolderMode(PendingWrite write, boolean onlyNarrowing) {
-        var path = write.version().path();
-        var mode = write.version().folder().orElseThrow();
+    /** Its owner can write to it until {@link #endFolder}. */
+    private void beginFolder(PendingWrite write) {
+        var path = write.path();
         try {
-            var old = Folder.mode(folder.stat(path).orElseThrow(() -> new Obstacle.Met(Replacement.EDITED)));
-            folder.setFolderMode(path, onlyNarrowing ? mode.and(old) : mode);
+            var node = write.node().orElse(null);
+            if (node != null && !write.wasFolder()) {
+                folder.make(path, new Mode(node.mode().bits() | 0700));
+            }
+            var now = folder.node(path).filter(Node::isFolder).map(Node::mode);
+            if (now.isPresent()
+                    && (node == null || !write.oldMode().equals(Optional.of(node.mode())) || !write.wasFolder())) {
+                var narrow = node == null || !node.modeIsExact()
+                        ? now.get()
+                        : now.get().and(node.mode());
+                folder.setFolderMode(path, new Mode(narrow.bits() | 0700));
+            }
         } catch (IOException e) {
+            if (write.isFolder() && !write.wasFolder()) {
+                giveUp(write, e);
+            }
+        }
+    }
+
+    private void removeFolder(PendingWrite write) {
+        var path = write.path();
+        try {
+            if (folder.stat(path).filter(PosixFileAttributes::isDirectory).isPresent()) {
+                folder.enter(path.parent()).deleteDirectory(Folder.name(path));
+                flush(path.parent());
+            }
+        } catch (IOException somethingIsStillInIt) {
             missed.put(path, write.version());
-            Obstacle.of(e).warn(warnings, path, Obstacle.MODE_KEPT);
+        }
+    }
+
+    /** Its owner can always list it, or Belljar could never take that back. */
+    private void endFolder(PendingWrite write) {
+        var path = write.path();
+        var node = write.node().orElseThrow();
+        try {
+            if (folder.node(path).filter(Node::isFolder).isEmpty()) {
+                missed.put(path, write.version());
+                return;
+            }
+            if (node.modeIsExact() && !(write.wasFolder() && write.oldMode().equals(Optional.of(node.mode())))) {
+                folder.setFolderMode(path, new Mode(node.mode().bits() | 0500));
+            }
+            setTime(path, node);
+        } catch (IOException e) {
+            if (missed.put(path, write.version()) == null) {
+                Obstacle.of(e).warn(warnings, path, Obstacle.MODE_KEPT);
+            }
+        }
+    }
+
+    private void setTime(ProjectPath path, Node node) {
+        try {
+            folder.setTime(path, node.modified());
+        } catch (IOException e) {
+            LOG.debug("Only its owner can set a file's time", e);
         }
     }
 
     private void giveUp(PendingWrite write, IOException failure) {
         var version = write.version();
         missed.put(version.path(), version);
-        version.sha256().ifPresent(missedContent::add);
+        write.node().map(Node::identity).ifPresent(missedContent::add);
         var obstacle = Obstacle.of(failure);
-        String retry = version.content().isPresent() ? ", which file_version_restore can bring in." : ".";
+        String retry = version.leaf().isPresent() ? ", which file_version_restore can bring in." : ".";
         warnings.about(
                 version.path(),
                 "could not be changed in the folder: " + obstacle.reason() + ".",
@@ -267,7 +330,7 @@ final class FolderWriter {
     }
 
     /** A move keeps the mode, so a new file with the default one came from no file that has another. */
-    private boolean mayBeMoved(ProjectPath source, Content content) {
+    private boolean mayBeMoved(ProjectPath source, Node content) {
         try {
             return folder.statFile(source)
                     .filter(file -> content.modeIsExact() || Folder.mode(file).equals(content.mode()))
@@ -278,7 +341,7 @@ final class FolderWriter {
     }
 
     /** Empty files are all alike, so nothing tells that one was moved. */
-    private boolean isPrivateMove(ProjectPath source, Content content) throws IOException {
+    private boolean isPrivateMove(ProjectPath source, Node content) throws IOException {
         return content.size() > 0
                 && !content.mode().permissions().contains(PosixFilePermission.OTHERS_READ)
                 && folder.statFile(source)
@@ -286,19 +349,11 @@ final class FolderWriter {
                         .isPresent();
     }
 
-    private SeekableByteChannel open(Content content) throws IOException {
+    private SeekableByteChannel open(Node content) throws IOException {
         try {
-            return blobs.open(content.sha256());
+            return blobs.open(content.content());
         } catch (BelljarException e) {
             throw new Obstacle.Met(new Obstacle(e.code(), "the version cannot be read", e.getMessage()));
-        }
-    }
-
-    private void clearAway(ProjectPath tree) {
-        try {
-            folder.removeEmptyTree(tree);
-        } catch (IOException e) {
-            LOG.debug("The write will find what is there", e);
         }
     }
 

@@ -43,7 +43,7 @@ final class Glob {
 
     final class Matcher {
         private final List<Predicate<String>> tests =
-                parts.stream().map(Glob::test).toList();
+                parts.stream().map(Spelling::composed).map(Glob::test).toList();
 
         /** Whether the pattern matches the path, or a folder above it. */
         boolean matches(ProjectPath file) {
@@ -63,7 +63,7 @@ final class Glob {
                 for (int count = used.nextSetBit(0); count >= 0; count = used.nextSetBit(count + 1)) {
                     if (count == parts.size() || parts.get(count).equals(ANY_FOLDERS)) {
                         reach(next, count);
-                    } else if (tests.get(count).test(name)) {
+                    } else if (tests.get(count).test(Spelling.composed(name))) {
                         reach(next, count + 1);
                     }
                 }

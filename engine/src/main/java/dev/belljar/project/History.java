@@ -23,6 +23,9 @@ record History(Handle handle, ProjectKey key) {
 
     private static final String FILES = "SELECT " + Version.COLUMNS + " FROM files WHERE project = :project";
 
+    /** See migration 13. */
+    record Revision(boolean exists, long first, long latest) {}
+
     static BelljarException noFile(ProjectPath path) {
         return new BelljarException(
                 ErrorCode.NOT_FOUND, "The project has no file " + path.quoted() + ". file_list shows what it has.");
@@ -78,47 +81,90 @@ record History(Handle handle, ProjectKey key) {
         if (under.compareTo(after) > 0) {
             current(under)
                     .filter(own -> own.folder().isEmpty()
-                            && (includeDeleted || own.content().isPresent()))
+                            && (includeDeleted || own.node().isPresent()))
                     .ifPresent(found::add);
         }
-        found.addAll(beneath(under, after, includeDeleted, limit - found.size()));
+        found.addAll(beneath(
+                under,
+                after,
+                includeDeleted ? Version.NO_FOLDER + " AND NOT sandbox_only" : "kind IN ('file', 'link')",
+                limit - found.size()));
         return found;
     }
 
-    boolean hasFilesBeneath(ProjectPath folder) {
-        return hasFilesBeneath(folder, Set.of());
+    /** The folder that is there for the sake of what is in it, if anything is. Only old folders have no versions. */
+    Optional<Node> impliedFolder(ProjectPath path) {
+        return beneath(path, ProjectPath.ROOT, Version.EXISTS, 1).stream()
+                .map(first -> Node.folder(Mode.FOLDER, first.createdAt().toEpochMilli() * 1_000_000))
+                .findFirst();
     }
 
-    boolean hasFilesBeneath(ProjectPath folder, Set<ProjectPath> except) {
-        return beneath(folder, ProjectPath.ROOT, false, except.size() + 1).stream()
-                .anyMatch(version -> !except.contains(version.path()));
+    boolean knows(ProjectPath path) {
+        return current(path).isPresent() || impliedFolder(path).isPresent();
+    }
+
+    /** The newest versions that are in a real folder's layer, at and beneath a path. */
+    List<Version> layer(ProjectPath under) {
+        var found = new ArrayList<>(beneath(under, ProjectPath.ROOT, "sandbox_only", Integer.MAX_VALUE));
+        current(under).filter(Version::sandboxOnly).ifPresent(found::add);
+        return found;
+    }
+
+    boolean hasLayer() {
+        return !beneath(ProjectPath.ROOT, ProjectPath.ROOT, "sandbox_only", 1).isEmpty();
+    }
+
+    boolean hadEntries() {
+        return handle.select("SELECT had_entries FROM projects WHERE id = ?", key.id())
+                .mapTo(Boolean.class)
+                .one();
+    }
+
+    void noteEntries(boolean any) {
+        handle.execute("UPDATE projects SET had_entries = ? WHERE id = ?", any, key.id());
+    }
+
+    Revision revision() {
+        return handle.select("SELECT first_revision, revision FROM projects WHERE id = ?", key.id())
+                .map((row, _) -> new Revision(true, row.getLong(1), row.getLong(2)))
+                .findOne()
+                .orElse(new Revision(false, 0, 0));
+    }
+
+    /** Gives the project its row too. It follows the clock, so that a database which was set back repeats none. */
+    long nextRevision() {
+        key.insert(handle);
+        long now = RunPosition.micros(Instant.now());
+        return handle.select("""
+                    UPDATE projects SET revision = CASE WHEN revision < ? THEN ? ELSE revision + 1 END,
+                    first_revision = CASE WHEN first_revision = 0 THEN ? ELSE first_revision END
+                    WHERE id = ? RETURNING revision""", now, now, now, key.id()).mapTo(Long.class).one();
+    }
+
+    Set<ProjectPath> changedAfter(long revision) {
+        return handle.select(
+                        "SELECT path FROM files WHERE project = ? AND revision > 0 AND revision > ?",
+                        key.id(),
+                        revision)
+                .mapTo(String.class)
+                .map(ProjectPath::of)
+                .set();
     }
 
     Page<FileVersion> versions(ProjectPath path, int after) {
         var fetched = handle.select(
-                        "SELECT version, size, sha256, created_at, run_id FROM versions"
-                                + " WHERE project = ? AND path = ? AND version > ? AND " + Version.NO_FOLDER
+                        "SELECT " + Version.COLUMNS + ", run_id FROM versions"
+                                + " WHERE project = ? AND path = ? AND version > ? AND (" + Version.NO_FOLDER
+                                // A folder in a file's place reads as that file's deletion.
+                                + " OR EXISTS (SELECT 1 FROM versions old WHERE old.project = versions.project AND old.path = versions.path AND old.version = versions.version - 1 AND old.kind IN ('file', 'link')))"
                                 + " ORDER BY version LIMIT ?",
                         key.id(),
                         path.toString(),
                         after,
                         PAGE + 1)
-                .map((row, _) -> new FileVersion(
-                        row.getInt(1),
-                        row.getLong(2),
-                        row.getString(3),
-                        Instant.ofEpochMilli(row.getLong(4)).toString(),
-                        row.getString(5),
-                        row.getString(3) == null))
+                .map((row, context) -> FileVersion.of(Version.read(row, context), row.getString(Version.NEXT)))
                 .list();
         return Page.of(fetched, PAGE, FileVersion::version);
-    }
-
-    /** Of those of the folders that have versions. */
-    Map<ProjectPath, Mode> folderModes(Collection<ProjectPath> folders) {
-        var modes = new HashMap<ProjectPath, Mode>();
-        current(folders).forEach((path, version) -> version.folder().ifPresent(mode -> modes.put(path, mode)));
-        return modes;
     }
 
     RunLog runs() {
@@ -126,11 +172,11 @@ record History(Handle handle, ProjectKey key) {
     }
 
     /** A range of the index, so the cost does not grow with the rest of the project. "0" is the sign after "/". */
-    private List<Version> beneath(ProjectPath folder, ProjectPath after, boolean includeDeleted, int limit) {
+    List<Version> beneath(ProjectPath folder, ProjectPath after, String condition, int limit) {
         String start = ProjectPath.compare(folder.prefix(), after.toString()) > 0 ? folder.prefix() : after.toString();
         return handle.createQuery(FILES + " AND path > :start"
                         + (folder.equals(ProjectPath.ROOT) ? "" : " AND path < :end")
-                        + (includeDeleted ? " AND " + Version.NO_FOLDER : " AND sha256 IS NOT NULL")
+                        + " AND " + condition
                         + " ORDER BY path LIMIT :limit")
                 .bind("project", key.id())
                 .bind("start", start)

@@ -1,10 +1,10 @@
 package dev.belljar.project;
 
-import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.util.Collection;
 import java.util.List;
@@ -21,8 +21,11 @@ sealed interface Home permits StoredHome, FolderHome {
     /** Refuses a path that is closed by its name alone. */
     void requireReadable(ProjectPath path);
 
-    /** What forbids a write by the path's name alone. */
+    /** What forbids any version of the path, by its name alone. */
     Optional<Obstacle> writeObstacle(ProjectPath path);
+
+    /** Whether programs on the host would execute it. */
+    boolean isProtected(ProjectPath path);
 
     /** Opens a file that could not be made a version, or refuses for that reason. */
     OpenFile openUnstored(ProjectPath path, Obstacle why);
@@ -35,7 +38,7 @@ sealed interface Home permits StoredHome, FolderHome {
      *
      * @param isSqlite whether it is such a database in a real folder
      */
-    record Opened(Tree.File file, SeekableByteChannel content, BooleanSupplier isUnchanged, boolean isSqlite) {}
+    record Opened(Node file, ReadableByteChannel content, BooleanSupplier isUnchanged, boolean isSqlite) {}
 
     interface Visit extends AutoCloseable {
         Page<FileEntry> list(ProjectPath under, ProjectPath after, boolean includeDeleted);
@@ -43,7 +46,7 @@ sealed interface Home permits StoredHome, FolderHome {
         /** Shows the files as they are at one moment. */
         void look(Consumer<Tree> viewer);
 
-        Opened open(Tree.File file, Blobs.Reading reading) throws IOException;
+        Opened open(ProjectPath path, Node file, Blobs.Reading reading) throws IOException;
 
         /** A whole copy of the file, if it is a SQLite database that a program on the host has open. */
         Optional<FileChannel> snapshot(ProjectPath path, Intake intake) throws IOException;
@@ -52,18 +55,23 @@ sealed interface Home permits StoredHome, FolderHome {
         Optional<SeekableByteChannel> openIfInUse(ProjectPath path) throws IOException;
 
         /** Empty if it cannot be read. */
-        Optional<String> sha256(Tree.File file);
+        Optional<String> sha256(ProjectPath path, Node file);
 
         /** Something that is cheaper to get than a file's hash, and changes with it. Empty if there is none. */
-        Optional<String> stamp(ProjectPath path);
+        Optional<Long> stamp(ProjectPath path);
 
-        boolean hasFolder(ProjectPath path);
+        /** Whether something is at the path, or has been. */
+        boolean knows(ProjectPath path);
 
-        /** The mode of each of the paths that is a folder. A stored project leaves out those that have the default. */
-        Map<ProjectPath, Mode> folderModes(Collection<ProjectPath> paths);
-
-        /** Takes into the intake whatever is at these paths that the store lacks. */
+        /**
+         * What a real folder has at these paths and above them. Files that the store lacks go into the intake.
+         *
+         * @param removing those of them that may be removed, or replaced by another kind of thing
+         */
         Map<ProjectPath, Found> inspect(Collection<ProjectPath> paths, Set<ProjectPath> removing, Intake intake);
+
+        /** Whether the link, as the folder stands, would show a program on the host what no run may reach. */
+        boolean leadsOut(ProjectPath path, String target);
 
         /** The commit stands by now, so this only warns. */
         void carryOut(List<PendingWrite> writes, Warnings warnings);

@@ -3,12 +3,16 @@ package dev.belljar.project;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -17,30 +21,35 @@ final class Mirror {
     static final String LEFT_OUT = "was not mirrored into the sandbox";
 
     private static final int LARGEST_NAMED = 5;
+    private static final Obstacle TOO_BULKY = new Obstacle(
+            ErrorCode.TOO_LARGE,
+            "with the other files it would pass max-mirror-size or max-mirror-files",
+            "Name what is needed of it in input_files.");
 
-    /** Paths are held in memory, so a count alone would not bound them. */
-    private static final int PATH_LENGTH_PER_FILE = 128;
-
+    private final Tree tree;
     private final ProjectLimits limits;
-    private final Warnings warnings;
-    private final Map<ProjectPath, Tree.File> files = new LinkedHashMap<>();
-    private final Set<ProjectPath> hidden = new HashSet<>();
-    private final Set<ProjectPath> unselected = new HashSet<>();
-    private long bytes;
-    private long weight;
 
-    Mirror(ProjectLimits limits, Warnings warnings) {
+    /** A folder comes before what is in it. */
+    private final Map<ProjectPath, Node> nodes = new LinkedHashMap<>();
+
+    private final Map<ProjectPath, Optional<Obstacle>> hidden = new HashMap<>();
+    private final Set<ProjectPath> unselected = new HashSet<>();
+    private final List<ProjectPath> bulky = new ArrayList<>();
+    private final Tally tally = new Tally();
+    private Predicate<ProjectPath> hasFolder = ProjectPath.ROOT::equals;
+
+    Mirror(Tree tree, ProjectLimits limits) {
+        this.tree = tree;
         this.limits = limits;
-        this.warnings = warnings;
     }
 
     /** An entry is a glob only if no file or folder has that very name. */
-    void choose(Tree tree, Selection selection, Set<ProjectPath> alsoIfThere) {
+    void choose(Selection selection, Set<ProjectPath> alsoIfThere) {
         int globs = 0;
         for (var entry : selection.entries()) {
             var exact = new Search(_ -> true, _ -> true);
             tree.walk(entry.literal(), entry.literal(), exact);
-            addSideFiles(tree, entry.literal());
+            addSideFiles(entry.literal());
             boolean matched = exact.matched || entry.literal().equals(ProjectPath.ROOT);
             if (!matched && entry.isWild()) {
                 Selection.requireFewGlobs(++globs);
@@ -48,8 +57,10 @@ final class Mirror {
                 var wild = new Search(
                         matcher::mayMatchBeneath,
                         path -> matcher.matches(path)
-                                || Databases.of(path).filter(files::containsKey).isPresent());
+                                || Databases.of(path).filter(nodes::containsKey).isPresent());
+                int before = bulky.size();
                 tree.walk(entry.base(), entry.literal(), wild);
+                bulky.subList(before, bulky.size()).clear();
                 matched = wild.matched;
             }
             if (!matched && selection.isStrict()) {
@@ -63,23 +74,47 @@ final class Mirror {
             }
         }
         for (var path : alsoIfThere) {
-            if (!files.containsKey(path)) {
+            if (!nodes.containsKey(path)) {
                 unselected.add(path);
-                tree.walk(path, path, new Search(path::equals, path::equals));
-                addSideFiles(tree, path);
+                addAlone(path);
+                addSideFiles(path);
             }
         }
-        if (bytes > limits.mirrorSize().bytes()) {
-            throw tooLarge("are " + bytes + " bytes, and the limit is " + limits.mirrorSize());
-        }
+        requireRoom();
+        // Repositories first: they are smaller than what was installed.
+        bulky.sort(Comparator.comparing(folder -> !folder.name().equals(GitView.NAME)));
+        List.copyOf(bulky).forEach(this::addIfItFits);
     }
 
-    Map<ProjectPath, Tree.File> files() {
-        return files;
+    /**
+     * Chooses only among these paths, and what is in those of them that are new folders.
+     *
+     * @param copy has all else of the project
+     */
+    void chooseAmong(SortedSet<ProjectPath> changed, WorkingCopy copy) {
+        tally.add(copy.tally());
+        changed.forEach(path -> copy.node(path).ifPresent(node -> tally.subtract(path, node)));
+        hasFolder = folder -> copy.hasFolder(folder) && !changed.contains(folder);
+        for (var path : changed) {
+            if (!nodes.containsKey(path) && isChosenFolder(path.parent())) {
+                boolean isOwn = copy.made().contains(path);
+                if (isOwn) {
+                    unselected.add(path);
+                }
+                var search = new Search(folder -> !copy.hasFolder(folder), _ -> true);
+                tree.walk(path, isOwn ? path : ProjectPath.ROOT, search);
+            }
+        }
+        requireRoom();
+        List.copyOf(bulky).forEach(this::addIfItFits);
+    }
+
+    Map<ProjectPath, Node> nodes() {
+        return nodes;
     }
 
     /** What the walk came upon and kept from the run by Belljar's own rules. Another entry may have named it. */
-    Set<ProjectPath> hidden() {
+    Map<ProjectPath, Optional<Obstacle>> hidden() {
         return hidden;
     }
 
@@ -105,62 +140,102 @@ final class Mirror {
         }
 
         @Override
-        public boolean file(Tree.File file) {
-            if (wants.test(file.path())) {
+        public boolean entry(ProjectPath path, Node node) {
+            if (wants.test(path)) {
                 matched = true;
-                add(file);
+                add(path, node);
             }
             return true;
         }
 
         @Override
         public void skipped(ProjectPath path, Obstacle why) {
-            if (enters.test(path)) {
+            if (enters.test(path) || wants.test(path)) {
                 obstacle = Optional.of(why);
-                hidden.add(path);
-                why.warn(warnings, path, LEFT_OUT);
+                hidden.put(path, obstacle);
             }
         }
 
         @Override
         public void unnamed(ProjectPath path) {
-            hidden.add(path);
+            hidden.putIfAbsent(path, Optional.empty());
+        }
+
+        @Override
+        public void bulky(ProjectPath folder) {
+            bulky.add(folder);
+        }
+    }
+
+    /** A project must not become unusable for the sake of its history or its dependencies. */
+    private void addIfItFits(ProjectPath folder) {
+        var part = new Mirror(tree, limits);
+        part.tally.add(tally);
+        part.hasFolder = this::isChosenFolder;
+        try {
+            tree.walk(folder, ProjectPath.ROOT, part.new Search(_ -> true, path -> !nodes.containsKey(path)));
+            part.requireRoom();
+            part.nodes.forEach(this::add);
+            hidden.putAll(part.hidden);
+        } catch (BelljarException e) {
+            if (e.code() != ErrorCode.TOO_LARGE) {
+                throw e;
+            }
+            hidden.put(folder, Optional.of(TOO_BULKY));
         }
     }
 
     /** A database without them may lack its latest commits. */
-    private void addSideFiles(Tree tree, ProjectPath path) {
-        if (files.containsKey(path) && Databases.mayBeOne(files.get(path).size())) {
+    private void addSideFiles(ProjectPath path) {
+        var node = nodes.get(path);
+        if (node != null && node.isFile() && Databases.mayBeOne(node.size())) {
             Databases.sideFiles(path).stream()
                     .filter(side -> side.excess().isEmpty())
-                    .forEach(side -> tree.walk(side, side, new Search(side::equals, side::equals)));
+                    .forEach(this::addAlone);
         }
     }
 
-    private void add(Tree.File file) {
-        if (file.size() > limits.fileSize().bytes()) {
-            hidden.add(file.path());
-            Obstacle.tooLarge(limits).warn(warnings, file.path(), LEFT_OUT);
-        } else if (files.putIfAbsent(file.path(), file) == null) {
-            bytes += file.size();
-            weight += 1 + file.path().toString().length() / PATH_LENGTH_PER_FILE;
-            if (weight > limits.mirrorFiles()) {
-                throw tooLarge("are more than " + limits.mirrorFiles()
-                        + ", which is the limit, where a very long path counts as several");
+    private void addAlone(ProjectPath path) {
+        tree.walk(path, path, new Search(_ -> false, path::equals));
+    }
+
+    private boolean isChosenFolder(ProjectPath path) {
+        var node = nodes.get(path);
+        return node == null ? hasFolder.test(path) : node.isFolder();
+    }
+
+    private void add(ProjectPath path, Node node) {
+        if (node.size() > limits.fileSize().bytes() && !GitView.holds(path)) {
+            hidden.put(path, Optional.of(Obstacle.tooLarge(limits)));
+        } else if (!nodes.containsKey(path)) {
+            if (!isChosenFolder(path.parent())) {
+                addAlone(path.parent());
             }
+            nodes.put(path, node);
+            tally.add(path, node);
+            tally.overCount(limits).ifPresent(this::refuse);
         }
     }
 
-    private BelljarException tooLarge(String problem) {
-        String largest = files.values().stream()
-                .sorted(Comparator.comparingLong(Tree.File::size).reversed())
+    private void requireRoom() {
+        tally.overSize(limits).ifPresent(this::refuse);
+    }
+
+    private void refuse(String problem) {
+        var files = nodes.entrySet().stream()
+                .filter(entry -> !entry.getValue().isFolder())
+                .toList();
+        String largest = files.stream()
+                .sorted(Map.Entry.comparingByValue(
+                        Comparator.comparingLong(Node::size).reversed()))
                 .limit(LARGEST_NAMED)
-                .map(file -> file.path().quoted() + " (" + file.size() + " bytes)")
+                .map(file -> file.getKey().quoted() + " (" + file.getValue().size() + " bytes)")
                 .collect(Collectors.joining(", "));
-        String folders = files.values().stream()
-                .filter(file -> file.path().names().size() > 1)
+        String folders = files.stream()
+                .filter(file -> file.getKey().names().size() > 1)
                 .collect(Collectors.groupingBy(
-                        file -> file.path().names().getFirst(), Collectors.summarizingLong(Tree.File::size)))
+                        file -> file.getKey().names().getFirst(),
+                        Collectors.summarizingLong(file -> file.getValue().size())))
                 .entrySet()
                 .stream()
                 .sorted(Comparator.comparingDouble(folder -> -Math.max(
@@ -172,7 +247,7 @@ final class Mirror {
                         + folder.getValue().getCount() + " files, "
                         + folder.getValue().getSum() + " bytes)")
                 .collect(Collectors.joining(", "));
-        return new BelljarException(
+        throw new BelljarException(
                 ErrorCode.TOO_LARGE,
                 "The files to mirror " + problem + ". Nothing was run. Name fewer in input_files. The largest are "
                         + largest + "." + (folders.isEmpty() ? "" : " The largest folders are " + folders + "."));

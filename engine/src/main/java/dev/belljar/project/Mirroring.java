@@ -1,22 +1,33 @@
 package dev.belljar.project;
 
-import dev.belljar.core.Mode;
+import dev.belljar.core.BelljarException;
+import dev.belljar.core.ErrorCode;
 import dev.belljar.store.Blobs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.NoSuchFileException;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Brings a sandbox in line with its project, before one run. */
 final class Mirroring {
     private static final int ATTEMPTS = 3;
+
+    /** Looking a path up costs as much as walking past this many. */
+    private static final int LOOKUP_COST = 4;
+
+    private static final int FEW = 100;
 
     private final WorkingCopy copy;
     private final Home.Visit visit;
@@ -25,10 +36,12 @@ final class Mirroring {
     private final WorkingCopy.Stager stager;
     private final ProjectLimits limits;
     private final Warnings warnings = new Warnings();
-    private final Mirror mirror;
-    private final Map<ProjectPath, Tree.File> wanted;
-    private final List<ProjectPath> sent = new ArrayList<>();
-    private final List<ProjectPath> keptBack = new ArrayList<>();
+
+    /** The paths that were looked at, and those of them that the sandbox is to have. */
+    private Collection<ProjectPath> compared = List.of();
+
+    private Map<ProjectPath, Node> wanted = Map.of();
+    private Predicate<ProjectPath> isUnselected = _ -> false;
     private Set<ProjectPath> withSideFiles = Set.of();
 
     Mirroring(
@@ -44,84 +57,177 @@ final class Mirroring {
         this.snapshots = snapshots;
         this.stager = stager;
         this.limits = limits;
-        this.mirror = new Mirror(limits, warnings);
-        this.wanted = mirror.files();
     }
 
-    /** Returns the warnings that were not given last time. */
+    /** Returns the warnings. */
     List<String> follow(Selection selection) throws IOException {
-        visit.look(tree -> mirror.choose(tree, selection, copy.made()));
-        for (var path : copy.retain(wanted.keySet())) {
-            stager.unstage(path.toString());
-            dropSideFiles(path);
+        unstage(copy.takeStale());
+        visit.look(tree -> choose(tree, selection));
+        var unwanted = new ArrayList<ProjectPath>();
+        for (var path : compared) {
+            var next = wanted.get(path);
+            if (next == null) {
+                copy.made().remove(path);
+            }
+            copy.node(path)
+                    .filter(have -> next == null || have.kind() != next.kind())
+                    .ifPresent(_ -> unwanted.add(path));
         }
-        reading.expect(wanted.values().stream()
-                .filter(file -> !copy.content(file.path()).map(Content::sha256).equals(file.sha256()))
-                .flatMap(file -> file.sha256().stream())
+        unstage(unwanted);
+        reading.expect(wanted.entrySet().stream()
+                .filter(entry ->
+                        entry.getValue().isFile() && !entry.getValue().content().isEmpty())
+                .filter(entry -> !Node.identity(copy.node(entry.getKey()))
+                        .equals(entry.getValue().identity()))
+                .map(entry -> entry.getValue().content())
                 .toList());
         withSideFiles = wanted.keySet().stream()
+                .filter(this::isWantedFile)
                 .flatMap(path -> Databases.of(path).stream())
-                .filter(wanted::containsKey)
+                .filter(this::isWantedFile)
                 .collect(Collectors.toSet());
-        for (var file : wanted.values()) {
-            if (Databases.of(file.path()).filter(withSideFiles::contains).isEmpty()) {
-                giveWithSideFiles(file);
+        for (var entry : wanted.entrySet()) {
+            var path = entry.getKey();
+            if (!entry.getValue().isFile()) {
+                describe(path, entry.getValue(), Optional.empty());
+            } else if (Databases.of(path).filter(withSideFiles::contains).isEmpty()) {
+                giveWithSideFiles(path, entry.getValue());
             }
         }
-        keptBack.addAll(mirror.hidden());
-        giveFolderModes(copy.noteAllGiven(keptBack, limits.mirrorFiles()));
-        return copy.onlyNew(warnings.sentences());
+        return copy.endUpdate(selection, warnings);
+    }
+
+    private void choose(Tree tree, Selection selection) {
+        var doubtful = copy.beginUpdate();
+        var changed = copy.isLasting() && selection.isAll()
+                ? tree.changedSince(copy.bookmark, copy.hidden())
+                : Optional.<Set<ProjectPath>>empty();
+        if (doubtful.isPresent() && changed.isPresent() && chooseAmong(tree, doubtful.get(), changed.get())) {
+            return;
+        }
+        var mirror = new Mirror(tree, limits);
+        mirror.choose(selection, copy.made());
+        copy.hidden().clear();
+        adopt(mirror, List.copyOf(copy.paths()));
+    }
+
+    /** Returns false if all must be looked at, which also gives the right refusal for a project that is too large. */
+    private boolean chooseAmong(Tree tree, Set<ProjectPath> doubtful, Set<ProjectPath> changed) {
+        if (changed.size() + doubtful.size() > FEW + copy.size() / LOOKUP_COST) {
+            return false;
+        }
+        SortedSet<ProjectPath> paths = new TreeSet<>(doubtful);
+        paths.addAll(changed);
+        for (var path : List.copyOf(paths)) {
+            // A database's files go together.
+            var database = Databases.orItself(path);
+            if (!database.equals(path)
+                    || copy.file(path)
+                            .filter(file -> Databases.mayBeOne(file.size()))
+                            .isPresent()) {
+                paths.add(database);
+                paths.addAll(Databases.sideFiles(database).stream()
+                        .filter(side -> side.excess().isEmpty())
+                        .toList());
+            }
+        }
+        var mirror = new Mirror(tree, limits);
+        try {
+            mirror.chooseAmong(paths, copy);
+        } catch (BelljarException e) {
+            if (e.code() == ErrorCode.TOO_LARGE) {
+                return false;
+            }
+            throw e;
+        }
+        paths.forEach(copy.hidden()::remove);
+        adopt(mirror, paths);
+        return true;
+    }
+
+    private void adopt(Mirror mirror, Collection<ProjectPath> looked) {
+        compared = looked;
+        wanted = mirror.nodes();
+        isUnselected = mirror::isUnselected;
+        mirror.hidden().forEach(copy::hide);
+    }
+
+    private boolean isWantedFile(ProjectPath path) {
+        var node = wanted.get(path);
+        return node != null && node.isFile();
+    }
+
+    private void unstage(List<ProjectPath> paths) throws IOException {
+        var all = Set.copyOf(paths);
+        var folders = new HashSet<ProjectPath>();
+        for (var path : paths) {
+            if (!path.isBeneathAny(all)) {
+                stager.unstage(path.toString());
+                dropSideFiles(path);
+            }
+            if (copy.hasFolder(path)) {
+                folders.add(path);
+            }
+            copy.forget(path);
+        }
+        copy.forgetBeneath(folders);
+    }
+
+    /** Sends all but a file's content, if the sandbox's is not the same. */
+    private void describe(ProjectPath path, Node node, Optional<Long> stamp) throws IOException {
+        var exact = node.with(node.mode());
+        if (!copy.node(path).equals(Optional.of(exact))) {
+            stager.stage(exact.toStat(path));
+        }
+        copy.noteGiven(path, exact, stamp);
     }
 
     /** A journal fits only the main file that it was read with. */
-    private void giveWithSideFiles(Tree.File file) throws IOException {
-        var path = file.path();
-        var isUnchanged = give(file);
+    private void giveWithSideFiles(ProjectPath path, Node file) throws IOException {
+        var isUnchanged = give(path, file);
         for (int attempt = 1; withSideFiles.contains(path); attempt++) {
             for (var side : Databases.sideFiles(path)) {
+                var node = wanted.get(side);
                 if (snapshots.has(path)) {
                     keepOwn(side);
-                } else if (wanted.containsKey(side) && copy.content(path).isPresent()) {
-                    giveWithSideFiles(wanted.get(side));
+                } else if (node != null && node.isFile() && copy.node(path).isPresent()) {
+                    giveWithSideFiles(side, node);
                 }
             }
             if (attempt == ATTEMPTS || isUnchanged.getAsBoolean()) {
                 return;
             }
-            isUnchanged = give(file);
+            isUnchanged = give(path, file);
         }
     }
 
     /** Returns a check that the project's file is still the one that was read. */
-    private BooleanSupplier give(Tree.File file) throws IOException {
-        var path = file.path();
-        if (withSideFiles.contains(path) && giveSnapshot(file)) {
+    private BooleanSupplier give(ProjectPath path, Node file) throws IOException {
+        boolean isOutside = file.content().isEmpty();
+        if (isOutside && withSideFiles.contains(path) && giveSnapshot(path, file)) {
             return () -> true;
         }
         // Before the content is read, so that an edit in between shows next time.
-        var stamp = copy.isLasting() ? visit.stamp(path) : Optional.<String>empty();
-        if (isCurrent(file, stamp)) {
-            keep(file, stamp);
+        var stamp = isOutside && copy.isLasting() ? visit.stamp(path) : Optional.<Long>empty();
+        if (isCurrent(path, file, stamp)) {
+            keep(path, file, stamp);
             return () -> true;
         }
         // What someone else has put into a file that a run once made is not the run's to see.
-        if (visit instanceof FolderVisit
-                && mirror.isUnselected(path)
-                && !FolderRules.needingNames(path).isEmpty()) {
+        if (isOutside && isUnselected.test(path) && FolderRules.isSecret(path)) {
             copy.made().remove(path);
-            leaveOut(path);
+            leaveOut(path, Optional.empty());
             return () -> true;
         }
-        return send(file, stamp);
+        return send(path, file, stamp);
     }
 
     /** The user may be saving the file just now, and a run must not take a mix of two contents for it unawares. */
-    private BooleanSupplier send(Tree.File file, Optional<String> stamp) throws IOException {
-        var path = file.path();
+    private BooleanSupplier send(ProjectPath path, Node file, Optional<Long> stamp) throws IOException {
         for (int attempt = 1; ; attempt++) {
             Home.Opened opened;
             try {
-                opened = visit.open(file, reading);
+                opened = visit.open(path, file, reading);
                 if (opened.isSqlite()) {
                     // Closed, or it would count as open.
                     opened.content().close();
@@ -130,17 +236,17 @@ final class Mirroring {
                 return leaveOut(path, e);
             }
             if (opened.isSqlite()) {
-                if (giveSnapshot(file)) {
+                if (giveSnapshot(path, file)) {
                     return () -> true;
                 }
                 try {
-                    opened = visit.open(file, reading);
+                    opened = visit.open(path, file, reading);
                 } catch (IOException e) {
                     return leaveOut(path, e);
                 }
             }
             try (var content = new WholeContent(opened.content(), opened.file().size())) {
-                stage(opened.file(), content, stamp);
+                stage(path, opened.file(), content, stamp);
                 if (opened.isUnchanged().getAsBoolean()) {
                     return opened.isUnchanged();
                 }
@@ -151,17 +257,15 @@ final class Mirroring {
                 }
             } catch (WholeContent.Broken e) {
                 if (attempt == ATTEMPTS) {
-                    warnings.about(path, Mirror.LEFT_OUT + ": it could not be read to its end.", e.getMessage());
-                    leaveOut(path);
-                    return () -> true;
+                    var broken = new Obstacle(ErrorCode.UNAVAILABLE, "it could not be read to its end", e.getMessage());
+                    return leaveOut(path, new Obstacle.Met(broken));
                 }
             }
         }
     }
 
     /** Returns whether it is a database that is open on the host, and has been dealt with. */
-    private boolean giveSnapshot(Tree.File file) throws IOException {
-        var path = file.path();
+    private boolean giveSnapshot(ProjectPath path, Node file) throws IOException {
         Optional<Snapshots.Snapshot> snapshot;
         try {
             snapshot = snapshots.take(path, visit);
@@ -172,39 +276,37 @@ final class Mirroring {
         if (snapshot.isEmpty()) {
             return false;
         }
-        var sha256 = Optional.of(snapshot.get().sha256());
-        if (copy.content(path).map(Content::sha256).equals(sha256)) {
-            keep(file, Optional.empty());
+        var whole = file.withContent(snapshot.get().sha256(), snapshot.get().size());
+        if (Node.identity(copy.node(path)).equals(whole.identity())) {
+            keep(path, file, Optional.empty());
         } else {
-            Databases.sideFiles(path).forEach(this::keepOwn);
-            var whole = new Tree.File(path, snapshot.get().size(), file.mode(), file.modified(), sha256);
-            stage(whole, snapshot.get().stream(), Optional.empty());
+            for (var side : Databases.sideFiles(path)) {
+                keepOwn(side);
+            }
+            stage(path, whole, snapshot.get().stream(), Optional.empty());
         }
+        copy.doubt(path);
         return true;
     }
 
-    private void stage(Tree.File file, InputStream content, Optional<String> stamp) throws IOException {
-        var path = file.path();
-        copy.reject(path);
+    private void stage(ProjectPath path, Node file, InputStream content, Optional<Long> stamp) throws IOException {
+        copy.forget(path);
         dropSideFiles(path);
-        String sha256 =
-                stager.stage(path.toString(), file.size(), file.mode(), file.modified(), file.sha256(), content);
-        copy.noteGiven(path, new Content(sha256, file.size(), file.mode()), stamp);
-        sent.add(path);
+        var known = Optional.of(file.content()).filter(sha256 -> !sha256.isEmpty());
+        var modified = Instant.EPOCH.plusNanos(file.modified());
+        String sha256 = stager.stage(path.toString(), file.size(), file.mode(), modified, known, content);
+        copy.noteGiven(path, Node.file(sha256, file.size(), file.mode(), file.modified()), stamp);
     }
 
-    private void keep(Tree.File file, Optional<String> stamp) throws IOException {
-        var have = copy.content(file.path()).orElseThrow();
-        if (!have.mode().equals(file.mode())) {
-            stager.setMode(file.path().toString(), file.mode());
-        }
-        copy.noteGiven(file.path(), have.with(file.mode()), stamp);
+    private void keep(ProjectPath path, Node file, Optional<Long> stamp) throws IOException {
+        describe(path, copy.node(path).orElseThrow().with(file.mode()).at(file.modified()), stamp);
     }
 
     /** The host's side file is not given, and one that the sandbox has is no longer the project's. */
-    private void keepOwn(ProjectPath side) {
-        if (copy.content(side).isPresent()) {
+    private void keepOwn(ProjectPath side) throws IOException {
+        if (copy.file(side).isPresent()) {
             copy.keepSideFile(side);
+            unstage(copy.takeStale());
         }
     }
 
@@ -216,37 +318,23 @@ final class Mirroring {
 
     private BooleanSupplier leaveOut(ProjectPath path, IOException why) throws IOException {
         // Journals, and the temporary files of editors and builds, come and go during the walk.
-        if (!(why instanceof NoSuchFileException)) {
-            Obstacle.of(why).warn(warnings, path, Mirror.LEFT_OUT);
-        }
-        leaveOut(path);
+        leaveOut(path, why instanceof NoSuchFileException ? Optional.empty() : Optional.of(Obstacle.of(why)));
+        copy.doubt(path);
         return () -> true;
     }
 
-    private void leaveOut(ProjectPath path) throws IOException {
+    private void leaveOut(ProjectPath path, Optional<Obstacle> why) throws IOException {
         stager.unstage(path.toString());
         copy.forget(path);
-        keptBack.add(path);
-    }
-
-    private void giveFolderModes(Set<ProjectPath> folders) throws IOException {
-        // The sandbox may have had to make these just now, with the default mode.
-        var remade = ProjectPath.foldersOf(sent);
-        var modes = visit.folderModes(folders);
-        for (var path : new TreeSet<>(folders)) {
-            var mode = modes.getOrDefault(path, Mode.FOLDER);
-            if (copy.noteFolder(path, mode) || (remade.contains(path) && !mode.equals(Mode.FOLDER))) {
-                stager.setMode(path.toString(), mode);
-            }
-        }
+        copy.hide(path, why);
     }
 
     /** A file that is sent again is a new one to a program that has it open, so content has the last word. */
-    private boolean isCurrent(Tree.File file, Optional<String> stamp) {
-        return copy.content(file.path())
+    private boolean isCurrent(ProjectPath path, Node file, Optional<Long> stamp) {
+        return copy.file(path)
                 .filter(have -> have.size() == file.size()
-                        && ((stamp.isPresent() && stamp.equals(copy.stamp(file.path())))
-                                || visit.sha256(file).equals(Optional.of(have.sha256()))))
+                        && ((stamp.isPresent() && stamp.equals(copy.stamp(path)))
+                                || visit.sha256(path, file).equals(Optional.of(have.content()))))
                 .isPresent();
     }
 }

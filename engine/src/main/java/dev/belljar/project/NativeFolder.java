@@ -4,7 +4,9 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.belljar.core.Mode;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -12,6 +14,8 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.net.URLDecoder;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -29,7 +33,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class NativeFolder implements AutoCloseable {
     static final String ACL = "system.posix_acl_access";
 
-    private static final boolean MAC = System.getProperty("os.name").startsWith("Mac");
+    static final boolean MAC = System.getProperty("os.name").startsWith("Mac");
     private static final boolean ARM = System.getProperty("os.arch").equals("aarch64");
 
     private static final int O_DIRECTORY = MAC ? 0x100000 : ARM ? 0x4000 : 0x10000;
@@ -37,6 +41,10 @@ final class NativeFolder implements AutoCloseable {
     private static final int O_CLOEXEC = MAC ? 0x1000000 : 0x80000;
     private static final int O_NONBLOCK = 0x800;
     private static final int SYS_RENAMEAT2 = ARM ? 276 : 316;
+    private static final int SYS_STATX = ARM ? 291 : 332;
+    private static final int STATX_BASIC_STATS = 0x7FF;
+    private static final int AT_SYMLINK_NOFOLLOW = MAC ? 0x20 : 0x100;
+    private static final int AT_NO_AUTOMOUNT = 0x800;
     private static final int RENAME_NOREPLACE = MAC ? 4 : 1;
     private static final int RENAME_EXCHANGE = 2;
     private static final int F_SETSIG = 10;
@@ -56,6 +64,13 @@ final class NativeFolder implements AutoCloseable {
     private static final Linker LINKER = Linker.nativeLinker();
     private static final Map<String, MemorySegment> ADDRESSES = new ConcurrentHashMap<>();
     private static final MethodHandle CALL = link();
+
+    /** Without errno and the lookup of a name, which would cost as much as statx does. */
+    private static final class Quick {
+        static final MethodHandle SYSCALL = LINKER.downcallHandle(
+                LINKER.defaultLookup().findOrThrow("syscall"),
+                FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+    }
 
     private final Arena arena = Arena.ofConfined();
     private final MemorySegment errno = arena.allocate(Linker.Option.captureStateLayout());
@@ -77,6 +92,65 @@ final class NativeFolder implements AutoCloseable {
             close();
             throw e;
         }
+    }
+
+    private NativeFolder(NativeFolder parent, String name) throws IOException {
+        this.root = parent.root;
+        this.path = parent.path.child(name);
+        try {
+            descriptor = require(call("openat", parent.descriptor, text(name), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+        } catch (IOException e) {
+            close();
+            throw e;
+        }
+    }
+
+    NativeFolder enter(String name) throws IOException {
+        return new NativeFolder(this, name);
+    }
+
+    /** Fills a struct statx for a name, both by their addresses. On Linux alone. Returns whether it could. */
+    boolean statx(long name, long result) {
+        try {
+            long flags = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
+            return (long) Quick.SYSCALL.invokeExact(
+                            (long) SYS_STATX, (long) descriptor, name, flags, (long) STATX_BASIC_STATS, result)
+                    == 0;
+        } catch (Throwable e) {
+            throw new IllegalStateException("Calling statx failed", e);
+        }
+    }
+
+    void makeFolder(String name, Mode mode) throws IOException {
+        var _ = require(call("mkdirat", descriptor, text(name), mode.bits()));
+    }
+
+    void makeLink(String name, String target) throws IOException {
+        var _ = require(call("symlinkat", text(target), descriptor, text(name)));
+    }
+
+    String readLink(String name) throws IOException {
+        var buffer = arena.allocate(ProjectPath.MAX_BYTES);
+        int size = require(call("readlinkat", descriptor, text(name), buffer.address(), buffer.byteSize()));
+        try {
+            return UTF_8.newDecoder()
+                    .decode(ByteBuffer.wrap(head(buffer, size)))
+                    .toString();
+        } catch (CharacterCodingException e) {
+            throw new Obstacle.Met(Obstacle.NOT_UTF_8);
+        }
+    }
+
+    void setOwner(String name, int user, int group) throws IOException {
+        var _ = require(call("fchownat", descriptor, text(name), user, group, AT_SYMLINK_NOFOLLOW));
+    }
+
+    /** Of its last reading and writing. */
+    void setTime(String name, long nanos) throws IOException {
+        long seconds = Math.floorDiv(nanos, 1_000_000_000);
+        long rest = Math.floorMod(nanos, 1_000_000_000);
+        long times = arena.allocateFrom(JAVA_LONG, seconds, rest, seconds, rest).address();
+        var _ = require(call("utimensat", descriptor, text(name), times, AT_SYMLINK_NOFOLLOW));
     }
 
     /** Swaps two names in one step. Returns false, with nothing done, where the file system cannot. */

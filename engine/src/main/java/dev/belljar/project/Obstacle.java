@@ -15,16 +15,21 @@ import java.util.Optional;
  * @param details whole sentences, or nothing
  */
 record Obstacle(ErrorCode code, String reason, String details) {
-    static final Obstacle OWN = forbidden(".git, and Belljar's own data and settings, are never read or written");
+    static final Obstacle OWN = new Obstacle(
+            ErrorCode.FORBIDDEN,
+            ".git, and Belljar's own data and settings, are never written",
+            "Git can read the repository in a run, but no commit, stash, branch or staging lasts.");
+    static final Obstacle NOT_UTF_8 = forbidden("its name or its target is not UTF-8");
     static final Obstacle PROTECTED = new Obstacle(
             ErrorCode.FORBIDDEN,
             "programs on the host execute files of that name, so it is never written",
             "The setting protected-names has the list.");
     static final Obstacle NOT_REGULAR = forbidden("it is a link, FIFO, socket or device, and those are never followed");
+    static final Obstacle SPECIAL = forbidden("it is a FIFO, socket or device");
     static final Obstacle UNNAMED = new Obstacle(
             ErrorCode.FORBIDDEN,
             "the folder has its own, which the run could not see",
-            "To change .env*, node_modules or .venv, name it in input_files.");
+            "To change it, name it in input_files.");
     static final Obstacle UNSEEN = forbidden("the project has its own, which could not be given to the run");
     static final Obstacle IS_FOLDER = new Obstacle(
             ErrorCode.CONFLICT,
@@ -35,6 +40,8 @@ record Obstacle(ErrorCode code, String reason, String details) {
     static final String MODE_KEPT = "keeps its mode";
 
     private static final String BENEATH_FILE = "the project has a file where it needs a folder";
+
+    private static final String BENEATH_LINK = "it lies beneath a link, and those are never followed";
 
     /** Carries an obstacle out of code that does input and output. */
     static final class Met extends IOException {
@@ -76,19 +83,23 @@ record Obstacle(ErrorCode code, String reason, String details) {
     }
 
     static Obstacle beneathLink(ProjectPath link) {
+        return new Obstacle(ErrorCode.FORBIDDEN, BENEATH_LINK, "The link is " + link.quoted() + ".");
+    }
+
+    static Obstacle isLink(Node link) {
         return new Obstacle(
                 ErrorCode.FORBIDDEN,
-                "it lies beneath a link, and those are never followed",
-                "The link is " + link.quoted() + ".");
+                "it is a link, and the file tools follow none",
+                "Its target is " + Text.quote(link.content()) + ".");
     }
 
     static Obstacle forbidden(String reason) {
         return new Obstacle(ErrorCode.FORBIDDEN, reason, "");
     }
 
-    /** Whether a folder stands for a file or the reverse, so that there certainly is no file at the path. */
+    /** Whether a folder stands for a file or link, or the reverse, so that there certainly is no file at the path. */
     boolean isOfShape() {
-        return equals(IS_FOLDER) || reason.equals(BENEATH_FILE);
+        return equals(IS_FOLDER) || reason.equals(BENEATH_FILE) || reason.equals(BENEATH_LINK);
     }
 
     BelljarException refusal(ProjectPath path) {

@@ -23,7 +23,7 @@ final class OpenShares {
     }
 
     /** Call it before the content is opened, since a fetch takes room too. An account's readers of one content count once. */
-    Held take(String account, Content content) {
+    Held take(String account, Node content) {
         return store.blobs()
                 .roomForOpen()
                 .map(room -> take(new Pin(account, content.sha256(), content.size()), room.bytes()))

@@ -2,25 +2,54 @@ package dev.belljar.project;
 
 import dev.belljar.core.Mode;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
  * A committed version that has yet to reach a real folder.
  *
- * @param oldSha256 of the file that it may replace; empty if there must be none
+ * @param node what the folder is to have
+ * @param old the {@link Node#identity} of what it may replace
  * @param oldModifiedNanos that file's time, which tells it from one that the user has since changed back
  * @param oldMode likewise; empty if it is not known
  * @param prepared whether it is a new file that was once whole under its temporary name
  */
 record PendingWrite(
-        Version version, Optional<String> oldSha256, long oldModifiedNanos, Optional<Mode> oldMode, boolean prepared) {
-    static PendingWrite over(Found found, Version version) {
+        Version version,
+        Optional<Node> node,
+        String old,
+        long oldModifiedNanos,
+        Optional<Mode> oldMode,
+        boolean prepared) {
+    static PendingWrite over(Optional<Node> found, Version version) {
         return new PendingWrite(
                 version,
-                found.file().map(file -> file.content().sha256()),
-                found.file().map(Found.File::modifiedNanos).orElse(0L),
-                found.file().map(file -> file.content().mode()),
+                version.node().filter(_ -> !version.sandboxOnly()),
+                Node.identity(found),
+                found.map(Node::modified).orElse(0L),
+                found.map(Node::mode),
                 false);
+    }
+
+    ProjectPath path() {
+        return version.path();
+    }
+
+    boolean wasFolder() {
+        return old.equals(Node.FOLDER);
+    }
+
+    boolean isFolder() {
+        return node.filter(Node::isFolder).isPresent();
+    }
+
+    /** The first of the two steps in which a folder and a file change places. */
+    PendingWrite removal() {
+        return new PendingWrite(version, Optional.empty(), old, oldModifiedNanos, oldMode, false);
+    }
+
+    PendingWrite creation() {
+        return new PendingWrite(version, node, "", 0, Optional.empty(), prepared);
     }
 
     static List<PendingWrite> all(History history) {
@@ -32,12 +61,18 @@ record PendingWrite(
                                 + " FROM pending_writes JOIN versions USING (project, path)"
                                 + " WHERE project = ? AND version = owed_version ORDER BY path",
                         history.key().id())
-                .map((row, context) -> new PendingWrite(
-                        Version.read(row, context),
-                        Optional.ofNullable(row.getString(9)),
-                        row.getLong(10),
-                        row.getObject(12) == null ? Optional.empty() : Optional.of(new Mode(row.getInt(12))),
-                        row.getBoolean(11)))
+                .map((row, context) -> {
+                    var version = Version.read(row, context);
+                    return new PendingWrite(
+                            version,
+                            version.node().filter(_ -> !version.sandboxOnly()),
+                            Objects.toString(row.getString(Version.NEXT), ""),
+                            row.getLong(Version.NEXT + 1),
+                            row.getObject(Version.NEXT + 3) == null
+                                    ? Optional.empty()
+                                    : Optional.of(new Mode(row.getInt(Version.NEXT + 3))),
+                            row.getBoolean(Version.NEXT + 2));
+                })
                 .list();
     }
 
@@ -71,8 +106,8 @@ record PendingWrite(
                         + " VALUES (?, ?, ?, ?, ?)",
                 writes,
                 (row, write) -> row.bind(0, project)
-                        .bind(1, write.version().path().toString())
-                        .bind(2, write.oldSha256().orElse(null))
+                        .bind(1, write.path().toString())
+                        .bind(2, write.old().isEmpty() ? null : write.old())
                         .bind(3, write.oldModifiedNanos())
                         .bind(4, write.version().number()));
         return writes.size();

@@ -11,6 +11,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 
@@ -72,8 +74,9 @@ public final class Project {
     }
 
     /** The file at a path, or all files beneath it, in the order of their paths and up to 1,000 at a time. */
-    public Page<FileEntry> list(ProjectPath under, Optional<String> cursor, boolean includeDeleted) {
-        var after = cursor.map(given -> Page.position(given, ProjectPath::of)).orElse(ProjectPath.ROOT);
+    public Page<FileEntry> list(ProjectPath given, Optional<String> cursor, boolean includeDeleted) {
+        var under = spelt(given);
+        var after = cursor.map(text -> Page.position(text, ProjectPath::of)).orElse(ProjectPath.ROOT);
         try (var visit = home.visit()) {
             var page = visit.list(under, after, includeDeleted);
             if (page.items().isEmpty() && cursor.isEmpty() && under.toString().contains("*")) {
@@ -86,7 +89,8 @@ public final class Project {
     }
 
     /** The current content, or that of one version. The caller closes it. */
-    public OpenFile open(ProjectPath path, Optional<Integer> version) {
+    public OpenFile open(ProjectPath given, Optional<Integer> version) {
+        var path = spelt(given);
         home.requireReadable(path);
         if (version.isEmpty()) {
             var unstored = committer.adopt(path);
@@ -96,7 +100,7 @@ public final class Project {
         }
         try (var reading = store.blobs().reading()) {
             var found = read(history -> history.require(path, version));
-            var content = found.requireContent();
+            var content = found.requireFile();
             var share = shares.take(committer.caller().account(), content);
             try {
                 return new OpenFile(found.entry(), reading.open(content.sha256()), share);
@@ -117,60 +121,73 @@ public final class Project {
     }
 
     /** The same, with the mode for a new file, as cp would give it. One that is replaced keeps its own. */
-    public Written write(ProjectPath path, InputStream content, Mode mode) throws IOException {
+    public Written write(ProjectPath given, InputStream content, Mode mode) throws IOException {
+        var path = spelt(given);
         home.writeObstacle(path).ifPresent(obstacle -> {
             throw obstacle.refusal(path);
         });
         try (var intake = store.blobs().intake()) {
             var blob = intake.add(content, limits.fileSize())
                     .orElseThrow(() -> Obstacle.tooLarge(limits).refusal(path));
-            return change(path, intake, _ -> Optional.of(new Content(blob.sha256(), blob.size(), mode, false)));
+            return change(path, intake, commit -> newFile(commit, path, blob, mode));
         }
     }
 
     /** Compare and swap: writes only if the file's content still has this hash, and is a {@code conflict} otherwise. */
-    public Written replace(ProjectPath path, String sha256, InputStream content) throws IOException {
+    public Written replace(ProjectPath given, String sha256, InputStream content) throws IOException {
+        var path = spelt(given);
         try (var intake = store.blobs().intake()) {
             var blob = intake.add(content, limits.fileSize())
                     .orElseThrow(() -> Obstacle.tooLarge(limits).refusal(path));
             return change(path, intake, commit -> {
-                if (!commit.current(path).map(Content::sha256).equals(Optional.of(sha256))) {
+                if (!Node.identity(commit.current(path)).equals(sha256)) {
                     throw new BelljarException(
                             ErrorCode.CONFLICT, path.quoted() + " changed during this call. Send the call again.");
                 }
-                return Optional.of(new Content(blob.sha256(), blob.size(), Mode.FILE, false));
+                return newFile(commit, path, blob, Mode.FILE);
             });
         }
     }
 
-    /** Adds a version that marks the file as deleted. */
-    public Written delete(ProjectPath path) {
+    /** Adds a version that marks the file, link or empty folder as deleted. */
+    public Written delete(ProjectPath given) {
+        var path = spelt(given);
         try (var intake = store.blobs().intake()) {
             return store.beforeFreeing(() -> change(path, intake, commit -> {
                 if (commit.current(path).isEmpty()) {
                     throw new BelljarException(
                             ErrorCode.NOT_FOUND, "The project has no file " + path.quoted() + " to delete.");
                 }
+                if (commit.current(path).filter(Node::isFolder).isPresent()
+                        && !commit.staying(path).isEmpty()) {
+                    throw new BelljarException(
+                            ErrorCode.CONFLICT,
+                            path.quoted() + " is a folder that is not empty. A run can remove it with rm -r.");
+                }
                 return Optional.empty();
             }));
         }
     }
 
-    /** Makes an old version's content and mode the newest version. */
-    public Written restore(ProjectPath path, int version) {
+    /** Makes an old version's content and mode the newest version. Its time is now, so that a build sees the change. */
+    public Written restore(ProjectPath given, int version) {
+        var path = spelt(given);
         try (var intake = store.blobs().intake()) {
             return change(
                     path,
                     intake,
-                    commit -> Optional.of(
-                            commit.history().require(path, Optional.of(version)).requireContent()));
+                    commit -> Optional.of(commit.history()
+                            .require(path, Optional.of(version))
+                            .requireLeaf()
+                            .at(Node.now())));
         }
     }
 
     /** A file's history, oldest first and up to 1,000 versions at a time. */
-    public Page<FileVersion> versions(ProjectPath path, Optional<String> cursor) {
+    public Page<FileVersion> versions(ProjectPath given, Optional<String> cursor) {
+        var path = spelt(given);
         home.requireReadable(path);
-        int after = cursor.map(given -> Page.position(given, Integer::parseInt)).orElse(0);
+        int after = cursor.map(text -> Page.position(text, Integer::parseInt)).orElse(0);
         var unstored = committer.adopt(path);
         return read(history -> {
             if (unstored.isPresent() && history.current(path).isEmpty()) {
@@ -202,36 +219,64 @@ public final class Project {
     }
 
     /** Puts back what a run changed and deletes what it created. By default, the latest run that changed files. */
-    public Undone undo(Optional<String> runId) {
-        var planned = plan(runId);
-        var warnings = new Warnings();
-        try (var intake = store.blobs().intake()) {
-            var files = committer.commit(
-                    planned.paths(),
-                    planned.created(),
-                    intake,
-                    warnings,
-                    // Planned again, for a version may have been pruned since.
-                    commit -> {
-                        var made = new Undo(commit.history(), Optional.of(planned.runId())).apply(commit);
-                        commit.afterWriting(
-                                handle -> rider.write(handle, new Undone(planned.runId(), made, List.of())));
-                        return made;
-                    });
-            return new Undone(planned.runId(), files, warnings.sentences());
-        }
+    public Replayed undo(Optional<String> runId) {
+        return replay(runId, false, Replay::undo);
+    }
+
+    /** Applies the changes of a run that was undone or set aside. With force, even over files that have changed since. */
+    public Replayed redo(String runId, boolean force) {
+        return replay(Optional.of(runId), true, (replay, commit) -> replay.redo(commit, force));
     }
 
     /** Begins one run's use of the project. The caller closes it. */
-    public Checkout checkout(WorkingCopy copy, Removals removals) {
-        return new Checkout(committer, copy, removals);
+    public Checkout checkout(WorkingCopy copy) {
+        return new Checkout(committer, copy);
     }
 
-    /** Whether there is a folder at the path. A stored project has only those that hold files. */
+    /** Whether a run would find a folder at the path, or a link, which may lead to one. */
     public boolean hasFolder(ProjectPath path) {
-        try (var visit = home.visit()) {
-            return path.equals(ProjectPath.ROOT) || visit.hasFolder(path);
+        return path.equals(ProjectPath.ROOT) || !survey(path, false, (_, node) -> node.isFile());
+    }
+
+    /** Whether it has more entries or bytes than these. It looks no further than that. */
+    public boolean exceeds(int entries, long bytes) {
+        long[] left = {entries, bytes};
+        return !survey(ProjectPath.ROOT, true, (_, node) -> --left[0] >= 0 && (left[1] -= node.size()) >= 0);
+    }
+
+    /** The path with each name in the Unicode spelling that the project has. */
+    public ProjectPath spelt(ProjectPath given) {
+        if (!Spelling.hasOther(given.toString())) {
+            return given;
         }
+        try (var visit = home.visit()) {
+            return Spelling.resolve(given, visit::knows);
+        }
+    }
+
+    /** Whether all that is at the path passes the test. A repository or dependency folder beneath it does not. */
+    private boolean survey(ProjectPath start, boolean enters, BiPredicate<ProjectPath, Node> test) {
+        boolean[] passes = {true};
+        try (var visit = home.visit()) {
+            visit.look(tree -> tree.walk(start, start, new Tree.Visitor() {
+                @Override
+                public boolean enters(ProjectPath folder) {
+                    return enters;
+                }
+
+                @Override
+                public boolean entry(ProjectPath path, Node node) {
+                    passes[0] &= test.test(path, node);
+                    return passes[0];
+                }
+
+                @Override
+                public void bulky(ProjectPath folder) {
+                    passes[0] = false;
+                }
+            }));
+        }
+        return passes[0];
     }
 
     public Pruned prune(Retention retention) {
@@ -244,20 +289,60 @@ public final class Project {
         return pruning.erase(home);
     }
 
-    private Undo plan(Optional<String> runId) {
+    private Replay plan(Optional<String> runId) {
         runId.ifPresent(_ -> flushRuns.run());
-        return read(history -> new Undo(history, runId));
+        return read(history -> new Replay(history, runId));
     }
 
-    private Written change(ProjectPath path, Intake intake, Function<Commit, Optional<Content>> decide) {
+    private Replayed replay(
+            Optional<String> runId, boolean isRedo, BiFunction<Replay, Commit, List<ChangedFile>> action) {
+        var planned = plan(runId);
+        String id = planned.runId();
         var warnings = new Warnings();
-        var file = committer.commit(List.of(path), Set.of(), intake, warnings, commit -> {
-            commit.requireWritable(path);
-            var made = commit.put(path, decide.apply(commit), Optional.empty());
+        try (var intake = store.blobs().intake()) {
+            var paths = planned.paths();
+            var files = committer.commit(paths, Set.copyOf(paths), intake, warnings, commit -> {
+                // Planned again, for a version may have been pruned since.
+                var made = action.apply(new Replay(commit.history(), Optional.of(id)), commit);
+                commit.afterWriting(handle -> {
+                    var log = commit.history().runs();
+                    if (isRedo) {
+                        log.noteRedo(id);
+                    } else {
+                        log.noteUndo(id);
+                    }
+                    rider.write(handle, new Replayed(isRedo, id, made, List.of()));
+                });
+                return made;
+            });
+            return new Replayed(isRedo, id, files, warnings.sentences());
+        }
+    }
+
+    private Written change(ProjectPath path, Intake intake, Function<Commit, Optional<Node>> decide) {
+        var warnings = new Warnings();
+        var file = committer.commit(List.of(path), Set.of(path), intake, warnings, commit -> {
+            commit.refusal(path).ifPresent(obstacle -> {
+                throw obstacle.refusal(path);
+            });
+            var node = decide.apply(commit);
+            (node.isPresent() ? commit.obstacle(path, node.get()) : commit.removalObstacle(path))
+                    .ifPresent(obstacle -> {
+                        throw obstacle.refusal(path);
+                    });
+            var made = commit.put(path, node, Optional.empty());
             commit.afterWriting(handle -> rider.write(handle, new Written(made, List.of())));
             return made;
         });
         return new Written(file, warnings.sentences());
+    }
+
+    private static Optional<Node> newFile(Commit commit, ProjectPath path, Intake.Blob blob, Mode mode) {
+        commit.current(path).filter(Node::isLink).ifPresent(link -> {
+            throw Obstacle.isLink(link).refusal(path);
+        });
+        return Optional.of(
+                Node.file(blob.sha256(), blob.size(), mode, Node.now()).withDefault(mode));
     }
 
     private <T> T read(Function<History, T> queries) {

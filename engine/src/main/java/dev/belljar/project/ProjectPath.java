@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** A place inside a project: relative, with "/", and with no "." or "..". Paths sort as their UTF-8 bytes do. */
 public final class ProjectPath implements Comparable<ProjectPath> {
@@ -21,7 +22,8 @@ public final class ProjectPath implements Comparable<ProjectPath> {
     /** The project's own top folder. */
     public static final ProjectPath ROOT = new ProjectPath("");
 
-    private static final String WORKDIR = "/work/";
+    /** The names of a sandbox's working directory. */
+    private static final Pattern WORKDIR = Pattern.compile("^/(work|mnt/data)(/|$)");
 
     private final String text;
 
@@ -50,12 +52,11 @@ public final class ProjectPath implements Comparable<ProjectPath> {
         if (given.contains("\0") || !UTF_8.newEncoder().canEncode(given)) {
             throw invalid(given, "has a NUL or half of a surrogate pair in it");
         }
-        if (given.startsWith("/") && !(given + "/").startsWith(WORKDIR)) {
+        if (given.startsWith("/") && !WORKDIR.matcher(given).find()) {
             throw invalid(given, "is outside the project. Give a relative path, such as data/sales.csv");
         }
         var names = new ArrayDeque<String>();
-        for (String name : given.substring(given.startsWith("/") ? WORKDIR.length() - 1 : 0)
-                .split("/", -1)) {
+        for (String name : WORKDIR.matcher(given).replaceFirst("").split("/", -1)) {
             if (name.equals("..")) {
                 if (names.pollLast() == null) {
                     throw invalid(given, "leads out of the project");
@@ -97,6 +98,9 @@ public final class ProjectPath implements Comparable<ProjectPath> {
 
     /** The bound that it is over, if any. */
     Optional<String> excess() {
+        if (text.length() <= MAX_NAME_BYTES / 3) {
+            return Optional.empty();
+        }
         var names = names();
         if (names.size() > MAX_DEPTH) {
             return Optional.of("is more than " + MAX_DEPTH + " levels deep");
@@ -134,6 +138,15 @@ public final class ProjectPath implements Comparable<ProjectPath> {
     /** Whether the other is this path, or beneath it. */
     boolean holds(ProjectPath other) {
         return equals(other) || other.text.startsWith(prefix());
+    }
+
+    boolean isBeneathAny(Set<ProjectPath> folders) {
+        for (var above = parent(); !above.equals(ROOT); above = above.parent()) {
+            if (folders.contains(above)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** For a sentence. */

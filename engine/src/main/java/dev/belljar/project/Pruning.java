@@ -24,10 +24,11 @@ record Pruning(Store store) {
 
     /** A version's age counts from the next one, or an old file that was overwritten today could not be put back. */
     private static final String OUTDATED = """
+        ((version = 0 AND created_at <= :cutoff) OR
         version <= (SELECT version - :keep FROM files WHERE files.project = versions.project AND files.path = versions.path)
         AND (SELECT created_at FROM versions later
              WHERE later.project = versions.project AND later.path = versions.path AND later.version > versions.version
-             ORDER BY later.version LIMIT 1) <= :cutoff""";
+             ORDER BY later.version LIMIT 1) <= :cutoff)""";
 
     /**
      * Some projects, by a condition on a table that has their rows.

@@ -29,7 +29,7 @@ final class Quota {
      */
     static void charge(Handle handle, String account, List<Version> versions, boolean ofRun, ProjectLimits limits) {
         var fresh = new HashMap<String, Long>();
-        versions.forEach(version -> version.sha256().ifPresent(sha256 -> fresh.put(sha256, version.size())));
+        versions.forEach(version -> version.blob().ifPresent(sha256 -> fresh.put(sha256, version.size())));
         List.copyOf(fresh.keySet()).stream()
                 .gather(Gatherers.windowFixed(History.BATCH))
                 .forEach(some -> handle.createQuery(

@@ -34,7 +34,7 @@ final class Replacement {
         this.visit = visit;
         this.folder = visit.folder();
         this.write = write;
-        this.path = write.version().path();
+        this.path = write.path();
         this.displaced = path.parent().child(FolderRules.displacedName(path));
     }
 
@@ -56,7 +56,7 @@ final class Replacement {
             boolean isDatabase = visit.databases().isOne(path);
             requireUnused(path, isDatabase);
             var looked = Instant.now();
-            if (!write.oldSha256().equals(Optional.of(folder.sha256(path)))
+            if (!write.old().equals(folder.identity(path))
                     || !Folder.isUnchanged(Optional.of(old), folder.stat(path))) {
                 throw new Obstacle.Met(EDITED);
             }
@@ -80,7 +80,7 @@ final class Replacement {
         if (found.isEmpty()) {
             return;
         }
-        if (found.get().isRegularFile() && isSafeToRemove(warnings)) {
+        if ((found.get().isRegularFile() || found.get().isSymbolicLink()) && isSafeToRemove(warnings)) {
             folder.enter(path.parent()).deleteFile(Folder.name(displaced));
             return;
         }
@@ -152,8 +152,8 @@ final class Replacement {
         if (Folder.isUnchanged(longUnchanged, folder.stat(displaced))) {
             return true;
         }
-        var sha256 = Optional.of(folder.sha256(displaced));
-        return sha256.equals(write.oldSha256()) || sha256.equals(write.version().sha256());
+        String identity = folder.identity(displaced);
+        return identity.equals(write.old()) || identity.equals(Node.identity(write.node()));
     }
 
     private boolean exchange() throws IOException {

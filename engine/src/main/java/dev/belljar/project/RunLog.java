@@ -2,10 +2,12 @@ package dev.belljar.project;
 
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jdbi.v3.core.Handle;
@@ -19,15 +21,37 @@ record RunLog(Handle handle, ProjectKey key) {
     static final int LATEST_KEPT = 1000;
     static final String NEWEST_FIRST = " ORDER BY listed_us DESC, id DESC";
 
+    private static final String LISTED = Version.NO_FOLDER + " AND NOT sandbox_only";
     private static final int PAGE = 100;
     private static final int PATHS_PER_RUN = 1000;
     private static final int PATHS_PER_PAGE = 2000;
 
-    record Run(String id, long micros, String language, int exitCode, String endedBy, int changed) {
+    record Run(
+            String id,
+            long micros,
+            String language,
+            int exitCode,
+            String endedBy,
+            int changed,
+            int unlisted,
+            boolean undone,
+            boolean setAside) {
         RunPosition position() {
             return new RunPosition(micros, id);
         }
     }
+
+    /** @param base the {@link Node#identity} of what the change was made on */
+    record Aside(ProjectPath path, Optional<Node> node, String base) {
+        /** Such a change has no content of its own. */
+        boolean isOfModeAlone() {
+            return node.filter(file -> file.isFile() && file.content().isEmpty())
+                    .isPresent();
+        }
+    }
+
+    /** A change of a time alone. */
+    record Retiming(ProjectPath path, long before, long after) {}
 
     /** Takes runs off their lists, and returns how many. One whose details have gone too has nothing left to keep. */
     static int strike(Handle handle, Rows listed) {
@@ -42,12 +66,64 @@ record RunLog(Handle handle, ProjectKey key) {
         return earlier("changed > 0", before, 1).findOne();
     }
 
-    List<Version> versions(Run run, int limit) {
-        return handle.select(
-                        "SELECT " + Version.COLUMNS + " FROM versions WHERE run_id = ? ORDER BY path LIMIT ?",
-                        run.id(),
-                        limit)
+    /** The latest that it made of each path. A redo makes them again. */
+    List<Version> versions(Run run) {
+        var latest = new LinkedHashMap<ProjectPath, Version>();
+        handle.select(
+                        "SELECT " + Version.COLUMNS
+                                + " FROM versions WHERE run_id = ? AND version > 0 ORDER BY path, version",
+                        run.id())
                 .map(Version::read)
+                .forEach(version -> latest.put(version.path(), version));
+        return List.copyOf(latest.values());
+    }
+
+    List<Aside> aside(Run run) {
+        return beside(run, "base", (version, row) -> new Aside(version.path(), version.node(), row));
+    }
+
+    List<Retiming> times(Run run) {
+        return beside(
+                run,
+                "base_modified_ns",
+                (version, before) -> new Retiming(
+                        version.path(),
+                        Long.parseLong(before),
+                        version.node().orElseThrow().modified()));
+    }
+
+    /** Once the run's row and its versions are written. */
+    void noteCommit(String id) {
+        note(id, "set_aside = EXISTS (SELECT 1 FROM versions WHERE run_id = runs.id AND base IS NOT NULL)");
+    }
+
+    void noteUndo(String id) {
+        handle.execute("UPDATE runs SET undone = (changed > 0 OR NOT set_aside) WHERE id = ?", id);
+    }
+
+    void noteRedo(String id) {
+        note(id, "undone = FALSE, set_aside = FALSE");
+    }
+
+    private void note(String id, String state) {
+        String paths = "(SELECT COUNT(DISTINCT path) FROM versions WHERE run_id = runs.id AND version > 0";
+        handle.execute(
+                "UPDATE runs SET changed = " + paths + "), unlisted = " + paths + " AND NOT (" + LISTED + ")), " + state
+                        + " WHERE id = ?",
+                id);
+    }
+
+    private <T> List<T> beside(Run run, String column, BiFunction<Version, String, T> reader) {
+        return handle.select(
+                        "SELECT " + Version.COLUMNS + ", " + column + " FROM versions WHERE run_id = ? AND " + column
+                                + " IS NOT NULL ORDER BY path",
+                        run.id())
+                .map((row, context) -> {
+                    var version = Version.read(row, context);
+                    var path = ProjectPath.of(
+                            version.path().toString().substring(run.id().length() + 1));
+                    return reader.apply(version.at(path), row.getString(Version.NEXT));
+                })
                 .list();
     }
 
@@ -102,15 +178,26 @@ record RunLog(Handle handle, ProjectKey key) {
     }
 
     private RunRecord record(Run run) {
-        var versions = run.changed() == 0 ? List.<Version>of() : versions(run, PATHS_PER_RUN);
+        int listed = run.changed() - run.unlisted();
+        var paths = listed == 0
+                ? List.<String>of()
+                : handle.select(
+                                "SELECT DISTINCT path FROM versions WHERE run_id = ? AND version > 0 AND " + LISTED
+                                        + " ORDER BY path LIMIT ?",
+                                run.id(),
+                                PATHS_PER_RUN)
+                        .mapTo(String.class)
+                        .list();
         return new RunRecord(
                 run.id(),
                 Instant.ofEpochMilli(run.micros() / 1000).toString(),
                 run.language(),
                 run.exitCode(),
                 run.endedBy(),
-                run.changed(),
-                versions.stream().map(version -> version.path().toString()).toList());
+                listed,
+                paths,
+                run.undone(),
+                run.setAside());
     }
 
     private ResultIterable<Run> earlier(String condition, RunPosition than, int limit) {
@@ -123,7 +210,7 @@ record RunLog(Handle handle, ProjectKey key) {
 
     private ResultIterable<Run> select(String condition, Object... values) {
         return handle.select(
-                        "SELECT id, listed_us, language, exit_code, ended_by, changed FROM runs"
+                        "SELECT id, listed_us, language, exit_code, ended_by, changed, unlisted, undone, set_aside FROM runs"
                                 + " WHERE project = ? AND listed AND " + condition,
                         values)
                 .map((row, _) -> new Run(
@@ -132,6 +219,9 @@ record RunLog(Handle handle, ProjectKey key) {
                         row.getString(3),
                         row.getInt(4),
                         row.getString(5),
-                        row.getInt(6)));
+                        row.getInt(6),
+                        row.getInt(7),
+                        row.getBoolean(8),
+                        row.getBoolean(9)));
     }
 }

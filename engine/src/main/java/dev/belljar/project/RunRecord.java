@@ -2,6 +2,7 @@ package dev.belljar.project;
 
 import dev.belljar.core.Doc;
 import java.util.List;
+import java.util.Optional;
 
 /** A run on a project. */
 public record RunRecord(
@@ -13,4 +14,15 @@ public record RunRecord(
         @Doc("How many files it changed.") int changed,
 
         @Doc("The paths that it changed: the first 1,000, less any whose version was pruned.")
-        List<String> paths) {}
+        List<String> paths,
+
+        @Doc("Whether run_undo has taken it back. run_redo applies it again.")
+        boolean undone,
+
+        @Doc("Whether it has changes that are stored but not applied. run_redo applies them.")
+        boolean setAside) {
+    /** In words, unless its changes are simply in the project. */
+    public Optional<String> state() {
+        return undone ? Optional.of("undone") : Optional.of("changes set aside").filter(_ -> setAside);
+    }
+}

@@ -3,6 +3,7 @@ package dev.belljar.project;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Some of a project's files, named by paths, folders and globs. */
 public final class Selection {
@@ -46,6 +47,26 @@ public final class Selection {
                         ? "."
                         : entry.literal().toString())
                 .toList();
+    }
+
+    public boolean isAll() {
+        return entries.stream().anyMatch(entry -> entry.literal().equals(ProjectPath.ROOT)) && entries.size() == 1;
+    }
+
+    /** With each name in the Unicode spelling that exists. */
+    Selection spelt(Predicate<ProjectPath> exists) {
+        return new Selection(
+                entries.stream()
+                        .map(entry -> new Glob(Spelling.resolve(entry.literal(), exists)))
+                        .toList(),
+                strict);
+    }
+
+    /** Whether an entry names the path, or a folder above it. */
+    Predicate<ProjectPath> matcher() {
+        return path -> entries.stream()
+                .anyMatch(entry -> entry.literal().holds(path)
+                        || (entry.isWild() && entry.matcher().matches(path)));
     }
 
     boolean isStrict() {

@@ -56,7 +56,7 @@ final class Snapshots implements AutoCloseable {
      * Also where the database was opened on the host during the run. Its main file is then usually still the one that
      * was given, since commits go to the log.
      */
-    boolean canMerge(ProjectPath path, Content given, boolean wasWritten, Home home) {
+    boolean canMerge(ProjectPath path, Node given, boolean wasWritten, Home home) {
         if (has(path)) {
             return true;
         }
@@ -83,7 +83,7 @@ final class Snapshots implements AutoCloseable {
      *
      * @param written what the run wrote, which is in the intake
      */
-    Intake.Blob merge(ProjectPath path, Map<ProjectPath, Content> written) throws IOException {
+    Intake.Blob merge(ProjectPath path, Map<ProjectPath, Node> written) throws IOException {
         var main = Optional.ofNullable(written.get(path));
         var journal = Optional.ofNullable(written.get(Databases.side(path, Databases.JOURNAL)));
         var wal = Optional.ofNullable(written.get(Databases.side(path, Databases.WAL)));

@@ -1,6 +1,5 @@
 package dev.belljar.project;
 
-import dev.belljar.core.Mode;
 import dev.belljar.store.Blobs;
 import dev.belljar.store.Intake;
 import dev.belljar.store.Store;
@@ -15,12 +14,47 @@ import java.util.function.Consumer;
 
 /** A project that only Belljar writes. Its transactions keep it in order, so a visit has nothing to hold or to do. */
 record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
+    private record StoredTree(History history) implements Tree {
+        @Override
+        public void walk(ProjectPath start, ProjectPath asked, Visitor visitor) {
+            if (!start.equals(ProjectPath.ROOT)) {
+                var node = history.current(start).flatMap(Version::node).or(() -> history.impliedFolder(start));
+                if (node.isEmpty()
+                        || !visitor.entry(start, node.get())
+                        || !node.get().isFolder()
+                        || !visitor.enters(start)) {
+                    return;
+                }
+            }
+            for (var after = ProjectPath.ROOT; ; ) {
+                var page = history.beneath(start, after, Version.EXISTS, History.PAGE);
+                if (!page.stream()
+                                .allMatch(row ->
+                                        visitor.entry(row.path(), row.node().orElseThrow()))
+                        || page.size() < History.PAGE) {
+                    return;
+                }
+                after = page.getLast().path();
+            }
+        }
+
+        @Override
+        public Optional<Set<ProjectPath>> changedSince(Bookmark bookmark, Set<ProjectPath> passedOver) {
+            return bookmark.advance(history);
+        }
+    }
+
     @Override
     public void requireReadable(ProjectPath path) {}
 
     @Override
     public Optional<Obstacle> writeObstacle(ProjectPath path) {
         return Obstacle.ofLength(path, store);
+    }
+
+    @Override
+    public boolean isProtected(ProjectPath path) {
+        return false;
     }
 
     @Override
@@ -43,14 +77,14 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
     @Override
     public void look(Consumer<Tree> viewer) {
         var _ = store.read(handle -> {
-            viewer.accept((start, _, visitor) -> walk(new History(handle, key), start, visitor));
+            viewer.accept(new StoredTree(new History(handle, key)));
             return key;
         });
     }
 
     @Override
-    public Opened open(Tree.File file, Blobs.Reading reading) {
-        return new Opened(file, reading.open(file.sha256().orElseThrow()), () -> true, false);
+    public Opened open(ProjectPath path, Node file, Blobs.Reading reading) {
+        return new Opened(file, reading.open(file.content()), () -> true, false);
     }
 
     @Override
@@ -69,48 +103,28 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
     }
 
     @Override
-    public Optional<String> sha256(Tree.File file) {
-        return file.sha256();
+    public Optional<String> sha256(ProjectPath path, Node file) {
+        return Optional.of(file.content());
     }
 
     @Override
-    public Optional<String> stamp(ProjectPath path) {
+    public Optional<Long> stamp(ProjectPath path) {
         return Optional.empty();
     }
 
     @Override
-    public boolean hasFolder(ProjectPath path) {
-        return store.read(handle -> new History(handle, key).hasFilesBeneath(path));
+    public boolean knows(ProjectPath path) {
+        return store.read(handle -> new History(handle, key).knows(path));
+    }
+
+    @Override
+    public boolean leadsOut(ProjectPath path, String target) {
+        return false;
     }
 
     @Override
     public void carryOut(List<PendingWrite> writes, Warnings warnings) {}
 
     @Override
-    public Map<ProjectPath, Mode> folderModes(Collection<ProjectPath> paths) {
-        return paths.isEmpty() ? Map.of() : store.read(handle -> new History(handle, key).folderModes(paths));
-    }
-
-    @Override
     public void close() {}
-
-    private static void walk(History history, ProjectPath start, Tree.Visitor visitor) {
-        for (var after = ProjectPath.ROOT; ; ) {
-            var page = history.files(start, after, false, History.PAGE);
-            for (var version : page) {
-                if (!visitor.file(new Tree.File(
-                        version.path(),
-                        version.size(),
-                        version.requireContent().mode(),
-                        version.createdAt(),
-                        version.sha256()))) {
-                    return;
-                }
-            }
-            if (page.size() < History.PAGE) {
-                return;
-            }
-            after = page.getLast().path();
-        }
-    }
 }

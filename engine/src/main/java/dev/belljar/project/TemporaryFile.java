@@ -40,7 +40,7 @@ record TemporaryFile(Folder folder, ProjectPath path) {
      * @param replaced the file whose owner, group and extended attributes it must get
      * @param moved else one that it was probably moved from, which lends them as far as it can
      */
-    void fill(SeekableByteChannel bytes, Content content, Optional<ProjectPath> replaced, Optional<ProjectPath> moved)
+    void fill(SeekableByteChannel bytes, Node content, Optional<ProjectPath> replaced, Optional<ProjectPath> moved)
             throws IOException {
         var model = replaced.or(() -> moved);
         boolean byUmask = !content.modeIsExact() && model.isEmpty();
@@ -54,7 +54,7 @@ record TemporaryFile(Folder folder, ProjectPath path) {
             }
             var mode = content.mode();
             if (model.isEmpty()) {
-                Folder.giveToOwner(folder.enter(path.parent()), Folder.name(path));
+                folder.giveToOwner(path);
             } else {
                 var old = folder.requireFile(model.get());
                 mode = content.over(Optional.of(content.with(Folder.mode(old)))).mode();
@@ -69,12 +69,33 @@ record TemporaryFile(Folder folder, ProjectPath path) {
             if (!byUmask) {
                 Folder.setMode(folder.enter(path.parent()), Folder.name(path), mode);
             }
+            setTime(content);
             target.force(true);
         }
     }
 
+    /** Makes it a link that is to lie at the other path. */
+    void link(Node link, ProjectPath place) throws IOException {
+        if (Links.couldLeadOut(place, link.content())) {
+            throw new Obstacle.Met(Obstacle.forbidden("it is a link that could lead out of the folder"));
+        }
+        try (var parent = folder.natively(path.parent())) {
+            parent.makeLink(path.name(), link.content());
+        }
+        folder.giveToOwner(path);
+        setTime(link);
+    }
+
+    private void setTime(Node node) {
+        try {
+            folder.setTime(path, node.modified());
+        } catch (IOException someFileSystemsKeepTheirOwn) {
+            return;
+        }
+    }
+
     boolean exists() throws IOException {
-        return folder.statFile(path).isPresent();
+        return folder.stat(path).isPresent();
     }
 
     void remove() throws IOException {

@@ -1,41 +1,37 @@
 package dev.belljar.project;
 
-import dev.belljar.core.Mode;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.time.Instant;
 import java.util.Optional;
+import java.util.Set;
 
-/** A project's current files. */
+/** A project's current files, folders and links. */
 interface Tree {
-    /** In a real folder the hash is absent: it is known only once the file is read. */
-    record File(ProjectPath path, long size, Mode mode, Instant modified, Optional<String> sha256) {
-        static File of(ProjectPath path, PosixFileAttributes found) {
-            return new File(
-                    path,
-                    found.size(),
-                    Mode.of(found.permissions()),
-                    found.lastModifiedTime().toInstant(),
-                    Optional.empty());
-        }
-    }
-
     interface Visitor {
-        /** A hint: the folder's files may be shown all the same. */
+        /** A hint: what is in the folder may be shown all the same. */
         boolean enters(ProjectPath folder);
 
-        /** Returns whether to go on. */
-        boolean file(File file);
+        /** A folder comes before what is in it. A real folder's file has no hash yet. Returns whether to go on. */
+        boolean entry(ProjectPath path, Node node);
 
-        void skipped(ProjectPath path, Obstacle why);
+        default void skipped(ProjectPath path, Obstacle why) {}
 
         /** Something that is shown only when it is named. */
         default void unnamed(ProjectPath path) {}
+
+        /** A repository or a dependency folder, which is shown only by a walk that starts at it or names its kind. */
+        default void bulky(ProjectPath folder) {}
     }
 
     /**
-     * Shows the file at a path, or all beneath it, in the order of their paths.
+     * Shows what is at a path and beneath it. Files come in the order of their paths.
      *
      * @param asked what the caller wrote, since some files are shown only when they are named
      */
     void walk(ProjectPath start, ProjectPath asked, Visitor visitor);
+
+    /**
+     * The paths that may have changed since the bookmark, which this moves to the present. Empty if that is not known.
+     *
+     * @param passedOver folders whose content is of no interest
+     */
+    Optional<Set<ProjectPath>> changedSince(Bookmark bookmark, Set<ProjectPath> passedOver);
 }

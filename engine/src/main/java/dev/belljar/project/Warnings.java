@@ -2,25 +2,39 @@ package dev.belljar.project;
 
 import dev.belljar.core.Text;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
-/** Sentences about files. A flood of one kind is counted, and cannot crowd out another kind. */
+/** Sentences about files. Like ones are grouped, so a flood of one kind cannot crowd out another. */
 public final class Warnings {
-    private static final int MAX_OF_A_KIND = 100;
+    private static final int MOST_NAMED = 20;
 
-    private static final class Kind {
-        final Set<String> sentences = new LinkedHashSet<>();
-        int dropped;
+    /** What is said of the first path, and the others of which that holds. */
+    private static final class Group {
+        final String sentence;
+        final Set<String> paths = new LinkedHashSet<>();
+        int more;
+
+        Group(String sentence) {
+            this.sentence = sentence;
+        }
     }
 
-    private final Map<String, Kind> kinds = new LinkedHashMap<>();
+    private final Map<String, Group> groups = new LinkedHashMap<>();
+    private final Map<String, Integer> variants = new LinkedHashMap<>();
+
+    /** The first few in quotes, and a count of the others. */
+    public static String names(Collection<?> paths) {
+        return names(paths, 0);
+    }
 
     public void add(String sentence) {
-        add(sentence, sentence);
+        groups.computeIfAbsent(sentence, Group::new);
     }
 
     /**
@@ -30,7 +44,15 @@ public final class Warnings {
      * @param details follow it, and may differ within a kind
      */
     public void about(Object path, String predicate, String details) {
-        add(predicate, (Text.quote(path.toString()) + " " + predicate + " " + details).strip());
+        String said = (predicate + " " + details).strip();
+        String kept =
+                groups.containsKey(said) || variants.merge(predicate, 1, Integer::sum) <= MOST_NAMED ? said : predicate;
+        var group = groups.computeIfAbsent(kept, _ -> new Group(Text.quote(path.toString()) + " " + kept));
+        if (group.paths.size() <= MOST_NAMED) {
+            group.paths.add(path.toString());
+        } else if (!group.paths.contains(path.toString())) {
+            group.more++;
+        }
     }
 
     public void about(Object path, String predicate) {
@@ -39,21 +61,20 @@ public final class Warnings {
 
     public List<String> sentences() {
         var all = new ArrayList<String>();
-        for (var kind : kinds.values()) {
-            all.addAll(kind.sentences);
-            if (kind.dropped > 0) {
-                all.add("The same holds for " + kind.dropped + " more paths.");
-            }
+        for (var group : groups.values()) {
+            var others = group.paths.stream().skip(1).toList();
+            all.add(group.sentence
+                    + (others.isEmpty() ? "" : " The same holds for " + names(others, group.more) + "."));
         }
         return List.copyOf(all);
     }
 
-    private void add(String name, String sentence) {
-        var kind = kinds.computeIfAbsent(name, _ -> new Kind());
-        if (kind.sentences.size() < MAX_OF_A_KIND) {
-            kind.sentences.add(sentence);
-        } else if (!kind.sentences.contains(sentence)) {
-            kind.dropped++;
-        }
+    private static String names(Collection<?> paths, int unseen) {
+        int more = unseen + Math.max(0, paths.size() - MOST_NAMED);
+        return paths.stream()
+                        .limit(MOST_NAMED)
+                        .map(path -> Text.quote(path.toString()))
+                        .collect(Collectors.joining(", "))
+                + (more == 0 ? "" : " and " + more + " more");
     }
 }

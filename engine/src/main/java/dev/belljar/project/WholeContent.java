@@ -4,7 +4,7 @@ import dev.belljar.core.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.channels.SeekableByteChannel;
+import java.nio.channels.ReadableByteChannel;
 
 /** A file of a known size on its way into a sandbox. Its failures are unchecked, so that none passes for the sandbox's. */
 final class WholeContent extends InputStream {
@@ -21,10 +21,10 @@ final class WholeContent extends InputStream {
         }
     }
 
-    private final SeekableByteChannel channel;
+    private final ReadableByteChannel channel;
     private long missing;
 
-    WholeContent(SeekableByteChannel channel, long size) {
+    WholeContent(ReadableByteChannel channel, long size) {
         this.channel = channel;
         this.missing = size;
     }

@@ -1,9 +1,11 @@
 package dev.belljar.project;
 
 import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -11,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
 
 /** What one sandbox has of a project. Changes are measured against this, and only what differs is sent again. */
 public final class WorkingCopy {
@@ -21,119 +23,175 @@ public final class WorkingCopy {
         String stage(String path, long size, Mode mode, Instant modified, Optional<String> sha256, InputStream content)
                 throws IOException;
 
-        /** Of a file that is there, or else of a folder. */
-        void setMode(String path, Mode mode) throws IOException;
+        /** Makes a folder or a link, or sets the mode and time of a file that is there. */
+        void stage(Stat entry) throws IOException;
 
+        /** With all beneath it. */
         void unstage(String path) throws IOException;
     }
 
-    /** @param stamp that of a real folder's file when it had this content */
-    private record Entry(Content content, Optional<String> stamp) {}
+    private enum Use {
+        ONE_RUN,
+        /** Each run is to find what a new copy would have. */
+        MANY_RUNS,
+        SESSION
+    }
 
-    private final boolean lasting;
-    private final Map<ProjectPath, Entry> files = new HashMap<>();
+    /** @param stamp that of a real folder's file when it had this content */
+    private record Entry(Node node, Optional<Long> stamp) {}
+
+    final Bookmark bookmark = new Bookmark();
+
+    private final Use use;
+    private final Map<ProjectPath, Entry> entries = new HashMap<>();
+    private final Tally tally = new Tally();
+
+    /** Those with a name that has a second Unicode spelling. */
+    private final Set<ProjectPath> accented = new HashSet<>();
 
     /** In the sandbox, with content that the project did not take. */
     private final Set<ProjectPath> stale = new HashSet<>();
 
-    /** By the sandbox's own runs. They stay, whatever is selected. */
-    private final Set<ProjectPath> made = new HashSet<>();
+    /** To be compared with the project before the next run, whether or not that has changed. */
+    private final Set<ProjectPath> doubtful = new HashSet<>();
 
-    /** By its own runs, where the project had no file, and changed by nobody else since. Such a one is theirs to remove. */
-    private final Set<ProjectPath> created = new HashSet<>();
+    /** By a session's own calls. They stay, whatever is selected. */
+    private final Set<ProjectPath> made = new HashSet<>();
 
     /** The sandbox's own, of databases that are open on the host. */
     private final Set<ProjectPath> sideFiles = new HashSet<>();
 
-    /** The sandbox's folders that may not have the default mode. */
-    private final Map<ProjectPath, Mode> folders = new HashMap<>();
+    /** What Belljar's own rules kept from the sandbox, of all that the selection reached; and why, if that is said. */
+    private final Map<ProjectPath, Optional<Obstacle>> hidden = new HashMap<>();
 
-    private Set<ProjectPath> givenFolders = Set.of();
-    private Set<ProjectPath> hidden = Set.of();
-    private List<String> lastWarnings = List.of();
+    private Predicate<ProjectPath> selected = _ -> false;
+    private boolean isWhole;
+    private Set<String> lastWarnings = Set.of();
 
-    private WorkingCopy(boolean lasting) {
-        this.lasting = lasting;
+    private WorkingCopy(Use use) {
+        this.use = use;
     }
 
     public static WorkingCopy forOneRun() {
-        return new WorkingCopy(false);
+        return new WorkingCopy(Use.ONE_RUN);
     }
 
     public static WorkingCopy forManyRuns() {
-        return new WorkingCopy(true);
+        return new WorkingCopy(Use.MANY_RUNS);
+    }
+
+    public static WorkingCopy forSession() {
+        return new WorkingCopy(Use.SESSION);
+    }
+
+    /** How many files, folders and links it has. */
+    public int size() {
+        return entries.size();
+    }
+
+    public long bytes() {
+        return tally.bytes();
     }
 
     /** The sandbox no longer has these. */
     public void forget(Collection<String> paths) {
-        paths.stream().map(ProjectPath::of).forEach(this::forget);
+        paths.stream().map(ProjectPath::of).forEach(path -> {
+            forget(path);
+            doubt(path);
+        });
     }
 
     void forget(ProjectPath path) {
-        created.remove(path);
-        files.remove(path);
+        var old = entries.remove(path);
+        if (old != null) {
+            tally.subtract(path, old.node());
+            accented.remove(path);
+        }
         stale.remove(path);
         sideFiles.remove(path);
     }
 
-    Optional<Content> content(ProjectPath path) {
-        return Optional.ofNullable(files.get(path)).map(Entry::content);
+    /** The same for all beneath these folders, of which it then knows nothing. */
+    void forgetBeneath(Set<ProjectPath> folders) {
+        if (!folders.isEmpty()) {
+            var all = new ArrayList<>(entries.keySet());
+            all.addAll(sideFiles);
+            all.stream().filter(path -> path.isBeneathAny(folders)).forEach(this::forget);
+            hidden.keySet().removeIf(path -> path.isBeneathAny(folders));
+        }
     }
 
-    /** Those that the project has too. */
+    Optional<Node> node(ProjectPath path) {
+        return Optional.ofNullable(entries.get(path)).map(Entry::node);
+    }
+
+    Optional<Node> file(ProjectPath path) {
+        return node(path).filter(Node::isFile);
+    }
+
+    boolean hasFolder(ProjectPath path) {
+        return path.equals(ProjectPath.ROOT)
+                || node(path).filter(Node::isFolder).isPresent();
+    }
+
     Set<ProjectPath> paths() {
-        return files.keySet();
+        return entries.keySet();
     }
 
-    /** The files and folders that Belljar's own rules kept from the sandbox, of those that the selection reached. */
+    Set<ProjectPath> accented() {
+        return accented;
+    }
+
+    Tally tally() {
+        return tally;
+    }
+
     Set<ProjectPath> hidden() {
-        return hidden;
+        return hidden.keySet();
     }
 
-    Mode folderMode(ProjectPath path) {
-        return folders.getOrDefault(path, Mode.FOLDER);
+    void hide(ProjectPath path, Optional<Obstacle> why) {
+        hidden.put(path, why);
     }
 
-    boolean wasGivenFolder(ProjectPath path) {
-        return givenFolders.contains(path);
+    /** Whether the sandbox would have been given it, had it been there. */
+    boolean selects(ProjectPath path) {
+        return selected.test(path);
     }
 
-    /** Returns whether that changes a folder of the project's. */
-    boolean noteFolder(ProjectPath path, Mode mode) {
-        var old = mode.equals(Mode.FOLDER) ? folders.remove(path) : folders.put(path, mode);
-        return wasGivenFolder(path) && !mode.equals(old == null ? Mode.FOLDER : old);
+    /** The sandbox has this, as its run left it. */
+    void accept(ProjectPath path, Node node) {
+        noteGiven(path, node, Optional.empty());
     }
 
-    void accept(ProjectPath path, Content content) {
-        noteGiven(path, content, Optional.empty());
-        if (lasting) {
+    void noteMade(ProjectPath path) {
+        if (use == Use.SESSION) {
             made.add(path);
         }
     }
 
-    void noteCreated(ProjectPath path) {
-        if (lasting) {
-            created.add(path);
-        }
-    }
-
-    boolean wasCreatedHere(ProjectPath path) {
-        return created.contains(path);
-    }
-
+    /** The sandbox has something at the path that it must lose. */
     void reject(ProjectPath path) {
-        created.remove(path);
-        files.remove(path);
-        if (lasting) {
+        forget(path);
+        if (isLasting()) {
             stale.add(path);
+            doubtful.add(path);
         }
     }
 
-    /** It stays in the sandbox as long as its database does, since a connection there may have it open. */
+    void doubt(ProjectPath path) {
+        if (isLasting()) {
+            doubtful.add(path);
+        }
+    }
+
+    /** In a session it stays as long as its database does, since a connection there may have it open. */
     void keepSideFile(ProjectPath path) {
-        forget(path);
-        if (lasting) {
+        if (use == Use.SESSION) {
+            forget(path);
             sideFiles.add(path);
+        } else {
+            reject(path);
         }
     }
 
@@ -149,49 +207,54 @@ public final class WorkingCopy {
     }
 
     boolean isLasting() {
-        return lasting;
+        return use != Use.ONE_RUN;
     }
 
     Set<ProjectPath> made() {
         return made;
     }
 
-    Optional<String> stamp(ProjectPath path) {
-        return Optional.ofNullable(files.get(path)).flatMap(Entry::stamp);
+    Optional<Long> stamp(ProjectPath path) {
+        return Optional.ofNullable(entries.get(path)).flatMap(Entry::stamp);
     }
 
-    /** The sandbox has the project's file. */
-    void noteGiven(ProjectPath path, Content content, Optional<String> stamp) {
-        files.put(path, new Entry(content, stamp));
-        stale.remove(path);
-        sideFiles.remove(path);
-    }
-
-    /** Returns what the sandbox has and must not keep, and forgets it. */
-    List<ProjectPath> retain(Set<ProjectPath> wanted) {
-        made.retainAll(wanted);
-        files.keySet().stream().filter(path -> !wanted.contains(path)).toList().forEach(this::reject);
-        var unwanted = List.copyOf(stale);
-        stale.clear();
-        return unwanted;
-    }
-
-    /** Call it once all files are given. Returns their folders. */
-    Set<ProjectPath> noteAllGiven(Collection<ProjectPath> keptBack, int mostFolders) {
-        givenFolders = ProjectPath.foldersOf(files.keySet());
-        if (folders.size() > mostFolders) {
-            folders.keySet().retainAll(givenFolders);
+    /** The sandbox has the project's. */
+    void noteGiven(ProjectPath path, Node node, Optional<Long> stamp) {
+        forget(path);
+        entries.put(path, new Entry(node, stamp));
+        tally.add(path, node);
+        if (Spelling.hasOther(path.name())) {
+            accented.add(path);
         }
-        hidden = keptBack.stream()
-                .filter(path -> !files.containsKey(path) && !givenFolders.contains(path))
-                .collect(Collectors.toSet());
-        return givenFolders;
     }
 
-    /** Returns those that were not given last time. */
-    List<String> onlyNew(List<String> warnings) {
-        var told = Set.copyOf(lastWarnings);
-        lastWarnings = warnings;
-        return warnings.stream().filter(sentence -> !told.contains(sentence)).toList();
+    /** Returns what the sandbox must lose, and forgets that. */
+    List<ProjectPath> takeStale() {
+        var taken = List.copyOf(stale);
+        stale.clear();
+        return taken;
+    }
+
+    /** Returns the paths in doubt, if it has all else of the whole project. It has not, until {@link #endUpdate}. */
+    Optional<Set<ProjectPath>> beginUpdate() {
+        var taken = Optional.of(Set.copyOf(doubtful)).filter(_ -> isWhole);
+        isWhole = false;
+        doubtful.clear();
+        return taken;
+    }
+
+    /** Returns the warnings of what is hidden. A session gets each once. */
+    List<String> endUpdate(Selection selection, Warnings warnings) {
+        isWhole = selection.isAll();
+        selected = selection.matcher();
+        hidden.keySet().removeIf(entries::containsKey);
+        hidden.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey())
+                .forEach(entry ->
+                        entry.getValue().ifPresent(why -> why.warn(warnings, entry.getKey(), Mirror.LEFT_OUT)));
+        var told = lastWarnings;
+        var sentences = warnings.sentences();
+        lastWarnings = use == Use.SESSION ? Set.copyOf(sentences) : Set.of();
+        return sentences.stream().filter(sentence -> !told.contains(sentence)).toList();
     }
 }

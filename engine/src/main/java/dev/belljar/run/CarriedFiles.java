@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import dev.belljar.core.Text;
 import dev.belljar.project.Rider;
 import dev.belljar.sandbox.Collector;
@@ -25,6 +26,7 @@ import java.util.stream.Collectors;
 
 /** Files that go from memory into one run, and those that are wanted back from it. No project has any of them. */
 public final class CarriedFiles implements Workdir {
+    private static final String IRREGULAR = "it is not a regular file";
     private static final int DEPTH = 128;
     private static final int ENTRIES = 100_000;
 
@@ -81,7 +83,12 @@ public final class CarriedFiles implements Workdir {
     }
 
     @Override
-    public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
+    public ProjectResult commit(Sandbox sandbox, RunResult run, Repeats.Turn turn, Rider<ProjectResult> rider)
+            throws IOException {
+        return fetch(sandbox, run);
+    }
+
+    private ProjectResult fetch(Sandbox sandbox, RunResult run) throws IOException {
         if (!wanted.isEmpty()) {
             var picker = new Picker();
             if (sandbox.collect(new Collector.Caps(DEPTH, ENTRIES, room.bytes(), MOST_READ.bytes(), ENTRIES), picker)) {
@@ -94,9 +101,9 @@ public final class CarriedFiles implements Workdir {
     }
 
     @Override
-    public ProjectResult abandon(Sandbox sandbox, RunResult run) {
+    public ProjectResult abandon(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
         try {
-            return run.endedBy() == EndedBy.CANCEL ? ProjectResult.of(run) : commit(sandbox, run, Rider.none());
+            return run.endedBy() == EndedBy.CANCEL ? ProjectResult.of(run) : fetch(sandbox, run);
         } catch (IOException e) {
             found.clear();
             notes.add("The sandbox ended with the program, so no file could be fetched.");
@@ -109,9 +116,17 @@ public final class CarriedFiles implements Workdir {
         private long left = room.bytes();
 
         @Override
-        public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
+        public void changed(Stat file, InputStream content) throws IOException {
+            String path = file.path();
             if (unreported.remove(path)) {
                 keep(path, content.readNBytes(Math.toIntExact(left + 1)));
+            }
+        }
+
+        @Override
+        public void described(Stat entry) {
+            if (entry.kind() != Stat.Kind.FILE && unreported.remove(entry.path())) {
+                leaveOut(entry.path(), IRREGULAR);
             }
         }
 
@@ -123,7 +138,7 @@ public final class CarriedFiles implements Workdir {
         @Override
         public void skipped(String path, Skip reason) {
             if (unreported.remove(path)) {
-                leaveOut(path, reason == Skip.NOT_REGULAR ? "it is not a regular file" : overTheLimit());
+                leaveOut(path, reason == Skip.SPECIAL ? IRREGULAR : overTheLimit());
             }
         }
 

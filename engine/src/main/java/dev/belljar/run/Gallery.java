@@ -37,8 +37,7 @@ final class Gallery {
         this.checkout = checkout;
         this.scaler = scaler;
         files.stream()
-                .filter(file ->
-                        file.sha256() != null && PICTURE.matcher(file.path()).matches())
+                .filter(file -> PICTURE.matcher(file.path()).matches() && checkout.isInProject(file.path()))
                 .forEach(file -> saved.put(file.path(), file));
     }
 

@@ -6,7 +6,6 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
 import dev.belljar.ledger.Order;
 import dev.belljar.project.Project;
-import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 import dev.belljar.project.WorkingCopy;
 import dev.belljar.runtime.CellOutcome;
@@ -27,7 +26,6 @@ import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Usage;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -50,7 +48,8 @@ public final class Interpreter implements AutoCloseable {
 
     private static final class Live {
         final Pool.Lease lease;
-        final WorkingCopy copy = WorkingCopy.forManyRuns();
+        final ProjectWorkdir.Contents contents =
+                new ProjectWorkdir.Contents(WorkingCopy.forSession(), Optional.empty());
 
         /** What it was last given files of. */
         Optional<ProjectWork> work = Optional.empty();
@@ -102,7 +101,7 @@ public final class Interpreter implements AutoCloseable {
                     current = new Live(sandboxes.take(supply, job, false));
                     live = current;
                 }
-                return new Call(current, supply.backend(), narrator).on(work, cell, scaler);
+                return new Call(current, supply.backend(), narrator).on(work, job, scaler);
             }
 
             @Override
@@ -157,14 +156,14 @@ public final class Interpreter implements AutoCloseable {
         }
 
         /** An undo leaves the files alone. */
-        Call on(Optional<ProjectWork> work, Program cell, PictureScaler scaler) throws IOException {
-            undo = cell.cell().orElseThrow().action() == Cell.Action.UNDO;
+        Call on(Optional<ProjectWork> work, Job job, PictureScaler scaler) throws IOException {
+            undo = job.program().cell().orElseThrow().action() == Cell.Action.UNDO;
             if (!undo) {
                 if (current.work.isPresent() != work.isPresent()) {
-                    empty(scaler);
+                    empty(job, scaler);
                 }
                 current.work = work;
-                work.ifPresent(its -> workdir = new ProjectWorkdir(its, current.copy, profile, scaler));
+                work.ifPresent(its -> workdir = new ProjectWorkdir(its, current.contents, job, scaler));
             }
             return this;
         }
@@ -199,13 +198,6 @@ public final class Interpreter implements AutoCloseable {
             return told.run();
         }
 
-        /** The cell has changed the session's state by now, so its caller must get a result. */
-        @Override
-        public ProjectResult afterRefusal(RunResult run, Recording recording, BelljarException why) {
-            recording.rolledBack();
-            return ProjectResult.of(run.warnedOf(List.of(why.getMessage())));
-        }
-
         @Override
         public void close() throws IOException {
             workdir.close();
@@ -217,11 +209,10 @@ public final class Interpreter implements AutoCloseable {
         }
 
         /** Nothing that was written with no project goes into one, and no file stays after an upgrade that was refused. */
-        private void empty(PictureScaler scaler) throws IOException {
+        private void empty(Job job, PictureScaler scaler) throws IOException {
             if (current.work.isPresent()) {
-                var none =
-                        new ProjectWork(current.work.get().project(), Selection.NONE, Selection.NONE, Removals.IGNORED);
-                try (var emptied = new ProjectWorkdir(none, current.copy, profile, scaler)) {
+                var none = new ProjectWork(current.work.get().project(), Selection.NONE, Selection.NONE);
+                try (var emptied = new ProjectWorkdir(none, current.contents, job, scaler)) {
                     emptied.stage(sandbox());
                 }
             }
@@ -230,7 +221,7 @@ public final class Interpreter implements AutoCloseable {
 
         /** What is missing afterwards is staged again before the next cell. */
         private void reset() throws IOException {
-            current.copy.forget(sandbox().reset());
+            current.contents.copy().forget(sandbox().reset());
             var _ = Figures.takeFrom(sandbox());
         }
     }

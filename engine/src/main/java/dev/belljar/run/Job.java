@@ -26,6 +26,11 @@ public record Job(Profile profile, Program program, boolean joinsStreams, Option
         return new Job(profile, program, joinsStreams, differing, patient);
     }
 
+    /** Whether a second run of it would leave no sign of the first. */
+    boolean isRepeatable() {
+        return !profile.session() && program.moreStdin().isEmpty();
+    }
+
     Job withFiles() {
         return new Job(profile.withFiles(), program, joinsStreams, memory, patient);
     }

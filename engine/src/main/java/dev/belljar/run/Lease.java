@@ -1,6 +1,5 @@
 package dev.belljar.run;
 
-import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.sandbox.Outcome;
 import dev.belljar.sandbox.OutputListener;
@@ -44,11 +43,6 @@ interface Lease extends AutoCloseable {
     /** The result as its caller is to see it, and so as it is recorded. */
     default RunResult report(RunResult run, Recording recording) {
         return run;
-    }
-
-    /** For code that ran, but whose files could not be kept. */
-    default ProjectResult afterRefusal(RunResult run, Recording recording, BelljarException why) {
-        throw recording.refuse(run, why);
     }
 
     @Override

@@ -1,7 +1,6 @@
 package dev.belljar.run;
 
 import dev.belljar.project.Project;
-import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 
 /**
@@ -9,13 +8,13 @@ import dev.belljar.project.Selection;
  *
  * @param outputs what should exist afterwards; it filters nothing
  */
-public record ProjectWork(Project project, Selection inputs, Selection outputs, Removals removals, boolean readOnly) {
-    public ProjectWork(Project project, Selection inputs, Selection outputs, Removals removals) {
-        this(project, inputs, outputs, removals, false);
+public record ProjectWork(Project project, Selection inputs, Selection outputs, boolean readOnly) {
+    public ProjectWork(Project project, Selection inputs, Selection outputs) {
+        this(project, inputs, outputs, false);
     }
 
     /** The files go in, and nothing comes back. */
     public static ProjectWork readOnly(Project project, Selection inputs) {
-        return new ProjectWork(project, inputs, Selection.NONE, Removals.IGNORED, true);
+        return new ProjectWork(project, inputs, Selection.NONE, true);
     }
 }

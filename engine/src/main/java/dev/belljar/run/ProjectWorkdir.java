@@ -1,8 +1,11 @@
 package dev.belljar.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.belljar.attest.Evidence;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import dev.belljar.project.ChangedFile;
 import dev.belljar.project.Checkout;
 import dev.belljar.project.ProjectPath;
@@ -11,15 +14,19 @@ import dev.belljar.project.WorkingCopy;
 import dev.belljar.runtime.Figures;
 import dev.belljar.sandbox.Collector;
 import dev.belljar.sandbox.Limits;
-import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagedFile;
 import dev.belljar.sandbox.StagingException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A working directory that mirrors a project, and whose changes go back to it. */
@@ -28,6 +35,9 @@ final class ProjectWorkdir implements Workdir, Collector {
     private static final int ENTRIES_PER_FILE = 4;
 
     private static final int LEAST_ENTRIES = 10_000;
+
+    /** A program that opens its own file finds it under one of these: see runtimes/belljar_runtime/program_file.py. */
+    private static final Set<String> PROGRAM_NAMES = Set.of(".main.py", ".main.sh");
 
     private record Stager(Sandbox sandbox) implements WorkingCopy.Stager {
         @Override
@@ -38,8 +48,8 @@ final class ProjectWorkdir implements Workdir, Collector {
         }
 
         @Override
-        public void setMode(String path, Mode mode) throws IOException {
-            sandbox.stageMode(path, mode);
+        public void stage(Stat entry) throws IOException {
+            sandbox.stage(entry);
         }
 
         @Override
@@ -48,22 +58,34 @@ final class ProjectWorkdir implements Workdir, Collector {
         }
     }
 
+    /**
+     * What a sandbox has of a project.
+     *
+     * @param keeper the sandbox that stages and collects, where the code runs in another
+     */
+    record Contents(WorkingCopy copy, StrayFiles strays, Optional<Sandbox> keeper) {
+        Contents(WorkingCopy copy, Optional<Sandbox> keeper) {
+            this(copy, new StrayFiles(), keeper);
+        }
+    }
+
     private final ProjectWork work;
-    private final WorkingCopy copy;
-    private final Profile profile;
+    private final Contents contents;
+    private final Job job;
     private final PictureScaler scaler;
     private final Checkout checkout;
     private final Collector.Caps caps;
     private boolean overTotal;
     private boolean discarded;
+    private boolean collected;
     private @Nullable BelljarException failure;
 
-    ProjectWorkdir(ProjectWork work, WorkingCopy copy, Profile profile, PictureScaler scaler) {
+    ProjectWorkdir(ProjectWork work, Contents contents, Job job, PictureScaler scaler) {
         this.work = work;
-        this.copy = copy;
-        this.profile = profile;
+        this.contents = contents;
+        this.job = job;
         this.scaler = scaler;
-        this.checkout = work.project().checkout(copy, work.removals());
+        this.checkout = work.project().checkout(contents.copy());
         var limits = checkout.limits();
         this.caps = new Collector.Caps(
                 ProjectPath.MAX_DEPTH,
@@ -85,11 +107,12 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     @Override
     public void stage(Sandbox sandbox) throws IOException {
+        var keeper = contents.keeper().orElse(sandbox);
         try {
-            checkout.mirror(work.inputs(), new Stager(sandbox));
-            sandbox.settle();
+            checkout.mirror(work.inputs(), new Stager(keeper));
+            keeper.settle();
         } catch (StagingException e) {
-            copy.forget(e.missing());
+            contents.copy().forget(e.missing());
             throw e;
         }
     }
@@ -100,27 +123,43 @@ final class ProjectWorkdir implements Workdir, Collector {
     }
 
     @Override
-    public ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
+    public ProjectResult commit(Sandbox sandbox, RunResult run, Repeats.Turn turn, Rider<ProjectResult> rider)
+            throws IOException {
         if (work.readOnly()) {
-            return ProjectResult.of(run.warnedOf(checkout.warnings().sentences()));
+            return ProjectResult.of(warned(run));
         }
-        if (!sandbox.collect(caps, this)) {
-            discard("The run changed more than " + caps.reports() + " files, or left more than " + caps.entries()
-                    + " files and folders (a long path counts as several)");
-        } else if (overTotal) {
-            discard("Read in full, the run's files are more than " + room().size());
-        }
-        // Before the commit, so that a sandbox's failure always means that nothing was changed.
-        return record(run, Figures.takeFrom(sandbox), rider);
+        // All before the commit, so that a sandbox's failure always means that nothing was changed.
+        var figures = Figures.takeFrom(sandbox);
+        contents.strays().warning(sandbox).ifPresent(checkout.warnings()::add);
+        collected = collect(sandbox);
+        checkout.checkSpelling(job.program().code() + "\n" + run.stderr());
+        turn.giveWay(checkout.edited());
+        var files = keep(run, () -> checkout.commit(run.runId(), turn::canRepeat, beside(run, rider)));
+        checkout.expect(work.outputs());
+        var images = new Gallery(checkout, files, scaler).of(figures);
+        return new ProjectResult(warned(run), files, images);
     }
 
     @Override
-    public ProjectResult abandon(Sandbox sandbox, RunResult run) {
-        if (work.readOnly()) {
-            return ProjectResult.of(run.warnedOf(checkout.warnings().sentences()));
+    public ProjectResult abandon(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
+        if (!work.readOnly()) {
+            discarded = true;
+            try {
+                var _ = collect(sandbox);
+                var _ = keep(run, () -> {
+                    checkout.setAside(run.runId(), "The run was killed", beside(run, rider));
+                    return List.of();
+                });
+            } catch (IOException e) {
+                discard("The run was killed with its sandbox");
+            }
         }
-        discard("The run was killed");
-        return record(run, Figures.NONE, Rider.none());
+        return ProjectResult.of(warned(run));
+    }
+
+    /** Whether the run ended by itself, and the working copy knows of all that it did. */
+    boolean wasCollected() {
+        return collected;
     }
 
     @Override
@@ -130,26 +169,29 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     /** A failure of the store waits until the transfer has ended, so that the sandbox stays usable. */
     @Override
-    public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
+    public void changed(Stat file, InputStream content) throws IOException {
+        var rest = content;
+        boolean isProgram = false;
+        if (PROGRAM_NAMES.contains(file.path()) && !checkout.wasGiven(file.path())) {
+            byte[] code = job.program().code().getBytes(UTF_8);
+            byte[] head = content.readNBytes(code.length + 1);
+            isProgram = Arrays.equals(head, code);
+            rest = new SequenceInputStream(new ByteArrayInputStream(head), content);
+        }
         try {
-            if (failure == null) {
-                checkout.changed(path, mode, replaced, content);
+            if (failure == null && !isProgram) {
+                checkout.changed(file, rest);
                 return;
             }
         } catch (BelljarException e) {
             failure = e;
         }
-        checkout.dropped(path);
+        checkout.dropped(file.path());
     }
 
     @Override
-    public void modeChanged(String path, Mode mode, boolean replaced) {
-        checkout.modeChanged(path, mode, replaced);
-    }
-
-    @Override
-    public void folder(String path, Mode mode) {
-        checkout.folder(path, mode);
+    public void described(Stat entry) {
+        checkout.described(entry);
     }
 
     @Override
@@ -160,14 +202,14 @@ final class ProjectWorkdir implements Workdir, Collector {
     @Override
     public void skipped(String path, Skip reason) {
         String why = switch (reason) {
-            case NOT_REGULAR -> "it is a link, FIFO, socket or device, and only regular files come back";
+            case SPECIAL -> "it is a FIFO, socket or device";
             case TOO_LARGE -> "it is larger than " + checkout.limits().fileSize() + ", the limit of max-file-size";
             case OVER_TOTAL -> "the run's files together are too large";
             case TOO_DEEP -> "it is more than " + caps.depth() + " levels deep, or its path is too long";
             case NOT_UTF8 -> "its name is not UTF-8";
         };
         overTotal |= reason == Skip.OVER_TOTAL;
-        checkout.leftOut(path, why);
+        checkout.leftOut(path, why, reason != Skip.SPECIAL);
     }
 
     @Override
@@ -175,17 +217,30 @@ final class ProjectWorkdir implements Workdir, Collector {
         checkout.close();
     }
 
-    private ProjectResult record(RunResult run, Figures figures, Rider<ProjectResult> rider) {
-        List<ChangedFile> files;
+    private boolean collect(Sandbox sandbox) throws IOException {
+        if (!contents.keeper().orElse(sandbox).collect(caps, this)) {
+            discard("The run changed more than " + caps.reports() + " files, or left more than " + caps.entries()
+                    + " files and folders (a long path counts as several)");
+        } else if (overTotal) {
+            discard("Read in full, the run's files are more than " + room().size());
+        }
+        return !discarded;
+    }
+
+    private Rider<List<ChangedFile>> beside(RunResult run, Rider<ProjectResult> rider) {
+        return (handle, made) -> rider.write(handle, new ProjectResult(warned(run), made, List.of()));
+    }
+
+    private RunResult warned(RunResult run) {
+        return run.warnedOf(checkout.warnings().sentences());
+    }
+
+    private List<ChangedFile> keep(RunResult run, Supplier<List<ChangedFile>> storing) {
         try {
             if (failure != null) {
                 throw failure;
             }
-            files = checkout.commit(
-                    run.runId(),
-                    (handle, made) -> rider.write(
-                            handle,
-                            new ProjectResult(run.warnedOf(checkout.warnings().sentences()), made, List.of())));
+            return storing.get();
         } catch (BelljarException e) {
             checkout.discard();
             discarded = true;
@@ -195,9 +250,6 @@ final class ProjectWorkdir implements Workdir, Collector {
                             + e.getMessage(),
                     e);
         }
-        checkout.expect(work.outputs());
-        var images = new Gallery(checkout, files, scaler).of(figures);
-        return new ProjectResult(run.warnedOf(checkout.warnings().sentences()), files, images);
     }
 
     private void discard(String why) {
@@ -207,8 +259,8 @@ final class ProjectWorkdir implements Workdir, Collector {
     }
 
     private Limits.Scratch room() {
-        return profile.limits().scratch().stream()
-                .filter(scratch -> scratch.path().equals(profile.workdir()))
+        return job.profile().limits().scratch().stream()
+                .filter(scratch -> scratch.path().equals(job.profile().workdir()))
                 .findFirst()
                 .orElseThrow();
     }

@@ -4,6 +4,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.ledger.Order;
 import dev.belljar.ledger.Runs;
+import dev.belljar.project.Checkout;
 import dev.belljar.project.Project;
 import dev.belljar.project.WorkingCopy;
 import dev.belljar.sandbox.Backend;
@@ -18,6 +19,7 @@ import dev.belljar.sandbox.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -32,6 +34,7 @@ public final class Runner {
     private final Admission admission;
     private final Sandboxes sandboxes;
     private final Runs runs;
+    private final Repeats repeats = new Repeats();
     private volatile boolean stopping;
 
     public Runner(Admission admission, Sandboxes sandboxes, Runs runs) {
@@ -55,7 +58,15 @@ public final class Runner {
     public ProjectResult run(
             Order order, Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
         var scaler = PictureScaler.withinRun(this, job.profile(), cancellation);
-        var source = fresh(order, job, () -> new ProjectWorkdir(work, WorkingCopy.forOneRun(), job.profile(), scaler));
+        var alone = fresh(
+                order,
+                job,
+                () -> new ProjectWorkdir(
+                        work, new ProjectWorkdir.Contents(WorkingCopy.forOneRun(), Optional.empty()), job, scaler));
+        Lease.Source source = supply -> {
+            var onCopy = sandboxes.takeOnKeptCopy(supply, job.withFiles(), work, scaler);
+            return onCopy.isPresent() ? onCopy.get() : alone.take(supply);
+        };
         return run(order, job, Optional.of(work.project()), source, listener, cancellation)
                 .result();
     }
@@ -81,8 +92,17 @@ public final class Runner {
                 cancellation,
                 () -> {
                     var supply = sandboxes.supply(cancellation);
-                    try (var lease = source.take(supply)) {
-                        return call(order, job, supply.backend(), lease, transcript, recording, cancellation);
+                    try (var turn = repeats.turn(
+                            project.map(Project::id).orElse(""), () -> job.isRepeatable() && transcript.isUnheard())) {
+                        while (true) {
+                            try (var lease = source.take(supply)) {
+                                return call(
+                                        order, job, supply.backend(), lease, turn, transcript, recording, cancellation);
+                            } catch (Checkout.Overtaken e) {
+                                transcript.restart();
+                                turn.await(e.paths(), cancellation);
+                            }
+                        }
                     } catch (IOException e) {
                         source.failed(e);
                         throw e instanceof StagingException staging && staging.isOutOfRoom()
@@ -98,6 +118,7 @@ public final class Runner {
             Job job,
             Backend backend,
             Lease lease,
+            Repeats.Turn turn,
             Transcript transcript,
             Recording recording,
             Cancellation cancellation)
@@ -121,10 +142,15 @@ public final class Runner {
         ProjectResult result;
         try {
             result = outcome.wasCutShort()
-                    ? workdir.abandon(lease.sandbox(), run)
-                    : workdir.commit(lease.sandbox(), run, recording::write);
+                    ? workdir.abandon(lease.sandbox(), run, recording::write)
+                    : workdir.commit(lease.sandbox(), run, turn, recording::write);
         } catch (BelljarException e) {
-            result = lease.afterRefusal(run, recording, e);
+            // A timeout is a result, and a session's call has changed its state by now.
+            if (!outcome.wasCutShort() && !job.profile().session()) {
+                throw recording.refuse(run, e);
+            }
+            recording.rolledBack();
+            result = ProjectResult.of(run.warnedOf(List.of(e.getMessage())));
         }
         return new Observed(
                 recording.finish(result),

@@ -1,6 +1,7 @@
 package dev.belljar.run;
 
 import dev.belljar.core.BelljarException;
+import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,12 +28,15 @@ public final class Sandboxes implements AutoCloseable {
     private static final Duration HEALTH_PATIENCE = Duration.ofSeconds(15);
     private static final Duration INVENTORY_PATIENCE = Duration.ofSeconds(5);
 
+    private static final int SHARE_FOR_COPIES = 8;
+
     /** The back end that passed a recent real run. */
     public record Health(String backend, String image) {}
 
-    record Supply(Backend backend, Pool pool, ChosenSizes chosen) {}
+    record Supply(Backend backend, Pool pool, ChosenSizes chosen, KeptCopies copies) {}
 
     private final BackendChooser chooser;
+    private final ByteSize roomForCopies;
     private final Attempt<Supply> supply = new Attempt<>(this::open);
     private final Attempt<Supply> proof = new Attempt<>(this::prove);
     private final Attempt<Inventory> inventory = new Attempt<>(this::takeInventory);
@@ -42,7 +47,8 @@ public final class Sandboxes implements AutoCloseable {
     private boolean closed;
     private volatile long vouchedUntil = System.nanoTime();
 
-    public Sandboxes(BackendChooser chooser) {
+    public Sandboxes(BackendChooser chooser, ByteSize totalMemory) {
+        this.roomForCopies = new ByteSize(totalMemory.bytes() / SHARE_FOR_COPIES);
         this.chooser = chooser;
     }
 
@@ -103,13 +109,42 @@ public final class Sandboxes implements AutoCloseable {
         return take(from, job.memory().isPresent() ? from.chosen().poolFor(profile) : from.pool(), profile, leaveOne);
     }
 
+    /** Empty if the project is not one whose working copy is kept. */
+    Optional<Lease> takeOnKeptCopy(Supply from, Job job, ProjectWork work, PictureScaler scaler) {
+        var wanted = Runtimes.suiting(job.sized(), job.program().code());
+        return from.copies().take(work, wanted).flatMap(kept -> {
+            try {
+                requireRoom(from);
+                var profile = wanted.withPreload(from.backend().preload(wanted));
+                var sandbox = kept.volume.take(profile);
+                var contents = new ProjectWorkdir.Contents(kept.copy, Optional.of(kept.volume.files()));
+                return Optional.of(new KeptLease(
+                        from.copies(), kept, profile, sandbox, new ProjectWorkdir(work, contents, job, scaler)));
+            } catch (IOException | BelljarException e) {
+                // A sandbox alone meets the cause, if it is still there.
+                kept.volume.close();
+                return Optional.empty();
+            }
+        });
+    }
+
+    /** Removes what is kept in memory of the projects with these ids. */
+    public void forget(Predicate<String> projects) {
+        opened().ifPresent(from -> from.copies().discard(projects));
+    }
+
     /** Whether a run that started now would be answered busy for want of memory. */
     boolean nearCapacity() {
-        return opened().filter(from -> from.backend().nearCapacity()).isPresent();
+        return opened().filter(Sandboxes::isFull).isPresent();
+    }
+
+    private static boolean isFull(Supply from) {
+        var backend = from.backend();
+        return backend.nearCapacity() && (!from.copies().discard(_ -> true) || backend.nearCapacity());
     }
 
     private static void requireRoom(Supply from) {
-        if (from.backend().nearCapacity()) {
+        if (isFull(from)) {
             throw Refusals.nearCapacity();
         }
     }
@@ -170,6 +205,7 @@ public final class Sandboxes implements AutoCloseable {
         if (last != null) {
             last.pool().close();
             last.chosen().discard();
+            last.copies().close();
             last.backend().close();
         }
     }
@@ -180,7 +216,8 @@ public final class Sandboxes implements AutoCloseable {
             if (!closed) {
                 var pool = new Pool(backend, poolSize);
                 warmProfiles.forEach(pool::warm);
-                opened = new Supply(backend, pool, new ChosenSizes(backend, poolSize));
+                var copies = new KeptCopies(backend, poolSize > 0 ? roomForCopies : new ByteSize(0));
+                opened = new Supply(backend, pool, new ChosenSizes(backend, poolSize), copies);
                 passed();
                 return opened;
             }

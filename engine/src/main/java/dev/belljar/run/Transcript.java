@@ -25,15 +25,17 @@ final class Transcript implements OutputListener {
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Span(Channel channel, int from, int to, byte @Nullable [] beyond) {}
 
-    private final Capture stdout;
-    private final Capture stderr;
-    private final Optional<BothStreams> both;
+    private final ByteSize limit;
+    private Capture stdout;
+    private Capture stderr;
+    private Optional<BothStreams> both;
     private final Deque<Span> unheard = new ArrayDeque<>();
     private OutputListener listener;
     private boolean ended;
 
     /** @param joins whether both streams are also kept as one */
     Transcript(ByteSize limit, OutputListener listener, boolean joins) {
+        this.limit = limit;
         this.stdout = new Capture(limit);
         this.stderr = new Capture(limit);
         this.listener = listener;
@@ -42,6 +44,18 @@ final class Transcript implements OutputListener {
 
     Transcript(ByteSize limit) {
         this(limit, OutputListener.NONE, false);
+    }
+
+    /** Whether the listener has been given nothing. */
+    synchronized boolean isUnheard() {
+        return listener.equals(OutputListener.NONE) || stdout.size() + stderr.size() == 0;
+    }
+
+    /** For a run that is repeated, while it is unheard. */
+    synchronized void restart() {
+        stdout = new Capture(limit);
+        stderr = new Capture(limit);
+        both = both.map(_ -> new BothStreams());
     }
 
     /** The program, with no limit on its output if the listener takes it all. */

@@ -29,12 +29,13 @@ interface Workdir extends AutoCloseable {
     }
 
     /** The rider is called only if there are changes to commit. */
-    default ProjectResult commit(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
+    default ProjectResult commit(Sandbox sandbox, RunResult run, Repeats.Turn turn, Rider<ProjectResult> rider)
+            throws IOException {
         return ProjectResult.of(run);
     }
 
     /** For a run that was cut short, whose files may be half written. It may have taken its supervisor with it. */
-    default ProjectResult abandon(Sandbox sandbox, RunResult run) {
+    default ProjectResult abandon(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
         return ProjectResult.of(run);
     }
 

@@ -3,7 +3,7 @@ package dev.belljar.runtime;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Json;
-import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import dev.belljar.picture.Picture;
 import dev.belljar.sandbox.Collector;
 import java.io.IOException;
@@ -27,7 +27,8 @@ final class FigureFiles implements Collector {
     private boolean leftOut;
 
     @Override
-    public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
+    public void changed(Stat file, InputStream content) throws IOException {
+        String path = file.path();
         files.put(path, content.readNBytes(path.endsWith(".png") ? Figures.MAX_BYTES : Figures.MAX_NOTE_BYTES));
     }
 

@@ -56,8 +56,11 @@ public final class Runtimes {
             "belljar_figures.py",
             "node_project.js");
 
-    static final List<String> PROGRAM_FILES =
-            List.of("belljar_runtime/script.py", "belljar_runtime/launch.py", "node_start.js");
+    static final List<String> PROGRAM_FILES = List.of(
+            "belljar_runtime/script.py",
+            "belljar_runtime/program_file.py",
+            "belljar_runtime/launch.py",
+            "node_start.js");
 
     static final List<String> SESSION_FILES = Stream.concat(
                     Stream.of(

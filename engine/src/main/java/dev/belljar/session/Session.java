@@ -5,7 +5,6 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
 import dev.belljar.project.Project;
-import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 import dev.belljar.run.Interpreter;
 import dev.belljar.run.ProjectWork;
@@ -206,8 +205,7 @@ final class Session implements AutoCloseable {
         var result = interpreter.run(
                 request.order(),
                 new Cell(action, restricted, !request.persistent()).of(request.code(), request.timeout(), output),
-                call.project()
-                        .map(its -> new ProjectWork(its, call.binding().inputs(), Selection.NONE, Removals.IGNORED)),
+                call.project().map(its -> new ProjectWork(its, call.binding().inputs(), Selection.NONE)),
                 (run, cell) -> {
                     var told = annotated(answering.apply(run, cell), call);
                     answer.set(told);

@@ -76,7 +76,8 @@ public final class Catalogue {
                 new FileVersionsTool(projects),
                 new FileRestoreTool(projects),
                 new RunListTool(projects),
-                new RunUndoTool(projects),
+                new RunUndoTool(projects, false),
+                new RunRedoTool(projects),
                 new GenerateTestsTool(generator, projects, limits));
         this.patientPython = new ConfirmedTool(
                 new PythonTool(runner, projects, sessions, limits, limits.maxTimeout()), approvals, asks);
@@ -183,6 +184,10 @@ public final class Catalogue {
     /** The session tool with the time limit of the other tools, for a list in which it stands in for them. */
     ConfirmedTool patientPython() {
         return patientPython;
+    }
+
+    Tool undoOrRedo() {
+        return new RunUndoTool(projects, true);
     }
 
     boolean allowsFullMode() {

@@ -4,7 +4,6 @@ import dev.belljar.core.Caller;
 import dev.belljar.project.Project;
 import dev.belljar.project.ProjectLimits;
 import dev.belljar.project.Projects;
-import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 import dev.belljar.run.Job;
 import dev.belljar.run.ProjectWork;
@@ -57,8 +56,7 @@ final class CodeExecuteTool extends ProjectTool {
         var work = new ProjectWork(
                 project,
                 arguments.find(CodeParameters.INPUTS).orElse(Selection.ALL),
-                arguments.find(OUTPUTS).orElse(Selection.NONE),
-                Removals.IGNORED);
+                arguments.find(OUTPUTS).orElse(Selection.NONE));
         return ExecuteReply.of(Attesting.run(
                 name(),
                 code.code(arguments),

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.ledger.Claim;
 import dev.belljar.project.Made;
 import dev.belljar.project.Project;
-import dev.belljar.project.Undone;
+import dev.belljar.project.Replayed;
 import dev.belljar.project.Written;
 import java.util.Optional;
 
@@ -36,7 +36,7 @@ public final class Drafts {
     private static Reply reply(Made made) {
         return switch (made) {
             case Written written -> WrittenReply.of(written);
-            case Undone undone -> RunUndoTool.reply(undone);
+            case Replayed run -> ReplayReply.of(run);
         };
     }
 }

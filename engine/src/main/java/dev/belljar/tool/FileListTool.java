@@ -41,7 +41,7 @@ final class FileListTool extends ProjectTool {
     }
 
     private static String line(FileEntry file) {
-        return Text.visible(file.path()) + " (" + (file.deleted() ? "deleted" : file.size() + " bytes")
+        return Text.visible(file.path()) + " (" + ModelText.content(file.deleted(), file.size(), file.linkTarget())
                 + (file.version() == 0 ? "" : ", version " + file.version()) + ")";
     }
 }

@@ -48,7 +48,8 @@ final class FileVersionsTool extends ProjectTool {
     }
 
     private static String line(FileVersion version) {
-        return "version " + version.version() + ": " + (version.deleted() ? "deleted" : version.size() + " bytes")
-                + ", " + version.createdAt() + (version.runId() == null ? "" : ", run_id " + version.runId());
+        return "version " + version.version() + ": "
+                + ModelText.content(version.deleted(), version.size(), version.linkTarget()) + ", "
+                + version.createdAt() + (version.runId() == null ? "" : ", run_id " + version.runId());
     }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Results as a model reads them. Long output loses its middle, so that the first lines and the error remain. */
 public final class ModelText {
@@ -119,6 +120,10 @@ public final class ModelText {
                 .next()
                 .ifPresent(cursor -> lines.add("There are more. Call again with cursor \"" + cursor + "\"."));
         return lines.isEmpty() ? none : String.join("\n", lines);
+    }
+
+    static String content(boolean deleted, long size, @Nullable String linkTarget) {
+        return linkTarget != null ? "link to " + Text.quote(linkTarget) : deleted ? "deleted" : size + " bytes";
     }
 
     private static String change(ChangedFile file) {

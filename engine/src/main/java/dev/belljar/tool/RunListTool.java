@@ -28,7 +28,7 @@ final class RunListTool extends ProjectTool {
 
     @Override
     public String description(Caller caller) {
-        return "Lists the runs on the project, newest first, each with the files that it changed and its run_id for run_undo.";
+        return "Lists the runs on the project, newest first, each with the files that it changed and its run_id for run_undo and run_redo.";
     }
 
     @Override
@@ -44,12 +44,13 @@ final class RunListTool extends ProjectTool {
 
     private static String line(RunRecord run) {
         var shown = run.paths().stream().limit(PATHS_SHOWN).map(Text::quote).toList();
-        return "%s: %s, %s, exit code %d, files changed: %d %s%s"
+        return "%s: %s, %s, exit code %d, %sfiles changed: %d %s%s"
                 .formatted(
                         run.runId(),
                         run.createdAt(),
                         run.language(),
                         run.exitCode(),
+                        run.state().map(state -> state + ", ").orElse(""),
                         run.changed(),
                         String.join(", ", shown),
                         run.changed() > shown.size() ? " ..." : "")

@@ -1,33 +1,24 @@
 package dev.belljar.tool;
 
+import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
-import dev.belljar.core.Doc;
-import dev.belljar.project.ChangedFile;
+import dev.belljar.core.ErrorCode;
 import dev.belljar.project.Project;
 import dev.belljar.project.Projects;
-import dev.belljar.project.Undone;
 import java.util.List;
 
 final class RunUndoTool extends ProjectTool {
     private static final Parameter<String> RUN_ID =
-            Parameter.word("run_id", "The run to take back. Leave it out for the latest one that changed files.");
+            Parameter.word("run_id", "Leave it out for the latest run that changed files.");
+    private static final Parameter<Boolean> REDO =
+            Parameter.flag("redo", "True applies the changes of a run that was undone or set aside.");
 
-    record Undo(
-            @Doc("The run that was taken back.") String runId,
-            @Doc("The new versions that take it back.") List<ChangedFile> files,
+    private final boolean redoes;
 
-            @Doc("Sentences about anything that the caller should know. Usually empty.")
-            List<String> warnings)
-            implements Reply {
-        @Override
-        public String modelText() {
-            String changes = files.isEmpty() ? "No file changed." : ModelText.changes(files);
-            return ("Undid run_id " + runId + ".\n" + changes + "\n" + ModelText.warnings(warnings)).strip();
-        }
-    }
-
-    RunUndoTool(Projects projects) {
-        super(projects, "run_undo", "Undo a run", REPLACES, Undo.class);
+    /** @param redoes whether it stands in for run_redo too, in a list that lacks it */
+    RunUndoTool(Projects projects, boolean redoes) {
+        super(projects, "run_undo", "Undo a run", REPLACES, ReplayReply.class);
+        this.redoes = redoes;
     }
 
     @Override
@@ -40,15 +31,18 @@ final class RunUndoTool extends ProjectTool {
 
     @Override
     List<Parameter<?>> ownParameters() {
-        return List.of(RUN_ID);
+        return redoes ? List.of(RUN_ID, REDO, RunRedoTool.FORCE) : List.of(RUN_ID);
     }
 
     @Override
-    Undo call(Project project, Arguments arguments, Call call) {
-        return reply(project.undo(arguments.find(RUN_ID)));
-    }
-
-    static Undo reply(Undone undone) {
-        return new Undo(undone.runId(), undone.files(), undone.warnings());
+    ReplayReply call(Project project, Arguments arguments, Call call) {
+        if (!arguments.find(REDO).orElse(false)) {
+            return ReplayReply.of(project.undo(arguments.find(RUN_ID)));
+        }
+        String runId = arguments
+                .find(RUN_ID)
+                .orElseThrow(() -> new BelljarException(ErrorCode.INVALID_ARGUMENT, "With redo, run_id is required."));
+        return ReplayReply.of(
+                project.redo(runId, arguments.find(RunRedoTool.FORCE).orElse(false)));
     }
 }

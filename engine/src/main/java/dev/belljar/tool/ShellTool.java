@@ -10,7 +10,6 @@ import dev.belljar.core.Text;
 import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.project.Projects;
-import dev.belljar.project.Removals;
 import dev.belljar.project.Selection;
 import dev.belljar.run.Job;
 import dev.belljar.run.ProjectWork;
@@ -22,7 +21,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 
-/** A bash command on the project, whose removals count. */
+/** A bash command on the project. */
 final class ShellTool extends ProjectTool implements Confirmable {
     static final String USAGE = """
         Runs a bash command in a fresh sandbox with no network, never on the user's machine. The working directory /work \
@@ -75,7 +74,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
         var folder = directory(project, arguments);
         var program = new Program(
                 enter(folder) + command(arguments), "", Optional.empty(), timeout(arguments), limits.output());
-        var work = new ProjectWork(project, inputs(arguments), Selection.NONE, Removals.COMMITTED);
+        var work = new ProjectWork(project, inputs(arguments), Selection.NONE);
 
         var job = new Job(limits.projectProfile(Language.BASH), program, true);
         var result = Attesting.run(
@@ -104,7 +103,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
     }
 
     private static ProjectPath directory(Project project, Arguments arguments) {
-        var folder = arguments.find(DIRECTORY).orElse(ProjectPath.ROOT);
+        var folder = project.spelt(arguments.find(DIRECTORY).orElse(ProjectPath.ROOT));
         if (!folder.equals(ProjectPath.ROOT) && !project.hasFolder(folder)) {
             throw new BelljarException(
                     ErrorCode.NOT_FOUND,

@@ -71,7 +71,7 @@ public final class Toolset {
                 new AgentTool(catalogue.named(Catalogue.FILE_WRITE)),
                 new AgentTool(catalogue.named(Catalogue.FILE_EDIT)),
                 new AgentTool(catalogue.named(Catalogue.FILE_LIST)),
-                new AgentTool(catalogue.named("run_undo"), _ -> UNDO));
+                new AgentTool(catalogue.undoOrRedo(), _ -> UNDO));
         return new Toolset(catalogue, tools, full ? AGENT_INSTRUCTIONS : INSTRUCTIONS, full);
     }
 

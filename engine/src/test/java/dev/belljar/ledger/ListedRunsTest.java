@@ -10,8 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import dev.belljar.project.Audit;
-import dev.belljar.project.Removals;
 import dev.belljar.project.Retention;
 import dev.belljar.project.WorkingCopy;
 import dev.belljar.testing.Await;
@@ -158,10 +158,13 @@ class ListedRunsTest extends OnEveryStorage {
             var arrived = Instant.now();
             office.engine.eraseProject(SHOP, "default");
             var entry = listed(office, "run_queued", arrived);
-            try (var checkout = entry.project().orElseThrow().checkout(WorkingCopy.forOneRun(), Removals.IGNORED)) {
-                checkout.changed("a", Mode.FILE, false, InputStream.nullInputStream());
+            try (var checkout = entry.project().orElseThrow().checkout(WorkingCopy.forOneRun())) {
+                checkout.changed(
+                        new Stat("a", Stat.Kind.FILE, Mode.FILE, 0, 0, "", false), InputStream.nullInputStream());
                 checkout.commit(
-                        "run_queued", (handle, _) -> office.engine.runs().write(handle, entry, Optional.empty()));
+                        "run_queued",
+                        () -> false,
+                        (handle, _) -> office.engine.runs().write(handle, entry, Optional.empty()));
             }
             assertThat(office.listed(SHOP)).containsExactly("run_queued");
         }

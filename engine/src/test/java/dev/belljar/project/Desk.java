@@ -12,6 +12,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Progress;
 import dev.belljar.core.Sha256;
+import dev.belljar.core.Stat;
 import dev.belljar.ledger.Entry;
 import dev.belljar.ledger.RunContent;
 import dev.belljar.ledger.RunSummary;
@@ -27,7 +28,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.assertj.core.api.Assertions;
@@ -112,18 +115,11 @@ final class Desk implements AutoCloseable {
 
     /** Mirrors the entries, or the whole project if there are none. */
     Run begin(String... inputs) throws IOException {
-        return begin(
-                WorkingCopy.forOneRun(),
-                Removals.IGNORED,
-                inputs.length == 0 ? Selection.ALL : Selection.of(List.of(inputs)));
+        return begin(WorkingCopy.forOneRun(), inputs.length == 0 ? Selection.ALL : Selection.of(List.of(inputs)));
     }
 
-    Run beginShell() throws IOException {
-        return begin(WorkingCopy.forOneRun(), Removals.COMMITTED, Selection.ALL);
-    }
-
-    Run begin(WorkingCopy copy, Removals removals, Selection inputs) throws IOException {
-        var run = new Run(project.checkout(copy, removals));
+    Run begin(WorkingCopy copy, Selection inputs) throws IOException {
+        var run = new Run(project.checkout(copy));
         try {
             run.checkout.mirror(inputs, run);
             return run;
@@ -138,6 +134,9 @@ final class Desk implements AutoCloseable {
         final String id = "run_" + UUID.randomUUID();
         final Map<String, String> given = new TreeMap<>();
         final Map<String, String> modes = new TreeMap<>();
+        final Map<String, String> links = new TreeMap<>();
+        final Map<String, Long> times = new TreeMap<>();
+        final Set<String> folders = new TreeSet<>();
         final Checkout checkout;
         List<ChangedFile> files = List.of();
         String code = "";
@@ -147,24 +146,37 @@ final class Desk implements AutoCloseable {
         }
 
         Run write(String path, String text) throws IOException {
-            checkout.changed(path, new Mode(Integer.parseInt(modes.getOrDefault(path, "644"), 8)), false, stream(text));
+            describeFolders(at(path).parent());
+            var mode = new Mode(Integer.parseInt(modes.getOrDefault(path, "644"), 8));
+            checkout.changed(new Stat(path, Stat.Kind.FILE, mode, Node.now(), text.length(), "", false), stream(text));
             return this;
         }
 
         Run chmod(String path, int bits) {
-            checkout.modeChanged(path, new Mode(bits), false);
+            checkout.described(new Stat(path, Stat.Kind.FILE, new Mode(bits), times.get(path), 0, "", false));
             return this;
         }
 
+        private void describeFolders(ProjectPath folder) {
+            if (!folder.equals(ProjectPath.ROOT) && folders.add(folder.toString())) {
+                describeFolders(folder.parent());
+                checkout.described(new Stat(folder.toString(), Stat.Kind.FOLDER, Mode.FOLDER, Node.now(), 0, "", true));
+            }
+        }
+
         @Override
-        public void setMode(String path, Mode mode) {
-            modes.put(path, mode.toString());
+        public void stage(Stat entry) {
+            switch (entry.kind()) {
+                case FOLDER -> folders.add(entry.path());
+                case LINK -> links.put(entry.path(), entry.target());
+                case FILE -> modes.put(entry.path(), entry.mode().toString());
+            }
         }
 
         Run commit() {
             try (checkout) {
                 var written = new AtomicBoolean();
-                files = checkout.commit(id, (handle, _) -> {
+                files = checkout.commit(id, () -> false, (handle, _) -> {
                     var _ = engine.runs().write(handle, entry(), Optional.empty());
                     written.set(true);
                 });
@@ -225,7 +237,8 @@ final class Desk implements AutoCloseable {
                 throws IOException {
             String text = new String(content.readAllBytes(), UTF_8);
             given.put(path, text);
-            setMode(path, mode);
+            modes.put(path, mode.toString());
+            times.put(path, Instant.EPOCH.until(modified, ChronoUnit.NANOS));
             return sha256.orElse(Sha256.of(text));
         }
     }

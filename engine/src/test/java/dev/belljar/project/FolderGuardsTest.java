@@ -3,6 +3,7 @@ package dev.belljar.project;
 import static dev.belljar.project.Desk.assertRefused;
 import static dev.belljar.project.Desk.at;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.belljar.config.Options;
 import dev.belljar.config.ProtectedNames;
@@ -41,12 +42,17 @@ class FolderGuardsTest {
                         .waitFor())
                 .isZero();
         try (var desk = new Desk(settings())) {
-            assertThat(desk.begin().commit().warnings()).hasSize(4);
+            var run = desk.begin().commit();
+            assertThat(run.warnings()).singleElement().asString().contains("fifo");
+            assertThat(run.links).containsOnlyKeys("dir", "file", "dangling");
+            assertThat(run.given).isEmpty();
             for (String path : List.of("dir/secret", "dir/new/deep", "file", "dangling", "fifo")) {
-                assertClosed(desk, path);
+                assertThatThrownBy(() -> desk.read(path)).hasMessageContaining(path);
+                assertThatThrownBy(() -> desk.write(path, "x")).hasMessageContaining(path);
+                desk.begin().write(path, "x").commit();
             }
-            assertThat(desk.list("dir", false)).isEmpty();
-            assertRefused(() -> desk.begin("dir/*"), ErrorCode.NOT_FOUND, "link");
+            assertThat(desk.list("dir", false)).extracting(FileEntry::path).doesNotContain("dir/secret");
+            assertRefused(() -> desk.begin("dir/s*"), ErrorCode.NOT_FOUND, "dir/s*");
         }
         assertThat(target.toFile().list()).containsExactly("secret");
         assertThat(secret).hasContent("kept");
@@ -54,8 +60,15 @@ class FolderGuardsTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {".git/config", "sub/.GIT/hooks/x", "sub/.git", ".g\u200Cit/config", ".git./config", "GIT~1/x"})
-    void gitIsNeverReadOrWritten(String path) throws IOException {
+            strings = {
+                ".git/hooks/x",
+                "sub/.GIT/hooks/x",
+                ".git/credentials",
+                ".g\u200Cit/config",
+                ".git./config",
+                "GIT~1/x"
+            })
+    void whatGitDoesNotNeedIsNeverReadOrWritten(String path) throws IOException {
         var file = put(path);
         try (var desk = new Desk(settings())) {
             assertClosed(desk, path);
@@ -134,14 +147,16 @@ class FolderGuardsTest {
     }
 
     @Test
-    void secretsAndDependenciesAreMirroredOnlyWhenNamed() throws IOException {
+    void secretsAreMirroredOnlyWhenNamedAndDependenciesAreNotListed() throws IOException {
         for (String path :
                 List.of("a/x", ".env", "a/.ENV.local", "node_modules/m/node_modules/n/i.js", ".venv/bin/p")) {
             put(path);
         }
         try (var desk = new Desk(settings())) {
             for (String everything : List.of(".", "*", "**", "**/*", "a")) {
-                assertThat(desk.begin(everything).commit().given).containsOnlyKeys("a/x");
+                assertThat(desk.begin(everything).commit().given)
+                        .containsKey("a/x")
+                        .doesNotContainKeys(".env", "a/.ENV.local");
             }
             assertThat(desk.paths()).containsExactly("a/x");
             assertThat(desk.begin(".env", "node_modules").commit().given)

@@ -21,7 +21,6 @@ import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -39,7 +38,7 @@ class FolderProjectTest {
     void whatIsOverwrittenIsStoredFirstEvenIfItsSizeAndTimeAreUnchanged() throws IOException {
         try (var desk = new Desk(settings())) {
             var file = Files.writeString(folder.resolve("a"), "mine");
-            assertThat(desk.list("", false)).containsExactly(new FileEntry("a", 0, 4, Sha256.of("mine"), false));
+            assertThat(desk.list("", false)).containsExactly(new FileEntry("a", 0, 4, Sha256.of("mine"), false, null));
             desk.begin().write("a", "1234").commit();
             var time = Files.getLastModifiedTime(file);
             Files.setLastModifiedTime(Files.writeString(file, "edit"), time);
@@ -62,6 +61,8 @@ class FolderProjectTest {
                     .singleElement()
                     .asString()
                     .contains("while");
+            assertThat(file).hasContent("during");
+            desk.project.redo(run.id, true);
             Files.writeString(file, "after");
 
             assertRefused(() -> desk.project.undo(Optional.empty()), ErrorCode.CONFLICT, "\"a\"");
@@ -75,15 +76,14 @@ class FolderProjectTest {
             var file = Files.writeString(folder.resolve("a"), "old");
             Await.until("the file's stamp counts", () -> {
                 try (var open = new Folder(folder, List.of())) {
-                    return open.settledStamp(at("a")).isPresent();
+                    return open.stamp(at("a")) != Stamp.NONE;
                 }
             });
-            var copy = WorkingCopy.forManyRuns();
-            desk.begin(copy, Removals.IGNORED, Selection.ALL).commit();
+            var copy = WorkingCopy.forSession();
+            desk.begin(copy, Selection.ALL).commit();
             var time = Files.getLastModifiedTime(file);
             Files.setLastModifiedTime(Files.writeString(file, "new"), time);
-            assertThat(desk.begin(copy, Removals.IGNORED, Selection.ALL).commit().given)
-                    .containsEntry("a", "new");
+            assertThat(desk.begin(copy, Selection.ALL).commit().given).containsEntry("a", "new");
         }
     }
 
@@ -93,7 +93,7 @@ class FolderProjectTest {
             Files.writeString(folder.resolve(name), "middling");
         }
         try (var desk = new Desk(settings());
-                var checkout = desk.project.checkout(WorkingCopy.forOneRun(), Removals.IGNORED)) {
+                var checkout = desk.project.checkout(WorkingCopy.forOneRun())) {
             var run = desk.new Run(checkout) {
                 @Override
                 public String stage(
@@ -225,7 +225,6 @@ class FolderProjectTest {
                                 .extracting(each -> each.substring(0, each.indexOf(':')))
                                 .containsExactlyInAnyOrder(
                                         "\"closed\" was not mirrored into the sandbox",
-                                        "\"secret\" was not mirrored into the sandbox",
                                         "\"secret\" was not stored",
                                         "\"fixed/a\" could not be changed in the folder");
                         assertThat(fixed).hasContent("old");
@@ -355,9 +354,12 @@ class FolderProjectTest {
                 var found = visit.inspect(paths, Set.of(), intake);
                 intake.sync();
                 store.transaction(handle -> {
-                    var commit = new Commit(new History(handle, home.key()), home, paths, found, Map.of());
+                    var commit = new Commit(new History(handle, home.key()), home, visit, paths, found, new Warnings());
                     paths.forEach(path -> commit.put(
-                            path, Optional.of(new Content(blob.sha256(), 3, Mode.FILE, false)), Optional.empty()));
+                            path,
+                            Optional.of(Node.file(blob.sha256(), 3, Mode.FILE, Node.now())
+                                    .withDefault(Mode.FILE)),
+                            Optional.empty()));
                     commit.write("local", limits, intake);
                     return commit;
                 });

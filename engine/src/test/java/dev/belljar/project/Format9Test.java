@@ -4,6 +4,7 @@ import static dev.belljar.project.Desk.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.config.StorageOptions;
@@ -141,8 +142,9 @@ class Format9Test implements Findings {
             var listed = desk.project.runs(Optional.empty()).items();
             var recorded =
                     desk.engine.runs().list(RunFilter.ALL, Optional.empty(), 10).items();
-            assertThat(Json.MAPPER.readTree(Json.bytes(listed)))
-                    .isEqualTo(printed("run-list.json").path("runs"));
+            var then = printed("run-list.json").path("runs");
+            then.forEach(run -> ((ObjectNode) run).put("undone", false).put("set_aside", false));
+            assertThat(Json.MAPPER.readTree(Json.bytes(listed))).isEqualTo(then);
             assertThat(Json.MAPPER.readTree(Json.bytes(recorded)))
                     .isEqualTo(printed("runs.json").path("runs"));
             assertThat(recorded)

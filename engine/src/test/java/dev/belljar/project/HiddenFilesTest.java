@@ -23,7 +23,7 @@ class HiddenFilesTest {
     Path folder;
 
     @ParameterizedTest
-    @ValueSource(strings = {".env", "api/.ENV.local", "node_modules/m/i.js", "a/.venv/pyvenv.cfg", ".env/bin/pip"})
+    @ValueSource(strings = {".env", "api/.ENV.local", ".env/bin/pip"})
     void itIsReplacedOnlyByARunThatNamedIt(String path) throws IOException {
         var file = put(path);
         put("other");
@@ -44,23 +44,6 @@ class HiddenFilesTest {
     }
 
     @Test
-    void nothingIsMixedIntoAFolderOfDependenciesButNewOnesCanBeMade() throws IOException {
-        put("node_modules/m/i.js");
-        try (var desk = new Desk(Desk.folder(data, folder))) {
-            var run = desk.begin()
-                    .write("node_modules/n/i.js", "x")
-                    .write(".env", "x")
-                    .write(".venv/a", "x");
-            assertThat(run.commit().paths()).containsExactly(".env", ".venv/a");
-            assertThat(desk.begin("node_modules")
-                            .write("node_modules/n/i.js", "x")
-                            .commit()
-                            .paths())
-                    .hasSize(1);
-        }
-    }
-
-    @Test
     void examplesOfSecretsAreOrdinaryFiles() throws IOException {
         for (String path :
                 List.of(".env", ".env.example", ".env.local.Sample", "a/.env.template", ".env.example.bak")) {
@@ -76,7 +59,7 @@ class HiddenFilesTest {
 
     @Test
     void itOutlivesWhateverHappensToItsFolder() throws Exception {
-        for (String path : List.of("moved/.env", "moved/a", "swapped/.venv/x", "swapped/a", "new.env", ".env")) {
+        for (String path : List.of("moved/.env", "moved/a", "swapped/.env", "swapped/a", "new.env", ".env")) {
             put(path);
         }
         try (var shell = new Shell(data, folder)) {
@@ -85,7 +68,7 @@ class HiddenFilesTest {
             shell.run("rm -r swapped; echo file > swapped");
             shell.run("echo more >> new.env; mv new.env .env");
             assertThat(shell.host("echo $(grep -rlx kept | LC_ALL=C sort); cat .env"))
-                    .isEqualTo(".env moved/.env new.env swapped/.venv/x swapped/a there/a\nkept");
+                    .isEqualTo(".env moved/.env new.env swapped/.env swapped/a there/a\nkept");
         }
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.tool.Catalogue;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -43,11 +44,11 @@ class ModesTest {
         var run = shell.run("mkdir keys; mv id.pem keys; cp keys/id.pem copy; mv vault safe; mkdir -m 750 new;"
                 + " echo 3 > new/a; chmod 6775 new/a; umask 077; echo 4 > fresh");
         assertThat(Shell.warnings(run)).isEmpty();
-        assertThat(shell.host("rmdir vault; " + TREE))
+        assertThat(shell.host(TREE))
                 .isEqualTo("copy=600 fresh=600 keys/id.pem=600 keys=755 new/a=775 new=750 safe/note=644 safe=700");
 
         shell.undo();
-        assertThat(shell.host("rmdir keys new safe; " + TREE)).isEqualTo("id.pem=600 vault/note=644 vault=700");
+        assertThat(shell.host(TREE)).isEqualTo("id.pem=600 vault/note=644 vault=700");
     }
 
     @Test
@@ -93,7 +94,13 @@ class ModesTest {
     @Test
     void aFolderThatTheRunWasNotGivenGetsNoMoreOpen() throws Exception {
         shell.host("mkdir -m 700 empty other; mkdir open");
-        shell.run("mkdir empty; mkdir -m 777 other; mkdir -m 700 open; touch {empty,other,open}/a");
+        shell.call(
+                Catalogue.SHELL,
+                Map.of(
+                        "command",
+                        "mkdir empty; mkdir -m 777 other; mkdir -m 700 open; touch {empty,other,open}/a",
+                        "input_files",
+                        List.of()));
         assertThat(shell.host("stat -c %a empty other open")).isEqualTo("700\n700\n700");
     }
 
@@ -134,12 +141,6 @@ class ModesTest {
         var reply = shell.cell("print(2, file=log); open('late/a', 'w').close(); oct(os.stat('log').st_mode)");
         assertThat(reply.get("result").asText()).isEqualTo("'0o100600'");
         assertThat(shell.host("cat log; " + TREE)).isEqualTo("1\n2\nlate/a=644 late=700 log=600");
-
-        // The project keeps what this removes, and the next call gets it again.
-        shell.host("touch late/b");
-        shell.cell("import shutil; shutil.rmtree('late')");
-        assertThat(shell.cell("oct(os.stat('late').st_mode)").get("result").asText())
-                .isEqualTo("'0o40700'");
     }
 
     private static String stored(String command) {

@@ -91,11 +91,11 @@ class OpenDatabaseTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"wal", "delete"})
-    void aChangeIsSetAsideAsAWholeDatabaseThatCanBeRestoredLater(String journal) throws Exception {
+    void aChangeIsSetAsideAsAWholeDatabaseThatCanBeAppliedLater(String journal) throws Exception {
         create(journal);
         shell.host("echo 100 > imported.csv");
         String before = shell.host(FILES);
-        int version = 0;
+        var runs = new ArrayList<String>();
         for (var reply : List.of(
                 shell.python(CONNECT + INSERT),
                 shell.python(CONNECT + INSERT + "import os; os._exit(0)"),
@@ -104,9 +104,8 @@ class OpenDatabaseTest {
             assertThat(Shell.warnings(reply))
                     .singleElement()
                     .asString()
-                    .contains("\"app.db\"", "has the database open", "version " + ++version);
-            assertThat(sumOfVersion(Map.of("path", "app.db", "version", version)))
-                    .isEqualTo(101);
+                    .contains("\"app.db\"", "has the database open", "run_redo");
+            runs.add(reply.get("run_id").asText());
         }
         shell.run("python3 -c \"" + CONNECT + INSERT + "\"; rm imported.csv");
         assertThat(Shell.warnings(shell.run("rm app.db*")))
@@ -118,8 +117,12 @@ class OpenDatabaseTest {
 
         host("db.execute('insert into t values (2)'); db.close()");
         assertThat(sumOf(folder.resolve("app.db"))).isEqualTo(3);
-        shell.call("file_version_restore", Map.of("path", "app.db", "version", 2));
-        assertThat(sumOf(folder.resolve("app.db"))).isEqualTo(101);
+        for (String run : runs) {
+            shell.call("run_redo", Map.of("run_id", run, "force", true));
+            assertThat(sumOf(folder.resolve("app.db"))).isEqualTo(101);
+            shell.call("run_undo", Map.of("run_id", run));
+            assertThat(sumOf(folder.resolve("app.db"))).isEqualTo(3);
+        }
     }
 
     @Test
@@ -159,10 +162,7 @@ class OpenDatabaseTest {
                         Json.MAPPER.valueToTree(Map.of("language", "python", "code", code)),
                         meanwhile)
                 .toJson();
-        assertThat(Shell.warnings(reply)).singleElement().asString().contains("set aside as version 1");
-        if (ending.isEmpty()) {
-            assertThat(sumOfVersion(Map.of("path", "app.db", "version", 1))).isEqualTo(101);
-        }
+        assertThat(Shell.warnings(reply)).singleElement().asString().contains("set aside");
         host("db.close()");
         assertThat(sumOf(folder.resolve("app.db"))).isEqualTo(3);
     }
@@ -203,7 +203,6 @@ class OpenDatabaseTest {
                 .singleElement()
                 .asString()
                 .contains("set aside");
-        assertThat(sumOfVersion(Map.of("path", "app.db", "version", 1))).isEqualTo(101);
 
         host("db.execute('insert into t values (2)')");
         var reply = shell.cell(QUERY);

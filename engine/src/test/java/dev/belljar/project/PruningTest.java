@@ -121,7 +121,7 @@ class PruningTest extends OnEveryStorage {
     void contentThatARunIsAboutToReadOutlastsAPrune() throws Exception {
         try (var desk = new Desk(Desk.stored(data));
                 var other = new Desk(Desk.stored(data));
-                var checkout = desk.project.checkout(WorkingCopy.forOneRun(), Removals.IGNORED)) {
+                var checkout = desk.project.checkout(WorkingCopy.forOneRun())) {
             desk.write("a", "first");
             desk.write("b", "second");
             var staged = new ArrayList<String>();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
@@ -17,14 +18,28 @@ import java.util.Map;
 
 /** Real sandboxes on a real folder, and a shell on the host beside them. */
 record Shell(Jar jar, Path folder) implements AutoCloseable {
+    /** Makes a project so large that its working copy is kept. */
+    static final String PAD = "mkdir pad; for n in {1..120}; do echo $n > pad/$n; done";
+
     Shell(Path data, Path folder) {
-        this(
-                new Jar(Jar.Kind.FORKED
-                        .settings()
-                        .with(Options.DATA, data.toString())
-                        .with(Options.PROJECT, folder.toString())
-                        .with(Options.CONFIRM, "off")),
-                folder);
+        this(Jar.Kind.FORKED, data, folder);
+    }
+
+    Shell(Jar.Kind kind, Path data, Path folder) {
+        this(open(kind.settings().with(Options.PROJECT, folder.toString()), data), folder);
+    }
+
+    /** On a stored project. */
+    static Shell stored(Jar.Kind kind, Path data) {
+        return new Shell(open(kind.settings(), data), data);
+    }
+
+    private static Jar open(Settings settings, Path data) {
+        var jar = new Jar(settings.with(Options.DATA, data.toString())
+                .with(Options.CONFIRM, "off")
+                .with(Options.POOL, "1"));
+        jar.engine().keepPool();
+        return jar;
     }
 
     JsonNode call(String tool, Map<String, ?> arguments) {
@@ -36,6 +51,10 @@ record Shell(Jar jar, Path folder) implements AutoCloseable {
 
     JsonNode run(String command) {
         return call("execute_shell_command", Map.of("command", command));
+    }
+
+    String print(String command) {
+        return run(command).get("stdout").asText().strip();
     }
 
     JsonNode python(String code) {
@@ -53,10 +72,13 @@ record Shell(Jar jar, Path folder) implements AutoCloseable {
     }
 
     String host(String command) throws IOException, InterruptedException {
-        var process = new ProcessBuilder("bash", "-ec", "umask 022; " + command)
+        var process = new ProcessBuilder("bash", "-e")
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .start();
+        try (var script = process.outputWriter(UTF_8)) {
+            script.write("umask 022; " + command);
+        }
         String printed = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor()).as(printed).isZero();
         return printed.strip();

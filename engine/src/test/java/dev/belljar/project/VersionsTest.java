@@ -81,7 +81,7 @@ class VersionsTest {
         assertRefused(() -> desk.project.restore(at("a.txt"), 3), ErrorCode.NOT_FOUND, "deleted");
         assertRefused(() -> desk.project.restore(at("a.txt"), 9), ErrorCode.NOT_FOUND, "no version 9");
         assertThat(desk.paths()).isEmpty();
-        assertThat(desk.list("", true)).containsExactly(new FileEntry("a.txt", 3, 0, null, true));
+        assertThat(desk.list("", true)).containsExactly(new FileEntry("a.txt", 3, 0, null, true, null));
 
         assertThat(desk.project.restore(at("a.txt"), 1).file().version()).isEqualTo(4);
         assertThat(desk.history("a.txt")).containsExactly("one", "two", "-", "one");
@@ -183,7 +183,7 @@ class VersionsTest {
     }
 
     @Test
-    void aFileThatChangedDuringTheRunKeepsBothVersions() throws IOException {
+    void aRunThatWasOvertakenIsSetAsideWhole() throws IOException {
         for (String path : List.of("both", "untouched", "agreed", "deleted")) {
             desk.write(path, "old");
         }
@@ -197,10 +197,12 @@ class VersionsTest {
                 .write("deleted", "run's")
                 .commit();
 
-        assertThat(run.files)
+        assertThat(run.files).isEmpty();
+        assertThat(run.warnings()).singleElement().asString().contains("while the run was going", run.id);
+        assertThat(desk.read("both")).isEqualTo("theirs");
+        assertThat(desk.project.redo(run.id, true).files())
                 .extracting(ChangedFile::path, ChangedFile::change)
                 .containsExactly(tuple("both", Change.MODIFIED), tuple("deleted", Change.CREATED));
-        assertThat(run.warnings()).hasSize(2).allMatch(each -> each.contains("while the run was going"));
         assertThat(desk.history("both")).containsExactly("old", "theirs", "run's");
         assertThat(desk.read("untouched")).isEqualTo("theirs");
     }
@@ -210,7 +212,7 @@ class VersionsTest {
         desk.write("given", "x");
         desk.write("other", "old");
         var run = desk.begin("given").write("other", "new").write("given", "y").commit();
-        assertThat(run.warnings()).singleElement().asString().contains("\"other\"", "not mirrored", "version 1");
+        assertThat(run.warnings()).singleElement().asString().contains("\"other\"", "not been given", "version 1");
     }
 
     @Test
@@ -250,15 +252,15 @@ class VersionsTest {
     }
 
     @Test
-    void aShellSwapsFilesAndFoldersAndThatCanBeUndone() throws IOException {
+    void aRunSwapsFilesAndFoldersAndThatCanBeUndone() throws IOException {
         for (String path : List.of("dir/a", "dir/sub/b", "file", "plain")) {
             desk.write(path, path);
         }
         var before = desk.begin().commit().given;
-        var run = desk.beginShell()
+        var run = desk.begin()
+                .remove("dir", "dir/a", "dir/sub", "dir/sub/b", "file", "plain")
                 .write("dir", "1")
                 .write("file/inner", "2")
-                .remove("dir/a", "dir/sub/b", "file", "plain")
                 .commit();
         assertThat(run.warnings()).isEmpty();
         assertThat(run.paths()).containsExactly("dir", "dir/a", "dir/sub/b", "file", "file/inner", "plain");
@@ -272,12 +274,12 @@ class VersionsTest {
     void noRemovalIsCommittedIfAnyFileWasLeftOut() throws IOException {
         desk.write("moved", "only copy");
         desk.write("dir/given", "x");
-        var skipping = desk.beginShell().write("fine", "x").remove("moved");
-        skipping.checkout.leftOut("archive.tar", "it is too large");
+        var skipping = desk.begin().write("fine", "x").remove("moved");
+        skipping.checkout.leftOut("archive.tar", "it is too large", true);
         assertThat(skipping.commit().paths()).containsExactly("fine");
         assertThat(skipping.warnings()).anyMatch(each -> each.startsWith("\"moved\" was not removed"));
 
-        var clashing = desk.beginShell();
+        var clashing = desk.begin();
         desk.write("dir/late", "x");
         assertThat(clashing.write("dir", "only copy")
                         .remove("moved", "dir/given")
@@ -293,7 +295,7 @@ class VersionsTest {
             desk.write(path, "old");
         }
         var run = desk.begin().write("a.db", "new");
-        run.checkout.leftOut("big.db", "it is too large");
+        run.checkout.leftOut("big.db", "it is too large", true);
         run.remove("a.db-wal", "big.db-wal", "travel-journal").commit();
         assertThat(desk.paths()).containsExactly("a.db", "big.db", "big.db-wal", "travel-journal");
     }
@@ -303,9 +305,9 @@ class VersionsTest {
         for (String path : List.of("in/same", "in/edited", "in/deleted", "in/removed", "unasked")) {
             desk.write(path, "old");
         }
-        var copy = WorkingCopy.forManyRuns();
+        var copy = WorkingCopy.forSession();
         var inputs = Selection.of(List.of("in", "in/deleted"));
-        desk.begin(copy, Removals.IGNORED, inputs)
+        desk.begin(copy, inputs)
                 .write("made", "1")
                 .write("unasked/x", "1")
                 .remove("in/removed")
@@ -314,19 +316,15 @@ class VersionsTest {
         desk.write("in/added", "new");
         desk.project.delete(at("in/deleted"));
 
-        var second = desk.begin(copy, Removals.IGNORED, inputs.asFarAsThere())
-                .write("made", "2")
-                .commit();
+        var second = desk.begin(copy, inputs.asFarAsThere()).write("made", "2").commit();
         assertThat(second.given).containsOnlyKeys("in/added", "in/edited", "in/removed");
-        assertThat(second.unstaged).containsExactlyInAnyOrder("in/deleted", "unasked/x");
+        assertThat(second.unstaged).containsExactlyInAnyOrder("in/deleted", "in/removed", "unasked");
         assertThat(second.warnings()).isEmpty();
 
-        var discarded =
-                desk.begin(copy, Removals.IGNORED, inputs.asFarAsThere()).write("made", "3");
+        var discarded = desk.begin(copy, inputs.asFarAsThere()).write("made", "3");
         assertThat(discarded.given).isEmpty();
         discarded.checkout.close();
-        assertThat(desk.begin(copy, Removals.IGNORED, inputs.asFarAsThere()).commit().given)
-                .isEqualTo(Map.of("made", "2"));
+        assertThat(desk.begin(copy, inputs.asFarAsThere()).commit().given).isEqualTo(Map.of("made", "2"));
     }
 
     @Test

@@ -82,7 +82,7 @@ class ProjectRunTest {
         assertThat(results)
                 .extracting(each -> each.get("ended_by").asText())
                 .containsExactly("timeout", "cancel", "memory");
-        assertThat(results).allSatisfy(each -> assertThat(warnings(each)).contains("none of its files was committed"));
+        assertThat(results).allSatisfy(each -> assertThat(warnings(each)).contains("\"half\" are set aside"));
         assertThat(stored()).isEmpty();
         assertThat(project().runs(Optional.empty()).items()).hasSize(3);
     }
@@ -98,14 +98,13 @@ class ProjectRunTest {
             mkdir closed; echo 1 > closed/file; chmod 0 closed/file closed
             deep=$(printf 'd/%.0s' {1..200}); mkdir -p $deep; touch $deep/bottom d/d/top""");
 
-        assertThat(paths(result)).containsExactly("closed/file", "d/d/top");
+        assertThat(paths(result)).containsExactly("closed/file", "d/d/top", "linked");
         assertThat(stored()).containsExactly("closed/file", "d/d/top", "dir/inner", "linked", "swapped");
         assertThat(warnings(result))
                 .contains(
                         "\"swapped/child\" was not stored",
                         "\"dir\" was not stored",
-                        "\"dir/inner\" was removed in the sandbox only",
-                        "\"linked\" was not stored",
+                        "\"dir/inner\" was not removed",
                         "\"sparse\" was not stored: it is larger than 40 MiB",
                         "\"caf\uFFFD\" was not stored",
                         "128 levels");
@@ -123,9 +122,9 @@ class ProjectRunTest {
     @Test
     void aFloodOfOneWarningHidesNoOther() throws IOException {
         write("kept", 1);
-        var result = bash("mkfifo pipe{1..150}; rm kept");
-        assertThat(result.get("warnings")).hasSize(102);
-        assertThat(warnings(result)).contains("50 more", "\"kept\"");
+        var result = bash("mkfifo pipe{1..150}; truncate -s 1T large; rm kept");
+        assertThat(result.get("warnings")).hasSize(3);
+        assertThat(warnings(result)).contains("129 more", "\"kept\"");
     }
 
     @Test
@@ -151,9 +150,9 @@ class ProjectRunTest {
                         "output_files",
                         List.of("untouched", "/work/out/", "out/*.txt", "removed", "*.png")),
                 Call.by(Caller.LOCAL));
-        assertThat(warnings(result).lines().filter(line -> line.contains("output_files")))
-                .map(line -> line.substring(0, line.indexOf(' ')))
-                .containsExactly("\"removed\"", "\"*.png\"");
+        assertThat(warnings(result).strip())
+                .isEqualTo(
+                        "\"removed\" is named in output_files, but the run left no such file. The same holds for \"*.png\".");
     }
 
     @Test

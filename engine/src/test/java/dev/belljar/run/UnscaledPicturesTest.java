@@ -49,10 +49,7 @@ class UnscaledPicturesTest {
     void withoutPillowALargePictureIsNamedAndOneThatFitsComesBack() {
         var reply = bash(GIF + "gif a.gif 512001; gif b.gif 512000; gif c.gif 512001");
         assertThat(reply.images()).extracting(ExecuteReply.Shown::path).containsExactly("b.gif");
-        assertThat(reply.run().warnings())
-                .satisfiesExactly(
-                        first -> assertThat(first).contains("a.gif", "Pillow"),
-                        second -> assertThat(second).contains("c.gif", "Pillow"));
+        assertThat(reply.run().warnings()).singleElement().asString().contains("a.gif", "c.gif", "Pillow");
 
         var read = jar.engine()
                 .tools()

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -35,6 +36,7 @@ class CollectingTest extends Rig {
         assertThat(notes.lines)
                 .containsExactlyInAnyOrder(
                         "changed mapped: pne",
+                        "touched 644 rewritten",
                         "removed gone",
                         "removed d/東京 1",
                         "changed to 100 d/é: one",
@@ -57,9 +59,9 @@ class CollectingTest extends Rig {
         assertThat(sandbox.collect(CAPS, notes)).isTrue();
         assertThat(notes.lines.stream().map(line -> line.replace("\0", "")))
                 .containsExactlyInAnyOrder(
-                        "NOT_REGULAR link",
-                        "NOT_REGULAR folder-link",
-                        "NOT_REGULAR fifo",
+                        "link link -> /etc/passwd",
+                        "link folder-link -> /proc/self/fd",
+                        "SPECIAL fifo",
                         "NOT_UTF8 \uFFFD",
                         "TOO_LARGE sparse",
                         "changed x0: ",
@@ -114,7 +116,7 @@ class CollectingTest extends Rig {
         assertThat(collect())
                 .map(line -> line.replaceAll("(?s)^changed |: .*", ""))
                 .containsOnlyOnceElementsOf(changed)
-                .contains("chmod 755 made-executable")
+                .contains("touched 755 made-executable")
                 .hasSize(changed.size() + 1);
 
         notes.lines.clear();
@@ -130,7 +132,7 @@ class CollectingTest extends Rig {
         collect();
         collect();
         shell("chmod -x script");
-        assertThat(collect()).containsExactly("chmod 0 private", "chmod 755 script", "chmod 644 script");
+        assertThat(collect()).containsExactly("touched 0 private", "touched 755 script", "touched 644 script");
     }
 
     @Test
@@ -139,8 +141,8 @@ class CollectingTest extends Rig {
             var file = new StagedFile("keys/" + new Mode(bits), 0, new Mode(bits), Instant.EPOCH, Optional.empty());
             sandbox.stage(file, InputStream.nullInputStream());
         }
-        sandbox.stageMode("keys", new Mode(0700));
-        sandbox.stageMode("shared", new Mode(0775));
+        sandbox.stage(new Stat("keys", Stat.Kind.FOLDER, new Mode(0700), 0, 0, "", false));
+        sandbox.stage(new Stat("shared", Stat.Kind.FOLDER, new Mode(0775), 0, 0, "", false));
         run("""
             import os
             print(*(f'{os.stat(name).st_mode & 0o7777:o}' for name in ('keys', 'keys/600', 'keys/666', 'keys/400', 'shared')))
@@ -149,10 +151,10 @@ class CollectingTest extends Rig {
             os.mkdir('closed'); os.chmod('closed', 0o1050)
             """);
         assertThat(printed).hasToString("700 600 666 400 775\n");
-        assertThat(collect()).containsExactly("replaced 644 keys/600", "chmod 750 keys/666");
+        assertThat(collect()).containsExactly("replaced 644 keys/600", "touched 750 keys/666");
         collect();
         assertThat(notes.lines).hasSize(2);
-        assertThat(notes.folders).containsExactly("closed 750");
+        assertThat(notes.folders).containsExactly("closed 50", "keys 700");
     }
 
     @Test
@@ -169,14 +171,17 @@ class CollectingTest extends Rig {
             """);
         assertThat(collect())
                 .containsExactly(
-                        "NOT_REGULAR folder-to-link",
-                        "changed second-name: old",
-                        "changed to-file: 2",
-                        "changed to-folder/a: 1",
-                        "NOT_REGULAR to-link",
+                        "removed folder-to-link",
                         "removed folder-to-link/a",
+                        "link folder-to-link -> to-folder",
+                        "changed second-name: old",
+                        "removed to-file",
                         "removed to-file/a",
-                        "removed to-folder");
+                        "changed to-file: 2",
+                        "removed to-folder",
+                        "changed to-folder/a: 1",
+                        "removed to-link",
+                        "link to-link -> linked");
     }
 
     @Test
@@ -211,7 +216,7 @@ class CollectingTest extends Rig {
                 if level == 2: open('deepest', 'w').close()
             """);
         assertThat(collect())
-                .containsExactly("TOO_DEEP a/a/a/a/a", "changed a/a/a/deepest: ", "TOO_DEEP s/s/s/s/s", "removed gone");
+                .containsExactly("TOO_DEEP a/a/a/a/a", "changed a/a/a/deepest: ", "removed gone", "TOO_DEEP s/s/s/s/s");
     }
 
     @Test

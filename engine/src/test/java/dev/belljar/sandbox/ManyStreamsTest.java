@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import dev.belljar.sandbox.OutputListener.Channel;
 import dev.belljar.testing.Await;
 import java.io.ByteArrayOutputStream;
@@ -118,7 +118,7 @@ class ManyStreamsTest extends Rig {
         var other = new FutureTask<>(() -> finish(bash("echo ran", Map.of())));
         var _ = sandbox.collect(CAPS, new Collector() {
             @Override
-            public void changed(String path, Mode mode, boolean replaced, InputStream content) {
+            public void changed(Stat file, InputStream content) {
                 Thread.ofPlatform().start(other);
                 LockSupport.parkNanos(200_000_000);
             }
@@ -215,9 +215,9 @@ class ManyStreamsTest extends Rig {
             var sizes = new HashMap<String, Integer>();
             var _ = sandbox.collect(CAPS, new Collector() {
                 @Override
-                public void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException {
+                public void changed(Stat file, InputStream content) throws IOException {
                     LockSupport.parkNanos(100_000_000);
-                    sizes.put(path, content.readAllBytes().length);
+                    sizes.put(file.path(), content.readAllBytes().length);
                 }
 
                 @Override

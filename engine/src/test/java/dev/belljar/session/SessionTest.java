@@ -192,8 +192,10 @@ class SessionTest {
         book.run("print('more', file=log)");
         assertThat(book.read("log")).isEqualTo("['in', 'log'] ['b']\nmore\n");
 
-        assertThat(warnings(book.run("os.remove('in/b')"))).contains("in/b");
-        assertThat(book.eval("open('in/b').read()")).isEqualTo("'2'");
+        assertThat(book.run("os.remove('in/b')").work().files())
+                .extracting(ChangedFile::path)
+                .containsExactly("in/b");
+        assertThat(book.eval("os.listdir('in')")).isEqualTo("[]");
         assertThatThrownBy(() -> book.run("1", "project", "another")).hasMessageContaining("cannot be \"another\"");
         assertThatThrownBy(() -> book.run("1", "mode", "restricted")).hasMessageContaining("cannot go back");
     }
@@ -221,10 +223,7 @@ class SessionTest {
     @Test
     void aRollbackWarnsOfAMemoryMapAndOfNothingThatWasNotThere() {
         book.full("import mmap, os");
-        assertThat(book.run("os.abort()").work().run().warnings())
-                .singleElement()
-                .asString()
-                .contains("none of its files");
+        assertThat(book.run("os.abort()").work().run().warnings()).isEmpty();
         book.run("with open('m', 'w+b') as f: f.truncate(4); m = mmap.mmap(f.fileno(), 4)");
         for (int time = 0; time < 2; time++) {
             assertThat(warnings(book.run("m[0] = 5; os.abort()"))).contains("Map these again: m");

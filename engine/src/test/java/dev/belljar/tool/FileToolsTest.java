@@ -248,7 +248,8 @@ class FileToolsTest {
                         "file_edit",
                         "file_delete",
                         "file_version_restore",
-                        "run_undo");
+                        "run_undo",
+                        "run_redo");
     }
 
     private String description(Caller caller) {

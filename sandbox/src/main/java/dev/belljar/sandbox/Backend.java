@@ -33,6 +33,11 @@ public interface Backend extends AutoCloseable {
         return Profile.Preload.NOTHING;
     }
 
+    /** Whether it can make a {@link Volume}. */
+    default boolean hasVolumes() {
+        return false;
+    }
+
     /** Whether all sandboxes together are close to their common memory cap. */
     boolean nearCapacity();
 

@@ -1,14 +1,16 @@
 package dev.belljar.sandbox;
 
 import dev.belljar.core.Json;
-import dev.belljar.core.Mode;
 import dev.belljar.core.Sha256;
+import dev.belljar.core.Stat;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.attribute.FileTime;
 import java.security.MessageDigest;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Files on their way to a guest, which answers only after the last. Their frames are packed into one buffer that each
@@ -26,8 +28,6 @@ final class Batch {
         }
     }
 
-    private record Stage(String path, Mode mode, long modifiedSeconds, int modifiedNanos) {}
-
     final Multiplexer.Stream stream;
     private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER);
     private final MessageDigest digest = Sha256.start();
@@ -42,8 +42,8 @@ final class Batch {
 
     /** Returns the file's SHA-256. If its source fails, the file is withdrawn and the batch can go on. */
     String add(StagedFile file, InputStream content) throws IOException {
-        var modified = file.modified();
-        var stage = new Stage(file.path(), file.mode(), modified.getEpochSecond(), modified.getNano());
+        long modified = FileTime.from(file.modified()).to(TimeUnit.NANOSECONDS);
+        var stage = new Stat(file.path(), Stat.Kind.FILE, file.mode(), modified, file.size(), "", true);
         put(Frame.Kind.STAGE, Json.bytes(stage));
         String sha256 = "";
         try {
@@ -56,8 +56,8 @@ final class Batch {
         return sha256;
     }
 
-    void setMode(String path, Mode mode) throws Undelivered {
-        put(Frame.Kind.STAGE_MODE, Json.bytes(new Messages.PathMode(path, mode)));
+    void add(Stat entry) throws Undelivered {
+        put(Frame.Kind.STAGE_ENTRY, Json.bytes(entry));
     }
 
     void remove(String path) throws Undelivered {

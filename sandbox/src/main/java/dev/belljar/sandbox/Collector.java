@@ -1,7 +1,7 @@
 package dev.belljar.sandbox;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -39,9 +39,9 @@ public interface Collector {
     }
 
     enum Skip {
-        /** A link, FIFO, socket or device. */
-        @JsonProperty("not_regular")
-        NOT_REGULAR,
+        /** A FIFO, socket or device. */
+        @JsonProperty("special")
+        SPECIAL,
         /** This file is over {@link Caps#fileBytes}. */
         @JsonProperty("too_large")
         TOO_LARGE,
@@ -51,25 +51,18 @@ public interface Collector {
         /** Beyond {@link Caps#depth}, or its path is over 4,096 bytes. Nothing beneath it is looked at. */
         @JsonProperty("too_deep")
         TOO_DEEP,
-        /** Its name, that is. The path is given with U+FFFD. */
+        /** Its name or its target, that is. The path is given with U+FFFD. */
         @JsonProperty("not_utf8")
         NOT_UTF8
     }
 
-    /**
-     * A regular file that is new, or whose content is not what was staged. The stream is good until this returns.
-     *
-     * @param replaced whether it is another file than the one that was staged, as after a rename over it
-     */
-    void changed(String path, Mode mode, boolean replaced, InputStream content) throws IOException;
+    /** A regular file that is new, or whose content is not what was staged. The stream is good until this returns. */
+    void changed(Stat file, InputStream content) throws IOException;
 
-    /** A staged file whose content is as it was, but whose mode is not. */
-    default void modeChanged(String path, Mode mode, boolean replaced) {}
+    /** A folder or link that is new or changed, or a staged file that has only another mode or time. */
+    default void described(Stat entry) {}
 
-    /** A folder that is new, or whose mode is not what was staged. Its owner's bits always count as set. */
-    default void folder(String path, Mode mode) {}
-
-    /** A staged file that is gone, or is now a folder. Removals come after all else. */
+    /** Something that was staged and is gone. If another kind of thing has its place, that comes afterwards. */
     void removed(String path);
 
     /** Something that is neither followed nor returned. Its path is for a warning only. */

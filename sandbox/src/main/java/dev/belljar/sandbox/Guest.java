@@ -22,7 +22,18 @@ public interface Guest extends AutoCloseable {
         BACKSTOP
     }
 
+    /** A mount of a working directory that lies in no namespace. It keeps the files in memory until it is closed. */
+    interface DetachedMount extends AutoCloseable {
+        @Override
+        void close();
+    }
+
     Set<Duty> duties();
+
+    /** Right after the set-up: gives it the mount, if any, and takes a clone of the one that it then has. */
+    default DetachedMount exchangeMount(Optional<DetachedMount> given) throws IOException {
+        throw new IOException("this back end has no volumes");
+    }
 
     /** Namespaces, as in "net:[4026531840]", that the guest must find itself outside of. Empty where they are unknown. */
     default List<String> hostNamespaces() {

@@ -39,6 +39,7 @@ public final class GuestProgram {
             "leftovers",
             "output",
             "streams",
+            "tree",
             "watch",
             "staging",
             "workspace",

@@ -2,11 +2,9 @@ package dev.belljar.sandbox;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.belljar.core.Mode;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +16,7 @@ final class Messages {
             List<Mount.Call> mounts,
             Map<String, Long> scratch,
             String workdir,
+            String volume,
             long memory,
             int processes,
             String runtime,
@@ -26,21 +25,22 @@ final class Messages {
             boolean stdinIsFile,
             boolean orderedOutput,
             int exitToken) {
-        static Setup of(Profile profile, Set<Guest.Duty> duties, List<String> hostNamespaces, int exitToken) {
+        static Setup of(Profile profile, Guest guest, String volume, int exitToken) {
             var limits = profile.limits();
             return new Setup(
-                    duties.stream()
+                    guest.duties().stream()
                             .map(duty -> duty.name().toLowerCase(Locale.ROOT))
                             .toList(),
-                    hostNamespaces,
+                    guest.hostNamespaces(),
                     Mount.of(limits).stream().map(Mount::call).toList(),
                     limits.scratch().stream()
                             .collect(Collectors.toMap(
                                     Limits.Scratch::path, each -> each.size().bytes())),
                     profile.workdir(),
+                    volume,
                     limits.memory().bytes(),
                     limits.processes(),
-                    profile.runtime().entry(),
+                    profile.use() == Profile.Use.VOLUME ? "" : profile.runtime().entry(),
                     profile.language().wireName(),
                     profile.session(),
                     limits.judged(),
@@ -58,27 +58,6 @@ final class Messages {
             @Nullable Double backstopSeconds,
             @Nullable Cell cell) {}
 
-    record PathMode(String path, Mode mode) {
-        PathMode {
-            requireNonNull(path);
-            requireNonNull(mode);
-        }
-    }
-
-    record ModeChanged(String path, Mode mode, boolean replaced) {
-        ModeChanged {
-            requireNonNull(path);
-            requireNonNull(mode);
-        }
-    }
-
-    record Changed(String path, long size, Mode mode, boolean replaced) {
-        Changed {
-            requireNonNull(mode);
-            requireNonNull(path);
-        }
-    }
-
     record Removed(String path) {
         Removed {
             requireNonNull(path);
@@ -92,7 +71,13 @@ final class Messages {
         }
     }
 
-    record Collected(boolean complete) {}
+    record Collected(boolean complete, boolean plain) {}
+
+    record Listed(List<String> paths) {
+        Listed {
+            paths = List.copyOf(paths);
+        }
+    }
 
     record Failed(String reason, String message) {
         Failed {

@@ -20,6 +20,11 @@ public record Mount(Kind kind, String path, Limits.@Nullable Scratch scratch) {
     private static final int NO_EXEC = 8;
     private static final int BIND = 0x1000;
 
+    /** Where a sandbox has this scratch folder, {@link #ALIAS} is a link to it: models know that name from elsewhere. */
+    public static final String WORK = "/work";
+
+    public static final String ALIAS = "/mnt/data";
+
     public enum Kind {
         PROC,
         MASKED_FILE,
@@ -48,6 +53,10 @@ public record Mount(Kind kind, String path, Limits.@Nullable Scratch scratch) {
                         KERNEL.stream(),
                         limits.scratch().stream().map(each -> new Mount(Kind.SCRATCH, each.path(), each)))
                 .toList();
+    }
+
+    public static boolean hasWork(Limits limits) {
+        return limits.scratch().stream().anyMatch(scratch -> scratch.path().equals(WORK));
     }
 
     /** Of a scratch folder, which is a tmpfs. */

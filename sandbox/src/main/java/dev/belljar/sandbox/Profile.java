@@ -11,7 +11,9 @@ public record Profile(
         /** One program, and also files, further processes and connections. */
         WORKSPACE,
         /** {@link Cell}s in one live interpreter, and files. It is frozen between cells. */
-        SESSION
+        SESSION,
+        /** Files alone, for a {@link Volume}. No code runs in it. */
+        VOLUME
     }
 
     /** What its Python should have imported already. Each step makes a fork slower, and an import quicker. */
@@ -30,6 +32,10 @@ public record Profile(
     /** For a program that is to have files. */
     public Profile withFiles() {
         return new Profile(language, limits, workdir, runtime, session() ? use : Use.WORKSPACE, preload);
+    }
+
+    Profile withUse(Use other) {
+        return new Profile(language, limits, workdir, runtime, other, preload);
     }
 
     public Profile withLimits(Limits other) {

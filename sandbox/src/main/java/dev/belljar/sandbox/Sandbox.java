@@ -2,10 +2,11 @@ package dev.belljar.sandbox;
 
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
-import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,10 +44,14 @@ public final class Sandbox implements AutoCloseable {
 
     /** Returns once the guest has checked its own confinement and its worker waits. */
     public static Sandbox start(Backend backend, Profile profile) throws IOException {
+        return start(backend, profile, Optional.empty());
+    }
+
+    static Sandbox start(Backend backend, Profile profile, Optional<Volume> volume) throws IOException {
         var sandbox = new Sandbox(backend.start(profile), profile);
         var alarm = new Alarm(START_LIMIT, sandbox.guest::kill);
         try (alarm) {
-            sandbox.setUp();
+            sandbox.setUp(volume);
             return sandbox;
         } catch (GuestFailure | RuntimeException e) {
             sandbox.close();
@@ -60,17 +65,21 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    private void setUp() throws IOException {
+    private void setUp(Optional<Volume> volume) throws IOException {
         // As a time, it is long past, so no pipe has it by itself. See guest/belljar_guest/worker.py.
         int exitToken = ThreadLocalRandom.current().nextInt(1, 1 << 30);
         try {
             if (!guest.isForked()) {
                 GuestProgram.load(profile, guest.input());
             }
-            Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, guest.duties(), guest.hostNamespaces(), exitToken))
+            String shared = volume.isEmpty() ? "none" : profile.use() == Profile.Use.VOLUME ? "new" : "given";
+            Frame.json(Frame.Kind.SETUP, Messages.Setup.of(profile, guest, shared, exitToken))
                     .writeTo(guest.input());
         } catch (IOException e) {
             guest.kill(); // It has died. Its reason, if it gave one, is still to be read.
+        }
+        if (volume.isPresent()) {
+            volume.get().passThrough(guest);
         }
         loneWorker = guest.awaitLoneWorker(exitToken);
         var metered = loneWorker.isPresent()
@@ -171,16 +180,16 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    /** Sets the mode of a known file, or else of a folder, which it makes. This travels with the staged files. */
-    public synchronized void stageMode(String path, Mode mode) throws IOException {
+    /** Makes a folder or a link, or sets the mode and time of a known file. This travels with the staged files. */
+    public synchronized void stage(Stat entry) throws IOException {
         try (var _ = limit()) {
-            transfer.stageMode(path, mode);
+            transfer.stage(entry);
         } catch (Batch.Undelivered e) {
             throw notStaged(e);
         }
     }
 
-    /** Removes the file at the path, if there is one, and forgets it. This travels with the staged files. */
+    /** Removes whatever is at the path, and forgets it. This travels with the staged files. */
     public synchronized void unstage(String path) throws IOException {
         try (var _ = limit()) {
             transfer.unstage(path);
@@ -190,8 +199,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /**
-     * Removes all from a session's working directory but the known files that have their known content, and the folders that
-     * were there at the last {@link #collect}.
+     * Removes all from a session's working directory that is not as it was last staged or collected.
      *
      * @return the known paths that are missing now, and are forgotten
      */
@@ -205,7 +213,7 @@ public final class Sandbox implements AutoCloseable {
     /**
      * Reports how the working directory differs from what was last staged or collected. No process runs meanwhile.
      *
-     * @return false if there were more entries or reports than their caps; then no file is reported as removed
+     * @return false if there were more entries or reports than their caps
      */
     public synchronized boolean collect(Collector.Caps caps, Collector collector) throws IOException {
         settle();
@@ -222,6 +230,22 @@ public final class Sandbox implements AutoCloseable {
         try (var _ = limit()) {
             return transfer.take(folder, caps, collector);
         }
+    }
+
+    /** Some of the files that lie in a folder, by absolute paths. The code chose them, so they are for a warning only. */
+    public synchronized List<String> list(String folder) throws IOException {
+        try (var _ = limit()) {
+            var listed = connection.open(new Frame(Frame.Kind.LIST, folder.getBytes(StandardCharsets.UTF_8)));
+            return listed.receive()
+                    .expect(Frame.Kind.DONE)
+                    .as(Messages.Listed.class)
+                    .paths();
+        }
+    }
+
+    /** False once a collection has met something that staging could not bring back, such as a hard link or a FIFO. */
+    public synchronized boolean isPlain() {
+        return transfer.isPlain();
     }
 
     /** False once the supervisor is known to have died, as a ready one does with its template or its engine. */

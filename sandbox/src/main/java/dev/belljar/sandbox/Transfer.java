@@ -2,7 +2,7 @@ package dev.belljar.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -20,6 +20,7 @@ final class Transfer {
     private final Multiplexer connection;
     private final Set<String> staged = new HashSet<>();
     private @Nullable Batch batch;
+    private boolean isPlain = true;
 
     Transfer(Multiplexer connection) {
         this.connection = connection;
@@ -28,13 +29,25 @@ final class Transfer {
     String stage(StagedFile file, InputStream content) throws IOException {
         requireInside(file.path(), Integer.MAX_VALUE);
         // If the file is withdrawn, the guest reports it at the end of the batch.
-        staged.add(file.path());
+        know(file.path());
         return batch().add(file, content);
     }
 
-    void stageMode(String path, Mode mode) throws IOException {
-        requireInside(path, Integer.MAX_VALUE);
-        batch().setMode(path, mode);
+    void stage(Stat entry) throws IOException {
+        requireInside(entry.path(), Integer.MAX_VALUE);
+        know(entry.path());
+        batch().add(entry);
+    }
+
+    /** The guest makes the folders above it by itself. */
+    private void know(String path) {
+        for (String each = path; staged.add(each) && each.contains("/"); ) {
+            each = each.substring(0, each.lastIndexOf('/'));
+        }
+    }
+
+    boolean isPlain() {
+        return isPlain;
     }
 
     void unstage(String path) throws IOException {
@@ -78,7 +91,7 @@ final class Transfer {
         return frame.expect(Frame.Kind.DONE).as(Messages.Done.class);
     }
 
-    /** Returns whether the whole directory was looked at. If it was not, nothing is reported as removed. */
+    /** Returns whether the whole directory was looked at. */
     boolean collect(Collector.Caps caps, Collector collector) throws IOException {
         try (var stream = connection.open(Frame.json(Frame.Kind.COLLECT, caps))) {
             return receive(stream, caps, staged, collector);
@@ -97,15 +110,15 @@ final class Transfer {
         var reported = new HashSet<String>();
         long bytesLeft = caps.totalBytes();
         long reportsLeft = caps.reports();
-        long foldersLeft = caps.entries();
-        long mostFrames = (long) caps.entries() + known.size();
+        long entriesLeft = (long) caps.entries() + caps.reports();
+        long mostFrames = entriesLeft + known.size();
         for (long frames = 0; frames <= mostFrames; frames++) {
             var frame = stream.receive();
             switch (frame.kind()) {
                 case CHANGED -> {
-                    var file = frame.as(Messages.Changed.class);
+                    var file = frame.as(Stat.class);
                     requireInside(file.path(), caps.depth());
-                    require(reported.add(file.path()), "a file twice");
+                    require(file.kind() == Stat.Kind.FILE && reported.add(file.path()), "a file twice");
                     require(
                             file.size() >= 0 && file.size() <= Math.min(caps.fileBytes(), bytesLeft),
                             "too large a file");
@@ -114,26 +127,31 @@ final class Transfer {
                     require(reportsLeft >= 0, "too many files");
                     known.add(file.path());
                     var content = new DataFrames(stream, file.size());
-                    collector.changed(file.path(), file.mode(), file.replaced(), content);
+                    collector.changed(file, content);
                     content.skipTheRest();
                 }
-                case MODE_CHANGED -> {
-                    var file = frame.as(Messages.ModeChanged.class);
+                case ENTRY -> {
+                    var entry = frame.as(Stat.class);
+                    requireInside(entry.path(), caps.depth());
+                    require(reported.add(entry.path()), "a file twice");
                     require(
-                            known.contains(file.path()) && reported.add(file.path()),
+                            entry.kind() != Stat.Kind.FILE || known.contains(entry.path()),
                             "the mode of a file that it did not have");
-                    collector.modeChanged(file.path(), file.mode(), file.replaced());
-                }
-                case FOLDER -> {
-                    var folder = frame.as(Messages.PathMode.class);
-                    requireInside(folder.path(), caps.depth());
-                    foldersLeft -= Collector.Caps.weight(folder.path());
-                    require(foldersLeft >= 0, "too many folders");
-                    collector.folder(folder.path(), folder.mode());
+                    require(
+                            entry.kind() == Stat.Kind.LINK
+                                    ? isText(entry.target())
+                                    : entry.target().isEmpty(),
+                            "a malformed link");
+                    entriesLeft -= Collector.Caps.weight(entry.path() + entry.target());
+                    require(entriesLeft >= 0, "too many folders and links");
+                    known.add(entry.path());
+                    collector.described(entry);
                 }
                 case REMOVED -> {
                     String path = frame.as(Messages.Removed.class).path();
-                    require(known.remove(path) && reported.add(path), "the removal of a file that it did not have");
+                    require(
+                            known.remove(path) && !reported.contains(path),
+                            "the removal of a file that it did not have");
                     collector.removed(path);
                 }
                 case SKIPPED -> {
@@ -144,9 +162,9 @@ final class Transfer {
                     collector.skipped(skipped.path(), skipped.reason());
                 }
                 default -> {
-                    return frame.expect(Frame.Kind.COLLECTED)
-                            .as(Messages.Collected.class)
-                            .complete();
+                    var end = frame.expect(Frame.Kind.COLLECTED).as(Messages.Collected.class);
+                    isPlain &= end.plain();
+                    return end.complete();
                 }
             }
         }
@@ -156,12 +174,17 @@ final class Transfer {
     static boolean isInside(String path, int depth) {
         var names = List.of(path.split("/", -1));
         return names.size() <= depth
-                && path.getBytes(UTF_8).length <= MAX_PATH_BYTES
-                && UTF_8.newEncoder().canEncode(path)
-                && !path.contains("\0")
+                && isText(path)
                 && !names.contains("")
                 && !names.contains(".")
                 && !names.contains("..");
+    }
+
+    private static boolean isText(String path) {
+        return !path.isEmpty()
+                && path.getBytes(UTF_8).length <= MAX_PATH_BYTES
+                && UTF_8.newEncoder().canEncode(path)
+                && !path.contains("\0");
     }
 
     private static void requireInside(String path, int depth) throws IOException {

@@ -40,13 +40,19 @@ class HostileGuestTest {
                     "{'exit':{'status':3,'signal':0},'usage':{'cpu_nanos':1,'peak_memory_bytes':1,'memory_kills':0}}"));
 
     private static final List<Frame> COLLECTION = List.of(
-            frame(Kind.CHANGED, "{'path':'d/f','size':3,'mode':420,'replaced':true}"),
+            frame(
+                    Kind.CHANGED,
+                    "{'path':'d/f','kind':'file','mode':420,'modified_nanos':1,'size':3,'target':'','replaced':false}"),
             frame(Kind.DATA, "xy"),
             frame(Kind.DATA, "z"),
-            frame(Kind.SKIPPED, "{'path':'l','reason':'not_regular'}"),
-            frame(Kind.CHANGED, "{'path':'g','size':0,'mode':493,'replaced':false}"),
-            frame(Kind.FOLDER, "{'path':'d','mode':448}"),
-            frame(Kind.COLLECTED, "{'complete':true}"));
+            frame(Kind.SKIPPED, "{'path':'l','reason':'special'}"),
+            frame(
+                    Kind.CHANGED,
+                    "{'path':'g','kind':'file','mode':493,'modified_nanos':1,'size':0,'target':'','replaced':false}"),
+            frame(
+                    Kind.ENTRY,
+                    "{'path':'d','kind':'folder','mode':448,'modified_nanos':1,'size':0,'target':'','replaced':false}"),
+            frame(Kind.COLLECTED, "{'complete':true,'plain':true}"));
 
     private static final List<Frame> CELL = List.of(
             frame(Kind.REPLY, "answer"),
@@ -56,7 +62,9 @@ class HostileGuestTest {
             frame(Kind.DONE, "{'usage':null,'refusal':null}"),
             frame(Kind.FAILED, "{'reason':'failed','message':'why'}"),
             frame(Kind.REMOVED, "{'path':'g'}"),
-            frame(Kind.MODE_CHANGED, "{'path':'g','mode':493,'replaced':false}"),
+            frame(
+                    Kind.ENTRY,
+                    "{'path':'g','kind':'link','mode':511,'modified_nanos':1,'size':0,'target':'d','replaced':false}"),
             frame(Kind.ENDED, "{'state':'lost','exit':{'status':0,'signal':9},'warnings':['w']}"),
             frame(Kind.EXITED, ""),
             frame(Kind.CREDIT, "\0\0\0\1"));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.belljar.core.Mode;
+import dev.belljar.core.Stat;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -37,20 +38,22 @@ class TransferTest {
         assertRefused("too many", List.of(changed("a".repeat(3 * 128), 0)));
         assertRefused("twice", List.of(changed("a", 0), changed("a", 0)));
         assertRefused("did not have", List.of(Frame.json(Frame.Kind.REMOVED, new Messages.Removed("a"))));
-        assertRefused(
-                "did not have",
-                List.of(Frame.json(Frame.Kind.MODE_CHANGED, new Messages.ModeChanged("a", Mode.FILE, false))));
-        assertRefused(
-                "a path outside", List.of(Frame.json(Frame.Kind.FOLDER, new Messages.PathMode("..", Mode.FOLDER))));
-        assertRefused(
-                "too many",
-                List.of(Frame.json(Frame.Kind.FOLDER, new Messages.PathMode("a".repeat(3 * 128), Mode.FOLDER))));
+        assertRefused("did not have", List.of(entry("a", Stat.Kind.FILE, "")));
+        assertRefused("a path outside", List.of(entry("..", Stat.Kind.FOLDER, "")));
+        assertRefused("too many", List.of(entry("a".repeat(3 * 128), Stat.Kind.FOLDER, "")));
+        for (String target : List.of("", "a\0", "\ud800", "a".repeat(4096))) {
+            assertThatIOException().isThrownBy(() -> collect(List.of(entry("a", Stat.Kind.LINK, target))));
+        }
         var skipped = Frame.json(Frame.Kind.SKIPPED, new Messages.Skipped("a", Collector.Skip.TOO_DEEP));
         assertRefused("too many", Collections.nCopies(4, skipped));
     }
 
     private static Frame changed(String path, long size) {
-        return Frame.json(Frame.Kind.CHANGED, new Messages.Changed(path, size, Mode.FILE, false));
+        return Frame.json(Frame.Kind.CHANGED, new Stat(path, Stat.Kind.FILE, Mode.FILE, 0, size, "", false));
+    }
+
+    private static Frame entry(String path, Stat.Kind kind, String target) {
+        return Frame.json(Frame.Kind.ENTRY, new Stat(path, kind, Mode.FILE, 0, 0, target, false));
     }
 
     private static void assertRefused(String cause, List<Frame> frames) {
@@ -62,7 +65,9 @@ class TransferTest {
         for (var frame : frames) {
             frame.on(1).writeTo(said);
         }
-        Frame.json(Frame.Kind.COLLECTED, new Messages.Collected(true)).on(1).writeTo(said);
+        Frame.json(Frame.Kind.COLLECTED, new Messages.Collected(true, true))
+                .on(1)
+                .writeTo(said);
         var notes = new Notes();
         new Transfer(new Multiplexer(new ByteArrayInputStream(said.toByteArray()), OutputStream.nullOutputStream()))
                 .collect(new Collector.Caps(2, 3, 10, 15, 3), notes);

@@ -95,6 +95,10 @@ record Blueprint(Optional<String> runtime, Owner owner, boolean podman) {
         // Where the image has the folder, older versions of runc give the mount that folder's mode. Its owner can
         // still write to it. Podman refuses that option, and a cap on inodes.
         String owner = podman ? "" : ",uid=" + GuestProgram.NOBODY + ",gid=" + GuestProgram.NOBODY;
+        if (Mount.hasWork(limits) && !podman && !mounts.has("/mnt") && !mounts.has(Mount.ALIAS)) {
+            // With room for one link, which the guest makes.
+            mounts.put("/mnt", "rw,noexec,nosuid,nodev,size=4096,nr_inodes=2,mode=755" + owner);
+        }
         // The engine mounts and masks the kernel's folders by itself.
         Mount.of(limits).stream()
                 .filter(mount -> mount.kind() == Mount.Kind.SCRATCH)

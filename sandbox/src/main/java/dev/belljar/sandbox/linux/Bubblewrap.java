@@ -102,10 +102,18 @@ record Bubblewrap(Path program, HostUser user, View view, Spawner spawner) {
                 }
             }
         }
+        if (Mount.hasWork(limits) && view.entries().stream().noneMatch(Bubblewrap::hidesAlias)) {
+            add(options, "--symlink", Mount.WORK, Mount.ALIAS);
+        }
         add(options, "--remount-ro", "/");
         add(options, "--setenv", "PATH", view.searchPath());
         GuestProgram.environment(limits).forEach((name, value) -> add(options, "--setenv", name, value));
         return options;
+    }
+
+    private static boolean hidesAlias(View.Entry entry) {
+        return Path.of(entry.target()).startsWith(Mount.ALIAS)
+                || Path.of(Mount.ALIAS).startsWith(entry.target());
     }
 
     /** Bubblewrap cannot cap a tmpfs's inodes, and a fork needs mounts of its own anyway: see guest/belljar_guest/confine.py. */

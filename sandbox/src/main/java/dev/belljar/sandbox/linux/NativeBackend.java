@@ -121,6 +121,12 @@ final class NativeBackend implements Backend {
         }
     }
 
+    /** Without a fork, each run would wait for a sandbox longer than most projects take to copy. */
+    @Override
+    public boolean hasVolumes() {
+        return start == Start.FORKED;
+    }
+
     @Override
     public boolean nearCapacity() {
         return cgroups.nearCapacity();

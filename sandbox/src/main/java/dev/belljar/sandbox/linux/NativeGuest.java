@@ -32,6 +32,13 @@ final class NativeGuest implements Guest {
             .flatMap(kind -> Machine.current().link("/proc/self/ns/" + kind).stream())
             .toList();
 
+    private record Detached(Descriptor mount) implements DetachedMount {
+        @Override
+        public void close() {
+            mount.close();
+        }
+    }
+
     private final UnixSocket.Pair stream;
     private final Cgroup cgroup;
     private final Set<Duty> duties;
@@ -99,6 +106,18 @@ final class NativeGuest implements Guest {
         } catch (IOException e) {
             throw new IOException("the template made no sandbox. " + template.diagnostics(), e);
         }
+    }
+
+    @Override
+    public DetachedMount exchangeMount(Optional<DetachedMount> given) throws IOException {
+        if (given.orElse(null) instanceof Detached(var mount)) {
+            // It asks first, or it might read the descriptor's byte with its set-up.
+            if (output().read() != '?') {
+                throw new IOException("the guest ended as it started");
+            }
+            stream.near().sendDescriptors('!', List.of(mount));
+        }
+        return new Detached(receive(1).getFirst());
     }
 
     @Override

@@ -14,7 +14,9 @@ import java.util.function.Supplier;
 record View(String name, Supplier<Optional<String>> digest, List<Entry> entries, String python, String searchPath) {
     static final String SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-    sealed interface Entry {}
+    sealed interface Entry {
+        String target();
+    }
 
     /** Shows a real path of the host. */
     record Bind(Path source, String target) implements Entry {}

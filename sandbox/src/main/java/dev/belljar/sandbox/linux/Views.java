@@ -89,7 +89,11 @@ final class Views {
         boolean hasHosts = Files.isRegularFile(real.resolve("etc/hosts"), LinkOption.NOFOLLOW_LINKS);
         var entries = new ArrayList<View.Entry>();
         for (String name : names(real)) {
-            if (!NOT_FROM_A_ROOT_FOLDER.contains(name)) {
+            // An empty /mnt leaves room for /mnt/data.
+            boolean isEmptyMnt = name.equals("mnt")
+                    && Files.isDirectory(real.resolve(name))
+                    && names(real.resolve(name)).isEmpty();
+            if (!NOT_FROM_A_ROOT_FOLDER.contains(name) && !isEmptyMnt) {
                 show(real.resolve(name), name.equals("etc") && !hasHosts ? "/.etc" : "/" + name, entries);
             }
         }
