@@ -11,6 +11,13 @@ name_commands() {
   if has python3; then ln -sf /usr/bin/python3 /usr/local/bin/python; fi
 }
 
+wrap_converters() {
+  local name
+  for name in soffice libreoffice localc pandoc wkhtmltopdf wkhtmltoimage; do
+    if [[ -x /usr/bin/$name ]]; then install -m 755 "$here/converter.sh" "/usr/local/bin/$name"; fi
+  done
+}
+
 # Debian's policy shields a machine from Ghostscript and from large pictures. Here the sandbox does both.
 free_imagemagick() {
   local policy
@@ -94,6 +101,7 @@ open_to_all() {
 }
 
 name_commands
+wrap_converters
 free_imagemagick
 silence_sound
 quiet_libreoffice

@@ -85,7 +85,7 @@ public final class Recipe {
 
     /** The scripts of a build, by name. */
     static Map<String, String> steps() {
-        return Stream.of("build.sh", "finish.sh", "fetch.py", "fonts.py", "apt.conf")
+        return Stream.of("build.sh", "finish.sh", "converter.sh", "fetch.py", "fonts.py", "apt.conf")
                 .collect(Collectors.toMap(name -> name, name -> resource("steps/" + name)));
     }
 
