@@ -5,21 +5,26 @@ import static dev.belljar.mcp.Messages.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Server;
 import dev.belljar.tool.Catalogue;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -244,6 +249,50 @@ class OfficialClientsTest {
         assertThat(seen.at("/steps/6/structuredContent/result").asText()).isEqualTo("2");
         assertThat(seen.at("/steps/7/structuredContent").findValuesAsText("path"))
                 .containsExactly("accepted");
+    }
+
+    /** A model's usual calls for an ordinary task, to the entry that mcp-config prints. None may fail or warn. */
+    @Test
+    @Tag("toolbox")
+    @Tag("slow")
+    void aModelTurnsMessyDataIntoAReport(@TempDir Path folder) throws Exception {
+        var sales = new StringBuilder("\uFEFF Région ;Ad spend;Revenue\r\n");
+        IntStream.rangeClosed(1, 40)
+                .forEach(n -> sales.append("%s;%d;%s\r\n"
+                        .formatted(n % 2 == 0 ? " süd" : "東京", n, n == 7 ? "n/a" : "\"€" + 3 * n + ",000.00\"")));
+        Files.writeString(folder.resolve("Sales 2024.csv"), sales);
+        var entry = server.cli()
+                .run(
+                        "mcp-config",
+                        "claude-desktop",
+                        "--mcp-results=text",
+                        "--project=" + folder,
+                        "--image=" + System.getenv("TEST_TOOLBOX"));
+        var belljar = Messages.parse(entry.stdout()).at("/mcpServers/belljar");
+        var plan = Json.object();
+        plan.putArray("command").add(belljar.get("command")).addAll((ArrayNode) belljar.get("args"));
+        var steps = plan.putArray("steps");
+        steps.addObject().put("tool", Catalogue.FILE_LIST).putObject("arguments");
+        for (String cell : Files.readString(Cli.ROOT.resolve("app/src/test/clients/report.txt"))
+                .split("# %%\n")) {
+            boolean command = cell.startsWith("```bash");
+            steps.addObject()
+                    .put("tool", command ? Catalogue.SHELL : Catalogue.PYTHON)
+                    .putObject("arguments")
+                    .put(command ? "command" : "code", cell);
+        }
+
+        var seen = drive(Client.PYTHON, "auto", plan).path("steps");
+
+        assertThat(seen.findValuesAsText("isError")).containsOnly("false");
+        assertThat(seen.findValues("structuredContent")).isEmpty();
+        assertThat(String.join("\n", seen.findValuesAsText("text")))
+                .doesNotContainPattern("Exit code: [^0]|Warning|findfont")
+                .contains("Sales 2024.csv", "東京,300,600", "Each unit brings 3000 in 東京", "Notes on 東京");
+        assertThat(seen.findValuesAsText("mimeType")).containsExactly("image/png");
+        assertThat(folder.toFile().list())
+                .containsExactlyInAnyOrder(
+                        "Sales 2024.csv", "targets.xlsx", "fit.png", "report.docx", "report.pdf", "notes.pdf");
     }
 
     private static JsonNode shell(String command, String project) {
