@@ -25,6 +25,7 @@ class _Project:
     def __init__(self) -> None:
         self.library_path: list[str] = []
         self.preloaded: set[str] = set()
+        self.finders = (0, "")
         # The library's modules whose names the project has taken.
         self.displaced: dict[str, ModuleType] = {}
 
@@ -42,15 +43,23 @@ def begin() -> None:
 def follow_the_project(text: str, namespace: dict[str, object]) -> None:
     """Before each cell in full mode."""
     # A finder trusts its listing while the folder's time is the same, and remembers a missing folder for good.
-    for path in list(sys.path_importer_cache):
-        if path.startswith(_project.folder) or not path.startswith("/"):
-            del sys.path_importer_cache[path]
+    # To look at every path would copy a page of the snapshot for each, so that is done only when there are new ones.
+    if _finders() != _project.finders:
+        for path in list(sys.path_importer_cache):
+            if path.startswith(_project.folder) or not path.startswith("/"):
+                del sys.path_importer_cache[path]
+        _project.finders = _finders()
     if "import" in text:
         # A project's own ast.py is found as in plain Python, though the library's was loaded before the first cell.
         names = _modules_of_the_project() & _project.preloaded
         _project.preloaded -= names
         held = set(map(id, namespace.values())) if names else ()
         _project.displaced.update(_take_out({name for name in names if id(sys.modules.get(name)) not in held}))
+
+
+def _finders() -> tuple[int, str]:
+    """How many paths have one, and the newest."""
+    return len(sys.path_importer_cache), next(reversed(sys.path_importer_cache), "")
 
 
 def project_entries() -> list[str]:
