@@ -177,8 +177,10 @@ class Notebook:
         reply["rebound"] = watch.saw_a_binding(bindings.variables(self._namespace))
 
     def _release_last_result(self, text: str) -> None:
-        """Only the next cell can use _, which would otherwise keep `del` from freeing the value."""
-        if self._last_result is not None and not UNDERSCORE.search(text):
+        """Only the next cell can use a _ that may be large, since it would keep `del` from freeing the value."""
+        kind = type(self._last_result)
+        small = kind in (int, float, bool, str) and sys.getsizeof(self._last_result) < showing.MAX_TEXT
+        if self._last_result is not None and not small and not UNDERSCORE.search(text):
             if self._namespace.get("_") is self._last_result:
                 del self._namespace["_"]
             self._last_result = None

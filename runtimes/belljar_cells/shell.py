@@ -34,6 +34,8 @@ NO_IPYTHON = (
 class UsageError(Exception):
     """Named as IPython's."""
 
+    __module__ = "builtins"
+
 
 class Shell:
     def __init__(self, main: ModuleType, screen: Screen) -> None:

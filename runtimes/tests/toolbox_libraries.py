@@ -120,4 +120,5 @@ class Pictures(CellTest):
 
     def test_a_picture_with_repr_png(self) -> None:
         self.assertEqual(self.shown("from PIL import Image\nimage = Image.new('RGB', (2, 2))\nimage"), 1)
-        self.assertEqual(self.shown("display(*[image] * 9)"), 8)
+        self.assertEqual(self.shown("display(*[image] * 9)"), 1)
+        self.assertEqual(self.shown("display(*[Image.new('L', (2, 2), shade) for shade in range(9)])"), 8)
