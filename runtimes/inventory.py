@@ -17,9 +17,9 @@ from itertools import takewhile
 PACKAGES = """numpy pandas matplotlib scipy sympy pillow scikit-learn seaborn openpyxl xlsxwriter xlrd python-docx
 python-pptx reportlab pyyaml beautifulsoup4 lxml jinja2 requests networkx sqlalchemy markdown tabulate pygments
 python-dateutil pyarrow pytest statsmodels duckdb polars plotly tqdm""".split()
-COMMANDS = """ffmpeg sox convert magick exiftool qrencode tesseract dot gnuplot pdftotext pdftoppm gs qpdf pandoc soffice
-wkhtmltopdf pdflatex jq sqlite3 mlr lp_solve openssl gpg 7z zip unzip unrar hunspell perl git curl rg make cmake gcc g++
-x86_64-w64-mingw32-gcc java go rustc ruby php Rscript""".split()
+COMMANDS = """ffmpeg sox convert magick exiftool qrencode tesseract dot gnuplot pdftotext pdftoppm gs qpdf pandoc
+soffice wkhtmltopdf pdflatex jq sqlite3 mlr lp_solve openssl gpg 7z zip unzip unrar hunspell perl git curl rg make cmake
+gcc g++ x86_64-w64-mingw32-gcc java go rustc ruby php Rscript""".split()
 INSTALLERS = {"pip", "setuptools", "wheel", "npm", "corepack"}
 NODE_FOLDERS = ("/node_modules", *filter(None, os.environ.get("NODE_PATH", "").split(":")))
 EXTRAS = "/usr/share/belljar/image.json"

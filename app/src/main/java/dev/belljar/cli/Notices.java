@@ -39,7 +39,8 @@ record Notices(Path repository) {
             authorities is Mozilla's, under the Mozilla Public License 2.0.
 
             The libraries are in app/lib. Each is on Maven Central, with its source, under the name given here.
-            picocli's classes have had stack maps added, and the others are unchanged.
+            picocli's classes have had stack maps added, Bouncy Castle's jars have lost their signatures, and the others
+            are unchanged.
             """;
 
     String of(List<Path> jars) throws IOException {

@@ -24,9 +24,11 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
+import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -61,10 +63,13 @@ class PeerPortTest {
             server = ApiServer.start(belljar, settings, listener, Optional.of(port), monitor);
         }
 
+        Client client() {
+            return new Client(
+                    http, URI.create(listener.url()).getPort(), belljar.keys().create("acme", Scope.TOOLS));
+        }
+
         Client.Answer python(String code) throws Exception {
-            String key = belljar.keys().create("acme", Scope.TOOLS);
-            return new Client(http, URI.create(listener.url()).getPort(), key)
-                    .call(Catalogue.PYTHON, Map.of("code", code));
+            return client().call(Catalogue.PYTHON, Map.of("code", code));
         }
 
         /** The first line of the answer to a request for /v1/sessions, which has no key. */
@@ -102,6 +107,29 @@ class PeerPortTest {
             assertThat(refused.refusal()).isEqualTo("unavailable");
             assertThat(refused.text()).contains("--peer-secret");
             assertThat(friend.python("n").ok().path("result").asText()).isEqualTo("1");
+        }
+    }
+
+    @Test
+    void aUsersNameReachesTheOwnerAsItWasSent() throws Exception {
+        try (var owner = new Node(settings());
+                var other = new Node(settings())) {
+            for (String user : List.of("auth0|a b+c@d", "//a/../b?c#d;e", "%41%2F%zz\\")) {
+                var direct = owner.client().with("Belljar-User", user);
+                var forwarded = other.client().with("Belljar-User", user);
+                direct.call(Catalogue.PYTHON, Map.of("code", "n = 1")).ok();
+                assertThat(forwarded
+                                .call(Catalogue.PYTHON, Map.of("code", "n"))
+                                .ok()
+                                .path("result")
+                                .asText())
+                        .isEqualTo("1");
+                String encoded = URLEncoder.encode(user, UTF_8).replace("+", "%20");
+                other.client().post("/v1/users/" + encoded + "/erase", Map.of()).ok();
+                assertThat(direct.get("/v1/sessions").ok().path("sessions"))
+                        .as(user)
+                        .isEmpty();
+            }
         }
     }
 
