@@ -17,7 +17,7 @@ source "$root/scripts/lib/builds.sh"
 
 # unpack_package NAME FOLDER: for a Debian package of one server, which would be started if it were installed.
 unpack_package() (
-  local libraries
+  local needed
   say "Unpacking $1 in $2"
   rm -rf "$2" && mkdir -p "$2" && cd "$2" || exit 125
   # Installing a package refreshes the lists, without which apt knows none.
@@ -25,7 +25,7 @@ unpack_package() (
     die "$1 cannot be downloaded."
   dpkg-deb --extract ./*.deb . || die "$1 cannot be unpacked."
   if [[ $(ldd "usr/sbin/$1" 2>&1) == *"not found"* ]]; then
-    mapfile -t libraries < <(dpkg-deb --field ./*.deb Depends | tr , '\n' | awk '$1 ~ /^lib/ { print $1 }')
-    install_packages "${libraries[@]}" || exit 125
+    mapfile -t needed < <(dpkg-deb --field ./*.deb Depends | tr , '\n' | awk '$1 ~ /^lib/ { print $1 }')
+    install_packages "${needed[@]}" || exit 125
   fi
 )

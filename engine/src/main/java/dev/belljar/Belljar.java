@@ -175,7 +175,7 @@ public final class Belljar implements AutoCloseable {
         return eraseProject(caller, name, () -> {});
     }
 
-    /** @param elsewhere ends its sessions on other replicas */
+    /** For a replica, where {@code elsewhere} ends the sessions that the others have. */
     public Erased eraseProject(Caller caller, String name, Runnable elsewhere) {
         var project = projects.open(caller, name);
         return erase(
@@ -194,7 +194,7 @@ public final class Belljar implements AutoCloseable {
         return eraseUser(account, user, () -> {});
     }
 
-    /** @param elsewhere ends the user's sessions on other replicas */
+    /** For a replica, where {@code elsewhere} ends the sessions that the others have. */
     public Erased eraseUser(String account, String user, Runnable elsewhere) {
         var caller = new Caller(account, Optional.of(Names.user(user)));
         return erase(

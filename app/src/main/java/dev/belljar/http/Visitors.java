@@ -28,8 +28,8 @@ final class Visitors extends AbstractLifeCycle implements HttpConfiguration.Cust
     }
 
     static boolean includes(Request request) {
-        return request.getConnectionMetaData().getConnector().getName() instanceof String name
-                && name.equals(Connectors.PEERS);
+        return Connectors.PEERS.equals(
+                request.getConnectionMetaData().getConnector().getName());
     }
 
     @Override

@@ -81,6 +81,8 @@ public final class PeerClient {
     }
 
     /**
+     * Returns what the reader makes of the response.
+     *
      * @param fill gives the request its method, path, headers and body
      * @param cancellation closes the connection, as a client that goes away does
      * @throws Unreached if the request was not sent
