@@ -3,6 +3,8 @@ package dev.belljar;
 import dev.belljar.account.Accounts;
 import dev.belljar.account.Keys;
 import dev.belljar.account.Names;
+import dev.belljar.admission.Admission;
+import dev.belljar.admission.MemoryLedger;
 import dev.belljar.approval.Approvals;
 import dev.belljar.attest.Receipts;
 import dev.belljar.config.Options;
@@ -17,7 +19,6 @@ import dev.belljar.project.FolderSettings;
 import dev.belljar.project.Projects;
 import dev.belljar.replica.Replica;
 import dev.belljar.replica.Replicas;
-import dev.belljar.run.Admission;
 import dev.belljar.run.BackendChooser;
 import dev.belljar.run.Doctor;
 import dev.belljar.run.ImageIdentity;
@@ -34,12 +35,15 @@ import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.JobParameters;
 import dev.belljar.tool.RunCode;
 import dev.belljar.tool.TestData;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
 /** The engine, wired in one place. Opening it starts nothing; closing it ends every sandbox that it made. */
 public final class Belljar implements AutoCloseable {
+    private static final Duration MEMORY_PATIENCE = Duration.ofSeconds(20);
+
     private final Settings settings;
     private final CallLimits limits;
     private final BackendChooser chooser;
@@ -73,7 +77,7 @@ public final class Belljar implements AutoCloseable {
         this.store = new Store(settings);
         this.replicas = new Replicas(store);
         this.keys = new Keys(store);
-        this.accounts = new Accounts(store, replicas, settings);
+        this.accounts = new Accounts(store, settings);
         this.receipts = new Receipts(store, settings);
         this.runs = new Runs(store, settings, receipts, progress);
         this.retries = new Retries(store, settings, (account, impatience, work) -> {
@@ -81,7 +85,13 @@ public final class Belljar implements AutoCloseable {
                 return work.get();
             }
         });
-        this.admission = new Admission(budget.concurrency(), settings.get(Options.QUEUE), accounts);
+        this.admission = new Admission(
+                budget.concurrency(),
+                settings.get(Options.QUEUE),
+                new MemoryLedger(sandboxes, MEMORY_PATIENCE),
+                accounts,
+                store,
+                replicas);
         this.projects = new Projects(store, budget.projectLimits(), FolderSettings.in(settings), runs::flush);
         this.runner = new Runner(admission, sandboxes, runs);
         this.sessions = new Sessions(runner, projects, store, replicas, budget.sessionLimits(limits));
@@ -96,7 +106,7 @@ public final class Belljar implements AutoCloseable {
                 projects,
                 sessions,
                 approvals,
-                accounts,
+                admission,
                 retries,
                 new TestGenerator(runner, settings),
                 settings.get(Options.CONFIRM) != Options.Confirm.OFF,
@@ -133,7 +143,7 @@ public final class Belljar implements AutoCloseable {
 
     /** For a server, before its first call: makes it one of the replicas on its store, which reach it at the address. */
     public Replica join(String address, String fingerprint) {
-        accounts.share();
+        admission.share();
         sessions.share();
         return replicas.join(address, fingerprint);
     }

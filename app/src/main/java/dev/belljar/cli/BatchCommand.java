@@ -1,6 +1,7 @@
 package dev.belljar.cli;
 
 import dev.belljar.Belljar;
+import dev.belljar.admission.RunQueue;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
@@ -12,7 +13,6 @@ import dev.belljar.grading.Conditions;
 import dev.belljar.grading.Grader;
 import dev.belljar.grading.JobFile;
 import dev.belljar.grading.Request;
-import dev.belljar.run.Admission;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -68,7 +68,7 @@ final class BatchCommand extends EngineCommand {
         }
         return settings.find(Options.CONCURRENCY).isPresent()
                 ? settings
-                : settings.with(Options.CONCURRENCY, Integer.toString(Admission.concurrencyFor(parallelism)));
+                : settings.with(Options.CONCURRENCY, Integer.toString(RunQueue.concurrencyFor(parallelism)));
     }
 
     @Override

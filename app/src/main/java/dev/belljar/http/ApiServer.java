@@ -52,7 +52,9 @@ public final class ApiServer {
                 (caller, refusal) ->
                         Exchange.refused(monitor, new Monitor.Origin("POST", "/mcp", caller.account()), refusal));
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
-        var backlog = new Backlog(settings.get(Options.MAX_OUTPUT), belljar.admission());
+        belljar.admission().keepLastPlace();
+        var backlog = new Backlog(
+                settings.get(Options.MAX_OUTPUT), belljar.admission().queue());
         var connections = new Connections(belljar.keys(), settings);
         var routes = new Routes(
                 belljar,

@@ -1,10 +1,11 @@
 package dev.belljar.http;
 
-import dev.belljar.account.Shares;
+import dev.belljar.admission.Permit;
+import dev.belljar.admission.RunQueue;
+import dev.belljar.admission.Shares;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.run.Admission;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -24,19 +25,19 @@ final class Backlog {
     private static final int LEAST_SHARE = 3;
 
     private final long limit;
-    private final Admission admission;
+    private final RunQueue queue;
 
     /** Oldest first. */
     private final Map<String, SequencedSet<EndPoint>> byAccount = new HashMap<>();
 
-    private final Map<String, Admission.Permit> paused = new HashMap<>();
+    private final Map<String, Permit> paused = new HashMap<>();
     private int waiting;
 
-    Backlog(ByteSize maxOutput, Admission admission) {
+    Backlog(ByteSize maxOutput, RunQueue queue) {
         // Two streams, at up to two bytes a character.
         long largestReply = 4 * maxOutput.bytes();
         this.limit = Math.max(LEAST, Runtime.getRuntime().maxMemory() / HEAP_SHARE / largestReply);
-        this.admission = admission;
+        this.queue = queue;
     }
 
     synchronized void admit(String account) {
@@ -61,7 +62,7 @@ final class Backlog {
             }
         }
         if (beyondShare(account) < 0) {
-            Optional.ofNullable(paused.remove(account)).ifPresent(Admission.Permit::close);
+            Optional.ofNullable(paused.remove(account)).ifPresent(Permit::close);
         }
     }
 
@@ -71,9 +72,9 @@ final class Backlog {
         waiting += own.add(client) ? 1 : 0;
         long excess = beyondShare(account);
         if (excess >= 0) {
-            paused.computeIfAbsent(account, admission::pause);
+            paused.computeIfAbsent(account, queue::pause);
         }
-        if (excess <= admission.concurrency() + LEAST_SHARE) {
+        if (excess <= queue.concurrency() + LEAST_SHARE) {
             return Optional.empty();
         }
         waiting--;

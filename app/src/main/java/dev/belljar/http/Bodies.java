@@ -1,6 +1,6 @@
 package dev.belljar.http;
 
-import dev.belljar.account.Shares;
+import dev.belljar.admission.Shares;
 import dev.belljar.config.GradingOptions;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;

@@ -1,7 +1,7 @@
 package dev.belljar.http;
 
 import dev.belljar.account.Keys;
-import dev.belljar.account.Shares;
+import dev.belljar.admission.Shares;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;

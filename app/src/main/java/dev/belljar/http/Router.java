@@ -1,7 +1,7 @@
 package dev.belljar.http;
 
-import dev.belljar.account.Accounts;
 import dev.belljar.account.Scope;
+import dev.belljar.admission.Admission;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
@@ -25,7 +25,7 @@ import java.util.stream.Collectors;
  * @param added is told of each, as in {@code GET /v1/runs/{run_id}}
  */
 record Router(
-        RoutesConfig routes, Callers callers, Accounts accounts, Sites sites, Drain drain, Consumer<String> added) {
+        RoutesConfig routes, Callers callers, Admission admission, Sites sites, Drain drain, Consumer<String> added) {
     private static final List<HandlerType> METHODS =
             HandlerType.values().stream().filter(HandlerType::isHttpMethod).toList();
 
@@ -117,7 +117,7 @@ record Router(
                 throw Drain.refusal();
             }
             if (counted && !exchange.isFromReplica()) {
-                accounts.admit(caller);
+                admission.count(caller);
             }
             route.answer(context, caller);
         };

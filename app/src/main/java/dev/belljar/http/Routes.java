@@ -47,7 +47,7 @@ record Routes(
     /** Returns each route's method and path. */
     List<String> addTo(RoutesConfig routes) {
         var added = new ArrayList<String>();
-        var router = new Router(routes, callers, belljar.accounts(), sites, drain, added::add);
+        var router = new Router(routes, callers, belljar.admission(), sites, drain, added::add);
         router.openWhileDraining(
                 HEALTH, context -> Replies.send(context.res(), 200, health(context.queryParam("only"))), GET, HEAD);
         router.open(

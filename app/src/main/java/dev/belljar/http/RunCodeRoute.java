@@ -61,7 +61,7 @@ final class RunCodeRoute {
                         Json.parse(body, "The request body"),
                         caller,
                         hold,
-                        () -> router.accounts().admit(caller));
+                        () -> router.admission().count(caller));
                 in.holdReply(reply.outputLength() - USUAL_OUTPUT);
                 Replies.stream(context.res(), reply);
             }

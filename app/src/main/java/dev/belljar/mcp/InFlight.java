@@ -1,7 +1,7 @@
 package dev.belljar.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.belljar.account.Shares;
+import dev.belljar.admission.Shares;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;

@@ -55,8 +55,14 @@ final class Metrics {
         for (var code : ErrorCode.values()) {
             refusals.withTag("code", code.wireName()).increment(0);
         }
-        gauge("belljar.queue.running", "Runs that have their turn.", belljar.admission()::running);
-        gauge("belljar.queue.waiting", "Calls that wait for their turn.", belljar.admission()::waiting);
+        gauge(
+                "belljar.queue.running",
+                "Runs that have their turn.",
+                belljar.admission().queue()::running);
+        gauge(
+                "belljar.queue.waiting",
+                "Calls that wait for their turn.",
+                belljar.admission().queue()::waiting);
         gauge("belljar.sessions.open", "Open Python sessions.", belljar.sessions()::count);
         FunctionCounter.builder("belljar.log.dropped.lines", log, Log::dropped)
                 .description("Lines of the log that were not read in time.")

@@ -52,6 +52,7 @@ class AccountsTest {
                 .json();
         var tenant = new Tenant(server, made.path("key").asText(), "");
         var colleague = Tenant.of(server, "gone", Scope.TOOLS);
+        admin.send("PATCH /v1/admin/accounts/gone", "{\"concurrency\": 2}");
         var spared = start(colleague, "sleep 600");
         awaitQueue(1, 0);
         // This one would go on without its connection.
@@ -189,8 +190,7 @@ class AccountsTest {
     }
 
     @Test
-    void anAccountsOwnConcurrencyLeavesTheOtherPlaceFree() throws Exception {
-        admin.send("PATCH /v1/admin/accounts/single", "{\"concurrency\": 1}");
+    void byDefaultAnAccountLeavesTheLastPlaceFree() throws Exception {
         var tenant = Tenant.of(server, "single", Scope.TOOLS);
         var calls = List.of(start(tenant.as("ann"), "sleep 600"), start(tenant.as("bob"), "sleep 600"));
         awaitQueue(1, 1);
@@ -200,6 +200,7 @@ class AccountsTest {
 
     @Test
     void aFloodUnderManyUsersNamesNeitherShutsOutNorOutrunsAQuietAccount() throws Exception {
+        admin.send("PATCH /v1/admin/accounts/flood", "{\"concurrency\": 2}");
         var flooder = Tenant.of(server, "flood", Scope.TOOLS);
         var flood = new ArrayList<CompletableFuture<HttpResponse<String>>>();
         for (int count = 1; count <= 6; count++) {

@@ -3,9 +3,9 @@ package dev.belljar.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.belljar.admission.RunQueue;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
-import dev.belljar.run.Admission;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.eclipse.jetty.io.ByteArrayEndPoint;
@@ -15,22 +15,22 @@ import org.junit.jupiter.api.Test;
 class BacklogTest {
     @Test
     void anAccountFarPastItsShareLosesItsOldestRepliesAndNobodyElseSuffers() {
-        var admission = new Admission(2, 0);
+        var queue = new RunQueue(2, 0);
         // Replies so large that any heap has room for only the least number, eight, of which one account gets six.
-        var backlog = new Backlog(ByteSize.parse("1TiB"), admission);
+        var backlog = new Backlog(ByteSize.parse("1TiB"), queue);
         var clients =
                 Stream.<EndPoint>generate(ByteArrayEndPoint::new).limit(15).toList();
         clients.forEach(client -> backlog.begin("deaf", client));
 
         assertThat(clients).filteredOn(EndPoint::isOpen).isEqualTo(clients.subList(4, 15));
         assertThatThrownBy(() -> backlog.admit("deaf")).hasMessageContaining("waiting to be read");
-        assertThatThrownBy(() -> admission.acquire("deaf", new Cancellation())).hasMessageContaining("busy");
+        assertThatThrownBy(() -> queue.acquire("deaf", new Cancellation())).hasMessageContaining("busy");
         backlog.admit("other");
-        admission.acquire("other", new Cancellation()).close();
+        queue.acquire("other", new Cancellation()).close();
 
         clients.forEach(client -> backlog.end("deaf", client));
         backlog.admit("deaf");
-        admission.acquire("deaf", new Cancellation()).close();
+        queue.acquire("deaf", new Cancellation()).close();
         assertThat(backlog).extracting("byAccount", "paused", "waiting").containsExactly(Map.of(), Map.of(), 0);
     }
 }

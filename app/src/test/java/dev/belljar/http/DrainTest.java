@@ -71,7 +71,7 @@ class DrainTest {
 
     @Test
     void whatOutlastsTheTimeGetsARetryableErrorAndCommitsNothing() throws Exception {
-        try (var server = Server.start("--concurrency=5", "--confirm=off", "--drain-timeout=1s", "--pool=0");
+        try (var server = Server.start("--concurrency=6", "--confirm=off", "--drain-timeout=1s", "--pool=0");
                 var upload = new RawClient(server)) {
             String scraper = "Authorization: Bearer " + server.newKey("watch", Scope.METRICS);
             beginUpload(server, upload);

@@ -18,6 +18,11 @@ public final class Cancellation {
     private boolean cancelled;
     private boolean begun;
 
+    /** What a call gets that was cancelled while it waited. */
+    public static BelljarException beforeCodeRan() {
+        return new BelljarException(ErrorCode.UNAVAILABLE, "The call was cancelled before its code ran.");
+    }
+
     public void cancel() {
         cancel(true);
     }

@@ -1,10 +1,6 @@
 package dev.belljar.account;
 
 import dev.belljar.config.Settings;
-import dev.belljar.core.Caller;
-import dev.belljar.core.Cancellation;
-import dev.belljar.replica.Replicas;
-import dev.belljar.store.Held;
 import dev.belljar.store.Store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -26,44 +22,13 @@ public final class Accounts {
         """;
 
     private final Store store;
-    private final Replicas replicas;
-    private final Places places;
     private final Map<Limit, Long> defaults = new EnumMap<>(Limit.class);
-    private final Rates rates = new Rates(System::nanoTime);
 
-    public Accounts(Store store, Replicas replicas, Settings settings) {
+    public Accounts(Store store, Settings settings) {
         this.store = store;
-        this.replicas = replicas;
-        this.places = new Places(store, replicas);
         for (var limit : Limit.values()) {
             limit.in(settings).ifPresent(value -> defaults.put(limit, value));
         }
-    }
-
-    /** For a replica, before it joins. */
-    public void share() {
-        replicas.addChore(places::reconcile);
-    }
-
-    /** Counts one call against the account's rate, or refuses it. Its users all draw on the one allowance. */
-    public void admit(Caller caller) {
-        String account = caller.account();
-        if (replicas.hasJoined()) {
-            limit(account, Limit.RATE).ifPresent(rate -> new SharedRates(store, replicas).count(account, rate));
-        } else {
-            rates.count(account, () -> limit(account, Limit.RATE));
-        }
-    }
-
-    /** For a replica: takes back a call that another will count. */
-    public void refund(Caller caller) {
-        new SharedRates(store, replicas).refund(caller.account());
-    }
-
-    /** Waits until the account's runs on all replicas leave room for one more. Empty if it is cancelled first. */
-    public Optional<Held> takePlace(String account, Cancellation cancellation) {
-        var most = replicas.hasJoined() ? limit(account, Limit.CONCURRENCY) : Optional.<Long>empty();
-        return most.isEmpty() ? Optional.of(() -> {}) : places.take(account, most.get(), cancellation);
     }
 
     /** Those in force. One that is missing does not limit. */
@@ -114,10 +79,6 @@ public final class Accounts {
                 "INSERT INTO accounts (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING",
                 name,
                 System.currentTimeMillis());
-    }
-
-    private Optional<Long> limit(String account, Limit limit) {
-        return Optional.ofNullable(limits(account).get(limit));
     }
 
     private AccountInfo read(ResultSet row) throws SQLException {

@@ -1,4 +1,4 @@
-/** Accounts, their users, keys and limits, and their shares of what they have in common. Uses config, core, replica and store. */
+/** Accounts, their users, keys and limits. Uses config, core and store. */
 @NullMarked
 package dev.belljar.account;
 

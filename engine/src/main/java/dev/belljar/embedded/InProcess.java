@@ -175,7 +175,7 @@ final class InProcess implements Transport {
     }
 
     private Project open(Context context, String project) {
-        belljar.accounts().admit(caller(context));
+        belljar.admission().count(caller(context));
         return belljar.projects().open(caller(context), project);
     }
 

@@ -1,8 +1,8 @@
 package dev.belljar.grading;
 
+import dev.belljar.admission.Permit;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
-import dev.belljar.run.Admission;
 import dev.belljar.run.Runner;
 import java.io.IOException;
 import java.util.List;
@@ -122,10 +122,10 @@ final class Batch {
 
     /** A job's room, which is given back when the reader and each of its cases have closed it. */
     private static final class Share implements AutoCloseable {
-        private final Admission.Permit permit;
+        private final Permit permit;
         private final AtomicInteger holders = new AtomicInteger(1);
 
-        Share(Admission.Permit permit) {
+        Share(Permit permit) {
             this.permit = permit;
         }
 

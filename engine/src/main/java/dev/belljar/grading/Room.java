@@ -1,8 +1,8 @@
 package dev.belljar.grading;
 
-import dev.belljar.account.Shares;
+import dev.belljar.admission.Permit;
+import dev.belljar.admission.Shares;
 import dev.belljar.core.ByteSize;
-import dev.belljar.run.Admission;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -28,7 +28,7 @@ final class Room {
     }
 
     /** Waits for room for a line. Empty if the batch is cancelled first. */
-    Optional<Admission.Permit> take(Request request, long length) {
+    Optional<Permit> take(Request request, long length) {
         String account = request.caller().account();
         long weight = weight(length, request.includesOutput());
         while (!shares.tryTake(account, weight)) {

@@ -1,7 +1,7 @@
 package dev.belljar.ledger;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.belljar.account.Shares;
+import dev.belljar.admission.Shares;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;

@@ -74,6 +74,10 @@ final class Mirroring {
                     .ifPresent(_ -> unwanted.add(path));
         }
         unstage(unwanted);
+        stager.expect(wanted.entrySet().stream()
+                .mapToLong(entry -> entry.getValue().size()
+                        - copy.node(entry.getKey()).map(Node::size).orElse(0L))
+                .sum());
         reading.expect(wanted.entrySet().stream()
                 .filter(entry ->
                         entry.getValue().isFile() && !entry.getValue().content().isEmpty())

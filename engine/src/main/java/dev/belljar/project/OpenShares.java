@@ -1,6 +1,6 @@
 package dev.belljar.project;
 
-import dev.belljar.account.Shares;
+import dev.belljar.admission.Shares;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.store.Held;

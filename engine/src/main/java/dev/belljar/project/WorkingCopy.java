@@ -19,6 +19,9 @@ import java.util.function.Predicate;
 public final class WorkingCopy {
     /** Puts files in a sandbox. */
     public interface Stager {
+        /** Before any file is staged: how much larger they will be than those that are there. */
+        default void expect(long bytes) {}
+
         /** Replaces whatever is at the path. Returns the content's SHA-256. */
         String stage(String path, long size, Mode mode, Instant modified, Optional<String> sha256, InputStream content)
                 throws IOException;

@@ -42,7 +42,7 @@ final class Attempt<T> {
 
     T await(Cancellation cancellation) {
         var mine = begin().copy();
-        try (var _ = cancellation.onCancel(() -> mine.completeExceptionally(Refusals.cancelled()))) {
+        try (var _ = cancellation.onCancel(() -> mine.completeExceptionally(Cancellation.beforeCodeRan()))) {
             return join(mine);
         }
     }
@@ -57,7 +57,7 @@ final class Attempt<T> {
             throw Refusals.starting();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw Refusals.cancelled();
+            throw Cancellation.beforeCodeRan();
         }
     }
 

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 
 /** Files that go from memory into one run, and those that are wanted back from it. No project has any of them. */
@@ -73,7 +74,7 @@ public final class CarriedFiles implements Workdir {
     }
 
     @Override
-    public void stage(Sandbox sandbox) throws IOException {
+    public void stage(Sandbox sandbox, LongConsumer needing) throws IOException {
         for (var file : given.entrySet()) {
             String path = file.getKey();
             var mode = executable.contains(path) ? Mode.EXECUTABLE : Mode.FILE;

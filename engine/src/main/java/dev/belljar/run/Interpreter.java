@@ -1,5 +1,6 @@
 package dev.belljar.run;
 
+import dev.belljar.admission.MemoryLedger;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
@@ -64,6 +65,8 @@ public final class Interpreter implements AutoCloseable {
     private final Profile profile;
     private final Consumer<Handle> fence;
     private volatile @Nullable Live live;
+    private volatile MemoryLedger.@Nullable Claim claim;
+    private volatile Optional<String> eviction = Optional.empty();
 
     Interpreter(Runner runner, Sandboxes sandboxes, Profile profile, Consumer<Handle> fence) {
         this.fence = fence;
@@ -75,7 +78,15 @@ public final class Interpreter implements AutoCloseable {
     /** Whether what earlier calls left is still there. */
     public boolean isLive() {
         var current = live;
-        return current != null && current.lease.sandbox().isAlive();
+        return current != null && eviction.isEmpty() && current.lease.sandbox().isAlive();
+    }
+
+    /** For one that is no longer live, though no call has ended it. */
+    public String whyEnded() {
+        var last = live;
+        return eviction.orElseGet(() -> last != null && last.lease.sandbox().diedOfMemory()
+                ? "the server's --total-memory ran out between its calls"
+                : "its sandbox ended between calls");
     }
 
     /**
@@ -92,7 +103,7 @@ public final class Interpreter implements AutoCloseable {
             OutputListener listener,
             Cancellation cancellation) {
         var job = new Job(profile, cell);
-        var scaler = PictureScaler.withinRun(runner, profile, cancellation);
+        var scaler = PictureScaler.withinRun(runner, profile, order, cancellation);
         var source = new Lease.Source() {
             @Override
             public Lease take(Sandboxes.Supply supply) throws IOException {
@@ -102,6 +113,15 @@ public final class Interpreter implements AutoCloseable {
                     live = current;
                 }
                 return new Call(current, supply.backend(), narrator).on(work, job, scaler);
+            }
+
+            @Override
+            public Optional<MemoryLedger.Claim> claim() {
+                if (claim == null) {
+                    eviction = Optional.empty();
+                    claim = runner.memory().claim(order.caller(), Interpreter.this::evict);
+                }
+                return Optional.of(claim);
             }
 
             @Override
@@ -138,6 +158,16 @@ public final class Interpreter implements AutoCloseable {
         if (last != null) {
             last.lease.close();
         }
+        Optional.ofNullable(claim).ifPresent(MemoryLedger.Claim::close);
+        claim = null;
+    }
+
+    /** On another thread. The owner closes the rest when it finds that it is not live. */
+    private void evict(String why) {
+        var held = Optional.ofNullable(claim);
+        eviction = Optional.of(why);
+        Optional.ofNullable(live).ifPresent(last -> last.lease.sandbox().close());
+        held.ifPresent(MemoryLedger.Claim::close);
     }
 
     /** Closing it leaves the sandbox fit for the next call, or else ends it. */
@@ -213,7 +243,7 @@ public final class Interpreter implements AutoCloseable {
             if (current.work.isPresent()) {
                 var none = new ProjectWork(current.work.get().project(), Selection.NONE, Selection.NONE);
                 try (var emptied = new ProjectWorkdir(none, current.contents, job, scaler)) {
-                    emptied.stage(sandbox());
+                    emptied.stage(sandbox(), _ -> {});
                 }
             }
             reset();

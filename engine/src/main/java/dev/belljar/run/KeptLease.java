@@ -13,6 +13,11 @@ import java.io.IOException;
 record KeptLease(KeptCopies owner, KeptCopies.Kept kept, Profile profile, Sandbox sandbox, ProjectWorkdir workdir)
         implements Lease {
     @Override
+    public long memoryInUse() {
+        return sandbox.memoryInUse() + kept.volume.files().memoryInUse();
+    }
+
+    @Override
     public Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {
         var outcome = sandbox.run(program, listener, cancellation);
         if (outcome.wasCutShort()) {

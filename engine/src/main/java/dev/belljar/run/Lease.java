@@ -1,5 +1,6 @@
 package dev.belljar.run;
 
+import dev.belljar.admission.MemoryLedger;
 import dev.belljar.core.Cancellation;
 import dev.belljar.sandbox.Outcome;
 import dev.belljar.sandbox.OutputListener;
@@ -7,11 +8,17 @@ import dev.belljar.sandbox.Pool;
 import dev.belljar.sandbox.Program;
 import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
+import java.util.Optional;
 
 /** A sandbox and its files, for the length of one call. All that sets a session's call apart from a run is behind this. */
 interface Lease extends AutoCloseable {
     interface Source {
         Lease take(Sandboxes.Supply supply) throws IOException;
+
+        /** Its sandbox's, if that outlasts the call. */
+        default Optional<MemoryLedger.Claim> claim() {
+            return Optional.empty();
+        }
 
         /** Its sandbox has failed, or has refused its files. */
         default void failed(IOException cause) {}
@@ -35,6 +42,10 @@ interface Lease extends AutoCloseable {
     Sandbox sandbox();
 
     Workdir workdir();
+
+    default long memoryInUse() {
+        return sandbox().memoryInUse();
+    }
 
     default Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {
         return sandbox().run(program, listener, cancellation);

@@ -1,5 +1,6 @@
 package dev.belljar.run;
 
+import dev.belljar.admission.Permit;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
@@ -42,12 +43,15 @@ public final class PictureScaler {
 
     private final Runner runner;
     private final Profile profile;
+    private final Order order;
     private final Cancellation cancellation;
-    private final Supplier<Admission.Permit> place;
+    private final Supplier<Permit> place;
     private Duration spent = Duration.ZERO;
     private boolean lacksPillow;
 
-    private PictureScaler(Runner runner, Profile project, Cancellation cancellation, Supplier<Admission.Permit> place) {
+    private PictureScaler(
+            Runner runner, Profile project, Order order, Cancellation cancellation, Supplier<Permit> place) {
+        this.order = order;
         this.runner = runner;
         this.profile = Runtimes.program(Language.PYTHON, project.limits(), project.workdir());
         this.cancellation = cancellation;
@@ -55,13 +59,13 @@ public final class PictureScaler {
     }
 
     /** It uses the run's own place: if it waited for another, runs that held every place would wait for each other. */
-    static PictureScaler withinRun(Runner runner, Profile project, Cancellation cancellation) {
-        return new PictureScaler(runner, project, cancellation, () -> () -> {});
+    static PictureScaler withinRun(Runner runner, Profile project, Order order, Cancellation cancellation) {
+        return new PictureScaler(runner, project, order, cancellation, () -> () -> {});
     }
 
     /** For a call that runs no code. It waits for a place only if it has something to scale. */
     public static PictureScaler queued(Runner runner, Profile project, Order order, Cancellation cancellation) {
-        return new PictureScaler(runner, project, cancellation, () -> runner.turn(order, false, cancellation));
+        return new PictureScaler(runner, project, order, cancellation, () -> runner.turn(order, false, cancellation));
     }
 
     /** The content as it is, if that fits. */
@@ -101,7 +105,7 @@ public final class PictureScaler {
         };
         Outcome outcome;
         try (var _ = place.get()) {
-            outcome = runner.runUnrecorded(new Job(profile, program), file, content, listener, cancellation);
+            outcome = runner.runUnrecorded(order, new Job(profile, program), file, content, listener, cancellation);
         }
         spent = spent.plus(outcome.duration());
         lacksPillow = outcome.exitCode() == NO_PILLOW;

@@ -26,6 +26,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,12 @@ final class ProjectWorkdir implements Workdir, Collector {
     /** A program that opens its own file finds it under one of these: see runtimes/belljar_runtime/program_file.py. */
     private static final Set<String> PROGRAM_NAMES = Set.of(".main.py", ".main.sh");
 
-    private record Stager(Sandbox sandbox) implements WorkingCopy.Stager {
+    private record Stager(Sandbox sandbox, LongConsumer needing) implements WorkingCopy.Stager {
+        @Override
+        public void expect(long bytes) {
+            needing.accept(bytes);
+        }
+
         @Override
         public String stage(
                 String path, long size, Mode mode, Instant modified, Optional<String> sha256, InputStream content)
@@ -106,10 +112,10 @@ final class ProjectWorkdir implements Workdir, Collector {
     }
 
     @Override
-    public void stage(Sandbox sandbox) throws IOException {
+    public void stage(Sandbox sandbox, LongConsumer needing) throws IOException {
         var keeper = contents.keeper().orElse(sandbox);
         try {
-            checkout.mirror(work.inputs(), new Stager(keeper));
+            checkout.mirror(work.inputs(), new Stager(keeper, needing));
             keeper.settle();
         } catch (StagingException e) {
             contents.copy().forget(e.missing());

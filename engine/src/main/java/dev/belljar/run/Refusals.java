@@ -20,10 +20,6 @@ final class Refusals {
                 cause);
     }
 
-    static BelljarException cancelled() {
-        return new BelljarException(ErrorCode.UNAVAILABLE, "The call was cancelled before its code ran.");
-    }
-
     static BelljarException closed() {
         return new BelljarException(ErrorCode.UNAVAILABLE, "Belljar is stopping. Try again when it is back.");
     }
@@ -32,9 +28,18 @@ final class Refusals {
         return new BelljarException(ErrorCode.UNAVAILABLE, "The back end is still starting. Try again shortly.");
     }
 
-    static BelljarException nearCapacity() {
+    static BelljarException evicted() {
         return new BelljarException(
-                ErrorCode.BUSY, "Belljar is busy: its sandboxes are close to --total-memory. Try again shortly.");
+                ErrorCode.BUSY,
+                "The call was stopped, since the server's --total-memory ran short and its account or user had the most"
+                        + " of it. No file was changed. Try again with less at once, or close sessions that are not needed.");
+    }
+
+    static BelljarException starved() {
+        return new BelljarException(
+                ErrorCode.BUSY,
+                "The server's --total-memory ran out during the call, which was within its own limit. No file was"
+                        + " changed. Try again shortly.");
     }
 
     static BelljarException noSandbox(IOException cause) {

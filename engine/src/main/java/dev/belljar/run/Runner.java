@@ -1,5 +1,8 @@
 package dev.belljar.run;
 
+import dev.belljar.admission.Admission;
+import dev.belljar.admission.MemoryLedger;
+import dev.belljar.admission.Permit;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.ledger.Order;
@@ -18,7 +21,6 @@ import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
 import java.io.InputStream;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -28,8 +30,17 @@ import org.jdbi.v3.core.Handle;
 
 /** The one lifecycle of a run, a graded case and a session's call. */
 public final class Runner {
-    /** How often a patient run looks whether the sandboxes' memory has room for it. */
-    private static final Duration CROWDED_PAUSE = Duration.ofMillis(100);
+    /** The files need more memory than there is room for just now. None has been staged. */
+    private static final class NoRoom extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        final long bytes;
+
+        NoRoom(long bytes) {
+            super(null, null, false, false);
+            this.bytes = bytes;
+        }
+    }
 
     private final Admission admission;
     private final Sandboxes sandboxes;
@@ -57,7 +68,7 @@ public final class Runner {
     /** The same, on a project's files. Its changes are on disk when this returns; if this throws, there are none. */
     public ProjectResult run(
             Order order, Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
-        var scaler = PictureScaler.withinRun(this, job.profile(), cancellation);
+        var scaler = PictureScaler.withinRun(this, job.profile(), order, cancellation);
         var alone = fresh(
                 order,
                 job,
@@ -92,12 +103,28 @@ public final class Runner {
                 cancellation,
                 () -> {
                     var supply = sandboxes.supply(cancellation);
-                    try (var turn = repeats.turn(
-                            project.map(Project::id).orElse(""), () -> job.isRepeatable() && transcript.isUnheard())) {
-                        while (true) {
+                    var claim = source.claim().orElseGet(() -> memory().claim(order.caller()));
+                    var metered = claim.call(cancellation);
+                    try (metered;
+                            var turn = repeats.turn(
+                                    project.map(Project::id).orElse(""),
+                                    () -> job.isRepeatable() && transcript.isUnheard())) {
+                        for (long files = 0; ; ) {
+                            claim.reserve(files, job.patient(), cancellation);
                             try (var lease = source.take(supply)) {
+                                claim.meter(lease::memoryInUse);
                                 return call(
-                                        order, job, supply.backend(), lease, turn, transcript, recording, cancellation);
+                                        order,
+                                        job,
+                                        supply.backend(),
+                                        lease,
+                                        metered,
+                                        turn,
+                                        transcript,
+                                        recording,
+                                        cancellation);
+                            } catch (NoRoom e) {
+                                files = e.bytes;
                             } catch (Checkout.Overtaken e) {
                                 transcript.restart();
                                 turn.await(e.paths(), cancellation);
@@ -105,6 +132,9 @@ public final class Runner {
                         }
                     } catch (IOException e) {
                         source.failed(e);
+                        if (metered.wasEvicted()) {
+                            throw Refusals.evicted();
+                        }
                         throw e instanceof StagingException staging && staging.isOutOfRoom()
                                 ? Refusals.noRoom(staging)
                                 : sandboxes.failed(Refusals.sandboxDied(e));
@@ -118,26 +148,40 @@ public final class Runner {
             Job job,
             Backend backend,
             Lease lease,
+            MemoryLedger.Call metered,
             Repeats.Turn turn,
             Transcript transcript,
             Recording recording,
             Cancellation cancellation)
             throws IOException {
         var workdir = lease.workdir();
-        workdir.stage(lease.sandbox());
+        workdir.stage(lease.sandbox(), bytes -> {
+            if (!metered.claim().tryReserve(bytes)) {
+                throw new NoRoom(bytes);
+            }
+        });
+        if (metered.wasEvicted()) {
+            throw Refusals.evicted();
+        }
         var inputs = order.receipt().map(_ -> workdir.inputs());
         inputs.ifPresent(runs::expect);
         if (!cancellation.tryBegin()) {
-            throw Refusals.cancelled();
+            throw Cancellation.beforeCodeRan();
         }
         var witness = inputs.map(given -> new Witness(order, job, backend, given));
         var program = transcript.fit(witness.map(Witness::program).orElse(job.program()));
-        var outcome = lease.run(program, transcript, cancellation);
+        var outcome = lease.run(program, transcript, metered.stop());
         sandboxes.passed();
         var run = lease.report(Results.of(job.sized(), program.code(), backend, outcome, transcript), recording);
         recording.note(run, transcript.joined(run), witness, workdir);
         if (stopping && run.endedBy() == EndedBy.CANCEL) {
             throw recording.refuse(run, Refusals.closed());
+        }
+        var shortage = Shortage.of(outcome.usage(), job.sized().limits().memory());
+        if (run.endedBy() == EndedBy.CANCEL && metered.wasEvicted()) {
+            throw recording.refuse(run, Refusals.evicted());
+        } else if (run.endedBy() == EndedBy.MEMORY && shortage == Shortage.SERVER && !metered.isAlone()) {
+            throw recording.refuse(run, Refusals.starved());
         }
         ProjectResult result;
         try {
@@ -152,16 +196,14 @@ public final class Runner {
             recording.rolledBack();
             result = ProjectResult.of(run.warnedOf(List.of(e.getMessage())));
         }
-        return new Observed(
-                recording.finish(result),
-                Shortage.of(outcome.usage(), job.sized().limits().memory()));
+        return new Observed(recording.finish(result), shortage);
     }
 
     private Lease.Source fresh(Order order, Job job, Supplier<Workdir> files) {
         return supply -> {
             var workdir = files.get();
             try {
-                boolean floods = admission.floods(order.caller().account());
+                boolean floods = admission.queue().floods(order.caller().account());
                 return new Lease.Fresh(
                         sandboxes.take(supply, workdir.isUnused() ? job : job.withFiles(), floods), workdir);
             } catch (RuntimeException e) {
@@ -201,12 +243,23 @@ public final class Runner {
 
     /** Runs a job of Belljar's own on one file, in a place that the caller holds. It is in nobody's record of runs. */
     Outcome runUnrecorded(
-            Job job, StagedFile file, InputStream content, OutputListener listener, Cancellation cancellation) {
+            Order order,
+            Job job,
+            StagedFile file,
+            InputStream content,
+            OutputListener listener,
+            Cancellation cancellation) {
         return Attempt.join(CompletableFuture.supplyAsync(
                 () -> {
-                    try (var lease = sandboxes.take(sandboxes.supply(cancellation), job.withFiles(), false)) {
+                    try (var metered = memory().claim(order.caller()).call(cancellation);
+                            var lease = sandboxes.take(sandboxes.supply(cancellation), job.withFiles(), false)) {
+                        metered.claim().meter(lease.sandbox()::memoryInUse);
                         var _ = lease.sandbox().stage(file, content);
-                        return lease.sandbox().run(job.program(), listener, cancellation);
+                        var outcome = lease.sandbox().run(job.program(), listener, metered.stop());
+                        if (metered.wasEvicted()) {
+                            throw Refusals.evicted();
+                        }
+                        return outcome;
                     } catch (IOException e) {
                         throw Refusals.sandboxDied(e);
                     }
@@ -221,21 +274,14 @@ public final class Runner {
         return recording.finish(result);
     }
 
-    Admission.Permit turn(Order order, boolean patient, Cancellation cancellation) {
-        String account = order.caller().account();
-        while (!stopping) {
-            if (!patient) {
-                return admission.acquire(account, cancellation);
-            }
-            var permit = admission.await(account, cancellation);
-            if (!sandboxes.nearCapacity()) {
-                return permit;
-            }
-            permit.close();
-            if (cancellation.await(CROWDED_PAUSE)) {
-                throw Refusals.cancelled();
-            }
+    Permit turn(Order order, boolean patient, Cancellation cancellation) {
+        if (stopping) {
+            throw Refusals.closed();
         }
-        throw Refusals.closed();
+        return admission.acquire(order.caller().account(), patient, cancellation);
+    }
+
+    MemoryLedger memory() {
+        return admission.memory();
     }
 }

@@ -1,5 +1,6 @@
 package dev.belljar.run;
 
+import dev.belljar.admission.MemoryLedger;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
@@ -19,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The back end in use and its pool. It is chosen at first need, and again at each need until one is usable. */
-public final class Sandboxes implements AutoCloseable {
+public final class Sandboxes implements MemoryLedger.Machine, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Sandboxes.class);
 
     /** How long a passed run vouches for the back end. */
@@ -36,7 +37,7 @@ public final class Sandboxes implements AutoCloseable {
     record Supply(Backend backend, Pool pool, ChosenSizes chosen, KeptCopies copies) {}
 
     private final BackendChooser chooser;
-    private final ByteSize roomForCopies;
+    private final ByteSize totalMemory;
     private final Attempt<Supply> supply = new Attempt<>(this::open);
     private final Attempt<Supply> proof = new Attempt<>(this::prove);
     private final Attempt<Inventory> inventory = new Attempt<>(this::takeInventory);
@@ -48,7 +49,7 @@ public final class Sandboxes implements AutoCloseable {
     private volatile long vouchedUntil = System.nanoTime();
 
     public Sandboxes(BackendChooser chooser, ByteSize totalMemory) {
-        this.roomForCopies = new ByteSize(totalMemory.bytes() / SHARE_FOR_COPIES);
+        this.totalMemory = totalMemory;
         this.chooser = chooser;
     }
 
@@ -103,9 +104,6 @@ public final class Sandboxes implements AutoCloseable {
 
     Pool.Lease take(Supply from, Job job, boolean leaveOne) {
         var profile = Runtimes.suiting(job.sized(), job.program().code());
-        if (!job.patient()) {
-            requireRoom(from);
-        }
         return take(from, job.memory().isPresent() ? from.chosen().poolFor(profile) : from.pool(), profile, leaveOne);
     }
 
@@ -114,7 +112,6 @@ public final class Sandboxes implements AutoCloseable {
         var wanted = Runtimes.suiting(job.sized(), job.program().code());
         return from.copies().take(work, wanted).flatMap(kept -> {
             try {
-                requireRoom(from);
                 var profile = wanted.withPreload(from.backend().preload(wanted));
                 var sandbox = kept.volume.take(profile);
                 var contents = new ProjectWorkdir.Contents(kept.copy, Optional.of(kept.volume.files()));
@@ -133,20 +130,21 @@ public final class Sandboxes implements AutoCloseable {
         opened().ifPresent(from -> from.copies().discard(projects));
     }
 
-    /** Whether a run that started now would be answered busy for want of memory. */
-    boolean nearCapacity() {
-        return opened().filter(Sandboxes::isFull).isPresent();
+    @Override
+    public long totalMemory() {
+        return opened().map(from -> from.backend().totalMemory())
+                .orElse(totalMemory)
+                .bytes();
     }
 
-    private static boolean isFull(Supply from) {
-        var backend = from.backend();
-        return backend.nearCapacity() && (!from.copies().discard(_ -> true) || backend.nearCapacity());
+    @Override
+    public boolean usesMoreThan(long bytes) {
+        return opened().map(from -> from.backend().usesMoreMemoryThan(bytes)).orElse(bytes < 0);
     }
 
-    private static void requireRoom(Supply from) {
-        if (isFull(from)) {
-            throw Refusals.nearCapacity();
-        }
+    @Override
+    public boolean dropCaches() {
+        return opened().filter(from -> from.copies().discard(_ -> true)).isPresent();
     }
 
     private Pool.Lease take(Supply from, Pool pool, Profile profile, boolean leaveOne) {
@@ -216,7 +214,8 @@ public final class Sandboxes implements AutoCloseable {
             if (!closed) {
                 var pool = new Pool(backend, poolSize);
                 warmProfiles.forEach(pool::warm);
-                var copies = new KeptCopies(backend, poolSize > 0 ? roomForCopies : new ByteSize(0));
+                var copies = new KeptCopies(
+                        backend, new ByteSize(poolSize > 0 ? totalMemory.bytes() / SHARE_FOR_COPIES : 0));
                 opened = new Supply(backend, pool, new ChosenSizes(backend, poolSize), copies);
                 passed();
                 return opened;

@@ -1,5 +1,6 @@
 package dev.belljar.run;
 
+import dev.belljar.admission.Permit;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.sandbox.OutputListener;
@@ -89,7 +90,7 @@ final class Transcript implements OutputListener {
      *
      * @param permit is closed as soon as the work is done
      */
-    <T> T replayWhile(Cancellation cancellation, Supplier<T> work, Admission.Permit permit) {
+    <T> T replayWhile(Cancellation cancellation, Supplier<T> work, Permit permit) {
         var hearing = listener;
         var result = CompletableFuture.supplyAsync(
                 () -> {

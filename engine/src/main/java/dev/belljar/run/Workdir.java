@@ -5,6 +5,7 @@ import dev.belljar.project.Rider;
 import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.LongConsumer;
 
 /** Where the files of a call's working directory come from, and what becomes of them. */
 interface Workdir extends AutoCloseable {
@@ -21,7 +22,8 @@ interface Workdir extends AutoCloseable {
         return false;
     }
 
-    default void stage(Sandbox sandbox) throws IOException {}
+    /** @param needing is first told how many bytes are to come, where those can be many. It may throw */
+    default void stage(Sandbox sandbox, LongConsumer needing) throws IOException {}
 
     /** What was staged. */
     default List<Evidence.Input> inputs() {

@@ -1,10 +1,11 @@
 package dev.belljar.session;
 
+import dev.belljar.admission.Permit;
+import dev.belljar.admission.RunQueue;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
 import dev.belljar.project.Projects;
-import dev.belljar.run.Admission;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.OutputListener;
@@ -30,7 +31,7 @@ final class Seats implements AutoCloseable {
     /** A session's place. The turn guards {@code session} and {@code lease}; the lock of {@code Seats}, the rest. */
     private final class Seat {
         final SessionKey key;
-        final Admission turn = new Admission(1, WAITING_CALLS);
+        final RunQueue turn = new RunQueue(1, WAITING_CALLS);
         final List<Cancellation> calls = new ArrayList<>();
         Session session;
         Instant createdAt = Instant.now();
@@ -91,7 +92,7 @@ final class Seats implements AutoCloseable {
             }
             return once(key, command, request, lastCheck, listener, cancellation);
         }
-        try (var _ = seat.get().turn.acquire(cancellation)) {
+        try (var _ = seat.get().turn.acquire("", cancellation)) {
             var lease = hold(seat.get());
             lastCheck.accept(plan(caller, request));
             return take(seat.get(), lease, command, request, listener, cancellation);
@@ -102,7 +103,7 @@ final class Seats implements AutoCloseable {
 
     void giveUp(SessionKey key, Cancellation cancellation) {
         sit(key, cancellation, false).ifPresent(seat -> {
-            try (var _ = seat.turn.acquire(cancellation)) {
+            try (var _ = seat.turn.acquire("", cancellation)) {
                 renew(seat, "the replica that had it was being stopped");
             } finally {
                 leave(seat, cancellation);
@@ -253,14 +254,14 @@ final class Seats implements AutoCloseable {
 
     private void endIfIdle(Seat seat, BooleanSupplier isDue, String why) {
         var place = new Cancellation();
-        Admission.Permit turn;
+        Permit turn;
         synchronized (this) {
             if (!seat.calls.isEmpty() || !isDue.getAsBoolean()) {
                 return;
             }
             seat.calls.add(place);
             // Nobody has it, and a call that comes now must go after us.
-            turn = seat.turn.acquire(place);
+            turn = seat.turn.acquire("", place);
         }
         try (turn) {
             renew(seat, why);
@@ -270,7 +271,7 @@ final class Seats implements AutoCloseable {
     }
 
     private void renewInTurn(Seat seat, Cancellation place, String why) {
-        try (var _ = seat.turn.acquire(new Cancellation())) {
+        try (var _ = seat.turn.acquire("", new Cancellation())) {
             renew(seat, why);
         } finally {
             leave(seat, place);

@@ -79,7 +79,7 @@ final class Session implements AutoCloseable {
     Answer answer(Command command, Request request, Binding next, OutputListener listener, Cancellation cancellation) {
         if (!interpreter.isLive()) {
             if (hasState) {
-                lose("its sandbox ended between calls");
+                lose(interpreter.whyEnded());
             }
             interpreter.close();
         }
@@ -132,6 +132,8 @@ final class Session implements AutoCloseable {
             };
         } catch (BelljarException e) {
             if (!hasState || interpreter.isLive()) {
+                // If its code ran, the copy from before the call before it has gone.
+                last = last.filter(_ -> !call.cancellation().hasBegun());
                 throw e;
             }
             lose("its sandbox failed during an earlier call");

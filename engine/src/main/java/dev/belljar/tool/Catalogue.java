@@ -1,7 +1,7 @@
 package dev.belljar.tool;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.belljar.account.Accounts;
+import dev.belljar.admission.Admission;
 import dev.belljar.approval.Approvals;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
@@ -39,7 +39,7 @@ public final class Catalogue {
     private final ConfirmedTool patientPython;
     private final Runner runner;
     private final Sessions sessions;
-    private final Accounts accounts;
+    private final Admission admission;
     private final Retries retries;
     private final Projects projects;
     private final CallLimits limits;
@@ -50,7 +50,7 @@ public final class Catalogue {
             Projects projects,
             Sessions sessions,
             Approvals approvals,
-            Accounts accounts,
+            Admission admission,
             Retries retries,
             TestGenerator generator,
             boolean asks,
@@ -83,7 +83,7 @@ public final class Catalogue {
                 new PythonTool(runner, projects, sessions, limits, limits.maxTimeout()), approvals, asks);
         this.runner = runner;
         this.sessions = sessions;
-        this.accounts = accounts;
+        this.admission = admission;
         this.retries = retries;
         this.projects = projects;
         this.limits = limits;
@@ -127,7 +127,7 @@ public final class Catalogue {
     }
 
     Reply call(List<Tool> offered, String name, JsonNode arguments, Call call) {
-        accounts.admit(call.caller());
+        admission.count(call.caller());
         var tool = named(offered, name);
         var checked = Arguments.check(tool.parameters(), arguments);
         return refundedIfElsewhere(call, () -> tool.call(checked, call));
@@ -139,7 +139,7 @@ public final class Catalogue {
      * @param impatience ends the wait for that call, if it is still running
      */
     public Retries.Outcome callOnce(String name, JsonNode arguments, Call call, String key, Cancellation impatience) {
-        accounts.admit(call.caller());
+        admission.count(call.caller());
         var tool = named(name);
         var checked = Arguments.check(tool.parameters(), arguments);
         return refundedIfElsewhere(call, () -> once(tool, checked, arguments, call, key, impatience));
@@ -161,7 +161,7 @@ public final class Catalogue {
         try {
             return work.get();
         } catch (Elsewhere e) {
-            accounts.refund(call.caller());
+            admission.refund(call.caller());
             call.person().giveBack();
             throw e;
         }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.account.Names;
-import dev.belljar.account.Shares;
+import dev.belljar.admission.Shares;
 import dev.belljar.config.RunCodeOptions;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;

@@ -128,7 +128,7 @@ class TrustTest {
         Await.until(
                 "the call waits",
                 () -> thread.getState() == Thread.State.WAITING
-                        && Arrays.toString(thread.getStackTrace()).contains("Admission.acquire"));
+                        && Arrays.toString(thread.getStackTrace()).contains("RunQueue.acquire"));
         return call;
     }
 }

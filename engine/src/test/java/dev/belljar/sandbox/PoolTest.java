@@ -166,7 +166,12 @@ class PoolTest {
         }
 
         @Override
-        public boolean nearCapacity() {
+        public ByteSize totalMemory() {
+            return real.totalMemory();
+        }
+
+        @Override
+        public boolean usesMoreMemoryThan(long bytes) {
             asked = true;
             return full;
         }

@@ -1,5 +1,6 @@
 package dev.belljar.sandbox;
 
+import dev.belljar.core.ByteSize;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -38,8 +39,11 @@ public interface Backend extends AutoCloseable {
         return false;
     }
 
-    /** Whether all sandboxes together are close to their common memory cap. */
-    boolean nearCapacity();
+    /** What all sandboxes together may use. */
+    ByteSize totalMemory();
+
+    /** Whether they use more than this, apart from what the kernel can drop. It answers at once. */
+    boolean usesMoreMemoryThan(long bytes);
 
     /** Kills and removes every guest that is left. */
     @Override

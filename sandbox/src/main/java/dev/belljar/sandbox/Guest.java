@@ -73,6 +73,11 @@ public interface Guest extends AutoCloseable {
      */
     Usage usage();
 
+    /** In bytes, with its scratch files. It answers at once: with zero where that is unknown, or once it has gone. */
+    default long memoryInUse() {
+        return 0;
+    }
+
     /** The CPU time so far, as seen from outside while the guest runs. It may block. */
     default Optional<Duration> cpuSoFar() {
         return usage().cpu();

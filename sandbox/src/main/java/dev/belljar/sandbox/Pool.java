@@ -200,7 +200,7 @@ public final class Pool implements AutoCloseable {
                 return true;
             }
         }
-        return !backend.nearCapacity();
+        return !backend.usesMoreMemoryThan(backend.totalMemory().bytes() / 4 * 3);
     }
 
     private void addOne(Profile profile, Shelf shelf, int startedIn) {

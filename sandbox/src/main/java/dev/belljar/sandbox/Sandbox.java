@@ -248,6 +248,11 @@ public final class Sandbox implements AutoCloseable {
         return transfer.isPlain();
     }
 
+    /** In bytes, with its scratch files. It answers at once: with zero where that is unknown. */
+    public long memoryInUse() {
+        return guest.memoryInUse();
+    }
+
     /** False once the supervisor is known to have died, as a ready one does with its template or its engine. */
     public boolean isAlive() {
         return guest.isAlive();
@@ -293,8 +298,9 @@ public final class Sandbox implements AutoCloseable {
 
     private StagingException notStaged(IOException failure) {
         if (diedOfMemory()) {
-            return new StagingException(
-                    "the sandbox's memory, which holds its files, is full", true, List.of(), failure);
+            boolean own = !guest.usage().wasStarvedWithin(profile.limits().memory());
+            String full = own ? "the sandbox's memory, which holds its files," : "the server's --total-memory";
+            return new StagingException(full + " is full", own, List.of(), failure);
         }
         String cause = failure instanceof GuestFailure
                 ? String.valueOf(failure.getMessage())
@@ -302,7 +308,8 @@ public final class Sandbox implements AutoCloseable {
         return new StagingException(cause, false, List.of(), failure);
     }
 
-    private boolean diedOfMemory() {
+    /** For one that has failed. It is killed, if it was not yet dead. */
+    public boolean diedOfMemory() {
         guest.kill();
         return guest.usage().since(atReady).memoryKills() > 0;
     }

@@ -167,11 +167,11 @@ class DockerContainerTest {
                             new Limits.Scratch("/tmp", ByteSize.mebibytes(128)),
                             LIMITS.scratch().getLast()));
             try (var sandbox = Sandbox.start(backend, Runtimes.program(Language.BASH, roomy, "/tmp"))) {
-                assertThat(backend.nearCapacity()).isFalse();
+                assertThat(backend.usesMoreMemoryThan(90 << 20)).isFalse();
                 run(sandbox, "head -c 100M /dev/zero > ballast", "", LONG);
-                await("near capacity", backend::nearCapacity);
+                await("near capacity", () -> sandbox.memoryInUse() > 90 << 20 && backend.usesMoreMemoryThan(90 << 20));
             }
-            assertThat(backend.nearCapacity()).isFalse();
+            assertThat(backend.usesMoreMemoryThan(90 << 20)).isFalse();
         }
     }
 }

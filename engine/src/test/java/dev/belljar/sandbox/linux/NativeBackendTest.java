@@ -24,8 +24,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -218,27 +216,6 @@ class NativeBackendTest {
         }
         assertThat(Processes.guests()).isEmpty();
         assertThat(guestDescriptors()).isEqualTo(sockets);
-    }
-
-    @Test
-    void nearTheCommonMemoryCapCallsAreAnsweredBusy() throws Exception {
-        try (var jar = new Jar(NATIVE.with(Options.TOTAL_MEMORY, "300MiB").with(Options.CONCURRENCY, "2"))) {
-            var holding = new CountDownLatch(1);
-            var release = new Cancellation();
-            var holder = CompletableFuture.supplyAsync(() -> jar.run(
-                    Map.of(
-                            "language",
-                            "python",
-                            "code",
-                            "import time; b = b'x' * (272 << 20); print(1); time.sleep(60)"),
-                    new Call(Caller.LOCAL, (_, _) -> holding.countDown(), release)));
-            holding.await();
-            assertThatThrownBy(() -> jar.run("bash", "true"))
-                    .isInstanceOfSatisfying(
-                            BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.BUSY));
-            release.cancel();
-            assertThat(holder.get().endedBy()).isEqualTo(EndedBy.CANCEL);
-        }
     }
 
     @Test

@@ -112,8 +112,13 @@ final class DockerBackend implements Backend {
     }
 
     @Override
-    public boolean nearCapacity() {
-        return memory.isNearTotal();
+    public ByteSize totalMemory() {
+        return abilities.within(totalMemory);
+    }
+
+    @Override
+    public boolean usesMoreMemoryThan(long bytes) {
+        return memory.inUse() > bytes;
     }
 
     @Override
@@ -174,7 +179,8 @@ final class DockerBackend implements Backend {
                     request.path("HostConfig"),
                     engine.get(container.path("/json")).path("HostConfig"));
             // Attached first, so that the container never runs without a connection whose end will end it.
-            guest = new DockerGuest(container, Attachment.open(engine, container.name()), () -> remove(container));
+            guest = new DockerGuest(
+                    container, Attachment.open(engine, container.name()), memory, () -> remove(container));
             guests.put(container.name(), guest);
             engine.post(container.path("/start"));
         } catch (IOException | RuntimeException e) {

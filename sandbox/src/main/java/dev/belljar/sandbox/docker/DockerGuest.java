@@ -15,11 +15,13 @@ import org.jspecify.annotations.Nullable;
 final class DockerGuest implements Guest {
     private final Container container;
     private final Attachment attachment;
+    private final MemoryWatch memory;
     private final Runnable remove;
     private @Nullable CompletableFuture<Void> removal;
 
     /** @param remove kills and removes the container; it is run once */
-    DockerGuest(Container container, Attachment attachment, Runnable remove) {
+    DockerGuest(Container container, Attachment attachment, MemoryWatch memory, Runnable remove) {
+        this.memory = memory;
         this.container = container;
         this.attachment = attachment;
         this.remove = remove;
@@ -58,6 +60,11 @@ final class DockerGuest implements Guest {
     @Override
     public Optional<Duration> cpuSoFar() {
         return container.cpuUsed();
+    }
+
+    @Override
+    public long memoryInUse() {
+        return memory.inUse(container);
     }
 
     @Override

@@ -10,10 +10,9 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Adds up what the containers use, since the Engine API has no common cap for them. The engine is slow to tell, so it
- * is asked in the background, and only while the containers' own limits could reach the total.
+ * is asked in the background, and only while the containers' own limits could reach half of the total.
  */
 final class MemoryWatch {
-    private static final double NEAR = 0.9;
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
     /** A Belljar that has had no call for this long stops asking. */
@@ -27,7 +26,7 @@ final class MemoryWatch {
     private boolean sampling;
 
     MemoryWatch(ByteSize total) {
-        this.threshold = (long) (total.bytes() * NEAR);
+        this.threshold = total.bytes() / 2;
     }
 
     void add(Container container, ByteSize limit) {
@@ -39,9 +38,14 @@ final class MemoryWatch {
         shares.remove(container);
     }
 
-    boolean isNearTotal() {
+    long inUse(Container container) {
+        var share = shares.get(container);
+        return share == null ? 0 : share.used();
+    }
+
+    long inUse() {
         resume();
-        return shares.values().stream().mapToLong(Share::used).sum() >= threshold;
+        return shares.values().stream().mapToLong(Share::used).sum();
     }
 
     private synchronized void resume() {

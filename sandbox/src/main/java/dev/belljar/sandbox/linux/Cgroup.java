@@ -157,18 +157,23 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
         return cpu().map(cpu -> new Load(cpu.toNanos(), (int) runnable));
     }
 
-    /** Whether more than this is in use, apart from cached files, which the kernel can drop. */
-    boolean usesMoreMemoryThan(long bytes) {
-        long used = number(Controller.MEMORY, unified ? "memory.current" : "memory.usage_in_bytes", "")
-                .orElse(0L);
+    /** Apart from cached files, which the kernel can drop. */
+    long memoryInUse() {
         String prefix = unified ? "" : "total_";
-        return used > bytes
-                && used
-                                - number(Controller.MEMORY, "memory.stat", prefix + "inactive_file")
-                                        .orElse(0L)
-                                - number(Controller.MEMORY, "memory.stat", prefix + "active_file")
-                                        .orElse(0L)
-                        > bytes;
+        String stat = text(Controller.MEMORY, "memory.stat");
+        long cached = number(stat, prefix + "inactive_file").orElse(0L)
+                + number(stat, prefix + "active_file").orElse(0L);
+        return Math.max(0, charged() - cached);
+    }
+
+    /** The first figure is far quicker to read, and mostly enough. */
+    boolean usesMoreMemoryThan(long bytes) {
+        return charged() > bytes && memoryInUse() > bytes;
+    }
+
+    private long charged() {
+        return number(Controller.MEMORY, unified ? "memory.current" : "memory.usage_in_bytes", "")
+                .orElse(0L);
     }
 
     void remove() {
@@ -215,14 +220,16 @@ record Cgroup(boolean unified, Map<Controller, Path> folders) {
 
     /** The number after the key, or with an empty key the file's only number. */
     private Optional<Long> number(Controller controller, String name, String key) {
-        return file(controller, name).flatMap(file -> {
-            String text = "\n" + text(file) + "\n";
-            String label = key.isEmpty() ? "\n" : "\n" + key + " ";
-            int at = text.indexOf(label) + label.length();
-            return at < label.length() || text.charAt(at) == '\n'
-                    ? Optional.empty()
-                    : Optional.of(Long.parseLong(text, at, text.indexOf('\n', at), 10));
-        });
+        return number(text(controller, name), key);
+    }
+
+    private static Optional<Long> number(String lines, String key) {
+        String text = "\n" + lines + "\n";
+        String label = key.isEmpty() ? "\n" : "\n" + key + " ";
+        int at = text.indexOf(label) + label.length();
+        return at < label.length() || text.charAt(at) == '\n'
+                ? Optional.empty()
+                : Optional.of(Long.parseLong(text, at, text.indexOf('\n', at), 10));
     }
 
     private String text(Controller controller, String name) {

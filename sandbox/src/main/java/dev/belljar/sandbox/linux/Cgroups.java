@@ -20,7 +20,6 @@ final class Cgroups implements AutoCloseable {
     private static final String NAME = PREFIX + "[0-9a-f]{32}";
     private static final int LOCK_EXCLUSIVE_NOW = 2 | 4;
     private static final int CLAIM_ATTEMPTS = 5;
-    private static final double NEAR = 0.9;
 
     /** The back ends of one JVM share its cgroup: one must not step out of the leaf while another is settling in. */
     private static final Object MOVING = new Object();
@@ -93,8 +92,8 @@ final class Cgroups implements AutoCloseable {
         return parent.child("sandbox-" + children.incrementAndGet());
     }
 
-    boolean nearCapacity() {
-        return parent.usesMoreMemoryThan((long) (totalMemory.bytes() * NEAR));
+    boolean usesMoreMemoryThan(long bytes) {
+        return parent.usesMoreMemoryThan(bytes);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.belljar.sandbox.linux;
 
+import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Guest;
 import dev.belljar.sandbox.Limits;
@@ -128,8 +129,13 @@ final class NativeBackend implements Backend {
     }
 
     @Override
-    public boolean nearCapacity() {
-        return cgroups.nearCapacity();
+    public ByteSize totalMemory() {
+        return cgroups.totalMemory();
+    }
+
+    @Override
+    public boolean usesMoreMemoryThan(long bytes) {
+        return cgroups.usesMoreMemoryThan(bytes);
     }
 
     /** A second caller waits for the first, so that a JVM on its way out leaves no cgroup. */

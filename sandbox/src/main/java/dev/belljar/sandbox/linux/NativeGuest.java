@@ -211,6 +211,11 @@ final class NativeGuest implements Guest {
     }
 
     @Override
+    public long memoryInUse() {
+        return cgroup.memoryInUse();
+    }
+
+    @Override
     public String diagnostics() {
         var process = launched;
         return process == null ? "" : process.diagnostics();

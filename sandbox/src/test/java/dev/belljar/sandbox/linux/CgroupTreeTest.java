@@ -146,9 +146,9 @@ class CgroupTreeTest {
             var parent = parent(cgroups, Controller.MEMORY);
             Files.writeString(parent.resolve("memory.current"), TOTAL.bytes() + "\n");
             Files.writeString(parent.resolve("memory.stat"), "inactive_file 60000000\nactive_file 60000000\n");
-            assertThat(cgroups.nearCapacity()).isFalse();
+            assertThat(cgroups.usesMoreMemoryThan(TOTAL.bytes() * 9 / 10)).isFalse();
             Files.writeString(parent.resolve("memory.stat"), "shmem 120000000\ninactive_file 0\nactive_file 0\n");
-            assertThat(cgroups.nearCapacity()).isTrue();
+            assertThat(cgroups.usesMoreMemoryThan(TOTAL.bytes() * 9 / 10)).isTrue();
         }
     }
 

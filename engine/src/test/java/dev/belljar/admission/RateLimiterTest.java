@@ -1,4 +1,4 @@
-package dev.belljar.account;
+package dev.belljar.admission;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,9 +13,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class RatesTest {
+class RateLimiterTest {
     private final AtomicLong now = new AtomicLong();
-    private final Rates rates = new Rates(now::get);
+    private final RateLimiter rates = new RateLimiter(now::get);
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 7, 20, 60, 1000})

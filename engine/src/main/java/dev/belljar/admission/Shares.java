@@ -1,4 +1,4 @@
-package dev.belljar.account;
+package dev.belljar.admission;
 
 import java.util.HashMap;
 import java.util.Map;

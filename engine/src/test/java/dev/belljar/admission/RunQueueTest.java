@@ -1,4 +1,4 @@
-package dev.belljar.run;
+package dev.belljar.admission;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,16 +15,16 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class AdmissionTest {
-    private Admission admission = new Admission(1, 2);
+class RunQueueTest {
+    private RunQueue queue = new RunQueue(1, 2);
     private final List<String> events = new CopyOnWriteArrayList<>();
 
     @Test
     void callsWaitInOrderAndAFullQueueAnswersBusy() throws Exception {
-        var running = admission.acquire(new Cancellation());
+        var running = queue.acquire("", new Cancellation());
         queue("first", new Cancellation());
         var last = queue("second", new Cancellation());
-        assertThatThrownBy(() -> admission.acquire(new Cancellation()))
+        assertThatThrownBy(() -> queue.acquire("", new Cancellation()))
                 .isInstanceOfSatisfying(
                         BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.BUSY));
         assertThat(events).isEmpty();
@@ -35,7 +35,7 @@ class AdmissionTest {
 
     @Test
     void aCancelledOrInterruptedCallGivesUpItsPlace() throws Exception {
-        var running = admission.acquire(new Cancellation());
+        var running = queue.acquire("", new Cancellation());
         var cancellation = new Cancellation();
         var cancelled = queue("cancelled", cancellation);
         var interrupted = queue("interrupted", new Cancellation());
@@ -51,8 +51,8 @@ class AdmissionTest {
 
     @Test
     void aQuietAccountGoesNextAndAFloodStillHasItsTurns() throws Exception {
-        admission = new Admission(1, 10);
-        var running = admission.acquire("flood", new Cancellation());
+        queue = new RunQueue(1, 10);
+        var running = queue.acquire("flood", new Cancellation());
         queue("flood 1", "flood 2", "flood 3", "quiet 1", "quiet 2", "third 1");
         finish(running);
         assertThat(events)
@@ -62,26 +62,24 @@ class AdmissionTest {
 
     @Test
     void aFreePlaceGoesToTheAccountWithTheFewestRuns() throws Exception {
-        admission = new Admission(3, 10, _ -> 3, new Pace(3, Duration.ofHours(1)));
-        var slow =
-                List.of(admission.acquire("slow", new Cancellation()), admission.acquire("slow", new Cancellation()));
-        var running = admission.acquire("quick", new Cancellation());
+        queue = new RunQueue(3, 10, _ -> 3, new StartThrottle(3, Duration.ofHours(1)));
+        var slow = List.of(queue.acquire("slow", new Cancellation()), queue.acquire("slow", new Cancellation()));
+        var running = queue.acquire("quick", new Cancellation());
         queue("slow 1", "quick 1", "quick 2");
         running.close();
         Await.until("three have run", () -> events.size() == 3);
         assertThat(events).containsExactly("quick 1 ran", "quick 2 ran", "slow 1 ran");
-        slow.forEach(Admission.Permit::close);
+        slow.forEach(Permit::close);
     }
 
     @Test
     void theLongestQueueGivesWayAndOnlyToAShorterOne() throws Exception {
-        admission = new Admission(1, 3);
-        var running = admission.acquire("flood", new Cancellation());
+        queue = new RunQueue(1, 3);
+        var running = queue.acquire("flood", new Cancellation());
         queue("flood 1", "flood 2", "flood 3", "quiet 1");
         Await.until("one is shed", () -> events.contains("flood 3 left"));
-        assertThatThrownBy(() -> admission.acquire("flood", new Cancellation()))
-                .hasMessageContaining("queue of 3 is full");
-        assertThat(admission.waiting()).isEqualTo(3);
+        assertThatThrownBy(() -> queue.acquire("flood", new Cancellation())).hasMessageContaining("queue of 3 is full");
+        assertThat(queue.waiting()).isEqualTo(3);
         finish(running);
         assertThat(events).containsExactly("flood 3 left", "quiet 1 ran", "flood 1 ran", "flood 2 ran");
     }
@@ -89,23 +87,35 @@ class AdmissionTest {
     @Test
     void anAccountAtItsOwnLimitWaitsWhileOthersRun() throws Exception {
         var limit = new AtomicLong(1);
-        admission = new Admission(4, 1, _ -> limit.get(), Pace.ofThisMachine());
-        var running = admission.acquire("small", new Cancellation());
+        queue = new RunQueue(4, 1, _ -> limit.get(), StartThrottle.ofThisMachine());
+        var running = queue.acquire("small", new Cancellation());
         queue("small 1");
-        admission.acquire("other", new Cancellation()).close();
+        queue.acquire("other", new Cancellation()).close();
         assertThat(events).isEmpty();
 
         limit.set(3);
-        admission.acquire("small", new Cancellation()).close();
+        queue.acquire("small", new Cancellation()).close();
         Await.until("the raised limit lets it go", () -> events.contains("small 1 ran"));
         finish(running);
     }
 
     @Test
+    void theLastPlaceIsForAnAccountThatHasNone() throws Exception {
+        queue = new RunQueue(3, 9, _ -> 2, new StartThrottle(3, Duration.ofHours(1)));
+        var held = List.of(queue.acquire("one", new Cancellation()), queue.acquire("two", new Cancellation()));
+        queue("one 2", "two 2");
+        queue.acquire("third", new Cancellation()).close();
+        assertThat(events).isEmpty();
+        held.getFirst().close();
+        finish(held.getLast());
+        assertThat(events).hasSize(2);
+    }
+
+    @Test
     void aPausedAccountKeepsItsPlacesAndHoldsUpNobody() throws Exception {
-        var pause = admission.pause("deaf");
+        var pause = queue.pause("deaf");
         queue("deaf 1");
-        admission.acquire("other", new Cancellation()).close();
+        queue.acquire("other", new Cancellation()).close();
         assertThat(events).isEmpty();
         finish(pause);
         assertThat(events).containsExactly("deaf 1 ran");
@@ -113,42 +123,41 @@ class AdmissionTest {
 
     @Test
     void anAccountStartsItsRunsOneByOneOnlyWhileAnotherIsAbout() throws Exception {
-        admission = new Admission(3, 0, _ -> 3, new Pace(1, Duration.ofHours(1)));
-        var alone =
-                List.of(admission.acquire("flood", new Cancellation()), admission.acquire("flood", new Cancellation()));
-        alone.forEach(Admission.Permit::close);
-        admission.acquire("quiet", new Cancellation()).close();
+        queue = new RunQueue(3, 0, _ -> 3, new StartThrottle(1, Duration.ofHours(1)));
+        var alone = List.of(queue.acquire("flood", new Cancellation()), queue.acquire("flood", new Cancellation()));
+        alone.forEach(Permit::close);
+        queue.acquire("quiet", new Cancellation()).close();
 
-        var first = admission.acquire("flood", new Cancellation());
+        var first = queue.acquire("flood", new Cancellation());
         queue("flood 2");
-        admission.acquire("quiet", new Cancellation()).close();
+        queue.acquire("quiet", new Cancellation()).close();
         assertThat(events).isEmpty();
 
         // Calls that have a place need no room in the queue.
         queue("flood 3");
-        assertThatThrownBy(() -> admission.acquire("flood", new Cancellation())).hasMessageContaining("is full");
+        assertThatThrownBy(() -> queue.acquire("flood", new Cancellation())).hasMessageContaining("is full");
         finish(first);
         assertThat(events).containsExactly("flood 2 ran", "flood 3 ran");
     }
 
     @Test
     void anAccountFloodsOnlyWhileItsCallsWaitAndAnotherIsAbout() throws Exception {
-        admission = new Admission(1, 9);
-        var running = admission.acquire("flood", new Cancellation());
+        queue = new RunQueue(1, 9);
+        var running = queue.acquire("flood", new Cancellation());
         queue("flood 1");
-        assertThat(admission.floods("flood")).isFalse();
+        assertThat(queue.floods("flood")).isFalse();
         queue("quiet 1");
-        assertThat(admission.floods("flood")).isTrue();
+        assertThat(queue.floods("flood")).isTrue();
         finish(running);
-        try (var _ = admission.acquire("quiet", new Cancellation())) {
-            assertThat(admission.floods("quiet")).isFalse();
+        try (var _ = queue.acquire("quiet", new Cancellation())) {
+            assertThat(queue.floods("quiet")).isFalse();
         }
     }
 
     @Test
     void patientCallsNeedNoRoomInTheQueueAndFollowTheirAccountsOthers() throws Exception {
-        admission = new Admission(1, 2);
-        var running = admission.acquire("batch", new Cancellation());
+        queue = new RunQueue(1, 2);
+        var running = queue.acquire("batch", new Cancellation());
         queue("batch patient 1", "batch patient 2", "batch patient 3");
         var cancellation = new Cancellation();
         var cancelled = queue("batch patient 4", cancellation);
@@ -168,22 +177,22 @@ class AdmissionTest {
 
     @Test
     void patientCallsLeaveAPlaceFree() throws Exception {
-        admission = new Admission(Admission.concurrencyFor(4), 0, _ -> 9, new Pace(9, Duration.ofHours(1)));
-        var held = Stream.generate(() -> admission.await("batch", new Cancellation()))
+        queue = new RunQueue(RunQueue.concurrencyFor(4), 0, _ -> 9, new StartThrottle(9, Duration.ofHours(1)));
+        var held = Stream.generate(() -> queue.acquire("batch", true, new Cancellation()))
                 .limit(4)
                 .toList();
         queue("batch patient 5");
-        admission.acquire("quiet", new Cancellation()).close();
+        queue.acquire("quiet", new Cancellation()).close();
         assertThat(events).isEmpty();
-        held.stream().skip(1).forEach(Admission.Permit::close);
+        held.stream().skip(1).forEach(Permit::close);
         finish(held.getFirst());
         assertThat(events).containsExactly("batch patient 5 ran");
     }
 
-    private void finish(Admission.Permit last) throws Exception {
+    private void finish(Permit last) throws Exception {
         last.close();
-        Await.until("all have run", () -> admission.running() + admission.waiting() == 0);
-        assertThat(admission).extracting("lanes").isEqualTo(Map.of());
+        Await.until("all have run", () -> queue.running() + queue.waiting() == 0);
+        assertThat(queue).extracting("lanes").isEqualTo(Map.of());
     }
 
     /** Each name begins with its account. */
@@ -197,8 +206,8 @@ class AdmissionTest {
         var thread = Thread.ofPlatform().start(() -> {
             String account = name.contains(" ") ? name.split(" ", 2)[0] : "";
             try (var _ = name.contains("patient")
-                    ? admission.await(account, cancellation)
-                    : admission.acquire(account, cancellation)) {
+                    ? queue.acquire(account, true, cancellation)
+                    : queue.acquire(account, cancellation)) {
                 events.add(name + " ran");
             } catch (BelljarException e) {
                 events.add(name + " left");

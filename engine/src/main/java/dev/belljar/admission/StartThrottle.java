@@ -1,4 +1,4 @@
-package dev.belljar.run;
+package dev.belljar.admission;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * since runs wait as well as compute. But a short run is nothing but computing, so a flood of them in every place
  * would slow another account's run several times over, whatever the order of the queue. Its owner does the locking.
  */
-final class Pace {
+final class StartThrottle {
     /** How long an account's call makes the machine a shared one. */
     private static final Duration MEMORY = Duration.ofSeconds(10);
 
@@ -25,18 +25,19 @@ final class Pace {
     private long sharedUntil = lastCall;
 
     /**
-     * Sets the pace.
+     * Sets the throttle.
      *
      * @param starts how many of an account's runs may be starting up at one time
      * @param startUp how long a run counts as starting up, unless it ends sooner
      */
-    Pace(int starts, Duration startUp) {
+    StartThrottle(int starts, Duration startUp) {
         this.starts = starts;
         this.startUp = startUp;
     }
 
-    static Pace ofThisMachine() {
-        return new Pace(Math.ceilDiv(Runtime.getRuntime().availableProcessors(), CORES_FOR_EACH_START), START_UP);
+    static StartThrottle ofThisMachine() {
+        return new StartThrottle(
+                Math.ceilDiv(Runtime.getRuntime().availableProcessors(), CORES_FOR_EACH_START), START_UP);
     }
 
     void noteCall(String account) {

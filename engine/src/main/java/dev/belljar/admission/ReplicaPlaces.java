@@ -1,20 +1,18 @@
-package dev.belljar.account;
+package dev.belljar.admission;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.replica.Replicas;
-import dev.belljar.store.Held;
 import dev.belljar.store.Store;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jdbi.v3.core.Handle;
 
 /** An account's concurrency over all replicas: each run draws a number in the database, and the lowest go. */
-final class Places {
+final class ReplicaPlaces {
     private static final Duration POLL = Duration.ofMillis(25);
     private static final String HAS_REPLICA = "EXISTS (SELECT 1 FROM replicas WHERE replicas.id = replica)";
 
@@ -24,25 +22,25 @@ final class Places {
     /** The tokens, from before each row is written until after it is removed. */
     private final Set<String> drawn = ConcurrentHashMap.newKeySet();
 
-    Places(Store store, Replicas replicas) {
+    ReplicaPlaces(Store store, Replicas replicas) {
         this.store = store;
         this.replicas = replicas;
     }
 
-    /** Waits until fewer than so many of the account's runs are ahead. Empty if it is cancelled first. */
-    Optional<Held> take(String account, long most, Cancellation cancellation) {
+    /** Waits until fewer than so many of the account's runs are ahead. */
+    Permit take(String account, long most, Cancellation cancellation) {
         String token = UUID.randomUUID().toString();
-        Held place = () -> release(account, token);
+        Permit place = () -> release(account, token);
         drawn.add(token);
         try {
             long number = store.hastyTransaction(lock(account), handle -> draw(handle, account, token));
             while (store.read(handle -> ahead(handle, account, number)) >= most) {
                 if (cancellation.await(POLL)) {
                     place.close();
-                    return Optional.empty();
+                    throw Cancellation.beforeCodeRan();
                 }
             }
-            return Optional.of(place);
+            return place;
         } catch (RuntimeException e) {
             drawn.remove(token);
             throw e;

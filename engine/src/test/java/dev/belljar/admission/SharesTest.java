@@ -1,4 +1,4 @@
-package dev.belljar.account;
+package dev.belljar.admission;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
