@@ -73,7 +73,7 @@ public final class PictureScaler {
         return fit(content, size, Picture.MAX_BYTES);
     }
 
-    /** @param most the bytes that it may have, up to {@link Picture#MAX_BYTES} */
+    /** Here {@code most} is the bytes that it may have, up to {@link Picture#MAX_BYTES}. */
     public Picture fit(InputStream content, long size, int most) throws PictureException {
         try {
             byte[] head = content.readNBytes(Picture.MAX_BYTES);

@@ -18,8 +18,8 @@ public final class Toolset {
     private static final String INSTRUCTIONS = """
         Belljar runs code in sandboxes with no network, never on the user's machine.""";
 
-    private static final String AGENT_INSTRUCTIONS = INSTRUCTIONS + """
-        \sAll tools share one folder, /work, which holds the user's files: begin with file_list, and save what you deliver \
+    private static final String AGENT_INSTRUCTIONS = INSTRUCTIONS + " " + """
+        All tools share one folder, /work, which holds the user's files: begin with file_list, and save what you deliver \
         there, since nothing elsewhere lasts. Use execute_python for calculations, data and charts, and \
         execute_shell_command for commands, tests and other languages. Every change is versioned, so edit in place; \
         run_undo takes a run back. Tell the user the names of the files that you made.""";
@@ -39,7 +39,7 @@ public final class Toolset {
         this.usuallyFull = usuallyFull;
     }
 
-    /** @param choice {@value #ALL}, {@value #AGENT}, or names of tools */
+    /** The choice is {@value #ALL}, {@value #AGENT}, or names of tools. */
     public static Toolset of(Catalogue catalogue, List<String> choice) {
         if (choice.equals(List.of(AGENT))) {
             return agent(catalogue);
