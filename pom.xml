@@ -28,6 +28,8 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The version that Javalin brings. -->
+    <jetty.version>12.1.15</jetty.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- ./test chooses by tags: see docs/development.md. -->
     <excludedGroups>slow</excludedGroups>

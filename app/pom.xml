@@ -41,8 +41,7 @@
     <dependency>
       <groupId>org.eclipse.jetty</groupId>
       <artifactId>jetty-client</artifactId>
-      <!-- The version that Javalin brings. -->
-      <version>12.1.15</version>
+      <version>${jetty.version}</version>
     </dependency>
     <dependency>
       <!-- Reads PEM and writes a certificate. All cryptography is the JDK's. -->

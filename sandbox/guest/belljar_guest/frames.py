@@ -10,6 +10,7 @@ TEMPLATE = 3  # Native only: become a template. READY follows each library, and 
 SETUP = 4  # Confine yourself, check that it holds, and start the worker. READY follows.
 
 # These open a stream.
+ACCEPT = 8  # The code's next connection to the tunnel's port. READY follows, then DATA. SETTLE ends it.
 LIST = 9  # DONE follows, with some of the files in a folder.
 RUN = 10  # For the worker: DATA and CODE, then START. ENDED ends it.
 SPAWN = 11  # Start a process. ENDED ends it.

@@ -195,13 +195,18 @@ class Program(Process):
 class Connection(Stream):
     """A byte channel to a port on the sandbox's own loopback."""
 
-    def __init__(self, link: Link, number: int, port: int) -> None:
+    def __init__(self, link: Link, number: int, socket: _socket.socket) -> None:
         super().__init__(link, number)
-        self.socket = _socket.socket(_socket.AF_INET, _socket.SOCK_STREAM)
+        self.socket = socket
         self.sink = Sink(self, os.dup(self.socket.fileno()))
-        self.socket.connect_ex(("127.0.0.1", port))
         self.is_connected = False
         self.is_reading = self.is_writing = True
+
+    @classmethod
+    def to_port(cls, link: Link, number: int, port: int) -> Connection:
+        connection = cls(link, number, _socket.socket(_socket.AF_INET, _socket.SOCK_STREAM))
+        connection.socket.connect_ex(("127.0.0.1", port))
+        return connection
 
     def obey(self, kind: int, payload: bytes) -> None:
         if kind != frames.DATA:

@@ -8,7 +8,7 @@ import select
 import time
 from functools import partial
 
-from belljar_guest import frames, meter, processes, wire
+from belljar_guest import frames, meter, processes, tunnel, wire
 from belljar_guest.frozen import Frozen
 from belljar_guest.processes import Processes
 from belljar_guest.streams import Connection, Process, Program
@@ -44,6 +44,7 @@ class Supervisor:
         self.session: Keeper | None = None
         # Whether no code has run since the files were last collected, so that all changes since are the host's own.
         self.is_collected = True
+        self.listener = tunnel.listen(setup["tunnel"]["port"]) if setup["tunnel"] else None
 
     def serve(self) -> NoReturn:
         if self.setup["session"]:
@@ -104,7 +105,7 @@ class Supervisor:
 
     def _obey(self, kind: int, number: int, payload: bytes) -> None:
         stream = self.streams.get(number)
-        if frames.LIST <= kind <= frames.THAW:
+        if frames.ACCEPT <= kind <= frames.THAW:
             try:
                 self.streams[number] = self._open(kind, number, payload)
             except OSError as error:
@@ -123,6 +124,8 @@ class Supervisor:
         self.is_collected &= kind not in (frames.RUN, frames.SPAWN)
         if kind == frames.RUN and self.session:
             return self.session.open_cell(number)
+        if kind == frames.ACCEPT and self.listener:
+            return tunnel.Accept(self.link, number, self.listener, self.streams)
         if kind == frames.BATCH:
             return _Batch(self, number, self.workspace.stage(self.session.room() if self.session else lambda _: True))
         if kind in (frames.RUN, frames.SPAWN, frames.CONNECT):
@@ -133,7 +136,7 @@ class Supervisor:
                     waiting.is_alone = False
                 return Process.spawn(self.link, number, self.family, self.setup, wire.parse(payload))
             if kind == frames.CONNECT:
-                return Connection(self.link, number, wire.parse(payload)["port"])
+                return Connection.to_port(self.link, number, wire.parse(payload)["port"])
             if 0 not in self.streams:
                 raise OSError("the sandbox has no worker left")
             self.streams[0].number = number

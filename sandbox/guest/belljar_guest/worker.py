@@ -95,6 +95,8 @@ def become(setup: Message) -> NoReturn:
 def enter(setup: Message) -> None:
     os.chdir(setup["workdir"])
     os.environ["PWD"] = setup["workdir"]
+    if setup["tunnel"]:
+        os.environ.update(setup["tunnel"]["environment"])
     # Node would size its heap by the host's memory, and be killed before it collected any garbage.
     os.environ["NODE_OPTIONS"] = f"--max-old-space-size={setup['memory'] >> 20}"
     if "rlimits" in setup["duties"]:

@@ -36,7 +36,7 @@ class ArchitectureTest {
                     "dev.belljar.upkeep.."),
             List.of("dev.belljar.run.."),
             List.of("dev.belljar.ledger..", "dev.belljar.runtime.."),
-            List.of("dev.belljar.project..", "dev.belljar.attest.."),
+            List.of("dev.belljar.project..", "dev.belljar.attest..", "dev.belljar.egress..", "dev.belljar.packages.."),
             List.of(
                     "dev.belljar.picture..",
                     "dev.belljar.sandbox..",

@@ -11,6 +11,8 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Progress;
+import dev.belljar.egress.Gateway;
+import dev.belljar.egress.Internet;
 import dev.belljar.grading.Grader;
 import dev.belljar.ledger.Retries;
 import dev.belljar.ledger.Runs;
@@ -63,6 +65,7 @@ public final class Belljar implements AutoCloseable {
     private final Sessions sessions;
     private final Approvals approvals;
     private final Grader grader;
+    private final Gateway gateway;
 
     private Belljar(Settings settings, Progress progress) {
         var budget = new Budget(settings);
@@ -93,6 +96,7 @@ public final class Belljar implements AutoCloseable {
                 store,
                 replicas);
         this.projects = new Projects(store, budget.projectLimits(), FolderSettings.in(settings), runs::flush);
+        this.gateway = new Gateway(settings, System.getenv(), Internet.REAL, _ -> Optional.empty());
         this.runner = new Runner(admission, sandboxes, runs);
         this.sessions = new Sessions(runner, projects, store, replicas, budget.sessionLimits(limits));
         this.approvals = new Approvals(
@@ -154,6 +158,10 @@ public final class Belljar implements AutoCloseable {
 
     public ImageIdentity imageIdentity() {
         return new ImageIdentity(sandboxes, new Trials(limits.oneShotProfile(Language.PYTHON)));
+    }
+
+    public Gateway gateway() {
+        return gateway;
     }
 
     public Grader grader() {
@@ -290,7 +298,8 @@ public final class Belljar implements AutoCloseable {
     public void close() {
         try (store;
                 runs;
-                retries) {
+                retries;
+                gateway) {
             replicas.close();
             sessions.close();
             sandboxes.close();

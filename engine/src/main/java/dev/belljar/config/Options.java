@@ -226,6 +226,7 @@ public final class Options {
                         OperationOptions.ALL,
                         TlsOptions.ALL,
                         ReplicaOptions.ALL,
+                        NetworkOptions.ALL,
                         RunCodeOptions.ALL,
                         GradingOptions.ALL,
                         TestgenOptions.ALL)

@@ -99,7 +99,8 @@ public record Network(
                 .collect(Collectors.joining());
     }
 
-    private String authorities() {
+    /** In PEM. */
+    public String authorities() {
         return Stream.concat(
                         AUTHORITY_VARIABLES.stream().map(environment::get).filter(Objects::nonNull),
                         AUTHORITY_FILES.stream())

@@ -39,6 +39,7 @@ public final class GuestProgram {
             "leftovers",
             "output",
             "streams",
+            "tunnel",
             "tree",
             "watch",
             "staging",

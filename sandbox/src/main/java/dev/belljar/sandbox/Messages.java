@@ -24,7 +24,8 @@ final class Messages {
             boolean session,
             boolean stdinIsFile,
             boolean orderedOutput,
-            int exitToken) {
+            int exitToken,
+            Tunnel.@Nullable Entrance tunnel) {
         static Setup of(Profile profile, Guest guest, String volume, int exitToken) {
             var limits = profile.limits();
             return new Setup(
@@ -46,7 +47,8 @@ final class Messages {
                     limits.judged(),
                     // A shell command's result has both streams in one.
                     profile.language() == Language.BASH && profile.workdir().equals("/work"),
-                    exitToken);
+                    exitToken,
+                    profile.tunnel().orElse(null));
         }
     }
 

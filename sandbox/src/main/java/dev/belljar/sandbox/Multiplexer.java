@@ -153,6 +153,12 @@ final class Multiplexer {
             }
         }
 
+        boolean isOpen() {
+            synchronized (Multiplexer.this) {
+                return !ended && failure == null;
+            }
+        }
+
         /** Returns whether it was open until now. */
         private boolean end() {
             synchronized (Multiplexer.this) {

@@ -1,10 +1,18 @@
 package dev.belljar.sandbox;
 
+import java.util.Optional;
+
 /**
  * All that must be known to make a sandbox ready before its call arrives. Equal profiles share a pool.
  */
 public record Profile(
-        Language language, Limits limits, String workdir, GuestRuntime runtime, Use use, Preload preload) {
+        Language language,
+        Limits limits,
+        String workdir,
+        GuestRuntime runtime,
+        Use use,
+        Preload preload,
+        Optional<Tunnel.Entrance> tunnel) {
     public enum Use {
         /** One program and nothing else. It may get a sandbox with no supervisor, which costs one fork less. */
         PROGRAM,
@@ -25,24 +33,34 @@ public record Profile(
         LIBRARIES
     }
 
+    public Profile(Language language, Limits limits, String workdir, GuestRuntime runtime, Use use, Preload preload) {
+        this(language, limits, workdir, runtime, use, preload, Optional.empty());
+    }
+
     public boolean session() {
         return use == Use.SESSION;
     }
 
     /** For a program that is to have files. */
     public Profile withFiles() {
-        return new Profile(language, limits, workdir, runtime, session() ? use : Use.WORKSPACE, preload);
+        return new Profile(language, limits, workdir, runtime, session() ? use : Use.WORKSPACE, preload, tunnel);
     }
 
     Profile withUse(Use other) {
-        return new Profile(language, limits, workdir, runtime, other, preload);
+        return new Profile(language, limits, workdir, runtime, other, preload, tunnel);
     }
 
     public Profile withLimits(Limits other) {
-        return new Profile(language, other, workdir, runtime, use, preload);
+        return new Profile(language, other, workdir, runtime, use, preload, tunnel);
     }
 
     public Profile withPreload(Preload other) {
-        return new Profile(language, limits, workdir, runtime, use, other);
+        return new Profile(language, limits, workdir, runtime, use, other, tunnel);
+    }
+
+    /** A tunnel needs a supervisor. */
+    public Profile withTunnel(Tunnel.Entrance entrance) {
+        var supervised = use == Use.PROGRAM ? Use.WORKSPACE : use;
+        return new Profile(language, limits, workdir, runtime, supervised, preload, Optional.of(entrance));
     }
 }

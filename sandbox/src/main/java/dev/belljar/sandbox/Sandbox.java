@@ -140,6 +140,20 @@ public final class Sandbox implements AutoCloseable {
         return new Connection(stream);
     }
 
+    public boolean hasTunnel() {
+        return profile.tunnel().isPresent();
+    }
+
+    /** One at a time. A session's must be closed between its cells. */
+    public Tunnel tunnel(Tunnel.Server server) {
+        if (!hasTunnel()) {
+            throw new IllegalStateException("This sandbox has no tunnel");
+        }
+        var tunnel = new Tunnel(connection, server);
+        Threads.BLOCKING.execute(tunnel::acceptAll);
+        return tunnel;
+    }
+
     /** Waits for any file operation, during which the sandbox may be frozen. */
     private synchronized Multiplexer.Stream open(Frame opener) throws IOException {
         var stream = supervised().open(opener);

@@ -1,0 +1,80 @@
+package dev.belljar.packages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Writer;
+import java.net.URI;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jsoup.nodes.Element;
+import org.jsoup.nodes.Entities;
+import org.jsoup.parser.Parser;
+import org.jsoup.parser.StreamParser;
+
+/** Python's simple repository, in the HTML that every index has. The pages of several indexes can be laid end to end. */
+final class SimpleFormat implements Format {
+    private static final Pattern FILE = Pattern.compile(PackagePath.FILE);
+    private static final List<String> KEPT = List.of("data-requires-python", "data-yanked", "data-upload-time");
+    private static final String METADATA = "data-core-metadata";
+    private static final String OLD_METADATA = "data-dist-info-metadata";
+
+    @Override
+    public String pathOf(String name) {
+        return name + "/";
+    }
+
+    @Override
+    public List<String> types() {
+        return List.of("text/html");
+    }
+
+    @Override
+    public boolean isFrom(int source, String file) {
+        return file.startsWith(source + "/");
+    }
+
+    @Override
+    public void rewrite(String name, int source, URI address, InputStream upstream, Writer page, Writer links)
+            throws IOException {
+        page.write("<!DOCTYPE html>\n");
+        try (var parser = new StreamParser(Parser.htmlParser())) {
+            parser.parse(new InputStreamReader(upstream, UTF_8), address.toString());
+            for (Element element; (element = parser.selectNext("a, br")) != null; element.remove()) {
+                if (element.hasAttr("href")) {
+                    copy(element, PackagePath.SIMPLE + name + "/", source, page, links);
+                }
+            }
+        }
+    }
+
+    private static void copy(Element anchor, String folder, int source, Writer page, Writer links) throws IOException {
+        String[] parts = anchor.absUrl("href").split("#", 2);
+        String path = parts[0].split("\\?", 2)[0];
+        String file = path.substring(path.lastIndexOf('/') + 1)
+                .replaceAll("%2[bB]", "+")
+                .replace("%21", "!");
+        if (!FILE.matcher(file).matches()) {
+            return;
+        }
+        var link = new Link(source + "/" + file, Link.hash(parts.length > 1 ? parts[1] : ""), parts[0]);
+        links.write(link.line());
+        page.write("<a href=\"" + folder + link.file() + (link.hash().isEmpty() ? "" : "#" + link.hash()) + "\"");
+        for (String name : KEPT) {
+            if (anchor.hasAttr(name)) {
+                page.write(" " + name + "=\"" + Entities.escape(anchor.attr(name)) + "\"");
+            }
+        }
+        // Under its new name alone, as on PyPI: some versions of pip fail on the old one.
+        String metadata = anchor.attr(anchor.hasAttr(METADATA) ? METADATA : OLD_METADATA);
+        String hash = Link.hash(metadata);
+        if (metadata.equals("true") || !hash.isEmpty()) {
+            String url = path + ".metadata" + parts[0].substring(path.length());
+            links.write(new Link(link.file() + ".metadata", hash, url).line());
+            page.write(" " + METADATA + "=\"" + metadata + "\"");
+        }
+        page.write(">" + file + "</a>\n");
+    }
+}
