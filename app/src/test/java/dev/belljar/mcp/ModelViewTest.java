@@ -150,6 +150,8 @@ class ModelViewTest {
     @Test
     void adviceThatNamesAToolOutsideTheListSaysSo() throws Exception {
         assertThat(text(call("run_undo", Map.of("run_id", "run_0")))).contains("You do not have run_list");
+        assertThat(text(call("execute_shell_command", Map.of("command", "touch late; sleep 9", "timeout", 1))))
+                .contains("set aside", "call run_undo with redo");
         assertThat(text(call("file_read", Map.of("path", "absent"))))
                 .contains("file_list")
                 .doesNotContain("You do not");

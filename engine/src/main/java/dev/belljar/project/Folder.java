@@ -213,8 +213,7 @@ final class Folder implements AutoCloseable {
                         inode,
                         size,
                         modified.to(TimeUnit.NANOSECONDS),
-                        changed.toInstant().getEpochSecond(),
-                        changed.toInstant().getNano(),
+                        changed.to(TimeUnit.NANOSECONDS),
                         Instant.now())
                 : Stamp.NONE;
     }

@@ -137,8 +137,7 @@ final class FolderScan {
                                 fields[at + INODE],
                                 fields[at + SIZE],
                                 fields[at + MODIFIED] * 1_000_000_000 + (int) fields[at + MODIFIED + 1],
-                                fields[at + CHANGED],
-                                (int) fields[at + CHANGED + 1],
+                                fields[at + CHANGED] * 1_000_000_000 + (int) fields[at + CHANGED + 1],
                                 now);
                 boolean differs = stamp == Stamp.NONE || stamp != listing.stamps[index];
                 if (differs) {

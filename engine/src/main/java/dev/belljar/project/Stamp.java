@@ -14,9 +14,8 @@ final class Stamp {
 
     private Stamp() {}
 
-    static long of(long inode, long size, long modified, long changedSeconds, int changedNanos, Instant now) {
-        long changed = changedSeconds * 1_000_000_000 + changedNanos;
-        long tick = changedNanos % 10_000_000 == 0 ? Folder.COARSEST_TICK.toNanos() : TICK_NANOS;
+    static long of(long inode, long size, long modified, long changed, Instant now) {
+        long tick = changed % 10_000_000 == 0 ? Folder.COARSEST_TICK.toNanos() : TICK_NANOS;
         if (changed + tick >= now.getEpochSecond() * 1_000_000_000 + now.getNano()) {
             return NONE;
         }

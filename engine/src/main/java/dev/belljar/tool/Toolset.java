@@ -120,6 +120,9 @@ public final class Toolset {
         var lacking = catalogue.names().stream()
                 .filter(name -> advice.contains(" " + name) && !names().contains(name))
                 .toList();
+        if (lacking.contains("run_redo") && tools.getFirst() instanceof AgentTool) {
+            return "For run_redo, call run_undo with redo set to true.";
+        }
         return lacking.isEmpty() ? "" : "You do not have " + String.join(" or ", lacking) + ", but the user does.";
     }
 }
