@@ -154,7 +154,7 @@ def disconnect_in_mid_run(client: Client, token: str) -> None:
 def finish(client: Client) -> None:
     """Closes the caller's session, and sees that no run which it walked away from has left a file."""
     for each in json.loads(client.get("/v1/sessions"))["sessions"]:
-        if each["session_id"] == client.name:
+        if (each["session_id"], each["user"]) == (client.name, client.user):
             client.request("POST", f"/v1/sessions/{client.name}/close").read()
     files = {file["path"] for file in client.call("file_list", project=client.name)["files"]}
     client.hang_up()

@@ -21,8 +21,10 @@ import java.util.List;
 final class Budget {
     private static final Duration USUAL_TIMEOUT = Duration.ofSeconds(30);
     private static final int RUNS_PER_CORE = 4;
+    private static final int LEAST_SESSIONS = 128;
+    private static final int MOST_SESSIONS = 100_000;
 
-    /** Room for the template, and for each sandbox in the pool. */
+    /** Room for the template, for each sandbox in the pool, and for an idle session. */
     private static final ByteSize WAITING_SANDBOX = ByteSize.mebibytes(16);
 
     private final Settings settings;
@@ -82,7 +84,9 @@ final class Budget {
                     ErrorCode.INVALID_ARGUMENT, "python-mode cannot be full while allow-full-mode is off.");
         }
         return new SessionLimits(
-                settings.get(Options.MAX_SESSIONS),
+                settings.find(Options.MAX_SESSIONS)
+                        .orElse(Math.clamp(
+                                totalMemory.bytes() / WAITING_SANDBOX.bytes(), LEAST_SESSIONS, MOST_SESSIONS)),
                 settings.get(Options.SESSION_IDLE),
                 Collections.min(List.of(settings.get(Options.MAX_SESSION_TIMEOUT), calls.maxTimeout())),
                 usuallyFull ? Mode.FULL : Mode.RESTRICTED,

@@ -20,6 +20,8 @@ final class Callers {
     /** The attribute of a request whose key has passed. */
     private static final String ACCOUNT = Callers.class.getName();
 
+    private static final String ADMIN = ACCOUNT + ".admin";
+
     private final Keys keys;
     private final Connections connections;
     private final Backlog backlog;
@@ -35,11 +37,17 @@ final class Callers {
         return Optional.ofNullable((String) request.getAttribute(ACCOUNT));
     }
 
+    /** Whether an admin acts for the account. The account's rate then neither counts the request nor stops it. */
+    static boolean isAdmin(HttpServletRequest request) {
+        return request.getAttribute(ADMIN) != null;
+    }
+
     Caller identify(HttpServletRequest request, Scope needed) {
         var key = key(request);
         var named = single(request, ACCOUNT_HEADER).map(Names::account);
         // It could make itself any key of that account. Naming the account shows that this is no accident.
         if (key.scope() == Scope.ADMIN && named.isPresent() && !needed.isServerWide()) {
+            request.setAttribute(ADMIN, true);
             return admit(request, named.get(), Optional.of(key.id()));
         }
         if (!key.scope().covers(needed)) {

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.belljar.account.Scope;
+import dev.belljar.admission.RunQueue;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
 import dev.belljar.core.Doc;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.diff.FileDiff;
@@ -20,7 +22,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What changed between two versions of a file. */
-record DiffRoute(Projects projects, Turns turns) {
+record DiffRoute(Projects projects, RunQueue turns) {
     private static final int MAX_BYTES = 1 << 20;
 
     enum Kind {
@@ -62,7 +64,11 @@ record DiffRoute(Projects projects, Turns turns) {
                         new BelljarException(ErrorCode.INVALID_ARGUMENT, "Name the file in the query: ?path=PATH.")));
         var from = version(query, "from");
         var to = version(query, "to");
-        Replies.stream(context.res(), turns.take(caller, () -> describe(FileDiff.of(project, path, from, to))));
+        Object described;
+        try (var _ = turns.acquire(caller.account(), new Cancellation())) {
+            described = describe(FileDiff.of(project, path, from, to));
+        }
+        Replies.stream(context.res(), described);
     }
 
     private static Optional<Integer> version(QueryValues query, String name) {

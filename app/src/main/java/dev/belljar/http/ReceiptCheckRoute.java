@@ -3,12 +3,14 @@ package dev.belljar.http;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.Belljar;
 import dev.belljar.account.Scope;
+import dev.belljar.admission.RunQueue;
 import dev.belljar.attest.verify.KeySet;
 import dev.belljar.attest.verify.Rejection;
 import dev.belljar.attest.verify.ResultCheck;
 import dev.belljar.attest.verify.SavedResult;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
+import dev.belljar.core.Cancellation;
 import dev.belljar.core.Doc;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
@@ -23,7 +25,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Holds the record of a run against its receipt, as {@code belljar verify} would with this server's own keys. */
-record ReceiptCheckRoute(Belljar belljar, Turns turns) {
+record ReceiptCheckRoute(Belljar belljar, RunQueue turns) {
     private static final int MAX_DIFFERENCES = 50;
 
     record Check(
@@ -47,7 +49,11 @@ record ReceiptCheckRoute(Belljar belljar, Turns turns) {
 
     private void answer(Context context, Caller caller) throws IOException {
         String runId = PathNames.of(context);
-        Replies.send(context.res(), 200, turns.take(caller, () -> check(caller, runId)));
+        Object checked;
+        try (var _ = turns.acquire(caller.account(), new Cancellation())) {
+            checked = check(caller, runId);
+        }
+        Replies.send(context.res(), 200, checked);
     }
 
     private Check check(Caller caller, String runId) {

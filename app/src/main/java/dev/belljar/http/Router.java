@@ -116,7 +116,7 @@ record Router(
             if (!exchange.isAdmitted() && !exchange.isFromReplica()) {
                 throw Drain.refusal();
             }
-            if (counted && !exchange.isFromReplica()) {
+            if (counted && !exchange.isFromReplica() && !Callers.isAdmin(context.req())) {
                 admission.count(caller);
             }
             route.answer(context, caller);

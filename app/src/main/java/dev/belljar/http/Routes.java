@@ -9,6 +9,7 @@ import static io.javalin.http.HandlerType.PUT;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.Belljar;
 import dev.belljar.account.Scope;
+import dev.belljar.admission.RunQueue;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
@@ -43,6 +44,7 @@ record Routes(
     static final String OPENAPI = "/openapi.json";
     static final String TOOLS = "/v1/tools";
     static final String SESSIONS = "/v1/sessions";
+    private static final int WAITING_DIFFS_AND_CHECKS = 16;
 
     /** Returns each route's method and path. */
     List<String> addTo(RoutesConfig routes) {
@@ -83,7 +85,8 @@ record Routes(
         new ReceiptRoutes(belljar).addTo(router);
         new AccountRoutes(belljar, bodies).addTo(router);
         new OperationRoutes(monitor).addTo(router);
-        var turns = new Turns();
+        // Each holds much memory, so they go one at a time.
+        var turns = new RunQueue(1, WAITING_DIFFS_AND_CHECKS);
         new DiffRoute(belljar.projects(), turns).addTo(router);
         new ReceiptCheckRoute(belljar, turns).addTo(router);
         new DoctorRoute(belljar).addTo(router);

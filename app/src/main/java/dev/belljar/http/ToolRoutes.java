@@ -73,7 +73,7 @@ final class ToolRoutes {
 
     private JsonNode call(Context context, JsonNode arguments, Call plain, Cancellation disconnected) {
         String tool = context.pathParam("name");
-        var call = plain.attested(CallHeaders.attests(context.req()));
+        var call = plain.attested(CallHeaders.attests(context.req())).counted(!Callers.isAdmin(context.req()));
         return CallHeaders.idempotencyKey(context.req())
                 .map(key -> CallHeaders.mark(
                         context.res(), belljar.tools().callOnce(tool, arguments, call, key, disconnected)))

@@ -160,6 +160,9 @@ class AccountsTest {
         assertThat(tenant.send("POST /mcp", """
             {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "file_list"}}""").body()).contains("over its rate of 2 calls", "\"isError\":true");
 
+        assertThat(asAdmin("hasty", "GET" + FILES + "b", "")).isEqualTo(404);
+        assertThat(asAdmin("hasty", "POST /v1/tools/file_list", "{}")).isEqualTo(200);
+
         var account = json(admin.send("PATCH /v1/admin/accounts/hasty", "{\"rate\": null}"));
         assertThat(account.path("limits")).hasToString("{\"concurrency\":null,\"rate\":5000,\"storage\":1048576}");
         assertThat(account.path("overrides")).hasToString("{\"concurrency\":null,\"rate\":null,\"storage\":1048576}");
@@ -215,6 +218,22 @@ class AccountsTest {
         assertThat(json(quiet.get(30, TimeUnit.SECONDS)).path("stdout").asText())
                 .isEqualTo("quiet\n");
         end(flood);
+    }
+
+    @Test
+    void anAdminSpendsNoneOfAnAccountsRate() throws Exception {
+        admin.send("PATCH /v1/admin/accounts/watched", "{\"rate\": 1}");
+        assertThat(asAdmin("watched", "GET /v1/runs", "")).isEqualTo(200);
+        assertThat(asAdmin("watched", "POST /v1/tools/file_list", "{}")).isEqualTo(200);
+        assertThat(Tenant.of(server, "watched", Scope.TOOLS)
+                        .send("GET /v1/runs")
+                        .statusCode())
+                .isEqualTo(200);
+    }
+
+    private static int asAdmin(String account, String route, String body) throws Exception {
+        return server.send(admin.request(route, body).header(Callers.ACCOUNT_HEADER, account))
+                .statusCode();
     }
 
     private static CompletableFuture<HttpResponse<String>> start(Tenant tenant, String code) {

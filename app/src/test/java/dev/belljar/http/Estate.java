@@ -109,11 +109,16 @@ record Estate(Holder owner, String secret, String runId, String approvalId, Stri
     String state() throws Exception {
         var tools = owner.tools();
         var seen = new ArrayList<String>();
-        for (String path : List.of(FILE, "/v1/projects", "/v1/sessions", "/v1/runs", "/v1/attestations/" + runId)) {
+        for (String path : List.of(FILE, "/v1/projects", "/v1/runs", "/v1/attestations/" + runId)) {
             seen.add(tools.send("GET " + path).body());
         }
         seen.add(tools.call("file_versions", Map.of("path", "lib.py")).body());
-        // Not the whole list, which for an account has its users' approvals too.
+        // Not the whole lists, which for an account have its users' too.
+        json(tools.send("GET /v1/sessions"))
+                .path("sessions")
+                .valueStream()
+                .filter(session -> session.path("user").asText("").equals(tools.user()))
+                .forEach(session -> seen.add(session.toString()));
         seen.add("waiting: " + owner.approver().send("GET /v1/approvals").body().contains(approvalId));
         return String.join("\n", seen);
     }

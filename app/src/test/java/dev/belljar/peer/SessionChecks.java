@@ -139,7 +139,7 @@ abstract class SessionChecks {
                 .containsExactly("s0", "s1", "s2", "s3");
         assertThat(sessions(account.at(1).with("Belljar-User", "other"))).isEmpty();
         assertThat(account.confirmed(account.at(1), cell("more", "1")).refusal())
-                .isEqualTo("quota_exceeded");
+                .isEqualTo("busy");
 
         try (var events = account.at(2).startPython(cell("s0", ENDLESS))) {
             account.at(1).post("/v1/sessions/s0/close", Map.of()).ok();

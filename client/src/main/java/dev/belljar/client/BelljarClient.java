@@ -100,7 +100,7 @@ public final class BelljarClient implements AutoCloseable {
         return new PythonSession(connection, id, Optional.empty());
     }
 
-    /** The caller's open Python sessions. */
+    /** The caller's open Python sessions: with no user, those of all the account's users too. */
     public List<SessionInfo> sessions() {
         return new Reply(connection.perform(Operation.SESSIONS)).list("sessions", SessionInfo::new);
     }

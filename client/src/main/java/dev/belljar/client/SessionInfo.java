@@ -15,6 +15,11 @@ public final class SessionInfo extends Reply {
         return string("session_id");
     }
 
+    /** The user that it belongs to, as {@link BelljarClient#forUser(String)} takes it. */
+    public Optional<String> user() {
+        return optionalString("user");
+    }
+
     /** Its mode. */
     public PythonMode mode() {
         return choice("mode", PythonMode.UNKNOWN);

@@ -156,9 +156,12 @@ public final class Options {
     public static final Setting<Boolean> ALLOW_FULL_MODE =
             add(Setting.toggle("allow-full-mode", "Whether sessions may use full mode.")
                     .orElse("on"));
-    public static final Setting<Integer> MAX_SESSIONS =
-            add(Setting.count("max-sessions", 0, 100_000, "Open sessions of one account, with those of its users.")
-                    .orElse("128"));
+    public static final Setting<Integer> MAX_SESSIONS = add(
+            Setting.count(
+                    "max-sessions",
+                    0,
+                    100_000,
+                    "Open sessions of one account, with those of its users. Default: one for each 16 MiB of total-memory, and at least 128."));
     public static final Setting<Duration> SESSION_IDLE =
             add(Setting.duration("session-idle", "How long a session lasts without a call.")
                     .orElse("30m"));

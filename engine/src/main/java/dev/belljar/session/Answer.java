@@ -113,19 +113,20 @@ public record Answer(
 
     /** For the first call after the session's earlier state has gone. */
     Answer afterLoss(String why) {
-        var told = state == State.ROLLED_BACK
-                ? error.map(death ->
-                        error(death.type(), death.message().replace(ROLLED_BACK, " The session has no variables.")))
-                : error;
-        return new Answer(work, mode, State.LOST, result, variables, told, html, closing)
+        return lost(variables, " The session has no variables.")
                 .warnedOf("The session's old state is gone: " + why + ". This call began with no variables.");
     }
 
-    /** For a call during which the session went to another replica. */
-    Answer afterTakeover() {
-        return new Answer(work, mode, State.LOST, result, List.of(), error, html, closing)
-                .warnedOf(
-                        "The session's state is lost: its replica was cut off during this call, and had to give it up.");
+    /** For a call during which the session was ended. */
+    Answer afterEnd(String why) {
+        return lost(List.of(), "").warnedOf("The session's state is lost: " + why + ".");
+    }
+
+    private Answer lost(List<String> left, String inPlaceOfRollback) {
+        var told = state == State.ROLLED_BACK
+                ? error.map(death -> error(death.type(), death.message().replace(ROLLED_BACK, inPlaceOfRollback)))
+                : error;
+        return new Answer(work, mode, State.LOST, result, left, told, html, closing);
     }
 
     private static CellError death(RunResult run, State state) {

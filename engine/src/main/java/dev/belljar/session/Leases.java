@@ -6,6 +6,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.replica.Elsewhere;
 import dev.belljar.replica.Replicas;
 import dev.belljar.store.Store;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -119,13 +120,11 @@ final class Leases {
                 .filter(replica -> !replica.equals(replicas.id()));
     }
 
-    /** The replicas that have sessions of the caller, by the session's id. */
-    Map<String, String> of(Caller caller) {
-        return store
-                .read(handle -> select(
-                        handle, "account = ? AND user_id = ? AND " + HAS_REPLICA, caller.account(), user(caller)))
-                .stream()
-                .collect(Collectors.toMap(row -> row.key().id(), Row::replica));
+    /** The replica of each session that the caller {@link SessionKey#isListedFor lists}. */
+    Map<SessionKey, String> of(Caller caller) {
+        return store.read(handle -> select(handle, "account = ? AND " + HAS_REPLICA, caller.account())).stream()
+                .filter(row -> row.key().isListedFor(caller))
+                .collect(Collectors.toMap(Row::key, Row::replica));
     }
 
     /** Takes the account's sessions from replicas that have been struck off, so that none can come back with them. */
@@ -159,12 +158,10 @@ final class Leases {
             // Unless it is being released just now.
             var _ = taken.containsKey(earlier.token()) ? remove(handle, earlier) : end(handle, earlier, STRAYED);
         });
-        if (handle.select("SELECT COUNT(*) FROM session_leases WHERE account = ?", account)
-                        .mapTo(Long.class)
-                        .one()
-                >= limits.perAccount()) {
-            throw limits.tooMany();
-        }
+        var users = handle.select("SELECT user_id FROM session_leases WHERE account = ?", account)
+                .mapTo(String.class)
+                .list();
+        limits.requireRoom(key.caller(), users.size(), Collections.frequency(users, user(key.caller())));
         handle.execute(
                 "INSERT INTO session_leases (account, user_id, id, replica, token) VALUES (?, ?, ?, ?, ?)",
                 account,

@@ -51,6 +51,9 @@ final class Session implements AutoCloseable {
 
     private boolean hasState;
 
+    /** Why it is being ended from outside. */
+    private volatile Optional<String> ending = Optional.empty();
+
     /** Whether the last call ended the state. Its answer also says so of a state that was lost before it. */
     private boolean endsState;
 
@@ -66,6 +69,11 @@ final class Session implements AutoCloseable {
 
     boolean hasState() {
         return hasState;
+    }
+
+    /** From any thread, before its call is cancelled, so that the answer promises no state. */
+    void endSoon(String why) {
+        ending = Optional.of(why);
     }
 
     void lose(String why) {
@@ -244,6 +252,7 @@ final class Session implements AutoCloseable {
                             ? "The session is in full mode from now on. Its variables survived."
                             : "The session is in full mode from now on. Its variables did not survive.");
         }
-        return untoldLoss.isPresent() ? answer.afterLoss(untoldLoss.get()) : answer;
+        answer = untoldLoss.map(answer::afterLoss).orElse(answer);
+        return ending.map(answer::afterEnd).orElse(answer);
     }
 }

@@ -6,6 +6,10 @@ import org.jspecify.annotations.Nullable;
 /** An open session. */
 public record SessionInfo(
         @Doc("As its calls name it.") String sessionId,
+
+        @Doc("The Belljar-User that it belongs to, if any.") @Nullable
+        String user,
+
         @Doc("restricted or full.") Mode mode,
 
         @Doc("The project that it works on; null in restricted mode.") @Nullable

@@ -18,4 +18,10 @@ record SessionKey(Caller caller, String id) {
                             + ". It has 1 to 128 characters, and no control character.");
         }
     }
+
+    /** A caller that names no user sees those of all the account's users too. */
+    boolean isListedFor(Caller viewer) {
+        return caller.equals(viewer)
+                || (viewer.user().isEmpty() && viewer.account().equals(caller.account()));
+    }
 }

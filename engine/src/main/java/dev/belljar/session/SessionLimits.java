@@ -1,7 +1,9 @@
 package dev.belljar.session;
 
+import dev.belljar.admission.Shares;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
+import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.sandbox.Profile;
 import java.time.Duration;
@@ -20,10 +22,21 @@ public record SessionLimits(
         boolean allowFull,
         ByteSize output,
         Profile profile) {
-    BelljarException tooMany() {
-        return new BelljarException(
-                ErrorCode.QUOTA_EXCEEDED,
-                "The account has " + perAccount + " open sessions, which is the limit of max-sessions."
-                        + " Nothing was run. End one with %close, use one of them, or pass persistent: false.");
+    /** Throws unless the caller may open another, when its account has so many, and so many of those are its own. */
+    void requireRoom(Caller caller, long ofAccount, long own) {
+        if (perAccount == 0) {
+            throw new BelljarException(
+                    ErrorCode.QUOTA_EXCEEDED, "max-sessions is 0 here. Nothing was run. Pass persistent: false.");
+        }
+        boolean full = ofAccount >= perAccount;
+        if (full || (caller.user().isPresent() && own >= Shares.of(perAccount - (ofAccount - own)))) {
+            throw new BelljarException(
+                    ErrorCode.BUSY,
+                    (full
+                                    ? "The account has " + ofAccount + " open sessions, which is the limit"
+                                    : "The user has " + own + " open sessions, which is their share")
+                            + " of max-sessions. Nothing was run. End one with %close, use one of them, pass"
+                            + " persistent: false, or try again later.");
+        }
     }
 }

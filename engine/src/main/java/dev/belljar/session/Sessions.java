@@ -15,6 +15,7 @@ import dev.belljar.store.Store;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** The open sessions of this process, and which replicas have the others. Safe for use by many threads. */
 public final class Sessions implements AutoCloseable {
@@ -24,14 +25,14 @@ public final class Sessions implements AutoCloseable {
     private final SessionLimits limits;
     private final Traces traces;
     private final Leases leases;
-    private final Seats seats;
+    private final SessionRegistry seats;
 
     public Sessions(Runner runner, Projects projects, Store store, Replicas replicas, SessionLimits limits) {
         this.replicas = replicas;
         this.limits = limits;
         this.traces = new Traces(store, projects);
         this.leases = new Leases(store, replicas, traces, limits);
-        this.seats = new Seats(runner, projects, traces, leases, limits);
+        this.seats = new SessionRegistry(runner, projects, traces, leases, limits);
     }
 
     /** For a replica, before it joins. */
@@ -61,7 +62,7 @@ public final class Sessions implements AutoCloseable {
         };
     }
 
-    /** The other replicas that have sessions of the caller. Only a replica may ask. */
+    /** The other replicas that have sessions that the caller lists. Only a replica may ask. */
     public List<String> otherOwners(Caller caller) {
         return leases.of(caller).values().stream()
                 .distinct()
@@ -89,15 +90,18 @@ public final class Sessions implements AutoCloseable {
         return seats.call(caller, request, lastCheck, listener, cancellation);
     }
 
-    /** A replica leaves out those that it has lost, and has yet to drop. */
+    /** With no user, those of all the account's users too. */
     public List<SessionInfo> list(Caller caller) {
+        return list(caller, key -> key.isListedFor(caller));
+    }
+
+    /** A replica leaves out those that it has lost, and has yet to drop. */
+    private List<SessionInfo> list(Caller caller, Predicate<SessionKey> chosen) {
         if (!replicas.hasJoined()) {
-            return seats.list(caller);
+            return seats.list(chosen);
         }
         var owners = leases.of(caller);
-        return seats.list(caller).stream()
-                .filter(session -> replicas.id().equals(owners.get(session.sessionId())))
-                .toList();
+        return seats.list(chosen.and(key -> replicas.id().equals(owners.get(key))));
     }
 
     /** This process's, of all accounts. */
@@ -106,10 +110,7 @@ public final class Sessions implements AutoCloseable {
     }
 
     public Optional<SessionInfo> find(Caller caller, String id) {
-        var key = new SessionKey(caller, id);
-        return list(caller).stream()
-                .filter(session -> session.sessionId().equals(key.id()))
-                .findFirst();
+        return list(caller, new SessionKey(caller, id)::equals).stream().findFirst();
     }
 
     /** Cancels the session's calls, and ends it. */

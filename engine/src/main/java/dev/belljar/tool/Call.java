@@ -15,6 +15,7 @@ import java.util.Optional;
  * @param stdin a stream that stands in for an absent {@code stdin} argument, and is read only as the program reads
  * @param person who can confirm it, if it needs that
  * @param attest whether a run is to have a receipt, whatever the arguments say
+ * @param counted whether it draws on its account's rate
  * @param claim its hold on an idempotency key; {@link Catalogue#callOnce} sets it
  */
 public record Call(
@@ -24,9 +25,10 @@ public record Call(
         Optional<InputStream> stdin,
         Person person,
         boolean attest,
+        boolean counted,
         Optional<Claim> claim) {
     public Call(Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin) {
-        this(caller, listener, cancellation, stdin, Person.NOBODY, false, Optional.empty());
+        this(caller, listener, cancellation, stdin, Person.NOBODY, false, true, Optional.empty());
     }
 
     public Call(Caller caller, OutputListener listener, Cancellation cancellation) {
@@ -38,7 +40,7 @@ public record Call(
     }
 
     public Call confirmedBy(Person asked) {
-        return new Call(caller, listener, cancellation, stdin, asked, attest, claim);
+        return new Call(caller, listener, cancellation, stdin, asked, attest, counted, claim);
     }
 
     /** The person typed this call, which is its confirmation. */
@@ -47,11 +49,15 @@ public record Call(
     }
 
     public Call attested(boolean wanted) {
-        return new Call(caller, listener, cancellation, stdin, person, wanted, claim);
+        return new Call(caller, listener, cancellation, stdin, person, wanted, counted, claim);
+    }
+
+    public Call counted(boolean wanted) {
+        return new Call(caller, listener, cancellation, stdin, person, attest, wanted, claim);
     }
 
     Call under(Claim held) {
-        return new Call(caller, listener, cancellation, stdin, person, attest, Optional.of(held));
+        return new Call(caller, listener, cancellation, stdin, person, attest, counted, Optional.of(held));
     }
 
     Order order(String tool) {

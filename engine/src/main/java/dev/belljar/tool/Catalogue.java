@@ -127,7 +127,7 @@ public final class Catalogue {
     }
 
     Reply call(List<Tool> offered, String name, JsonNode arguments, Call call) {
-        admission.count(call.caller());
+        count(call);
         var tool = named(offered, name);
         var checked = Arguments.check(tool.parameters(), arguments);
         return refundedIfElsewhere(call, () -> tool.call(checked, call));
@@ -139,7 +139,7 @@ public final class Catalogue {
      * @param impatience ends the wait for that call, if it is still running
      */
     public Retries.Outcome callOnce(String name, JsonNode arguments, Call call, String key, Cancellation impatience) {
-        admission.count(call.caller());
+        count(call);
         var tool = named(name);
         var checked = Arguments.check(tool.parameters(), arguments);
         return refundedIfElsewhere(call, () -> once(tool, checked, arguments, call, key, impatience));
@@ -156,12 +156,20 @@ public final class Catalogue {
         }
     }
 
+    private void count(Call call) {
+        if (call.counted()) {
+            admission.count(call.caller());
+        }
+    }
+
     /** The owner will count the call, and take the person's answer, again. */
     private <T> T refundedIfElsewhere(Call call, Supplier<T> work) {
         try {
             return work.get();
         } catch (Elsewhere e) {
-            admission.refund(call.caller());
+            if (call.counted()) {
+                admission.refund(call.caller());
+            }
             call.person().giveBack();
             throw e;
         }

@@ -60,7 +60,7 @@ class SessionsTest {
             new Notebook(jar, USER, "second").run("1");
             assertThatThrownBy(() -> third.run("1"))
                     .isInstanceOfSatisfying(
-                            BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.QUOTA_EXCEEDED))
+                            BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.BUSY))
                     .hasMessageContaining("%close");
             assertThat(third.run("1", "persistent", false).result()).isEqualTo("1");
             assertThat(new Notebook(jar, STRANGER, "own").eval("1")).isEqualTo("1");
@@ -68,6 +68,29 @@ class SessionsTest {
 
             assertThat(first.run("%close").state()).isEqualTo(State.LOST);
             assertThat(third.eval("1")).isEqualTo("1");
+        }
+    }
+
+    @Test
+    void aUserHasAShareOfTheSessionsAndTheAccountListsThemAll() {
+        try (var jar = new Jar(settings().with(Options.MAX_SESSIONS, "4"))) {
+            var greedy = new Caller("chat", Optional.of("greedy"));
+            var next = new Caller("chat", Optional.of("next"));
+            List.of("a", "b", "c").forEach(id -> new Notebook(jar, greedy, id).run("1"));
+            assertThatThrownBy(() -> new Notebook(jar, greedy, "d").run("1"))
+                    .isInstanceOfSatisfying(
+                            BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.BUSY))
+                    .hasMessageContaining("their share");
+            assertThat(new Notebook(jar, next, "d").eval("1")).isEqualTo("1");
+
+            var sessions = jar.engine().sessions();
+            var account = new Caller("chat", Optional.empty());
+            assertThat(sessions.list(account))
+                    .extracting(SessionInfo::user)
+                    .containsExactly("greedy", "greedy", "greedy", "next");
+            assertThat(sessions.list(next)).hasSize(1);
+            assertThat(sessions.list(Caller.LOCAL)).isEmpty();
+            assertThat(sessions.find(account, "a")).isEmpty();
         }
     }
 
@@ -131,6 +154,9 @@ class SessionsTest {
 
             jar.engine().sessions().close(Caller.LOCAL, book.id());
             assertThat(going.get().error().type()).isEqualTo("Cancelled");
+            assertThat(going.get().error().message()).doesNotContain("rolled back");
+            assertThat(going.get().state()).isEqualTo(State.LOST);
+            assertThat(going.get().variables()).isEmpty();
             assertGone(book, "closed");
         }
     }

@@ -12,6 +12,7 @@ import dev.belljar.sandbox.OutputListener;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,11 +25,11 @@ import java.util.function.Predicate;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
-/** This process's open sessions. None is ever ended to make room for another. Safe for use by many threads. */
-final class Seats implements AutoCloseable {
+/** This process's open sessions. Safe for use by many threads. */
+final class SessionRegistry implements AutoCloseable {
     private static final int WAITING_CALLS = 64;
 
-    /** A session's place. The turn guards {@code session} and {@code lease}; the lock of {@code Seats}, the rest. */
+    /** A session's place. The turn guards {@code session} and {@code lease}; the lock of {@code SessionRegistry}, the rest. */
     private final class Seat {
         final SessionKey key;
         final RunQueue turn = new RunQueue(1, WAITING_CALLS);
@@ -62,7 +63,7 @@ final class Seats implements AutoCloseable {
     private final SessionLimits limits;
     private final Map<SessionKey, Seat> seats = new HashMap<>();
 
-    Seats(Runner runner, Projects projects, Traces traces, Leases leases, SessionLimits limits) {
+    SessionRegistry(Runner runner, Projects projects, Traces traces, Leases leases, SessionLimits limits) {
         this.runner = runner;
         this.projects = projects;
         this.traces = traces;
@@ -111,9 +112,9 @@ final class Seats implements AutoCloseable {
         });
     }
 
-    synchronized List<SessionInfo> list(Caller caller) {
+    synchronized List<SessionInfo> list(Predicate<SessionKey> chosen) {
         return seats.values().stream()
-                .filter(seat -> seat.key.caller().equals(caller))
+                .filter(seat -> chosen.test(seat.key))
                 .flatMap(seat -> info(seat).stream())
                 .sorted(Comparator.comparing(SessionInfo::sessionId))
                 .toList();
@@ -151,7 +152,7 @@ final class Seats implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        seats.values().forEach(Seats::stopExpiry);
+        seats.values().forEach(SessionRegistry::stopExpiry);
         seats.clear();
     }
 
@@ -209,7 +210,7 @@ final class Seats implements AutoCloseable {
         }
         if (lease.hasGone()) {
             renew(seat, Leases.REPLICA_GONE);
-            return answer.afterTakeover();
+            return answer.afterEnd("its replica was cut off during this call, and had to give it up");
         }
         if (!hadState && session.hasState()) {
             traces.leave(seat.key, Traces.ELSEWHERE);
@@ -241,6 +242,7 @@ final class Seats implements AutoCloseable {
         var cancelled = new HashSet<Cancellation>();
         synchronized (this) {
             for (var seat : seats.values().stream().filter(chosen).toList()) {
+                seat.session.endSoon(why);
                 cancelled.addAll(seat.calls);
                 var place = new Cancellation();
                 seat.calls.add(place);
@@ -280,13 +282,11 @@ final class Seats implements AutoCloseable {
 
     private synchronized Optional<Seat> sit(SessionKey key, Cancellation call, boolean create) {
         if (create && !seats.containsKey(key)) {
-            String account = key.caller().account();
-            if (seats.keySet().stream()
-                            .filter(other -> other.caller().account().equals(account))
-                            .count()
-                    >= limits.perAccount()) {
-                throw limits.tooMany();
-            }
+            var callers = seats.keySet().stream()
+                    .map(SessionKey::caller)
+                    .filter(other -> other.account().equals(key.caller().account()))
+                    .toList();
+            limits.requireRoom(key.caller(), callers.size(), Collections.frequency(callers, key.caller()));
             seats.put(key, new Seat(key));
         }
         var seat = Optional.ofNullable(seats.get(key));
@@ -332,6 +332,7 @@ final class Seats implements AutoCloseable {
                 .binding()
                 .map(binding -> new SessionInfo(
                         seat.key.id(),
+                        seat.key.caller().user().orElse(null),
                         binding.mode(),
                         binding.project().orElse(null),
                         seat.createdAt.truncatedTo(ChronoUnit.MILLIS).toString(),
