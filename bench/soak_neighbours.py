@@ -90,8 +90,9 @@ def measure(service: Service, count: int) -> list[str]:
     cell(quiet, "len(kept)", str(KEPT))
     expect("the number of the account's sessions", len(json.loads(chat.get("/v1/sessions"))["sessions"]), count)
     p99, bound = percentile(latencies, 99), 3 * percentile(idle, 99) + one_run
+    runs = sum(len(client.run_ids) for client, _ in jobs)
     print(
-        f"Beside {sum(len(client.run_ids) for client, _ in jobs)} large runs and photos in {places:.1f} places, no session"
+        f"Beside {runs} large runs and photos in {places:.1f} places, no session"
         f" was lost. A quiet print(1), ms: idle p99 {percentile(idle, 99):.1f}; p50 {percentile(latencies, 50):.1f},"
         f" p99 {p99:.1f}, one run {one_run:.0f}, bound {bound:.0f}"
     )
