@@ -37,6 +37,7 @@ class ArchitectureTest {
             List.of("dev.belljar.run.."),
             List.of("dev.belljar.ledger..", "dev.belljar.runtime.."),
             List.of("dev.belljar.project..", "dev.belljar.attest..", "dev.belljar.egress..", "dev.belljar.packages.."),
+            List.of("dev.belljar.admission.."),
             List.of(
                     "dev.belljar.picture..",
                     "dev.belljar.sandbox..",
