@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from belljar_guest import SOURCES, kernel
 
@@ -19,6 +20,7 @@ def furnish(workdir: str, in_python: bool) -> None:
     os.mkdir(FOLDER)
     for path in HELPERS:
         kernel.write_file(f"{FOLDER}/{os.path.basename(path)}", SOURCES[path].encode(), os.O_CREAT | os.O_EXCL)
+    os.symlink(sys.executable, f"{FOLDER}/python3")  # See VenvView.java.
     _prepend("PYTHONPATH", FOLDER, ":")
     _prepend("PYTEST_ADDOPTS", "-o cache_dir=/tmp/.cache/pytest", " ")
     if in_python:

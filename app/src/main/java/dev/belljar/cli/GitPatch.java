@@ -10,9 +10,15 @@ import java.util.Optional;
 
 /** What changed between two versions of a file, as git would write it. */
 record GitPatch(FileDiff diff) {
-    private static final String MODE = " file mode 100644\n";
-
     byte[] bytes() throws IOException {
+        if (diff.before().isPresent() && diff.after().isPresent() && hasLink()) {
+            // Patch changes no link in place.
+            var both = new ByteArrayOutputStream();
+            both.write(
+                    new GitPatch(new FileDiff(diff.project(), diff.path(), diff.before(), Optional.empty())).bytes());
+            both.write(new GitPatch(new FileDiff(diff.project(), diff.path(), Optional.empty(), diff.after())).bytes());
+            return both.toByteArray();
+        }
         return switch (diff.compare()) {
             case FileDiff.NoLines.SAME -> new byte[0];
             case FileDiff.NoLines.BINARY -> differ("Binary files", "");
@@ -27,9 +33,10 @@ record GitPatch(FileDiff diff) {
 
     private byte[] patch(byte[] hunks) throws IOException {
         var patch = new ByteArrayOutputStream();
+        String mode = " file mode " + (hasLink() ? "120000" : "100644") + "\n";
         // Only git's heading can tell of an empty file that came or went.
         String heading = "diff --git " + name("a") + " " + name("b") + "\n"
-                + (diff.before().isEmpty() ? "new" + MODE : diff.after().isEmpty() ? "deleted" + MODE : "");
+                + (diff.before().isEmpty() ? "new" + mode : diff.after().isEmpty() ? "deleted" + mode : "");
         patch.write(heading.getBytes(UTF_8));
         if (hunks.length > 0) {
             patch.write(
@@ -40,6 +47,11 @@ record GitPatch(FileDiff diff) {
             patch.write("index e69de29..0000000\n".getBytes(UTF_8));
         }
         return patch.toByteArray();
+    }
+
+    private boolean hasLink() {
+        return diff.before().map(FileVersion::linkTarget).isPresent()
+                || diff.after().map(FileVersion::linkTarget).isPresent();
     }
 
     private byte[] differ(String kind, String more) {

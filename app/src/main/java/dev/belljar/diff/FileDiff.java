@@ -1,5 +1,7 @@
 package dev.belljar.diff;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
@@ -14,7 +16,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** Two versions of a file. An empty side is no file. */
+/** Two versions of a file. An empty side is no file, and a link reads as its target. */
 public record FileDiff(Project project, ProjectPath path, Optional<FileVersion> before, Optional<FileVersion> after) {
     /** Both sides are held in memory. */
     public static final ByteSize MAX_SIZE = ByteSize.mebibytes(8);
@@ -94,6 +96,10 @@ public record FileDiff(Project project, ProjectPath path, Optional<FileVersion> 
     private byte[] head(Optional<FileVersion> side) throws IOException {
         if (side.isEmpty()) {
             return new byte[0];
+        }
+        String target = side.get().linkTarget();
+        if (target != null) {
+            return target.getBytes(UTF_8);
         }
         try (var open = project.open(path, side.map(FileVersion::version))) {
             return Channels.newInputStream(open.content()).readNBytes((int) MAX_SIZE.bytes() + 1);

@@ -63,7 +63,8 @@ class FilesCommandTest {
                 .doesNotContain("\033");
         assertThat(ran.stderr().lines()).allMatch(line -> line.startsWith("belljar: "));
         assertThat(folder.resolve("a.txt")).hasContent("two");
-        assertThat(files("diff", "--project", "it's mine")).contains("-one\n+two\n", "b/é\nnew file");
+        assertThat(files("diff", "--project", "it's mine"))
+                .contains("-one\n+two\n", "b/é\nnew file", "new file mode 120000");
         assertThat(files("runs", "--project", "it's mine"))
                 .contains("exit code 3", "    a.txt\n")
                 .doesNotContain("\033");

@@ -211,7 +211,7 @@ final class Changes {
         if (node == null
                 || !node.isFolder()
                 || written.subMap(path.child(""), ProjectPath.of(path + "0")).isEmpty()) {
-            why.warn(warnings, path, "was not stored");
+            why.warn(warnings, GitView.abridged(path), "was not stored");
         }
     }
 
@@ -222,7 +222,7 @@ final class Changes {
             commit.removalObstacle(path)
                     .filter(_ -> isNow || commit.found(path).kind() != Found.Kind.HELD)
                     .ifPresent(why -> {
-                        why.warn(warnings, path, "was not removed");
+                        why.warn(warnings, GitView.abridged(path), "was not removed");
                         spared.add(path);
                     });
         }
@@ -289,6 +289,11 @@ final class Changes {
                     && removed.contains(path)
                     && commit.staying(path).stream()
                             .anyMatch(child -> copy.node(child).isEmpty() && wouldHaveSeen(commit, child));
+        }
+        var found = commit.found(path);
+        if (given.isPresent() && found.kind() == Found.Kind.SHIELDED && !found.isLayered() && VenvView.mayAlter(path)) {
+            // The run was given another, and the folder keeps its own.
+            return false;
         }
         if (given.isPresent()) {
             return !wasFolder || current.isPresent() || !removed.contains(path);

@@ -47,6 +47,7 @@ public final class Checkout implements AutoCloseable {
     private final Changes changes;
     private Blobs.@Nullable Reading committed;
     private boolean isSetAside;
+    private boolean hasStashed;
 
     Checkout(Committer committer, WorkingCopy copy) {
         this.committer = committer;
@@ -88,6 +89,7 @@ public final class Checkout implements AutoCloseable {
     public void changed(Stat file, InputStream content) throws IOException {
         var path = ProjectPath.of(file.path());
         var obstacle = obstacle(path);
+        hasStashed |= obstacle.isPresent() && GitView.isStash(path);
         if (obstacle.isEmpty()) {
             intake.add(content, limits().fileSize())
                     .map(blob -> Node.file(blob.sha256(), blob.size(), file.mode(), file.modifiedNanos()))
@@ -173,6 +175,11 @@ public final class Checkout implements AutoCloseable {
         }
         committed = blobs.reading();
         return store(runId, rider, commit -> {
+            if (hasStashed && !changes.edited().stream().allMatch(GitView::holds)) {
+                // Else the user's uncommitted work would leave the folder, and no later pop could bring it back.
+                setAside(commit, runId, "The run left work in git's stash, which ends with the call");
+                return List.of();
+            }
             var overtaken = changes.overtaken(commit);
             if (overtaken.isEmpty()) {
                 return changes.apply(commit, runId);

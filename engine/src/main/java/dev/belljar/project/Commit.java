@@ -180,7 +180,9 @@ final class Commit {
         }
         var next = node.map(each -> each.over(old))
                 .map(each -> isInFolder() && !isShielded ? each : each.with(each.mode()));
-        var version = rows.append(path, next, isShielded || leadsOut, runId);
+        boolean hidesNothing =
+                node.isEmpty() && runId.isEmpty() && found(path).host().isEmpty();
+        var version = rows.append(path, next, (isShielded && !hidesNothing) || leadsOut, runId);
         if (leadsOut) {
             warnings.about(path, "is a link that could lead out of the folder, so only runs see it.");
         } else if (isShielded

@@ -146,7 +146,7 @@ final class FolderTree implements Tree {
                 walk.visitor().unnamed(path);
                 return Optional.empty();
             }
-            return node;
+            return node.equals(host) ? node.map(own -> VenvView.interpreter(path, own, visit)) : node;
         } catch (IOException e) {
             walk.visitor().skipped(path, Obstacle.of(e));
             return Optional.empty();

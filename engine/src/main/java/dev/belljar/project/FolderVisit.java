@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rules, ProjectLimits limits, Held lock)
         implements Home.Visit {
     private static final Logger LOG = LoggerFactory.getLogger(FolderVisit.class);
-    private static final int LONGEST_GIT_CONFIG = 1 << 20;
+    private static final int LONGEST_ALTERED = 1 << 20;
 
     /** Writes that are pending when the lock is won belong to an owner that died, and are carried out first. */
     static FolderVisit begin(
@@ -71,9 +71,10 @@ record FolderVisit(Store store, FolderHome home, Folder folder, FolderRules rule
         if (before.size() > Math.max(file.size(), limits.fileSize().bytes())) {
             throw new Obstacle.Met(Obstacle.tooLarge(limits));
         }
-        if (GitView.isConfig(path)) {
+        if (GitView.isConfig(path) || VenvView.isScript(path, before.size(), this)) {
             try (var original = Channels.newInputStream(folder.open(path))) {
-                byte[] kept = GitView.config(new String(original.readNBytes(LONGEST_GIT_CONFIG), ISO_8859_1))
+                String text = new String(original.readNBytes(LONGEST_ALTERED), ISO_8859_1);
+                byte[] kept = (GitView.isConfig(path) ? GitView.config(text) : VenvView.script(text, home.root()))
                         .getBytes(ISO_8859_1);
                 return new Home.Opened(
                         file.withContent("", kept.length),

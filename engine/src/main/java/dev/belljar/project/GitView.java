@@ -15,6 +15,8 @@ final class GitView {
             + "|(refs|reftable)(/.*)?|objects(/(?!info/http-alternates).*)?");
 
     private static final Pattern CLOSED_FOLDERS = Pattern.compile("logs|hooks|lfs|worktrees|info|objects");
+    private static final Pattern BULK = Pattern.compile("(?<=\\.git/(objects|logs))/.*|(?<=\\.git/hooks)/.*\\.sample$");
+
     private static final Pattern SECTION = Pattern.compile("\\s*\\[([A-Za-z]+)( \"[\\w./+@-]+\")?]\\s*");
     private static final Pattern SETTING = Pattern.compile("\\s*([A-Za-z]+)\\s*=\\s*([^\\\\]*?)\\s*");
     private static final Pattern ALLOWED = Pattern.compile("user\\.(name|email)=.*|branch\\.remote=[\\w.-]+"
@@ -41,6 +43,15 @@ final class GitView {
 
     static boolean isIndex(ProjectPath path) {
         return holds(path) && path.name().equals("index");
+    }
+
+    static boolean isStash(ProjectPath path) {
+        return holds(path) && within(path).equals("refs/stash");
+    }
+
+    /** For a warning, in which the names of objects, reflogs and sample hooks would say nothing. */
+    static ProjectPath abridged(ProjectPath path) {
+        return holds(path) ? ProjectPath.of(BULK.matcher(path.toString()).replaceFirst("")) : path;
     }
 
     static boolean isConfig(ProjectPath path) {

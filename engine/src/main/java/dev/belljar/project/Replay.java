@@ -67,30 +67,31 @@ final class Replay {
                 .toList();
     }
 
-    /** The changes to regular files. */
+    /** The changes to files and links. */
     List<ChangedFile> changes() {
         if (made.isEmpty() && run.changed() > 0) {
             throw new BelljarException(
                     ErrorCode.NOT_FOUND, "The versions that " + run.id() + " made have been pruned.");
         }
         return made.stream()
-                .filter(version -> !version.sandboxOnly()
-                        && (version.node().isEmpty()
-                                ? version.folder().isEmpty() && wasFile(version)
-                                : version.blob().isPresent()))
-                .map(version -> version.asChange(wasFile(version)))
+                .filter(version -> !version.sandboxOnly() && (version.leaf().isPresent() || wasLeaf(version)))
+                .map(version -> version.asChange(wasLeaf(version)))
                 .toList();
     }
 
     /** Whether a file has changed since goes by what it holds, so runs can be undone one by one. */
     List<ChangedFile> undo(Commit commit) {
         var steps = due("undone").stream()
-                .map(version -> new Step(
-                        version.path(),
-                        Optional.of(Node.identity(version.node())),
-                        version.node(),
-                        before(version).flatMap(Version::node),
-                        commit.found(version.path()).kind() == Found.Kind.SHIELDED && isFirstInLayer(version)))
+                .map(version -> {
+                    var found = commit.found(version.path());
+                    boolean leavesLayer = found.kind() == Found.Kind.SHIELDED && isFirstInLayer(version);
+                    return new Step(
+                            version.path(),
+                            Optional.of(Node.identity(version.node())),
+                            version.node(),
+                            before(version).flatMap(Version::node).filter(_ -> !leavesLayer),
+                            leavesLayer && found.host().isPresent());
+                })
                 .toList();
         var changed = changedSince(steps, commit);
         if (!changed.isEmpty()) {
@@ -179,10 +180,18 @@ final class Replay {
                 .map(Step::path)
                 .collect(Collectors.toSet()));
         var nodes = new TreeMap<ProjectPath, Node>();
+        // What a later run has built from a file must not pass for newer than the content that comes now.
+        var now = Optional.of(Node.now()).filter(_ -> log.hasLaterChanges(run));
         for (var step : direct) {
             var path = step.path();
             var current = commit.current(path);
-            var to = step.to().map(node -> keepingLaterMode(step, node, current));
+            var to = step.to()
+                    .map(node -> keepingLaterMode(step, node, current))
+                    .map(node -> now.filter(_ -> current.filter(old ->
+                                            old.isFile() && !old.identity().equals(node.identity()))
+                                    .isPresent())
+                            .map(node::at)
+                            .orElse(node));
             (to.isPresent() ? commit.obstacle(path, to.get()) : commit.removalObstacle(path)).ifPresent(obstacle -> {
                 throw obstacle.refusal(path);
             });
@@ -256,8 +265,10 @@ final class Replay {
         return Optional.ofNullable(earlier.get(version.path()));
     }
 
-    private boolean wasFile(Version version) {
-        return before(version).map(old -> old.blob().isPresent()).orElse(version.number() > 1);
+    private boolean wasLeaf(Version version) {
+        return before(version)
+                .map(old -> old.leaf().isPresent())
+                .orElse(version.number() > 1 && version.folder().isEmpty());
     }
 
     private BelljarException conflict(String verb, String why) {

@@ -66,6 +66,17 @@ record RunLog(Handle handle, ProjectKey key) {
         return earlier("changed > 0", before, 1).findOne();
     }
 
+    /** Whether a later run has changed files, and is not undone. */
+    boolean hasLaterChanges(Run run) {
+        return select(
+                        "changed > unlisted AND NOT undone AND (listed_us, id) > (?, ?) LIMIT 1",
+                        key.id(),
+                        run.micros(),
+                        run.id())
+                .findOne()
+                .isPresent();
+    }
+
     /** The latest that it made of each path. A redo makes them again. */
     List<Version> versions(Run run) {
         var latest = new LinkedHashMap<ProjectPath, Version>();

@@ -71,6 +71,58 @@ class DependenciesTest {
     }
 
     @Test
+    void aStashDoesNotTakeTheUsersWorkOutOfTheFolder() throws Exception {
+        shell.host("git init -q; echo 1 > a; git add a; " + GIT + "commit -qm first; echo mine > a; echo new > b");
+        var stashed = shell.run(GIT + "stash -u");
+        assertThat(shell.host("cat a b")).isEqualTo("mine\nnew");
+        assertThat(String.join(" ", Shell.warnings(stashed)))
+                .contains("git's stash", "run_redo", "\".git/objects\"")
+                .doesNotContain("objects/");
+        assertThat(Shell.paths(shell.run(GIT + "stash; git stash pop; echo 2 > b")))
+                .containsExactly("b");
+    }
+
+    @Test
+    void aVenvThatWasMadeOnTheHostWorksAndCanBeRemoved() throws Exception {
+        shell.host("mkdir src; echo 'print(42)' > src/mine.py");
+        String packages =
+                shell.print("python3 -c 'import sys; print(\"lib/python%d.%d/site-packages\" % sys.version_info[:2])'");
+        shell.host("here=$(pwd -P); mkdir -p env/bin env/" + packages + "; cd env; echo $here/src > " + packages
+                + "/mine.pth;"
+                + " echo home = /nowhere/bin > pyvenv.cfg; cd bin; ln -s /nowhere/bin/python3 .; ln -s python3 python;"
+                + " printf '#!%s/python\\nimport mine\\n' $here/env/bin > tool; chmod +x tool;"
+                + " echo PATH=$here/env/bin:'$PATH' > activate");
+        String before = shell.host(HOST);
+        String use = ". env/bin/activate; tool; python -c 'import sys; print(sys.prefix)'";
+        assertThat(shell.run(use).get("output").asText()).isEqualTo("42\n/work/env\n");
+
+        assertThat(Shell.warnings(shell.run("echo 'print(43)' >> env/bin/tool")))
+                .isEmpty();
+        assertThat(shell.print("env/bin/tool")).isEqualTo("42\n43");
+        shell.undo();
+        assertThat(Shell.warnings(shell.run("rm -r env"))).isEmpty();
+        assertThat(shell.print("ls")).isEqualTo("src");
+        shell.undo();
+        assertThat(shell.print(use)).isEqualTo("42\n/work/env");
+        assertThat(shell.host(HOST)).isEqualTo(before);
+    }
+
+    @Test
+    void anUndoneInstallLeavesNoFolderAndSparesALaterOne() throws Exception {
+        String install = "mkdir -p app/node_modules/a; touch app/node_modules/a/1";
+        shell.run(install);
+        shell.undo();
+        assertThat(shell.host("ls")).isEmpty();
+
+        var first = Map.of("run_id", shell.run(install).get("run_id").asText());
+        shell.run("touch app/node_modules/b");
+        shell.call("run_undo", first);
+        assertThat(shell.print("ls app/node_modules")).isEqualTo("b");
+        shell.call("run_redo", first);
+        assertThat(shell.print("cd app/node_modules; echo a/* b*")).isEqualTo("a/1 b");
+    }
+
+    @Test
     void noLinkThatCouldLeadOutIsEverMadeOnTheHost() throws Exception {
         shell.host("mkdir d; echo key > .env; ln -s /etc theirs");
         shell.run("ln -s /etc/passwd abs; ln -s .. up; ln -s . here; ln -s here/.. sly; ln -s ../d d/fine;"

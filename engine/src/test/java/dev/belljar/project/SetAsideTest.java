@@ -57,6 +57,20 @@ class SetAsideTest {
     }
 
     @Test
+    void aLaterBuildIsOutOfDateOnceItsSourceIsUndoneOrRedone() {
+        try (var shell = Shell.stored(Jar.Kind.FORKED, data)) {
+            String make = "[ built -nt source ] || cp source built; cat built";
+            shell.run("echo 1 > source");
+            var edit = idOf(shell.run("echo 2 > source"));
+            assertThat(shell.print(make)).isEqualTo("2");
+            shell.call("run_undo", edit);
+            assertThat(shell.print(make)).isEqualTo("1");
+            shell.call("run_redo", edit);
+            assertThat(shell.print(make)).isEqualTo("2");
+        }
+    }
+
+    @Test
     void aRedoOverLaterChangesNeedsForceAndKeepsThem() throws Exception {
         try (var shell = new Shell(data, folder)) {
             String id = shell.call(
