@@ -19,6 +19,8 @@ OTHER_MEMORY_MIB = 1024
 LARGE_CALLERS = 6
 PHOTO_CALLERS = 2
 CHAT_CALLERS = 4
+# A large run takes many seconds, and the quiet account must never have waited for one.
+LONGEST_WAIT_MS = 1000
 KEPT = 256 << 20
 LARGE_FILES = "for i in 1 2 3 4; do head -c 100M /dev/urandom > large$i; done"
 PHOTO = "from PIL import Image\nImage.effect_noise((4000, 3000), 40).convert('RGB').save('photo.jpg', quality=90)"
@@ -89,11 +91,11 @@ def measure(service: Service, count: int) -> list[str]:
     visit(users, "name")
     cell(quiet, "len(kept)", str(KEPT))
     expect("the number of the account's sessions", len(json.loads(chat.get("/v1/sessions"))["sessions"]), count)
-    p99, bound = percentile(latencies, 99), 3 * percentile(idle, 99) + one_run
+    p99, bound = percentile(latencies, 99), 3 * percentile(idle, 99) + min(one_run, LONGEST_WAIT_MS)
     runs = sum(len(client.run_ids) for client, _ in jobs)
     print(
         f"Beside {runs} large runs and photos in {places:.1f} places, no session"
         f" was lost. A quiet print(1), ms: idle p99 {percentile(idle, 99):.1f}; p50 {percentile(latencies, 50):.1f},"
-        f" p99 {p99:.1f}, one run {one_run:.0f}, bound {bound:.0f}"
+        f" p99 {p99:.1f}, bound {bound:.0f}"
     )
     return [f"beside large runs, the quiet account's p99 is {p99:.0f} ms, over {bound:.0f} ms"] if p99 > bound else []

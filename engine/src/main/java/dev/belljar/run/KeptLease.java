@@ -8,13 +8,14 @@ import dev.belljar.sandbox.Program;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
+import java.util.function.LongSupplier;
 
 /** A fresh sandbox on a kept working copy. Only a run that ended by itself, and was collected whole, leaves the copy. */
 record KeptLease(KeptCopies owner, KeptCopies.Kept kept, Profile profile, Sandbox sandbox, ProjectWorkdir workdir)
         implements Lease {
     @Override
-    public long memoryInUse() {
-        return sandbox.memoryInUse() + kept.volume.files().memoryInUse();
+    public LongSupplier meter() {
+        return () -> sandbox.memoryInUse() + kept.volume.files().memoryInUse();
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.belljar.sandbox.Program;
 import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.function.LongSupplier;
 
 /** A sandbox and its files, for the length of one call. All that sets a session's call apart from a run is behind this. */
 interface Lease extends AutoCloseable {
@@ -43,8 +44,9 @@ interface Lease extends AutoCloseable {
 
     Workdir workdir();
 
-    default long memoryInUse() {
-        return sandbox().memoryInUse();
+    /** Reads its memory in use. It may outlast the lease, and so holds on to no more than the sandbox. */
+    default LongSupplier meter() {
+        return sandbox()::memoryInUse;
     }
 
     default Outcome run(Program program, OutputListener listener, Cancellation cancellation) throws IOException {

@@ -112,7 +112,7 @@ public final class Runner {
                         for (long files = 0; ; ) {
                             claim.reserve(files, job.patient(), cancellation);
                             try (var lease = source.take(supply)) {
-                                claim.meter(lease::memoryInUse);
+                                claim.meter(lease.meter());
                                 return call(
                                         order,
                                         job,
