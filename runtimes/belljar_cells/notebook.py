@@ -11,6 +11,8 @@ from os.path import isdir
 from traceback import clear_frames
 from types import ModuleType
 
+from belljar_runtime import installs
+
 from belljar_cells import awaiting, bindings, errors, imports, listings, refusals, showing, sizes, streams, texts
 from belljar_cells.compiler import Compiler
 from belljar_cells.ending import Ending
@@ -146,6 +148,11 @@ class Notebook:
         if not self._restricted:
             self._oversized.forget()
             imports.follow_the_project(text, self._namespace)
+            if "import" in text and (stale := installs.superseded()):
+                self._screen.warn(
+                    f"The session had loaded {', '.join(stale)} before another version was installed, and keeps the old"
+                    " one. Send %close, and the next call has the new one."
+                )
             self._release_last_result(text)
         watch = bindings.Watch(self._namespace)
         entries = imports.project_entries() if self._restricted else []

@@ -11,7 +11,7 @@ import sys
 from belljar_guest import SOURCES, kernel, worker
 from belljar_guest.worker import GATE
 
-from belljar_runtime import program_file, project, script
+from belljar_runtime import installs, program_file, project, script
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,13 +30,14 @@ def start(setup: Message) -> NoReturn:
     language = setup["language"]
     path = SCRIPTS[language]
     in_project = setup["workdir"] == project.WORK
+    # Before the project has a place on the PATH.
+    interpreter = "" if language == "python" else worker.find(language)
     project.furnish(setup["workdir"], in_python=language == "python")
     options = _deepen_stack(setup) if setup["stdin_is_file"] else []
     if language == "python":
         _prepare_python(path)
         name = program_file.PYTHON if in_project else path
         script.start(path, name, setup["exit_token"], lambda: _receive_python(path, in_project))
-    interpreter = worker.find(language)
     if language == "node":
         # Node takes long to start, so it starts now and waits at the gate itself.
         _write(path, SOURCES["node_start.js"].encode())
@@ -74,6 +75,7 @@ def _prepare_python(path: str) -> None:
 def _receive_python(path: str, in_project: bool) -> bytes:
     code = _receive(path)
     if in_project:
+        installs.follow()
         program_file.place_python(code)
     return code
 

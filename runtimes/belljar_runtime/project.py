@@ -7,7 +7,7 @@ import sys
 
 from belljar_guest import SOURCES, kernel
 
-from belljar_runtime import sitecustomize
+from belljar_runtime import installs, sitecustomize
 from belljar_runtime.sitecustomize import FOLDER
 
 WORK = "/work"
@@ -15,6 +15,7 @@ HELPERS = ("belljar_runtime/sitecustomize.py", "belljar_figures.py", "node_proje
 
 
 def furnish(workdir: str, in_python: bool) -> None:
+    installs.furnish(workdir if workdir == WORK else None, in_python)
     if workdir != WORK:
         return
     os.mkdir(FOLDER)

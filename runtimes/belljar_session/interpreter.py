@@ -17,7 +17,7 @@ from belljar_cells.notebook import Notebook, after_rollback
 from belljar_guest.libraries import ARROW_ALLOCATOR
 from belljar_guest.worker import GATE
 from belljar_keeper import channel
-from belljar_runtime import project
+from belljar_runtime import installs, project
 
 from belljar_session import descriptors, snapshot, suppress
 from belljar_session.descriptors import CONNECTION, READ, WRITTEN, Descriptors, Open
@@ -62,6 +62,7 @@ class Interpreter:
         # With a second thread, each snapshot would have to be taken in a call's own time.
         environ[ARROW_ALLOCATOR] = "background_thread:false"
         project.furnish(workdir, in_python=True)
+        installs.add_to_path()
         sys.argv = [""]
         sys.path.insert(0, workdir)
         self.notebook = Notebook()

@@ -21,6 +21,22 @@ The sandboxes' cap must be reached before the pod's: there the kernel kills one 
 {{- join "," (uniq $hosts) -}}
 {{- end }}
 
+{{/* The ports that the settings packages and egress lead to, with spaces between them. */}}
+{{- define "belljar.outboundPorts" -}}
+{{- $ports := list -}}
+{{- $packages := get .Values.settings "packages" | toStrings | join "," | lower -}}
+{{- range $name, $setting := dict "pypi" "pypi-index" "npm" "npm-registry" -}}
+{{- if contains $name $packages -}}
+{{- $url := get $.Values.settings $setting | default "https://default" | urlParse -}}
+{{- $ports = append $ports (regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (eq $url.scheme "http" | ternary "80" "443")) -}}
+{{- end -}}
+{{- end -}}
+{{- range get .Values.settings "egress" | toStrings | join "," | nospace | splitList "," | compact -}}
+{{- $ports = concat $ports (regexFind ":[0-9]+$" . | trimPrefix ":" | default "80 443" | splitList " ") -}}
+{{- end -}}
+{{- uniq $ports | join " " -}}
+{{- end }}
+
 {{- define "belljar.scheme" -}}
 {{ empty .Values.service.tlsSecret | ternary "http" "https" }}
 {{- end }}

@@ -40,6 +40,13 @@ spec:
     - ports: [{port: 80}]
       to: [{ipBlock: {cidr: 169.254.170.23/32}}, {ipBlock: {cidr: "fd00:ec2::23/128"}}]
     {{- end }}
+    {{- with include "belljar.outboundPorts" $ }}
+    # For packages and egress. A policy cannot name hosts, so Belljar's proxy holds code to those.
+    - ports:
+        {{- range splitList " " . }}
+        - port: {{ . }}
+        {{- end }}
+    {{- end }}
     {{- with .extraEgress }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- end }}
 {{- end }}

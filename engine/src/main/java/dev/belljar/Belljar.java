@@ -41,6 +41,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The engine, wired in one place. Opening it starts nothing; closing it ends every sandbox that it made. */
 public final class Belljar implements AutoCloseable {
@@ -97,7 +98,7 @@ public final class Belljar implements AutoCloseable {
                 replicas);
         this.projects = new Projects(store, budget.projectLimits(), FolderSettings.in(settings), runs::flush);
         this.gateway = new Gateway(settings, System.getenv(), Internet.REAL, _ -> Optional.empty());
-        this.runner = new Runner(admission, sandboxes, runs);
+        this.runner = new Runner(admission, sandboxes, runs, gateway);
         this.sessions = new Sessions(runner, projects, store, replicas, budget.sessionLimits(limits));
         this.approvals = new Approvals(
                 store,
@@ -113,6 +114,7 @@ public final class Belljar implements AutoCloseable {
                 admission,
                 retries,
                 new TestGenerator(runner, settings),
+                gateway,
                 settings.get(Options.CONFIRM) != Options.Confirm.OFF,
                 limits);
     }
@@ -131,7 +133,9 @@ public final class Belljar implements AutoCloseable {
 
     /** For a long-lived process, before its first call: starts the back end and fills the pool, in the background. */
     public void keepWarm() {
-        sandboxes.keepWarm(Runtimes.usual(limits::oneShotProfile), settings.get(Options.POOL));
+        var usual = Runtimes.usual(limits::oneShotProfile).stream()
+                .map(plain -> gateway.usual().isNone() ? plain : Runtimes.suiting(gateway.equip(plain), ""));
+        sandboxes.keepWarm(usual.distinct().toList(), settings.get(Options.POOL));
         runs.keepTidy();
     }
 
@@ -149,7 +153,12 @@ public final class Belljar implements AutoCloseable {
     public Replica join(String address, String fingerprint) {
         admission.share();
         sessions.share();
-        return replicas.join(address, fingerprint);
+        var self = replicas.join(address, fingerprint);
+        gateway.ownPorts()
+                .addReplicas(() -> Stream.concat(Stream.of(self), replicas.others().stream())
+                        .map(Replica::address)
+                        .toList());
+        return self;
     }
 
     public Replicas replicas() {
@@ -286,7 +295,7 @@ public final class Belljar implements AutoCloseable {
     }
 
     public List<Doctor.Finding> examine() {
-        return new Doctor(chooser).examine();
+        return new Doctor(chooser, gateway.examine()).examine();
     }
 
     /** Call it before cancelling the calls that a stop cannot wait for: they then get a retryable error, not a result. */

@@ -1,7 +1,9 @@
 package dev.belljar;
 
 import com.sun.management.OperatingSystemMXBean;
+import dev.belljar.config.NetworkOptions;
 import dev.belljar.config.Options;
+import dev.belljar.config.Setting;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
@@ -65,7 +67,7 @@ final class Budget {
                 settings.get(Options.PROJECT_MEMORY),
                 processes,
                 settings.get(Options.PROJECT_CORES),
-                List.of(tmp, shm, work));
+                List.of(new Limits.Scratch("/tmp", roomForPackages(Options.TMP_SIZE, Options.WORK_SIZE)), shm, work));
         return new CallLimits(
                 settings.get(Options.MAX_CODE),
                 settings.get(Options.MAX_STDIN),
@@ -97,11 +99,19 @@ final class Budget {
 
     ProjectLimits projectLimits() {
         return new ProjectLimits(
-                settings.get(Options.MAX_FILE_SIZE),
+                roomForPackages(Options.MAX_FILE_SIZE, Options.MAX_MIRROR_SIZE),
                 settings.get(Options.MAX_MIRROR_SIZE),
                 settings.get(Options.MAX_MIRROR_FILES),
                 settings.get(Options.QUOTA),
                 settings.get(Options.QUOTA_RECORDS));
+    }
+
+    /** Wheels are downloaded to /tmp, and some hold a single library of several hundred megabytes. */
+    private ByteSize roomForPackages(Setting<ByteSize> limit, Setting<ByteSize> wider) {
+        long usual = settings.get(limit).bytes();
+        boolean stays =
+                settings.isSet(limit) || settings.get(NetworkOptions.PACKAGES).isEmpty();
+        return new ByteSize(stays ? usual : Math.max(usual, settings.get(wider).bytes()));
     }
 
     /** The JVM's figure already allows for a container's memory limit. */

@@ -1,6 +1,7 @@
 package dev.belljar.cli;
 
 import dev.belljar.config.McpOptions;
+import dev.belljar.config.NetworkOptions;
 import dev.belljar.config.Options;
 import dev.belljar.config.Setting;
 import dev.belljar.config.Settings;
@@ -44,8 +45,12 @@ final class McpConfigCommand extends SettingsCommand {
             "DOCKER_TLS_VERIFY",
             "AXIS_CODE_SANDBOX_IMAGE");
 
+    /** Without these, the cache would turn to the public indexes, or fail to reach the machine's own. */
+    private static final Pattern FOR_PACKAGES = Pattern.compile("(?i)pip_((extra_)?index_url|config_file|cert|proxy)"
+            + "|npm_config_(registry|userconfig|cafile)|(https?|no)_proxy|ssl_cert_file|node_extra_ca_certs");
+
     private static final Pattern SECRET_NAME = Pattern.compile("(key|secret|password|token)$");
-    private static final Pattern SECRET_IN_ADDRESS = Pattern.compile("(?i)://[^/]*:.*@|password=");
+    private static final Pattern SECRET_IN_ADDRESS = Pattern.compile("(?i)://[^/]*:.*@|https?://[^/]*@|password=");
     private static final Duration QUEUE_AND_COMMIT = Duration.ofMinutes(1);
     private static final Duration TIME_TO_REPLY = Duration.ofSeconds(10);
 
@@ -64,7 +69,7 @@ final class McpConfigCommand extends SettingsCommand {
         FolderSettings.in(settings).ifPresent(FolderSettings::root);
         String launcher = launcher();
         var given = givenSettings(settings);
-        var variables = variables();
+        var variables = variables(settings);
         if (chosen.isPresent()) {
             System.out.println(entry(chosen.get(), launcher, given, variables, settings));
             advice(chosen.get(), settings).forEach(Main::say);
@@ -77,6 +82,9 @@ final class McpConfigCommand extends SettingsCommand {
         }
         if (settings.find(Options.PROJECT).isEmpty()) {
             Main.say("To let the agent work on a folder of yours, add --project DIR to this command.");
+        }
+        if (!settings.isSet(NetworkOptions.PACKAGES)) {
+            Main.say("To let it install packages with pip and npm, add --packages pypi,npm.");
         }
         if (launcher.contains("$") || given.stream().anyMatch(word -> word.contains("$"))) {
             Main.say("A path or a value has a $, which some hosts take for the start of a variable.");
@@ -127,9 +135,15 @@ final class McpConfigCommand extends SettingsCommand {
         return words;
     }
 
-    private static SortedMap<String, String> variables() {
+    private static SortedMap<String, String> variables(Settings settings) {
         var variables = new TreeMap<String, String>();
-        for (String name : VARIABLES) {
+        var names = new ArrayList<>(VARIABLES);
+        if (!settings.get(NetworkOptions.PACKAGES).isEmpty()) {
+            System.getenv().keySet().stream()
+                    .filter(FOR_PACKAGES.asMatchPredicate())
+                    .forEach(names::add);
+        }
+        for (String name : names) {
             String value = System.getenv().getOrDefault(name, "");
             if (SECRET_IN_ADDRESS.matcher(value).find()) {
                 sayLeftOut(name);

@@ -26,6 +26,11 @@ final class RunText {
         shown.field("Time", run.durationMs() + " ms");
         shown.field("CPU", run.cpuMs() == null ? null : run.cpuMs() + " ms");
         shown.field("Memory", run.peakMemoryBytes() == null ? null : run.peakMemoryBytes() + " bytes at the peak");
+        var network = content.network();
+        if (network != null) {
+            shown.field("Allowed", network.describeAllowed());
+            shown.field("Reached", network.reached().isEmpty() ? "nothing" : String.join(", ", network.reached()));
+        }
         shown.field("Receipt", run.attested() ? "yes; --json prints it" : "none");
         shown.field("Abridged", content.abridged() ? "the record lacks some of what the run's result had" : null);
         shown.block("Code", content.code());

@@ -58,6 +58,7 @@ final class ServeCommand extends EngineCommand {
     int run(Belljar belljar, Settings settings) throws IOException, InterruptedException {
         try (var listener = Listener.bind(settings)) {
             var signals = StopSignals.listen();
+            belljar.gateway().ownPorts().add(listener.channel().socket().getLocalPort());
             belljar.keepWarm();
             belljar.openStore();
             belljar.objectionToRemoval()

@@ -84,7 +84,7 @@ public final class Listener implements AutoCloseable {
         return host;
     }
 
-    ServerSocketChannel channel() {
+    public ServerSocketChannel channel() {
         return channel;
     }
 

@@ -136,7 +136,7 @@ final class ToolMethods {
                 .put("readOnlyHint", spec.hints().readOnly())
                 .put("destructiveHint", spec.hints().destructive())
                 .put("idempotentHint", spec.hints().idempotent())
-                .put("openWorldHint", false);
+                .put("openWorldHint", spec.hints().openWorld());
         return tool;
     }
 

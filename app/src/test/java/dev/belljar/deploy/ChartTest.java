@@ -172,6 +172,19 @@ class ChartTest {
     }
 
     @Test
+    void thePolicyOpensThePortsOfPackagesAndEgress() throws Exception {
+        cluster.install("out", "--values=" + cluster.file("""
+                settings:
+                  packages: pypi,npm
+                  pypi-index: http://index.test:3141/simple
+                  egress: ["*.example.com", "db.test:5433"]
+                """)).passed();
+        assertThat(cluster.get("networkpolicy/out-belljar").at("/spec/egress/4").findValuesAsText("port"))
+                .containsExactlyInAnyOrder("443", "3141", "80", "5433");
+        assertThat(cluster.get("networkpolicy/belljar").at("/spec/egress")).hasSize(4);
+    }
+
+    @Test
     void port80IsOpenOnlyToThePodIdentityAgentAndOnlyWithoutKeysForS3() throws Exception {
         assertIs(cluster.get("networkpolicy/belljar").at("/spec/egress/3"), """
                 {"ports": [{"protocol": "TCP", "port": 80}],

@@ -1,5 +1,6 @@
 package dev.belljar.attest;
 
+import dev.belljar.egress.NetworkUse;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Optional;
  * What the host saw of one run. A receipt says this.
  *
  * @param outputSha256 of the result's {@code output}, which only a shell command has
+ * @param network empty if it had no packages and no egress
  */
 public record Evidence(
         String runId,
@@ -16,13 +18,18 @@ public record Evidence(
         Setting setting,
         Ending ending,
         List<Output> files,
-        Optional<String> outputSha256) {
+        Optional<String> outputSha256,
+        Optional<NetworkUse> network) {
     public Evidence(String runId, Request request, Setting setting, Ending ending, List<Output> files) {
-        this(runId, request, setting, ending, files, Optional.empty());
+        this(runId, request, setting, ending, files, Optional.empty(), Optional.empty());
     }
 
     public Evidence withOutput(String sha256) {
-        return new Evidence(runId, request, setting, ending, files, Optional.of(sha256));
+        return new Evidence(runId, request, setting, ending, files, Optional.of(sha256), network);
+    }
+
+    public Evidence withNetwork(Optional<NetworkUse> use) {
+        return new Evidence(runId, request, setting, ending, files, outputSha256, use);
     }
 
     /**

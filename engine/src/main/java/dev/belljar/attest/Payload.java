@@ -97,6 +97,9 @@ record Payload(Evidence evidence, Link link, String belljarVersion) {
         json.writeStringField("run_id", evidence.runId());
         request(json);
         setting(json);
+        if (evidence.network().isPresent()) {
+            json.writePOJOField("network", evidence.network().get());
+        }
         ending(json);
         files(json);
         json.writeObjectFieldStart("chain");

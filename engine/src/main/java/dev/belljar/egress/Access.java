@@ -36,7 +36,12 @@ public record Access(List<Registry> packages, List<HostPattern> egress) {
                         .toList());
     }
 
-    public NetworkUse having(List<String> reached) {
+    /** For a person. */
+    public String describe() {
+        return having(List.of()).describeAllowed();
+    }
+
+    NetworkUse having(List<String> reached) {
         return new NetworkUse(
                 packages.stream().map(Registry::wireName).toList(),
                 egress.stream().map(HostPattern::toString).toList(),

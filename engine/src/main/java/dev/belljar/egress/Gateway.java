@@ -68,9 +68,14 @@ public final class Gateway implements AutoCloseable {
         ownPorts.add(settings.get(Options.PORT));
     }
 
-    /** Whether the operator has turned on packages or egress. */
-    public boolean isOn() {
-        return entrance.isPresent();
+    /** Whether the operator has turned it on, for any account. */
+    public boolean hasEgress() {
+        return egress.isPresent();
+    }
+
+    /** That of an account with no list of its own. */
+    public Access usual() {
+        return new Access(packages, egress.orElse(List.of()));
     }
 
     public boolean serves(Registry registry) {
@@ -123,7 +128,7 @@ public final class Gateway implements AutoCloseable {
                 "through a proxy, code can reach "
                         + (hosts.isEmpty()
                                 ? "no host"
-                                : new Access(List.of(), hosts).having(List.of()).describeAllowed())
+                                : usual().withoutPackages().describe())
                         + ", unless its account has a list of its own")));
         return lines;
     }

@@ -59,6 +59,14 @@ public final class Claim {
         }
     }
 
+    /** For code that is about to have effects outside. Whatever becomes of the call, no retry with its key runs. */
+    public void spend() {
+        var _ = store.hastyTransaction(caller.account(), handle -> {
+            commit(handle, Optional.empty());
+            return id;
+        });
+    }
+
     String account() {
         return caller.account();
     }

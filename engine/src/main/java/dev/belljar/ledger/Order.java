@@ -1,11 +1,12 @@
 package dev.belljar.ledger;
 
 import dev.belljar.core.Caller;
+import dev.belljar.egress.Access;
 import java.time.Instant;
 import java.util.Optional;
 
 /**
- * Whose run this is, and how it is to be recorded.
+ * Whose run this is, what it may reach, and how it is to be recorded.
  *
  * @param code as the caller sent it, which may differ from what the sandbox is given; empty if the caller sent none
  * @param folder where the code begins, where that is not the sandbox's working directory
@@ -20,31 +21,45 @@ public record Order(
         Optional<Receipt> receipt,
         Optional<Claim> claim,
         Instant began,
-        boolean keepsText) {
+        boolean keepsText,
+        Access access) {
     /** The wish for a receipt. */
     public record Receipt(Optional<String> nonce) {}
 
     public static Order of(Caller caller, String tool) {
-        return new Order(caller, tool, "", Optional.empty(), Optional.empty(), Optional.empty(), Instant.now(), true);
+        return new Order(
+                caller,
+                tool,
+                "",
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                Instant.now(),
+                true,
+                Access.NONE);
     }
 
     public Order withCode(String sent) {
-        return new Order(caller, tool, sent, folder, receipt, claim, began, keepsText);
+        return new Order(caller, tool, sent, folder, receipt, claim, began, keepsText, access);
     }
 
     public Order in(String start) {
-        return new Order(caller, tool, code, Optional.of(start), receipt, claim, began, keepsText);
+        return new Order(caller, tool, code, Optional.of(start), receipt, claim, began, keepsText, access);
     }
 
     public Order withReceipt(Optional<Receipt> wanted) {
-        return new Order(caller, tool, code, folder, wanted, claim, began, keepsText);
+        return new Order(caller, tool, code, folder, wanted, claim, began, keepsText, access);
     }
 
     public Order under(Optional<Claim> held) {
-        return new Order(caller, tool, code, folder, receipt, held, began, keepsText);
+        return new Order(caller, tool, code, folder, receipt, held, began, keepsText, access);
     }
 
     public Order withoutText() {
-        return new Order(caller, tool, code, folder, receipt, claim, began, false);
+        return new Order(caller, tool, code, folder, receipt, claim, began, false, access);
+    }
+
+    public Order within(Access allowed) {
+        return new Order(caller, tool, code, folder, receipt, claim, began, keepsText, allowed);
     }
 }

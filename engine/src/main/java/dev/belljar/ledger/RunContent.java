@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Doc;
+import dev.belljar.egress.NetworkUse;
 import dev.belljar.project.ChangedFile;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -46,7 +47,10 @@ public record RunContent(
         List<String> warnings,
 
         @Doc("Whether this record has less of the output or of the files than the run's result had.")
-        boolean abridged) {
+        boolean abridged,
+
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Doc("Absent if it had no packages and no egress.") @Nullable
+        NetworkUse network) {
     private static final int MAX_FILES = 10_000;
     private static final int FILE_OVERHEAD = 150;
 
@@ -71,12 +75,24 @@ public record RunContent(
                 end,
                 files.stream().limit(MAX_FILES).toList(),
                 warnings,
-                abridged || !whole);
+                abridged || !whole,
+                network);
     }
 
     public RunContent withoutText() {
         return new RunContent(
-                null, null, null, null, stdoutTruncated, stderrTruncated, timedOut, null, files, List.of(), true);
+                null,
+                null,
+                null,
+                null,
+                stdoutTruncated,
+                stderrTruncated,
+                timedOut,
+                null,
+                files,
+                List.of(),
+                true,
+                network);
     }
 
     /** About how many characters it holds. */

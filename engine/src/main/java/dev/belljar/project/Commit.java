@@ -251,7 +251,7 @@ final class Commit {
         var leaves = List.of(current(path), node).stream().map(each -> each.filter(it -> !it.isFolder()));
         boolean differs = leaves.map(Node::identity).distinct().count() > 1;
         var change = put(path, node, runId);
-        if (differs && found(path).kind() != Found.Kind.SHIELDED) {
+        if (differs && found(path).kind() != Found.Kind.SHIELDED && !ProjectPath.PACKAGES.holds(path)) {
             files.add(change);
         }
     }

@@ -16,7 +16,7 @@ final class FolderRules {
     static final String VENV_MARK = "pyvenv.cfg";
 
     private static final Pattern SUSPECT = Pattern.compile("(^|/)\\.|~|\\P{ASCII}");
-    private static final List<String> DEPENDENCIES = List.of("node_modules", ".venv");
+    private static final List<String> DEPENDENCIES = List.of("node_modules", ".venv", ProjectPath.PACKAGES.toString());
     private static final Pattern TEMPORARY = Pattern.compile("\\.belljar-\\p{XDigit}{16}\\.(tmp|old)");
     private static final Pattern GIT = Pattern.compile("\\.git|git~\\d");
     private static final Pattern IGNORED = Pattern.compile("\\p{Cf}|[. \\p{Cf}]+$");

@@ -21,6 +21,8 @@ record History(Handle handle, ProjectKey key) {
     /** How many values go into one statement. */
     static final int BATCH = 500;
 
+    private static final String NO_PACKAGES =
+            " AND (path < '" + ProjectPath.PACKAGES + "/' OR path >= '" + ProjectPath.PACKAGES + "0')";
     private static final String FILES = "SELECT " + Version.COLUMNS + " FROM files WHERE project = :project";
 
     /** See migration 13. */
@@ -87,9 +89,15 @@ record History(Handle handle, ProjectKey key) {
         found.addAll(beneath(
                 under,
                 after,
-                includeDeleted ? Version.NO_FOLDER + " AND NOT sandbox_only" : "kind IN ('file', 'link')",
+                (includeDeleted ? Version.NO_FOLDER + " AND NOT sandbox_only" : "kind IN ('file', 'link')")
+                        + packagesOnlyIfIn(under),
                 limit - found.size()));
         return found;
+    }
+
+    /** To add to a condition for {@link #beneath}. */
+    static String packagesOnlyIfIn(ProjectPath folder) {
+        return folder.equals(ProjectPath.ROOT) ? NO_PACKAGES : "";
     }
 
     /** The folder that is there for the sake of what is in it, if anything is. Only old folders have no versions. */

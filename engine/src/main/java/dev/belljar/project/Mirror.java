@@ -81,6 +81,9 @@ final class Mirror {
             }
         }
         requireRoom();
+        if (!selection.isAll()) {
+            bulky.add(ProjectPath.PACKAGES);
+        }
         // Repositories first: they are smaller than what was installed.
         bulky.sort(Comparator.comparing(folder -> !folder.name().equals(GitView.NAME)));
         List.copyOf(bulky).forEach(this::addIfItFits);

@@ -238,6 +238,11 @@ public final class Project {
         return path.equals(ProjectPath.ROOT) || !survey(path, false, (_, node) -> node.isFile());
     }
 
+    /** Whether pip has installed anything for it. */
+    public boolean hasPackages() {
+        return hasFolder(ProjectPath.PACKAGES);
+    }
+
     /** Whether it has more entries or bytes than these. It looks no further than that. */
     public boolean exceeds(int entries, long bytes) {
         long[] left = {entries, bytes};

@@ -22,6 +22,9 @@ public final class ProjectPath implements Comparable<ProjectPath> {
     /** The project's own top folder. */
     public static final ProjectPath ROOT = new ProjectPath("");
 
+    /** Where pip installs: see runtimes/belljar_runtime/installs.py. Every run gets it, and it is listed only when named. */
+    static final ProjectPath PACKAGES = new ProjectPath(".belljar-packages");
+
     /** The names of a sandbox's working directory. */
     private static final Pattern WORKDIR = Pattern.compile("^/(work|mnt/data)(/|$)");
 

@@ -27,15 +27,22 @@ record StoredHome(Store store, ProjectKey key) implements Home, Home.Visit {
                 }
             }
             for (var after = ProjectPath.ROOT; ; ) {
-                var page = history.beneath(start, after, Version.EXISTS, History.PAGE);
-                if (!page.stream()
-                                .allMatch(row ->
-                                        visitor.entry(row.path(), row.node().orElseThrow()))
-                        || page.size() < History.PAGE) {
+                var page =
+                        history.beneath(start, after, Version.EXISTS + History.packagesOnlyIfIn(start), History.PAGE);
+                if (!page.stream().allMatch(row -> show(row, visitor)) || page.size() < History.PAGE) {
                     return;
                 }
                 after = page.getLast().path();
             }
+        }
+
+        private static boolean show(Version row, Visitor visitor) {
+            var node = row.node().orElseThrow();
+            if (node.isFolder() && row.path().equals(ProjectPath.PACKAGES)) {
+                visitor.bulky(row.path());
+                return true;
+            }
+            return visitor.entry(row.path(), node);
         }
 
         @Override

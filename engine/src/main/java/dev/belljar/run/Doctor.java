@@ -22,8 +22,11 @@ public final class Doctor {
     }
 
     private final BackendChooser chooser;
+    private final List<Protection> network;
 
-    public Doctor(BackendChooser chooser) {
+    /** @param network the lines on packages and egress, which hold for every back end */
+    public Doctor(BackendChooser chooser, List<Protection> network) {
+        this.network = network;
         this.chooser = chooser;
     }
 
@@ -41,6 +44,7 @@ public final class Doctor {
             }
             inventory.outdated(backend.image()).ifPresent(lines::add);
             lines.addAll(backend.protections());
+            lines.addAll(network);
             return new Finding.Usable(provider.name(), backend.image(), List.copyOf(lines));
         } catch (NotConfiguredException e) {
             return new Finding.Unusable(provider.name(), e);

@@ -1,20 +1,21 @@
 package dev.belljar.run;
 
+import dev.belljar.config.NetworkOptions.Registry;
+import dev.belljar.egress.Access;
 import dev.belljar.image.ImageName;
 import dev.belljar.image.Recipe;
-import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Language;
-import dev.belljar.sandbox.Profile;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Warnings for a run that failed for want of a module or a command. */
-final class Hints {
+record Hints(String image, Access access, boolean inSession) {
     private static final String TOOLBOX = "toolbox";
     private static final String NEW_IMAGE = "mine";
     private static final int MAX_WARNINGS = 5;
@@ -40,27 +41,27 @@ final class Hints {
     /** Without one of these, an error on the stdout of a run that succeeded is more likely from a file that it printed. */
     private static final Pattern ERRORS_ON_STDOUT = Pattern.compile("2>|\\|&|&>|pytest|subprocess|= *!");
 
-    private Hints() {}
-
     /** Under a shell the exit code is only that of the last command, and errors may have been sent to stdout. */
-    static List<String> of(Profile profile, String code, String stdout, String stderr, int exitCode, Backend backend) {
-        boolean shell = profile.language() == Language.BASH || profile.session();
+    List<String> of(Language language, String code, String stdout, String stderr, int exitCode) {
+        boolean shell = language == Language.BASH || inSession;
         var onStdout = shell && (exitCode != 0 || ERRORS_ON_STDOUT.matcher(code).find())
                 ? Lack.in(stdout, true)
                 : List.<Lack>of();
-        return of(Stream.concat(Lack.in(stderr, shell || exitCode != 0).stream(), onStdout.stream()), backend);
+        return of(Stream.concat(Lack.in(stderr, shell || exitCode != 0).stream(), onStdout.stream()));
     }
 
-    static List<String> of(Language language, String stderr, int exitCode, Backend backend) {
-        return of(Lack.in(stderr, exitCode != 0 || language == Language.BASH).stream(), backend);
+    List<String> ofTraceback(String traceback) {
+        return of(Lack.in(traceback, true).stream());
     }
 
-    private static List<String> of(Stream<Lack> lacks, Backend backend) {
+    private List<String> of(Stream<Lack> lacks) {
         var told = new HashSet<PackageNames.Wanted>();
         return lacks.filter(lack -> PackageNames.canBeHad(lack) || needsANetwork(lack))
+                // The installer's own words say why.
+                .filter(lack -> !(isAnInstall(lack) && installer(lack).isPresent()))
                 .filter(lack -> told.add(PackageNames.of(lack)))
                 .limit(MAX_WARNINGS)
-                .map(lack -> warning(lack, backend.image()))
+                .map(this::warning)
                 .toList();
     }
 
@@ -68,9 +69,33 @@ final class Hints {
         return lack.kind() == Lack.Kind.COMMAND && NEED_A_NETWORK.contains(lack.name());
     }
 
-    private static String warning(Lack lack, String image) {
+    private static boolean isAnInstall(Lack lack) {
+        return lack.kind() == Lack.Kind.PIP_INSTALL || lack.kind() == Lack.Kind.NPM_INSTALL;
+    }
+
+    private static Optional<Registry> registry(PackageNames.Wanted wanted) {
+        return switch (wanted.manager()) {
+            case PIP -> Optional.of(Registry.PYPI).filter(_ -> !wanted.name().equals("pip"));
+            case NPM -> Optional.of(Registry.NPM);
+            case APT -> Optional.empty();
+        };
+    }
+
+    /** The command that gets it, if this call could use one. */
+    private Optional<String> installer(Lack lack) {
+        var wanted = PackageNames.of(lack);
+        return registry(wanted)
+                .filter(access.packages()::contains)
+                .map(registry ->
+                        (registry == Registry.NPM ? "npm" : inSession ? "%pip" : "pip") + " install " + wanted.name());
+    }
+
+    private String warning(Lack lack) {
         if (needsANetwork(lack)) {
-            return "The command " + lack.name() + " is not installed, and would be of no use: there is no network.";
+            return "The command " + lack.name() + " is not installed, and would be of no use: "
+                    + (access.hasEgress()
+                            ? "only a few hosts can be reached, through an HTTP proxy."
+                            : "there is no network.");
         }
         if (lack.kind() == Lack.Kind.PYTHON_MODULE && OF_NO_USE.containsKey(lack.name())) {
             return "The Python module " + lack.name() + " cannot work here. " + OF_NO_USE.get(lack.name());
@@ -79,8 +104,20 @@ final class Hints {
             return "This is ImageMagick 6, which has no magick. Call convert, identify or mogrify.";
         }
         var similar = lack.kind() == Lack.Kind.PYTHON_MODULE ? SIMILAR.get(lack.name()) : null;
-        return problem(lack) + (similar == null ? "" : " Try " + similar + " instead.")
-                + " There is no network, so nothing can be installed from inside the sandbox. " + remedy(lack, image);
+        return problem(lack)
+                + (similar == null ? "" : " Try " + similar + " instead.")
+                + installer(lack)
+                        .map(command -> " Get it with `" + command + "`.")
+                        .orElseGet(() -> forTheUser(lack));
+    }
+
+    private String forTheUser(Lack lack) {
+        return (access.isNone() ? " There is no network, so nothing can" : " It cannot")
+                + " be installed from inside the sandbox. "
+                + remedy(lack)
+                + registry(PackageNames.of(lack))
+                        .map(registry -> " Or `--packages " + registry.wireName() + "` lets code install it.")
+                        .orElse("");
     }
 
     private static String problem(Lack lack) {
@@ -93,7 +130,7 @@ final class Hints {
         };
     }
 
-    private static String remedy(Lack lack, String image) {
+    private String remedy(Lack lack) {
         var wanted = PackageNames.of(lack);
         boolean built = ImageName.isBuiltName(image);
         if (isInToolbox(lack, wanted)) {

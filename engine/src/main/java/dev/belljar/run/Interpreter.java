@@ -1,10 +1,13 @@
 package dev.belljar.run;
 
 import dev.belljar.admission.MemoryLedger;
+import dev.belljar.config.NetworkOptions.Registry;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
+import dev.belljar.egress.Access;
+import dev.belljar.egress.Gateway;
 import dev.belljar.ledger.Order;
 import dev.belljar.project.Project;
 import dev.belljar.project.Selection;
@@ -16,7 +19,6 @@ import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Cell;
 import dev.belljar.sandbox.EndedBy;
-import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Outcome;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.Pool;
@@ -62,13 +64,15 @@ public final class Interpreter implements AutoCloseable {
 
     private final Runner runner;
     private final Sandboxes sandboxes;
+    private final Gateway gateway;
     private final Profile profile;
     private final Consumer<Handle> fence;
     private volatile @Nullable Live live;
     private volatile MemoryLedger.@Nullable Claim claim;
     private volatile Optional<String> eviction = Optional.empty();
 
-    Interpreter(Runner runner, Sandboxes sandboxes, Profile profile, Consumer<Handle> fence) {
+    Interpreter(Runner runner, Sandboxes sandboxes, Gateway gateway, Profile profile, Consumer<Handle> fence) {
+        this.gateway = gateway;
         this.fence = fence;
         this.runner = runner;
         this.sandboxes = sandboxes;
@@ -103,16 +107,17 @@ public final class Interpreter implements AutoCloseable {
             OutputListener listener,
             Cancellation cancellation) {
         var job = new Job(profile, cell);
+        var access = cell.cell().orElseThrow().restricted() ? Access.NONE : order.access();
         var scaler = PictureScaler.withinRun(runner, profile, order, cancellation);
         var source = new Lease.Source() {
             @Override
             public Lease take(Sandboxes.Supply supply) throws IOException {
                 var current = live;
                 if (current == null) {
-                    current = new Live(sandboxes.take(supply, job, false));
+                    current = new Live(sandboxes.take(supply, forItsLife(job, work), false));
                     live = current;
                 }
-                return new Call(current, supply.backend(), narrator).on(work, job, scaler);
+                return new Call(current, supply.backend(), access, narrator).on(work, job, scaler);
             }
 
             @Override
@@ -131,8 +136,15 @@ public final class Interpreter implements AutoCloseable {
                 }
             }
         };
-        return runner.run(order, job, work.map(ProjectWork::project), source, listener, cancellation)
+        return runner.run(order.within(access), job, work.map(ProjectWork::project), source, listener, cancellation)
                 .result();
+    }
+
+    /** Its later calls may reach what the first may not, and install other versions of the libraries. */
+    private Job forItsLife(Job first, Optional<ProjectWork> work) {
+        return first.withProfile(gateway.equip(profile))
+                .unlessInstalled(() -> gateway.serves(Registry.PYPI)
+                        || work.filter(its -> its.project().hasPackages()).isPresent());
     }
 
     /**
@@ -148,7 +160,12 @@ public final class Interpreter implements AutoCloseable {
     public RunResult nothing(Cancellation cancellation) {
         var outcome = new Outcome(0, EndedBy.EXIT, Duration.ZERO, Usage.UNKNOWN);
         return Results.of(
-                profile, "", sandboxes.supply(cancellation).backend(), outcome, new Transcript(new ByteSize(0)));
+                profile,
+                "",
+                sandboxes.supply(cancellation).backend(),
+                Access.NONE,
+                outcome,
+                new Transcript(new ByteSize(0)));
     }
 
     @Override
@@ -174,12 +191,14 @@ public final class Interpreter implements AutoCloseable {
     private final class Call implements Lease {
         private final Live current;
         private final Backend backend;
+        private final Access access;
         private final Narrator narrator;
         private Workdir workdir = Workdir.NONE;
         private boolean undo;
         private @Nullable CellOutcome ended;
 
-        Call(Live current, Backend backend, Narrator narrator) {
+        Call(Live current, Backend backend, Access access, Narrator narrator) {
+            this.access = access;
             this.current = current;
             this.backend = backend;
             this.narrator = narrator;
@@ -222,7 +241,7 @@ public final class Interpreter implements AutoCloseable {
                             + " was open for writing, and the rollback closed it unflushed. Open it again.");
             // A cell's traceback is in its reply, where a program's would be on stderr.
             var hints = cell.reply().map(CellReply::error).stream()
-                    .flatMap(error -> Hints.of(Language.PYTHON, error.traceback(), 1, backend).stream());
+                    .flatMap(error -> new Hints(backend.image(), access, true).ofTraceback(error.traceback()).stream());
             var told = narrator.tell(run.warnedOf(Stream.concat(closed, hints).toList()), cell);
             recording.inSession(told.closing(), fence);
             return told.run();

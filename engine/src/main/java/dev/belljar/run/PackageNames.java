@@ -20,6 +20,7 @@ final class PackageNames {
     record Wanted(Manager manager, String name) {}
 
     private static final String UNKNOWN = "PACKAGE";
+    private static final String UV = "uv";
 
     private static final Map<String, String> BY_MODULE = Map.ofEntries(
             entry("attr", "attrs"),
@@ -108,6 +109,7 @@ final class PackageNames {
             case PYTHON_MODULE -> !NOT_PACKAGES.contains(name) && !OWN_MODULES.contains(name);
             case COMMAND ->
                 BY_COMMAND.containsKey(name)
+                        || name.equals(UV)
                         || NAMED_LIKE_THEIR_PACKAGE.contains(name)
                         || Recipe.toolbox().commands().contains(name);
             case NODE_PACKAGE, PIP_INSTALL, NPM_INSTALL, APT_INSTALL -> true;
@@ -123,7 +125,8 @@ final class PackageNames {
                         Recipe.toolbox().pythonModules().getOrDefault(name, BY_MODULE.getOrDefault(name, name)));
             case PIP_INSTALL -> new Wanted(Manager.PIP, name);
             case NODE_PACKAGE, NPM_INSTALL -> new Wanted(Manager.NPM, name);
-            case COMMAND, APT_INSTALL -> new Wanted(Manager.APT, BY_COMMAND.getOrDefault(name, name));
+            case COMMAND, APT_INSTALL ->
+                new Wanted(name.equals(UV) ? Manager.PIP : Manager.APT, BY_COMMAND.getOrDefault(name, name));
         };
     }
 }

@@ -6,6 +6,7 @@ import dev.belljar.attest.Envelope;
 import dev.belljar.attest.Evidence;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Json;
+import dev.belljar.egress.NetworkUse;
 import dev.belljar.ledger.Entry;
 import dev.belljar.ledger.Order;
 import dev.belljar.ledger.RunContent;
@@ -35,6 +36,7 @@ final class Recording {
     private Optional<Function<List<ChangedFile>, Evidence>> evidence = Optional.empty();
     private Optional<String> output = Optional.empty();
     private Optional<String> closing = Optional.empty();
+    private Optional<NetworkUse> network = Optional.empty();
     private Optional<Entry> written = Optional.empty();
     private Optional<Envelope> receipt = Optional.empty();
 
@@ -46,10 +48,16 @@ final class Recording {
     }
 
     /** Takes what a program's run has besides its result. */
-    void note(RunResult run, Optional<String> joined, Optional<Witness> witness, Workdir workdir) {
+    void note(
+            RunResult run,
+            Optional<String> joined,
+            Optional<Witness> witness,
+            Workdir workdir,
+            Optional<NetworkUse> use) {
         endedAt = now();
         listed = workdir.canChangeProject();
         output = joined;
+        network = use;
         evidence = witness.map(present -> present.testify(run, joined, endedAt));
     }
 
@@ -66,7 +74,8 @@ final class Recording {
     void write(Handle handle, ProjectResult result) {
         fence.accept(handle);
         var entry = entry(result, evidence.isPresent());
-        receipt = runs.write(handle, entry, evidence.map(seen -> seen.apply(result.files())));
+        receipt = runs.write(
+                handle, entry, evidence.map(seen -> seen.apply(result.files()).withNetwork(network)));
         written = Optional.of(entry);
         if (result.run().endedBy() != EndedBy.CANCEL) {
             // A session's reply is more than a draft can hold.
@@ -162,7 +171,8 @@ final class Recording {
                 closing.orElse(null),
                 result.files(),
                 run.warnings(),
-                false);
+                false,
+                network.orElse(null));
         var kept = order.keepsText() ? content : content.withoutText();
         return new Entry(summary, kept, project, listed ? Optional.of(endedAt) : Optional.empty(), order.began());
     }

@@ -50,6 +50,14 @@ final class Refusals {
                 cause);
     }
 
+    static BelljarException notToBeRepeated(BelljarException cause) {
+        return new BelljarException(
+                ErrorCode.CONFLICT,
+                "The code had begun, and may have acted on the hosts of --egress. Check that before you repeat the call. "
+                        + cause.getMessage(),
+                cause);
+    }
+
     static BelljarException sandboxDied(IOException cause) {
         return new BelljarException(
                 ErrorCode.UNAVAILABLE,

@@ -2,6 +2,7 @@ package dev.belljar.run;
 
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Text;
+import dev.belljar.egress.Access;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Leftovers;
@@ -19,7 +20,8 @@ import java.util.stream.Collectors;
 final class Results {
     private Results() {}
 
-    static RunResult of(Profile profile, String code, Backend backend, Outcome outcome, Transcript transcript) {
+    static RunResult of(
+            Profile profile, String code, Backend backend, Access access, Outcome outcome, Transcript transcript) {
         var stdout = transcript.text(Channel.STDOUT);
         var stderr = transcript.text(Channel.STDERR);
         return new RunResult(
@@ -36,12 +38,19 @@ final class Results {
                 backend.image(),
                 backend.name(),
                 "run_" + UUID.randomUUID().toString().replace("-", ""),
-                warnings(profile, code, backend, outcome, stdout.text(), stderr.text()));
+                warnings(profile, code, backend, access, outcome, stdout.text(), stderr.text()));
     }
 
     private static List<String> warnings(
-            Profile profile, String code, Backend backend, Outcome outcome, String stdout, String stderr) {
-        var warnings = new ArrayList<>(Hints.of(profile, code, stdout, stderr, outcome.exitCode(), backend));
+            Profile profile,
+            String code,
+            Backend backend,
+            Access access,
+            Outcome outcome,
+            String stdout,
+            String stderr) {
+        var warnings = new ArrayList<>(new Hints(backend.image(), access, profile.session())
+                .of(profile.language(), code, stdout, stderr, outcome.exitCode()));
         if (outcome.usage().memoryKills() > 0) {
             String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
             var limit = profile.limits().memory();

@@ -5,6 +5,8 @@ import dev.belljar.admission.MemoryLedger;
 import dev.belljar.admission.Permit;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
+import dev.belljar.egress.Gateway;
+import dev.belljar.ledger.Claim;
 import dev.belljar.ledger.Order;
 import dev.belljar.ledger.Runs;
 import dev.belljar.project.Checkout;
@@ -45,10 +47,12 @@ public final class Runner {
     private final Admission admission;
     private final Sandboxes sandboxes;
     private final Runs runs;
+    private final Gateway gateway;
     private final Repeats repeats = new Repeats();
     private volatile boolean stopping;
 
-    public Runner(Admission admission, Sandboxes sandboxes, Runs runs) {
+    public Runner(Admission admission, Sandboxes sandboxes, Runs runs, Gateway gateway) {
+        this.gateway = gateway;
         this.runs = runs;
         this.admission = admission;
         this.sandboxes = sandboxes;
@@ -61,7 +65,13 @@ public final class Runner {
      * @throws BelljarException if there is no room, no back end, or the sandbox failed
      */
     public ProjectResult run(Order order, Job job, OutputListener listener, Cancellation cancellation) {
-        return run(order, job, Optional.empty(), fresh(order, job, () -> Workdir.NONE), listener, cancellation)
+        return run(
+                        order,
+                        job,
+                        Optional.empty(),
+                        fresh(order, equip(order, job), () -> Workdir.NONE),
+                        listener,
+                        cancellation)
                 .result();
     }
 
@@ -69,14 +79,14 @@ public final class Runner {
     public ProjectResult run(
             Order order, Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
         var scaler = PictureScaler.withinRun(this, job.profile(), order, cancellation);
-        var alone = fresh(
-                order,
-                job,
-                () -> new ProjectWorkdir(
-                        work, new ProjectWorkdir.Contents(WorkingCopy.forOneRun(), Optional.empty()), job, scaler));
+        Supplier<Workdir> alone = () -> new ProjectWorkdir(
+                work, new ProjectWorkdir.Contents(WorkingCopy.forOneRun(), Optional.empty()), job, scaler);
         Lease.Source source = supply -> {
-            var onCopy = sandboxes.takeOnKeptCopy(supply, job.withFiles(), work, scaler);
-            return onCopy.isPresent() ? onCopy.get() : alone.take(supply);
+            var fitted = equip(order, job).unlessInstalled(work.project()::hasPackages);
+            var onCopy = sandboxes.takeOnKeptCopy(supply, fitted.withFiles(), work, scaler);
+            return onCopy.isPresent()
+                    ? onCopy.get()
+                    : fresh(order, fitted, alone).take(supply);
         };
         return run(order, job, Optional.of(work.project()), source, listener, cancellation)
                 .result();
@@ -87,8 +97,25 @@ public final class Runner {
         return run(order, job, Optional.empty(), fresh(order, job, () -> files), OutputListener.NONE, cancellation);
     }
 
-    /** The work is done on a thread that may block, while this one passes the output to the listener. */
     Observed run(
+            Order order,
+            Job job,
+            Optional<Project> project,
+            Lease.Source source,
+            OutputListener listener,
+            Cancellation cancellation) {
+        try {
+            return inTurn(order, job, project, source, listener, cancellation);
+        } catch (BelljarException e) {
+            // Clients repeat such a refusal by themselves.
+            throw e.code().retryable() && order.access().hasEgress() && cancellation.hasBegun()
+                    ? Refusals.notToBeRepeated(e)
+                    : e;
+        }
+    }
+
+    /** The work is done on a thread that may block, while this one passes the output to the listener. */
+    private Observed inTurn(
             Order order,
             Job job,
             Optional<Project> project,
@@ -108,7 +135,7 @@ public final class Runner {
                     try (metered;
                             var turn = repeats.turn(
                                     project.map(Project::id).orElse(""),
-                                    () -> job.isRepeatable() && transcript.isUnheard())) {
+                                    () -> job.isRepeatable(order.access()) && transcript.isUnheard())) {
                         for (long files = 0; ; ) {
                             claim.reserve(files, job.patient(), cancellation);
                             try (var lease = source.take(supply)) {
@@ -170,10 +197,20 @@ public final class Runner {
         }
         var witness = inputs.map(given -> new Witness(order, job, backend, given));
         var program = transcript.fit(witness.map(Witness::program).orElse(job.program()));
-        var outcome = lease.run(program, transcript, metered.stop());
+        if (order.access().hasEgress()) {
+            order.claim().ifPresent(Claim::spend);
+        }
+        var visit = gateway.open(lease.sandbox(), order.access());
+        Outcome outcome;
+        try (visit) {
+            outcome = lease.run(program, transcript, metered.stop());
+        }
         sandboxes.passed();
-        var run = lease.report(Results.of(job.sized(), program.code(), backend, outcome, transcript), recording);
-        recording.note(run, transcript.joined(run), witness, workdir);
+        var run = lease.report(
+                Results.of(job.sized(), program.code(), backend, visit.access(), outcome, transcript)
+                        .warnedOf(visit.warnings()),
+                recording);
+        recording.note(run, transcript.joined(run), witness, workdir, visit.use());
         if (stopping && run.endedBy() == EndedBy.CANCEL) {
             throw recording.refuse(run, Refusals.closed());
         }
@@ -197,6 +234,11 @@ public final class Runner {
             result = ProjectResult.of(run.warnedOf(List.of(e.getMessage())));
         }
         return new Observed(recording.finish(result), shortage);
+    }
+
+    /** A run that may reach nothing has no tunnel at all. */
+    private Job equip(Order order, Job job) {
+        return order.access().isNone() ? job : job.withProfile(gateway.equip(job.profile()));
     }
 
     private Lease.Source fresh(Order order, Job job, Supplier<Workdir> files) {
@@ -233,7 +275,7 @@ public final class Runner {
      * @param fence runs within each commit of its files, and throws if there is to be none
      */
     public Interpreter interpreter(Profile profile, Consumer<Handle> fence) {
-        return new Interpreter(this, sandboxes, profile, fence);
+        return new Interpreter(this, sandboxes, gateway, profile, fence);
     }
 
     /** What the image in use has, if that is known yet. */

@@ -4,7 +4,6 @@ import dev.belljar.admission.MemoryLedger;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
-import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.GuestFailure;
 import dev.belljar.sandbox.Language;
@@ -103,13 +102,13 @@ public final class Sandboxes implements MemoryLedger.Machine, AutoCloseable {
     }
 
     Pool.Lease take(Supply from, Job job, boolean leaveOne) {
-        var profile = Runtimes.suiting(job.sized(), job.program().code());
+        var profile = job.suited();
         return take(from, job.memory().isPresent() ? from.chosen().poolFor(profile) : from.pool(), profile, leaveOne);
     }
 
     /** Empty if the project is not one whose working copy is kept. */
     Optional<Lease> takeOnKeptCopy(Supply from, Job job, ProjectWork work, PictureScaler scaler) {
-        var wanted = Runtimes.suiting(job.sized(), job.program().code());
+        var wanted = job.suited();
         return from.copies().take(work, wanted).flatMap(kept -> {
             try {
                 var profile = wanted.withPreload(from.backend().preload(wanted));

@@ -34,6 +34,8 @@ final class Libraries {
             "|",
             // Variables that the libraries read as they load.
             "\\b(?:MPL|MATPLOTLIB|NPY_|NUMPY_|PANDAS_|OPENBLAS_|OMP_|MKL_|XDG_)[A-Z]|NUM_THREADS",
+            // It may install another version.
+            "\\bpip\\b",
             // It may write a module or a settings file of its own, or look for one elsewhere.
             "\\.py['\"]|matplotlibrc|stylelib|\\bsys\\.(?:path|meta_path)\\b"));
 

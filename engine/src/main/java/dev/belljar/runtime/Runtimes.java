@@ -51,6 +51,7 @@ public final class Runtimes {
     private static final List<String> PROJECT_FILES = List.of(
             "belljar_runtime/__init__.py",
             "belljar_runtime/sitecustomize.py",
+            "belljar_runtime/installs.py",
             "belljar_runtime/project.py",
             "belljar_runtime/native.py",
             "belljar_figures.py",

@@ -15,6 +15,8 @@ record AgentTool(Tool tool, Function<Caller, String> text) implements Tool {
             "working_directory",
             "attest",
             "nonce",
+            "egress",
+            "allow_packages",
             "length",
             "include_deleted");
 

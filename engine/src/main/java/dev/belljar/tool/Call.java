@@ -1,5 +1,6 @@
 package dev.belljar.tool;
 
+import dev.belljar.egress.Access;
 import dev.belljar.approval.Person;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
@@ -17,6 +18,7 @@ import java.util.Optional;
  * @param attest whether a run is to have a receipt, whatever the arguments say
  * @param counted whether it draws on its account's rate
  * @param claim its hold on an idempotency key; {@link Catalogue#callOnce} sets it
+ * @param access what its code may reach; {@link NetworkedTool} sets it
  */
 public record Call(
         Caller caller,
@@ -26,9 +28,10 @@ public record Call(
         Person person,
         boolean attest,
         boolean counted,
-        Optional<Claim> claim) {
+        Optional<Claim> claim,
+        Access access) {
     public Call(Caller caller, OutputListener listener, Cancellation cancellation, Optional<InputStream> stdin) {
-        this(caller, listener, cancellation, stdin, Person.NOBODY, false, true, Optional.empty());
+        this(caller, listener, cancellation, stdin, Person.NOBODY, false, true, Optional.empty(), Access.NONE);
     }
 
     public Call(Caller caller, OutputListener listener, Cancellation cancellation) {
@@ -40,7 +43,7 @@ public record Call(
     }
 
     public Call confirmedBy(Person asked) {
-        return new Call(caller, listener, cancellation, stdin, asked, attest, counted, claim);
+        return new Call(caller, listener, cancellation, stdin, asked, attest, counted, claim, access);
     }
 
     /** The person typed this call, which is its confirmation. */
@@ -49,18 +52,22 @@ public record Call(
     }
 
     public Call attested(boolean wanted) {
-        return new Call(caller, listener, cancellation, stdin, person, wanted, counted, claim);
+        return new Call(caller, listener, cancellation, stdin, person, wanted, counted, claim, access);
     }
 
     public Call counted(boolean wanted) {
-        return new Call(caller, listener, cancellation, stdin, person, attest, wanted, claim);
+        return new Call(caller, listener, cancellation, stdin, person, attest, wanted, claim, access);
     }
 
     Call under(Claim held) {
-        return new Call(caller, listener, cancellation, stdin, person, attest, counted, Optional.of(held));
+        return new Call(caller, listener, cancellation, stdin, person, attest, counted, Optional.of(held), access);
+    }
+
+    Call within(Access allowed) {
+        return new Call(caller, listener, cancellation, stdin, person, attest, counted, claim, allowed);
     }
 
     Order order(String tool) {
-        return Order.of(caller, tool).under(claim);
+        return Order.of(caller, tool).under(claim).within(access);
     }
 }

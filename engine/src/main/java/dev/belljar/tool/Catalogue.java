@@ -9,6 +9,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
+import dev.belljar.egress.Gateway;
 import dev.belljar.ledger.Retries;
 import dev.belljar.project.Projects;
 import dev.belljar.replica.Elsewhere;
@@ -43,6 +44,7 @@ public final class Catalogue {
     private final Retries retries;
     private final Projects projects;
     private final CallLimits limits;
+    private final Gateway gateway;
 
     /** @param asks false if no call needs confirmation */
     public Catalogue(
@@ -53,21 +55,25 @@ public final class Catalogue {
             Admission admission,
             Retries retries,
             TestGenerator generator,
+            Gateway gateway,
             boolean asks,
             CallLimits limits) {
+        this.gateway = gateway;
         this.tools = List.of(
-                new CodeSandboxTool(runner, limits),
-                new CodeExecuteTool(runner, projects, limits),
-                new ConfirmedTool(
-                        new PythonTool(
-                                runner,
-                                projects,
-                                sessions,
-                                limits,
-                                sessions.limits().maxTimeout()),
-                        approvals,
-                        asks),
-                new ConfirmedTool(new ShellTool(runner, projects, limits), approvals, asks),
+                new NetworkedTool(new CodeSandboxTool(runner, limits), gateway),
+                new NetworkedTool(new CodeExecuteTool(runner, projects, limits), gateway),
+                new NetworkedTool(
+                        new ConfirmedTool(
+                                new PythonTool(
+                                        runner,
+                                        projects,
+                                        sessions,
+                                        limits,
+                                        sessions.limits().maxTimeout()),
+                                approvals,
+                                asks),
+                        gateway),
+                new NetworkedTool(new ConfirmedTool(new ShellTool(runner, projects, limits), approvals, asks), gateway),
                 new FileListTool(projects),
                 new FileReadTool(runner, projects, limits),
                 new FileWriteTool(projects),
@@ -200,6 +206,10 @@ public final class Catalogue {
 
     boolean allowsFullMode() {
         return sessions.limits().allowFull();
+    }
+
+    Gateway gateway() {
+        return gateway;
     }
 
     ImageText image() {

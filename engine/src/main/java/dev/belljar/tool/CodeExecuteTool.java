@@ -18,7 +18,7 @@ final class CodeExecuteTool extends ProjectTool {
         Runs JavaScript (Node.js), Python or Bash in a fresh sandbox. The working directory /work (or /mnt/data) holds the \
         project's files and lasts like a plain folder, moves and removals included; nothing else does. Editing in place \
         is safe: run_undo takes a run back. The changes of a killed run are set aside.
-        Prefer one-liners. Probe before relying on a tool (`command -v X`): there is no network. Create folders before \
+        Prefer one-liners. Probe before relying on a tool (`command -v X`). Create folders before \
         writing (`mkdir -p out`). Pictures saved or shown come back to you.""";
 
     private static final Parameter<Selection> OUTPUTS = CodeParameters.files(

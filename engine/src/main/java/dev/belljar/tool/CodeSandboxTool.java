@@ -11,7 +11,7 @@ final class CodeSandboxTool implements Tool {
     private static final String USAGE = """
         Runs a Python, JavaScript (Node.js) or Bash program in a fresh sandbox, and returns what it printed. Use it to \
         calculate, to check code and to transform text.
-        Nothing is kept between calls, so send a whole program each time, and pass data in `stdin`. It has no network and \
+        Nothing is kept between calls, so send a whole program each time, and pass data in `stdin`. It has \
         none of the user's files, and returns no pictures. The working directory /tmp is writable. JavaScript may use \
         require, import and top-level await.""";
 

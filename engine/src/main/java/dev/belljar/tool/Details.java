@@ -3,6 +3,7 @@ package dev.belljar.tool;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.approval.Proposal;
 import dev.belljar.core.Json;
+import dev.belljar.egress.Access;
 import dev.belljar.project.Project;
 import dev.belljar.project.Selection;
 import java.time.Duration;
@@ -13,6 +14,11 @@ final class Details {
 
     static ObjectNode timeout(Duration limit) {
         return Json.object().put("timeout", Parameter.inSeconds(limit) + " s");
+    }
+
+    /** An approval is for this much, and holds for no call that could reach more. */
+    static ObjectNode network(Access access) {
+        return access.isNone() ? Json.object() : Json.object().put("network", access.describe());
     }
 
     /** One name may mean another folder in another process, so the folder is part of the call. */

@@ -7,6 +7,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Text;
+import dev.belljar.egress.Access;
 import dev.belljar.project.Projects;
 import dev.belljar.project.Selection;
 import dev.belljar.run.Runner;
@@ -28,11 +29,11 @@ final class PythonTool implements Confirmable {
                     + " Nothing was run. Send the call again.";
 
     static final String USAGE = """
-        Runs Python in a live session with no network, like a notebook: variables and imports stay from call to call, and \
+        Runs Python in a live session, like a notebook: variables and imports stay from call to call, and \
         a last expression is shown. After a timeout or a crash the session is rolled back to just before that call. Send \
         %vars, %undo or %help alone to inspect or rewind it.""";
     static final String RESTRICTED = """
-        mode "restricted" is for calculation. It has no files, imports only math, random, re, json, datetime, collections, \
+        mode "restricted" is for calculation. It has no files or network, imports only math, random, re, json, datetime, collections, \
         itertools, statistics and their like (and numpy, pandas and scipy where installed), and stops at 100,000 passes of \
         a loop, 100 nested calls and 10,000 items in a list, dict or set.""";
     static final String WORK = """
@@ -165,6 +166,8 @@ final class PythonTool implements Confirmable {
                             "input_files, unused in this mode", inputs.texts().toString()));
         }
         details.setAll(Details.timeout(request.timeout()));
+        details.setAll(
+                Details.network(plan.mode() == Mode.FULL ? request.order().access() : Access.NONE));
         return new Proposal(caller, name(), request.code(), details, request.persistent());
     }
 

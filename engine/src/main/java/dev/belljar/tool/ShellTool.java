@@ -24,7 +24,7 @@ import java.util.Optional;
 /** A bash command on the project. */
 final class ShellTool extends ProjectTool implements Confirmable {
     static final String USAGE = """
-        Runs a bash command in a fresh sandbox with no network, never on the user's machine. The working directory /work \
+        Runs a bash command in a fresh sandbox, never on the user's machine. The working directory /work \
         holds the project's files and lasts like a plain folder, moves and removals included; variables and processes do \
         not. The changes of a killed command are set aside. Pictures saved come back to you.""";
 
@@ -63,6 +63,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
         var details = Details.files(projectName(arguments), project, inputs(arguments));
         details.put("working_directory", inSandbox(folder));
         details.setAll(Details.timeout(timeout(arguments)));
+        details.setAll(Details.network(call.access()));
         return new Prepared(
                 new Proposal(call.caller(), name(), command(arguments), details, false),
                 false,

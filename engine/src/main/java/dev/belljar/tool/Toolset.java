@@ -16,7 +16,7 @@ public final class Toolset {
     public static final String AGENT = "agent";
 
     private static final String INSTRUCTIONS = """
-        Belljar runs code in sandboxes with no network, never on the user's machine.""";
+        Belljar runs code in sandboxes, never on the user's machine.""";
 
     private static final String AGENT_INSTRUCTIONS = INSTRUCTIONS + " " + """
         All tools share one folder, /work, which holds the user's files: begin with file_list, and save what you deliver \
@@ -60,12 +60,14 @@ public final class Toolset {
         boolean full = catalogue.allowsFullMode();
         String usage = python.asks() ? ConfirmedTool.withNotice(PythonTool.USAGE) : PythonTool.USAGE;
         var tools = List.<Tool>of(
-                new AgentTool(
-                        python,
-                        _ -> ImageText.paragraphs(
-                                usage,
-                                full ? PythonTool.WORK : "Its " + PythonTool.RESTRICTED,
-                                catalogue.image().python())),
+                new AgentTool(new NetworkedTool(
+                        new AgentTool(
+                                python,
+                                _ -> ImageText.paragraphs(
+                                        usage,
+                                        full ? PythonTool.WORK : "Its " + PythonTool.RESTRICTED,
+                                        catalogue.image().python())),
+                        catalogue.gateway())),
                 new AgentTool(catalogue.named(Catalogue.SHELL)),
                 new AgentTool(catalogue.named(Catalogue.FILE_READ)),
                 new AgentTool(catalogue.named(Catalogue.FILE_WRITE)),

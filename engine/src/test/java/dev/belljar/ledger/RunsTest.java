@@ -300,7 +300,7 @@ class RunsTest extends OnEveryStorage {
                         "native",
                         0,
                         false),
-                new RunContent("", stdout, "", null, false, false, false, null, List.of(), List.of(), false),
+                new RunContent("", stdout, "", null, false, false, false, null, List.of(), List.of(), false, null),
                 Optional.empty(),
                 Optional.empty(),
                 ended);

@@ -207,7 +207,7 @@ final class Desk implements AutoCloseable {
                             "native",
                             0,
                             false),
-                    new RunContent(code, "", "", null, false, false, false, null, List.of(), List.of(), false),
+                    new RunContent(code, "", "", null, false, false, false, null, List.of(), List.of(), false, null),
                     Optional.of(project),
                     Optional.of(now),
                     now);
