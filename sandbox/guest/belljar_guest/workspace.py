@@ -33,6 +33,9 @@ _LATEST_NANOS = (1 << 63) - 1
 class Workspace:
     def __init__(self, root: str) -> None:
         self.root = root.encode()
+        if root == "/work":  # It is mounted open to all, which `cp -a .` and tar would pass on.
+            with suppress(OSError):
+                os.chmod(root, 0o755)
         self.top = Entry(status := os.lstat(self.root))
         self.watch = Watch(self.root)
         self.watch.add(b"", status)

@@ -22,9 +22,12 @@ record Pruning(Store store) {
     private static final int BATCH = 1024;
     private static final Retention NOTHING_OLD = new Retention(1, Duration.ZERO, 0, false);
 
+    /** Whoever keeps several versions of each file does not mean to lose a change that has just been set aside. */
+    private static final Duration ASIDE_KEPT = Duration.ofDays(30);
+
     /** A version's age counts from the next one, or an old file that was overwritten today could not be put back. */
     private static final String OUTDATED = """
-        ((version = 0 AND created_at <= :cutoff) OR
+        ((version = 0 AND created_at <= :aside) OR
         version <= (SELECT version - :keep FROM files WHERE files.project = versions.project AND files.path = versions.path)
         AND (SELECT created_at FROM versions later
              WHERE later.project = versions.project AND later.path = versions.path AND later.version > versions.version
@@ -67,7 +70,12 @@ record Pruning(Store store) {
             return in("versions")
                     .and(OUTDATED)
                     .with("keep", retention.keep())
-                    .with("cutoff", age.isZero() ? Long.MAX_VALUE : System.currentTimeMillis() - age.toMillis());
+                    .with("cutoff", cutoff(age))
+                    .with("aside", cutoff(age.isZero() && retention.keep() > 1 ? ASIDE_KEPT : age));
+        }
+
+        private static long cutoff(Duration age) {
+            return age.isZero() ? Long.MAX_VALUE : System.currentTimeMillis() - age.toMillis();
         }
 
         /** The runs that have no version once these are gone. */

@@ -81,13 +81,18 @@ final class Replay {
 
     /** Whether a file has changed since goes by what it holds, so runs can be undone one by one. */
     List<ChangedFile> undo(Commit commit) {
+        // An old run has no versions of the folders that it put in the place of files.
+        var folders = ProjectPath.foldersOf(made.stream()
+                .filter(version -> version.node().isPresent())
+                .map(Version::path)
+                .toList());
         var steps = due("undone").stream()
                 .map(version -> {
                     var found = commit.found(version.path());
                     boolean leavesLayer = found.kind() == Found.Kind.SHIELDED && isFirstInLayer(version);
                     return new Step(
                             version.path(),
-                            Optional.of(Node.identity(version.node())),
+                            Optional.of(folders.contains(version.path()) ? Node.FOLDER : Node.identity(version.node())),
                             version.node(),
                             before(version).flatMap(Version::node).filter(_ -> !leavesLayer),
                             leavesLayer && found.host().isPresent());

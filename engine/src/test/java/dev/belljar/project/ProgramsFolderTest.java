@@ -35,6 +35,7 @@ class ProgramsFolderTest {
             new Program("bash", "if (($#)); then echo again; else bash \"$0\" 1; fi", "again"),
             new Program("python", "import os; os.__file__, '''open(__file__)'''; print(os.listdir())", "[]"),
             new Program("bash", "cat <<'EOF'\nusage: $0\nEOF\necho \"\\$0.50\" $(ls -A)", "usage: $0\n$0.50"),
+            new Program("bash", "stat -c %a .", "755"),
             new Program("node", "console.log(__dirname)", "/work"),
             new Program("bash", "cd -P /mnt/data; pwd; touch /mnt/other 2>/dev/null || echo closed", "/work\nclosed"));
 

@@ -62,6 +62,21 @@ class PruningTest extends OnEveryStorage {
     }
 
     @Test
+    void keepingSeveralVersionsSparesWhatWasJustSetAside() throws IOException {
+        try (var desk = new Desk(Desk.stored(data))) {
+            var run = desk.begin().write("a", "the run's");
+            desk.write("a", "mine");
+            run.commit();
+            assertThat(desk.project
+                            .prune(new Retention(2, Duration.ZERO, false))
+                            .versions())
+                    .isZero();
+            assertThat(desk.project.prune(ALL_OLD).versions()).isOne();
+            assertRefused(() -> desk.project.redo(run.id, true), ErrorCode.CONFLICT, "pruned");
+        }
+    }
+
+    @Test
     void aDryRunReportsAllThatTheRealOneRemoves() throws IOException {
         try (var desk = new Desk(Desk.stored(data));
                 var store = Storage.store(data)) {

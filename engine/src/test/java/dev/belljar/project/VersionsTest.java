@@ -271,6 +271,16 @@ class VersionsTest {
     }
 
     @Test
+    void aRunWithNoVersionOfTheFolderThatReplacedAFileIsUndoneToo() throws IOException {
+        desk.write("x", "file");
+        var old = desk.begin().remove("x");
+        old.folders.add("x");
+        old.write("x/y", "inner").commit();
+        desk.project.undo(Optional.of(old.id));
+        assertThat(desk.begin().commit().given).isEqualTo(Map.of("x", "file"));
+    }
+
+    @Test
     void noRemovalIsCommittedIfAnyFileWasLeftOut() throws IOException {
         desk.write("moved", "only copy");
         desk.write("dir/given", "x");
