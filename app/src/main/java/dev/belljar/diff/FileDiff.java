@@ -11,9 +11,11 @@ import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
 import java.io.IOException;
 import java.nio.channels.Channels;
+import java.nio.charset.Charset;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** Two versions of a file. An empty side is no file, and a link reads as its target. */
@@ -65,12 +67,23 @@ public record FileDiff(Project project, ProjectPath path, Optional<FileVersion> 
         return new FileDiff(project, path, side(history, path, from.orElse(Math.max(0, newer - 1))), after);
     }
 
+    /** Compares the bytes as they are. */
     public Outcome compare() throws IOException {
+        return compare(UnaryOperator.identity());
+    }
+
+    /** Compares the text. The hunks are then UTF-8, and there are none if only the encoding differs. */
+    public Outcome compareAs(Charset encoding) throws IOException {
+        return compare(content ->
+                content.length > MAX_SIZE.bytes() ? content : Decoding.toUtf8(content, encoding, MAX_SIZE.bytes()));
+    }
+
+    private Outcome compare(UnaryOperator<byte[]> reading) throws IOException {
         if (before.map(FileVersion::sha256).equals(after.map(FileVersion::sha256))) {
             return NoLines.SAME;
         }
-        byte[] older = head(before);
-        byte[] newer = head(after);
+        byte[] older = reading.apply(head(before));
+        byte[] newer = reading.apply(head(after));
         if (count(older, '\0') + count(newer, '\0') > 0) {
             return NoLines.BINARY;
         }

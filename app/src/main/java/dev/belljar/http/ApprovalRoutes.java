@@ -5,12 +5,15 @@ import dev.belljar.approval.Approval;
 import dev.belljar.approval.Approvals;
 import dev.belljar.approval.Approver;
 import dev.belljar.approval.Decision;
+import dev.belljar.approval.Settled;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
+import dev.belljar.core.Doc;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import io.javalin.http.Context;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 
 /** Lists and answers an account's approvals, for a key whose scope is that alone. */
@@ -18,8 +21,29 @@ record ApprovalRoutes(Approvals approvals) {
     static final String LIST = "/v1/approvals";
     static final String APPROVE = LIST + "/{approval_id}/approve";
     static final String DENY = LIST + "/{approval_id}/deny";
+    static final String SETTLED = LIST + "/settled";
+    static final String COUNTS = "/v1/admin/approvals";
 
     private static final String SESSION = "session";
+
+    record SettledList(
+            @Doc("The latest 200, newest first. Each stays for an hour at least.")
+            List<Settled> approvals) {}
+
+    record Counts(
+            @Doc("Those that have a call waiting, by name.") List<Count> accounts) {}
+
+    record Count(String account, int waiting) {}
+
+    SettledList settled(Caller caller) {
+        return new SettledList(approvals.settled(Approver.of(caller)));
+    }
+
+    Counts counts() {
+        return new Counts(approvals.pendingByAccount().entrySet().stream()
+                .map(each -> new Count(each.getKey(), each.getValue()))
+                .toList());
+    }
 
     Object list(Caller caller) {
         return Map.of(

@@ -10,6 +10,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Doc;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
 import dev.belljar.diff.FileDiff;
 import dev.belljar.project.FileVersion;
 import dev.belljar.project.ProjectPath;
@@ -17,6 +18,7 @@ import dev.belljar.project.Projects;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +49,7 @@ record DiffRoute(Projects projects, RunQueue turns) {
             @Doc("Only text has hunks. too_large is past 8 MiB or 500,000 lines on a side.")
             Kind kind,
 
-            @Doc("A unified diff without its heading. Bytes that are not UTF-8 become U+FFFD.")
+            @Doc("A unified diff without its heading. Without an encoding, bytes that are not UTF-8 become U+FFFD.")
             String hunks,
 
             @Doc("Whether the hunks were cut, at 1 MiB.") boolean truncated) {}
@@ -57,16 +59,17 @@ record DiffRoute(Projects projects, RunQueue turns) {
     }
 
     private void answer(Context context, Caller caller) throws IOException {
-        var query = new QueryValues(context, "path", "from", "to");
+        var query = new QueryValues(context, "path", "from", "to", "encoding");
         var project = projects.open(caller, PathNames.besideAQuery(context));
         var path = ProjectPath.parse(query.text("path")
                 .orElseThrow(() ->
                         new BelljarException(ErrorCode.INVALID_ARGUMENT, "Name the file in the query: ?path=PATH.")));
         var from = version(query, "from");
         var to = version(query, "to");
+        var encoding = query.text("encoding").map(DiffRoute::charset);
         Object described;
         try (var _ = turns.acquire(caller.account(), new Cancellation())) {
-            described = describe(FileDiff.of(project, path, from, to));
+            described = describe(FileDiff.of(project, path, from, to), encoding);
         }
         Replies.stream(context.res(), described);
     }
@@ -75,8 +78,19 @@ record DiffRoute(Projects projects, RunQueue turns) {
         return query.number(name, 0, Integer.MAX_VALUE).map(Long::intValue);
     }
 
-    private static Diff describe(FileDiff diff) throws IOException {
-        var outcome = diff.compare();
+    private static Charset charset(String name) {
+        try {
+            return Charset.forName(name);
+        } catch (IllegalArgumentException e) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "The encoding " + Text.quote(name) + " is unknown. Give one such as utf-8 or windows-1252.",
+                    e);
+        }
+    }
+
+    private static Diff describe(FileDiff diff, Optional<Charset> encoding) throws IOException {
+        var outcome = encoding.isPresent() ? diff.compareAs(encoding.get()) : diff.compare();
         var kind = switch (outcome) {
             case FileDiff.Hunks _ -> Kind.TEXT;
             case FileDiff.NoLines.SAME -> Kind.SAME;

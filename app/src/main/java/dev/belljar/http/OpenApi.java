@@ -6,6 +6,7 @@ import dev.belljar.core.Json;
 import dev.belljar.core.Version;
 import dev.belljar.ledger.RunDetail;
 import dev.belljar.ledger.UsageReport;
+import dev.belljar.project.RunChanges;
 import dev.belljar.session.SessionInfo;
 import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.Schemas;
@@ -37,6 +38,10 @@ final class OpenApi {
                 .<ObjectNode>set("RunPage", Schemas.output(RunRoutes.RunPage.class))
                 .<ObjectNode>set("Run", Schemas.output(RunDetail.class))
                 .<ObjectNode>set("Diff", Schemas.output(DiffRoute.Diff.class))
+                .<ObjectNode>set("RunChanges", Schemas.output(RunChanges.class))
+                .<ObjectNode>set("CallOutcome", Schemas.output(NamedCalls.Outcome.class))
+                .<ObjectNode>set("SettledApprovals", Schemas.output(ApprovalRoutes.SettledList.class))
+                .<ObjectNode>set("ApprovalCounts", Schemas.output(ApprovalRoutes.Counts.class))
                 .<ObjectNode>set("ReceiptCheck", Schemas.output(ReceiptCheckRoute.Check.class))
                 .<ObjectNode>set("DoctorReport", Schemas.output(DoctorRoute.Report.class))
                 .set("Usage", Schemas.output(UsageReport.class));
@@ -59,6 +64,7 @@ final class OpenApi {
         var headers = operation.putArray("parameters");
         headers.addObject().put("$ref", "#/components/parameters/User");
         headers.addObject().put("$ref", "#/components/parameters/IdempotencyKey");
+        headers.addObject().put("$ref", "#/components/parameters/Call");
         if (tool.inputSchema().path("properties").has("attest")) {
             headers.addObject().put("$ref", "#/components/parameters/AgentMode");
         }

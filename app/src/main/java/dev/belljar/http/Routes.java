@@ -73,6 +73,8 @@ record Routes(
         router.scoped(Scope.TOOLS, Erasures.USER, erasures::user, POST);
         var approvals = new ApprovalRoutes(belljar.approvals());
         router.query(Scope.APPROVE, ApprovalRoutes.LIST, (_, caller) -> approvals.list(caller));
+        router.query(Scope.APPROVE, ApprovalRoutes.SETTLED, (_, caller) -> approvals.settled(caller));
+        router.query(Scope.ADMIN, ApprovalRoutes.COUNTS, (_, _) -> approvals.counts());
         router.scoped(
                 Scope.APPROVE,
                 ApprovalRoutes.APPROVE,
@@ -84,6 +86,7 @@ record Routes(
         new RunRoutes(belljar).addTo(router);
         new ReceiptRoutes(belljar).addTo(router);
         new AccountRoutes(belljar, bodies).addTo(router);
+        new OwnAccountRoute(belljar).addTo(router);
         new OperationRoutes(monitor).addTo(router);
         // Each holds much memory, so they go one at a time.
         var turns = new RunQueue(1, WAITING_DIFFS_AND_CHECKS);
@@ -96,7 +99,10 @@ record Routes(
     }
 
     private Object whoAmI(Context context) {
-        return callers.key(context.req()).toJson().put("version", Version.CURRENT);
+        return callers.key(context.req())
+                .toJson()
+                .put("version", Version.CURRENT)
+                .put("confirm", belljar.tools().asks() ? "ask" : "off");
     }
 
     /** Those of all replicas. */

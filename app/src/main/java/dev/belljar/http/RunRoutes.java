@@ -7,11 +7,12 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Doc;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.ledger.ListedRun;
 import dev.belljar.ledger.Period;
 import dev.belljar.ledger.RunFilter;
-import dev.belljar.ledger.RunSummary;
 import dev.belljar.ledger.Runs;
 import dev.belljar.ledger.UsageReport;
+import dev.belljar.project.RunChanges;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
@@ -26,7 +27,7 @@ record RunRoutes(Belljar belljar) {
 
     /** Some of the caller's runs. */
     record RunPage(
-            @Doc("Newest first.") List<RunSummary> runs,
+            @Doc("Newest first.") List<ListedRun> runs,
 
             @Doc("Send it as cursor for the next page; null on the last.") @Nullable
             String nextCursor) {}
@@ -34,6 +35,7 @@ record RunRoutes(Belljar belljar) {
     void addTo(Router router) {
         router.query(Scope.TOOLS, RUNS, this::list);
         router.scoped(Scope.TOOLS, RUNS + "/{run_id}", this::show, HandlerType.GET, HandlerType.HEAD);
+        router.query(Scope.TOOLS, "/v1/projects/{project}/runs/{run_id}", this::changes);
         router.query(Scope.TOOLS, "/v1/usage", this::ownUsage);
         router.query(Scope.ADMIN, "/v1/admin/usage", (context, _) -> allUsage(context));
     }
@@ -46,11 +48,15 @@ record RunRoutes(Belljar belljar) {
                 .orElse(own);
         int size = query.number("limit", 1, Runs.MAX_PAGE).map(Long::intValue).orElse(USUAL_PAGE);
         var page = belljar.runs().list(filter, query.text("cursor"), size);
-        return new RunPage(page.items(), page.next().orElse(null));
+        return new RunPage(belljar.runs().withStates(page.items()), page.next().orElse(null));
     }
 
     private void show(Context context, Caller caller) throws IOException {
         Replies.stream(context.res(), belljar.runs().show(RunFilter.of(caller), PathNames.of(context)));
+    }
+
+    private RunChanges changes(Context context, Caller caller) {
+        return belljar.projects().open(caller, PathNames.of(context)).stateOf(context.pathParam("run_id"));
     }
 
     private UsageReport ownUsage(Context context, Caller caller) {

@@ -16,6 +16,7 @@ import dev.belljar.tool.Call;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** The catalogue, over plain HTTP and over MCP. */
 final class ToolRoutes {
@@ -25,6 +26,7 @@ final class ToolRoutes {
     private final Watched watched;
     private final McpEndpoint mcp;
     private final Forwarder.Factory forwarders;
+    private final NamedCalls calls = new NamedCalls();
 
     ToolRoutes(Belljar belljar, Watched watched, McpEndpoint mcp, Forwarder.Factory forwarders) {
         this.belljar = belljar;
@@ -40,6 +42,7 @@ final class ToolRoutes {
                 (_, caller) -> Map.of("tools", belljar.tools().specs(caller)));
         router.scoped(Scope.TOOLS, CALL, watched.route(this::callTool), POST);
         router.scopedWhileDraining(Scope.TOOLS, "/mcp", watched.route(this::speakMcp), POST, GET, DELETE);
+        new CancelRoute(calls, belljar.replicas(), forwarders).addTo(router);
     }
 
     private void callTool(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
@@ -74,10 +77,13 @@ final class ToolRoutes {
     private JsonNode call(Context context, JsonNode arguments, Call plain, Cancellation disconnected) {
         String tool = context.pathParam("name");
         var call = plain.attested(CallHeaders.attests(context.req())).counted(!Callers.isAdmin(context.req()));
-        return CallHeaders.idempotencyKey(context.req())
+        Supplier<JsonNode> reply = () -> CallHeaders.idempotencyKey(context.req())
                 .map(key -> CallHeaders.mark(
                         context.res(), belljar.tools().callOnce(tool, arguments, call, key, disconnected)))
                 .orElseGet(() -> belljar.tools().call(tool, arguments, call).toJson());
+        return Callers.single(context.req(), NamedCalls.HEADER)
+                .map(id -> calls.make(call.caller(), id, call.cancellation(), reply))
+                .orElseGet(reply);
     }
 
     private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {

@@ -3,6 +3,8 @@ package dev.belljar.http;
 import static dev.belljar.http.RawClient.ask;
 import static dev.belljar.http.RawClient.bearer;
 import static dev.belljar.testing.Server.json;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,6 +12,7 @@ import dev.belljar.account.Scope;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Server;
 import java.io.IOException;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.Map;
@@ -114,6 +117,89 @@ class ConsoleRoutesTest {
     }
 
     @Test
+    void aDiffReadsTheEncodingThatIsNamedAndMarksWhatDoesNotDecode() throws Exception {
+        for (byte[] content : List.of(
+                "Müller\n".getBytes(ISO_8859_1),
+                "Möller\n".getBytes(ISO_8859_1),
+                "\uFEFFMöller\n".getBytes(UTF_16LE))) {
+            server.send(tools.request("PUT /v1/projects/p/files/names", "").PUT(BodyPublishers.ofByteArray(content)));
+        }
+        String route = "GET /v1/projects/p/diff?path=names&";
+
+        assertThat(json(tools.send(route + "to=2&encoding=utf-8")).path("hunks").asText())
+                .endsWith("-M⟦\\xfc⟧ller\n+M⟦\\xf6⟧ller\n");
+        assertThat(json(tools.send(route + "from=1&encoding=windows-1252"))
+                        .path("hunks")
+                        .asText())
+                .endsWith("-Müller\n+\uFEFFMöller\n");
+        ask(server, route + "encoding=none", bearer(server)).isRefusal(400, "invalid_argument", "is unknown");
+    }
+
+    @Test
+    void aNamedCallIsCancelledWhileItsConnectionStaysOpen() throws Exception {
+        var request = tools.toolRequest(
+                        "code_execute",
+                        Map.of("language", "bash", "code", "touch half; echo begun; sleep 600", "project", "stopped"))
+                .header(NamedCalls.HEADER, "slow")
+                .header("Accept", EventStream.TYPE);
+        var events = server.client().send(request.build(), HttpResponse.BodyHandlers.ofLines());
+        assertThat(cancel(tools.as("ann"), "slow").path("state").asText()).isEqualTo("unknown");
+        assertThat(server.send(request).statusCode()).isEqualTo(409);
+
+        var outcome = cancel(tools, "slow");
+        var changes = json(tools.send(
+                "GET /v1/projects/stopped/runs/" + outcome.path("run_id").asText()));
+
+        assertThat(outcome.path("state").asText()).isEqualTo("answered");
+        assertThat(events.body()).anyMatch(line -> line.contains("\"ended_by\":\"cancel\""));
+        assertThat(changes.at("/set_aside/files").findValuesAsText("path")).containsExactly("half");
+        assertThat(json(tools.send("GET /v1/runs?project=stopped"))
+                        .at("/runs/0/set_aside")
+                        .asBoolean())
+                .isTrue();
+        assertThat(cancel(tools, "slow")).isEqualTo(outcome);
+    }
+
+    @Test
+    void aCallThatIsCancelledBeforeItArrivesNeverRuns() throws Exception {
+        assertThat(cancel(tools, "late").path("state").asText()).isEqualTo("unknown");
+
+        var late = server.send(tools.bashRequest("true").header(NamedCalls.HEADER, "late"));
+
+        assertThat(late.statusCode()).isEqualTo(409);
+        assertThat(late.body()).contains("Nothing was run");
+        ask(server, "POST /v1/calls/a%20b/cancel", bearer(server)).isRefusal(400, "invalid_argument", "1 to 64");
+    }
+
+    @Test
+    void aRunsChangesAreCountedWithItsLinksAndFollowAnUndo() throws Exception {
+        tools.send("PUT /v1/projects/undone/files/old", "old");
+        String run = server.call(
+                        "code_execute",
+                        Map.of("language", "bash", "code", "mkdir d; mv old d; ln -s d/old link", "project", "undone"))
+                .path("run_id")
+                .asText();
+        tools.call("run_undo", Map.of("project", "undone"));
+
+        var changes = json(tools.send("GET /v1/projects/undone/runs/" + run));
+
+        assertThat(changes.path("undone").asBoolean()).isTrue();
+        assertThat(changes.path("committed").findValuesAsText("change"))
+                .containsExactly("created", "created", "deleted");
+        assertThat(changes.at("/committed/created").asInt()).isEqualTo(2);
+        assertThat(changes.at("/committed/files/1/link_target").asText()).isEqualTo("d/old");
+    }
+
+    @Test
+    void anAccountThatNobodyMadeIsNotFound() throws Exception {
+        ask(server, "GET /v1/account", admin.bearer(), "Belljar-Account: tset").isRefusal(404, "not_found", "tset");
+        assertThat(ask(server, "GET /v1/account", admin.bearer(), "Belljar-Account: local")
+                        .status())
+                .isEqualTo(200);
+        assertThat(json(tools.send("GET /v1/account")).path("name").asText()).isEqualTo("test");
+    }
+
+    @Test
     void aLongDiffIsCutAndSaysSo() throws Exception {
         tools.send("PUT /v1/projects/p/files/long", ("x".repeat(999) + "\n").repeat(1100));
         var diff = json(tools.send("GET /v1/projects/p/diff?path=long"));
@@ -167,6 +253,10 @@ class ConsoleRoutesTest {
         assertThat(reports.getFirst().at("/backends/0/usable").asBoolean()).isTrue();
         assertThat(reports.getFirst().findValuesAsText("name")).contains("native", "python", "namespaces");
         assertThat(server.run("bash", "echo goes on").path("stdout").asText()).isEqualTo("goes on\n");
+    }
+
+    private static JsonNode cancel(Tenant caller, String call) throws Exception {
+        return json(caller.send("POST /v1/calls/" + call + "/cancel"));
     }
 
     private static JsonNode diff(String versions) throws Exception {

@@ -63,15 +63,16 @@ record Estate(Holder owner, String secret, String runId, String approvalId, Stri
         ok(tools.send("PUT /v1/projects/" + secret + "/files/" + secret, secret));
         ok(owner.confirmed(more ->
                 tools.request("POST /v1/tools/execute_python", "{\"code\": \"kept = '" + secret + "'\"" + more + "}")));
-        var run = json(ok(tools.call(
-                "code_execute",
-                Map.of(
-                        "language",
-                        "bash",
-                        "attest",
-                        true,
-                        "code",
-                        "echo 'def " + secret + "(): pass' | tee lib.py " + secret))));
+        var run = json(ok(server.send(tools.toolRequest(
+                        "code_execute",
+                        Map.of(
+                                "language",
+                                "bash",
+                                "attest",
+                                true,
+                                "code",
+                                "echo 'def " + secret + "(): pass' | tee lib.py " + secret))
+                .header(NamedCalls.HEADER, "named"))));
         ok(server.send(tools.bashRequest(RETRIED_CODE).header("Idempotency-Key", "call")));
         var waiting = json(tools.call("execute_shell_command", Map.of("command", "echo " + secret)));
         String granted = json(tools.call("execute_shell_command", Map.of("command", "true")))
@@ -84,6 +85,7 @@ record Estate(Holder owner, String secret, String runId, String approvalId, Stri
                 secret,
                 runId,
                 approvalId,
+                granted,
                 run.requiredAt("/attestation/signatures/0/sig").asText(),
                 run.requiredAt("/files/0/sha256").asText(),
                 json(tools.send("GET /v1/sessions"))
@@ -100,6 +102,7 @@ record Estate(Holder owner, String secret, String runId, String approvalId, Stri
                 .replace("{session_id}", "default")
                 .replace("{user}", "ann")
                 .replace("{account}", owner.account())
+                .replace("{call_id}", "named")
                 .replace("{run_id}", runId)
                 .replace("{approval_id}", approvalId)
                 .replace("{granted_id}", grantedId);

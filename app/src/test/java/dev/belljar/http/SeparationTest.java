@@ -52,7 +52,7 @@ class SeparationTest {
         }
 
         boolean isUsage() {
-            return route.endsWith("/usage");
+            return route.endsWith("/usage") || route.equals("GET /v1/account");
         }
 
         @Override
@@ -85,6 +85,11 @@ class SeparationTest {
             common(ADMIN, "PATCH /v1/admin/accounts/{account}"),
             common(ADMIN, "GET /v1/admin/usage"),
             common(ADMIN, "POST /v1/admin/doctor"),
+            common(ADMIN, "GET /v1/admin/approvals"),
+            owned(TOOLS, "GET /v1/account", ""),
+            owned(TOOLS, "POST /v1/calls/{call_id}/cancel", ""),
+            owned(TOOLS, "GET /v1/projects/{project}/runs/{run_id}", ""),
+            owned(APPROVE, "GET /v1/approvals/settled", ""),
             owned(TOOLS, "GET /v1/projects/{project}/diff?path={path}", ""),
             owned(TOOLS, "GET /v1/runs/{run_id}/check", ""),
             owned(TOOLS, "GET" + FILE, ""),

@@ -74,6 +74,18 @@ public final class Accounts {
                 .list());
     }
 
+    /** Empty if it has no key, limit or stored file. */
+    public Optional<AccountInfo> find(String name) {
+        return store.read(handle -> handle.select(SELECT + "WHERE known.name = ?", name)
+                .map((row, _) -> read(row))
+                .findOne());
+    }
+
+    /** What holds for an account that {@link #find} does not have. */
+    public AccountInfo unlisted(String name) {
+        return new AccountInfo(name, 0, 0, withDefaults(Map.of()), Map.of());
+    }
+
     static void ensure(Handle handle, String name) {
         handle.execute(
                 "INSERT INTO accounts (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING",

@@ -9,6 +9,7 @@ import dev.belljar.store.Store;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.function.Function;
 
 /** Everyone's approvals. Safe for use by many threads, and by many processes on one data directory. */
@@ -94,6 +95,16 @@ public final class Approvals {
     public List<Approval> pending(Approver approver) {
         return read(
                 ledger -> ledger.pendingIds(approver).stream().map(ledger::read).toList());
+    }
+
+    /** How many calls wait in each account that has any. */
+    public SortedMap<String, Integer> pendingByAccount() {
+        return read(Ledger::pendingByAccount);
+    }
+
+    /** The latest that were answered or have expired, newest first. */
+    public List<Settled> settled(Approver approver) {
+        return read(ledger -> ledger.settled(approver));
     }
 
     /** Throws unless it is there to be answered. */

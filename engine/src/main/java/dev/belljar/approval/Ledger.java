@@ -14,7 +14,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jdbi.v3.core.Handle;
 
 /** The table of approvals, within one transaction. */
@@ -28,6 +31,7 @@ final class Ledger {
     /** PostgreSQL holds no NUL, so this noncharacter and a 0 stand for one, and this and a 1 for itself. */
     private static final String ESCAPE = "\uFFFF";
 
+    private static final int SETTLED_LISTED = 200;
     private static final int ID_BYTES = 8;
     private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -120,6 +124,43 @@ final class Ledger {
                         approver.user().orElse(null))
                 .mapTo(String.class)
                 .list();
+    }
+
+    SortedMap<String, Integer> pendingByAccount() {
+        var counts = new TreeMap<String, Integer>();
+        handle.select(
+                        "SELECT account, COUNT(*) FROM approvals WHERE state = 'PENDING' AND expires_at > ? GROUP BY account",
+                        now)
+                .map((row, _) -> Map.entry(row.getString(1), row.getInt(2)))
+                .forEach(count -> counts.put(count.getKey(), count.getValue()));
+        return counts;
+    }
+
+    List<Settled> settled(Approver approver) {
+        return handle.select(
+                        "SELECT id, user_id, tool, state, expires_at FROM approvals"
+                                + " WHERE (state <> 'PENDING' OR expires_at <= ?) AND " + SEEN_BY
+                                + " ORDER BY expires_at DESC, id LIMIT " + SETTLED_LISTED,
+                        now,
+                        approver.account().orElse(null),
+                        approver.user().orElse(null))
+                .map((row, _) -> new Settled(
+                        row.getString("id"),
+                        row.getString("user_id").isEmpty() ? null : row.getString("user_id"),
+                        row.getString("tool"),
+                        fate(State.valueOf(row.getString("state")), row.getLong("expires_at") <= now),
+                        Instant.ofEpochMilli(row.getLong("expires_at")).toString()))
+                .list();
+    }
+
+    private static Settled.State fate(State state, boolean expired) {
+        return switch (state) {
+            case SPENT -> Settled.State.USED;
+            case DENIED -> Settled.State.DENIED;
+            case ONCE -> expired ? Settled.State.EXPIRED : Settled.State.ONCE;
+            case SESSION -> expired ? Settled.State.EXPIRED : Settled.State.SESSION;
+            case POSED, PENDING -> Settled.State.EXPIRED;
+        };
     }
 
     /** It must be pending. */

@@ -114,11 +114,26 @@ record RunTable(Handle handle) {
                 .findOne();
     }
 
+    List<ListedRun> withStates(List<RunSummary> runs) {
+        var ids = runs.stream().map(RunSummary::runId).toList();
+        var undone = having("undone", ids);
+        var setAside = having("set_aside", ids);
+        return runs.stream()
+                .map(run -> new ListedRun(run, undone.contains(run.runId()), setAside.contains(run.runId())))
+                .toList();
+    }
+
+    private Set<String> having(String condition, List<String> ids) {
+        return ids.isEmpty()
+                ? Set.of()
+                : handle.createQuery("SELECT id FROM runs WHERE id IN (<ids>) AND " + condition)
+                        .bindList("ids", ids)
+                        .mapTo(String.class)
+                        .set();
+    }
+
     Set<String> existing(List<String> ids) {
-        return handle.createQuery("SELECT id FROM runs WHERE id IN (<ids>)")
-                .bindList("ids", ids)
-                .mapTo(String.class)
-                .set();
+        return having("TRUE", ids);
     }
 
     /** Removes up to a batch, of these accounts, and returns how many. */

@@ -119,6 +119,11 @@ public final class Runs implements AutoCloseable {
         return read(handle -> new RunTable(handle).page(filter, cursor, size));
     }
 
+    /** Adds to each run what has since become of its changes. */
+    public List<ListedRun> withStates(List<RunSummary> runs) {
+        return store.read(handle -> new RunTable(handle).withStates(runs));
+    }
+
     public RunDetail show(RunFilter filter, String runId) {
         var entry = read(handle -> new RunTable(handle).find(filter, runId))
                 .orElseThrow(() -> new BelljarException(

@@ -218,6 +218,11 @@ public final class Project {
         return plan(runId).changes();
     }
 
+    /** What the run committed and what it has set aside, as that stands now. */
+    public RunChanges stateOf(String runId) {
+        return plan(Optional.of(runId)).state();
+    }
+
     /** Puts back what a run changed and deletes what it created. By default, the latest run that changed files. */
     public Replayed undo(Optional<String> runId) {
         return replay(runId, false, Replay::undo);

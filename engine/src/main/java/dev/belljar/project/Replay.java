@@ -73,10 +73,35 @@ final class Replay {
             throw new BelljarException(
                     ErrorCode.NOT_FOUND, "The versions that " + run.id() + " made have been pruned.");
         }
+        return listed().map(version -> version.asChange(wasLeaf(version))).toList();
+    }
+
+    RunChanges state() {
+        var committed =
+                listed().map(version -> entry(version.path(), version.number(), version.node(), wasLeaf(version)));
+        var pending = aside.stream()
+                .filter(change ->
+                        !change.node().map(Node::isFolder).orElse(change.base().equals(Node.FOLDER)))
+                .map(change ->
+                        entry(change.path(), 0, change.node(), !change.base().isEmpty()));
+        return new RunChanges(
+                run.undone(), RunChanges.Group.of(committed.toList()), RunChanges.Group.of(pending.toList()));
+    }
+
+    private Stream<Version> listed() {
         return made.stream()
-                .filter(version -> !version.sandboxOnly() && (version.leaf().isPresent() || wasLeaf(version)))
-                .map(version -> version.asChange(wasLeaf(version)))
-                .toList();
+                .filter(version -> !version.sandboxOnly() && (version.leaf().isPresent() || wasLeaf(version)));
+    }
+
+    private static RunChanges.Entry entry(ProjectPath path, int version, Optional<Node> node, boolean existed) {
+        return new RunChanges.Entry(
+                path.toString(),
+                version,
+                node.map(Node::size).orElse(0L),
+                node.isEmpty()
+                        ? ChangedFile.Change.DELETED
+                        : existed ? ChangedFile.Change.MODIFIED : ChangedFile.Change.CREATED,
+                node.filter(Node::isLink).map(Node::content).orElse(null));
     }
 
     /** Whether a file has changed since goes by what it holds, so runs can be undone one by one. */

@@ -17,6 +17,10 @@ record Binding(Optional<String> project, Selection inputs) {
 
     /** @param own the session's, unless it is new */
     static Binding of(Request request, Optional<Binding> own, SessionLimits limits) {
+        // It is the way out of a mode or project that no longer suits, so neither can stand in its way.
+        if (Command.in(request.code()) instanceof Command.Close) {
+            return own.orElse(RESTRICTED);
+        }
         var mode = request.mode().or(() -> own.map(Binding::mode)).orElse(limits.usualMode());
         // A call that keeps nothing takes the session's as defaults, and is not held to them.
         var bound = own.flatMap(Binding::project).filter(_ -> request.persistent());

@@ -99,6 +99,11 @@ public final class Catalogue {
         return tools.stream().map(Tool::name).toList();
     }
 
+    /** False if no call needs confirmation. */
+    public boolean asks() {
+        return patientPython.asks();
+    }
+
     /** What the caller can pass as {@code project}, with the default first. Any other name makes a new project. */
     public List<String> projectNames(Caller caller) {
         return Stream.concat(Stream.of(Projects.DEFAULT), projects.names(caller).stream())
