@@ -178,8 +178,11 @@ public final class RunQueue {
     }
 
     private void dispatch() {
-        for (Optional<Lane> next;
-                (next = lanes.values().stream().filter(Lane::canStart).min(MOST_DESERVING)).isPresent(); ) {
+        while (true) {
+            var next = lanes.values().stream().filter(Lane::canStart).min(MOST_DESERVING);
+            if (next.isEmpty()) {
+                return;
+            }
             var lane = next.get();
             runningPatient += lane.waiting.isEmpty() ? 1 : 0;
             var turn = (lane.waiting.isEmpty() ? lane.patient : lane.waiting).remove();
