@@ -15,7 +15,7 @@ import java.util.BitSet;
 
 /**
  * A search and replace on a file's bytes, each held as one char, so that those outside a match stay as they are in any
- * encoding. Models write LF whatever the file has, so LF matches CRLF, and the new text takes its line's ending.
+ * encoding. Models write LF whatever the file has, so LF matches its line ends, and the new text takes its line's.
  */
 final class TextEdit {
     static final ByteSize MAX_FILE = ByteSize.mebibytes(8);
@@ -54,12 +54,23 @@ final class TextEdit {
         if (text.startsWith("\u00FF\u00FE") || text.startsWith("\u00FE\u00FF")) {
             throw Parameter.invalid("path", "names a UTF-16 file. Edit it with code that knows its encoding");
         }
+        if (text.indexOf(0) >= 0) {
+            throw Parameter.invalid("path", "names a file with NUL bytes, so binary or UTF-16. Edit it with code");
+        }
         if (!isAscii(old + replacement) && !Arrays.equals(new String(content, UTF_8).getBytes(UTF_8), content)) {
             throw Parameter.invalid(
                     "path", "names a file that is not UTF-8, so old and new must be ASCII. Edit it with code");
         }
         // A caller who spells out the file's carriage returns means them, as when converting line ends.
         boolean literal = old.contains("\r") && !Search.of(text, old).starts().isEmpty();
+        if (!literal && text.indexOf('\n') < 0 && text.indexOf('\r') >= 0) {
+            // Its lines end in CR alone, as in a CSV from an old Mac.
+            var edited = apply(path, text.replace('\r', '\n').getBytes(ISO_8859_1));
+            return new String(edited, ISO_8859_1)
+                    .replace("\r\n", "\r")
+                    .replace('\n', '\r')
+                    .getBytes(ISO_8859_1);
+        }
         String searched = literal ? text : withLf(text);
         String sought = literal ? old : withLf(old);
         var starts = Search.of(searched, sought).starts();

@@ -41,6 +41,8 @@ class FileEditTest {
             aRNbRN       | RN   | N     | true  | aNbN
             aNbN         | N    | RN    | true  | aRNbRN
             aRbR         | b    | x     | false | aRxR
+            aRbRcR       | aNb  | xNyNz | false | xRyRzRcR
+            aRbR         | R    | N     | true  | aNbN
             aaaaa        | aa   | b     | true  | bba
             ababac       | abac | $0\\1 | false | ab$0\\1
             \uFEFFé😀N   | 😀   | ü     | false | \uFEFFéüN
@@ -74,6 +76,12 @@ class FileEditTest {
                 .hasMessageContaining("not UTF-8");
         assertThatThrownBy(() -> new TextEdit("1", "22", false).apply(PATH, "1".getBytes(UTF_16)))
                 .hasMessageContaining("UTF-16");
+    }
+
+    @Test
+    void aBinaryFileIsRefused() {
+        assertThatThrownBy(() -> new TextEdit("IHDR", "x", false).apply(PATH, bytes("\0\0\0RIHDR")))
+                .hasMessageContaining("binary");
     }
 
     @Test
