@@ -22,7 +22,7 @@ DECLARATION = r"(color|background-color|font-weight|font-style|text-align): *([\
 CONTROLS = r"[\x00-\x08\x0b-\x1f]"
 
 
-def clean(markup: str) -> str:
+def clean(markup: str, drop_other_tags: bool = False) -> str:
     with imports.StandardLibrary():
         from html import escape
         from html.parser import HTMLParser
@@ -38,6 +38,8 @@ def clean(markup: str) -> str:
                 pieces.append(f"<{tag}{''.join(_harmless_attributes(attrs))}>")
                 if tag not in EMPTY_TAGS:
                     unclosed.append(tag)
+            elif drop_other_tags:
+                self.in_style = tag in ("style", "script")
             elif tag == "style" and "table" not in unclosed:
                 self.in_style = True
             else:
@@ -47,7 +49,7 @@ def clean(markup: str) -> str:
             if self.in_style:
                 self.in_style = False
             elif tag not in TAGS:
-                self.handle_data(f"</{tag}>")
+                self.handle_data("" if drop_other_tags else f"</{tag}>")
             elif tag in unclosed:
                 while (closed := unclosed.pop()) != tag:
                     pieces.append(f"</{closed}>")
@@ -66,12 +68,12 @@ def clean(markup: str) -> str:
     return re.sub(CONTROLS, "\ufffd", "".join(pieces)).strip()
 
 
-def text_in(cleaned: str) -> str:
-    """With a line for each row or block, and tabs between cells."""
+def text_in(markup: str) -> str:
+    """What a browser would show, with a line for each row or block, and tabs between cells."""
     with imports.StandardLibrary():
         from html import unescape
 
-    text = re.sub(r"<style>.*?</style>|(?<=>)\s*\n\s*(?=<)", "", cleaned)
+    text = re.sub(r"<style>.*?</style>|(?<=>)\s*\n\s*(?=<)", "", clean(markup, drop_other_tags=True))
     text = re.sub(r"</(tr|p|div|pre|li|dd|dt|caption|h\d)>|<[bh]r>", "\n", re.sub(r"</t[dh]>(?=<t[dh])", "\t", text))
     return unescape(re.sub(r"<[^>]*>", "", text)).strip("\n")
 

@@ -42,7 +42,10 @@ def is_scalar(value: object) -> bool:
 
 def text_of(value: Any, limit: int) -> str:
     """Longer than `limit` if there is more."""
-    return texts.start_of_repr(value.data if _is_styler(value) else value, limit)
+    if _is_styler(value):
+        rows, columns = TABLE_SIZES[0]
+        return texts.valid(value.to_string(max_rows=rows, max_columns=columns, delimiter="\t").rstrip("\n"))
+    return texts.start_of_repr(value, limit)
 
 
 class Screen:
@@ -125,7 +128,7 @@ class Screen:
             self.warn("An SVG picture cannot be shown. Convert it to PNG.")
         if not self._restricted and PLACEHOLDER.fullmatch(text):
             forms = map(bundle.get, ("text/markdown", "text/latex", "application/json"))
-            if better := next(filter(None, forms), None) or (html and markup.text_in(html)):
+            if better := next(filter(None, forms), None) or (html and markup.text_in(bundle["text/html"])):
                 text, given = str(better), False
         if text and not given:
             print(texts.cut(text, MAX_TEXT))

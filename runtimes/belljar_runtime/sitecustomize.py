@@ -54,6 +54,11 @@ def _explain_plotly(renderers: Any) -> None:
     renderers.show = lambda *_, **__: print(NO_PLOTLY, file=sys.stderr)
 
 
+def _slow_bars(_: Any) -> None:
+    # With no terminal to overwrite it, each of ten states a second would be read.
+    sys.modules["os"].environ.setdefault("TQDM_MININTERVAL", "10")
+
+
 def _use_text_bars(notebook: Any) -> None:
     bars = sys.modules["tqdm.std"]
     vars(notebook).update(tqdm=bars.tqdm, tqdm_notebook=bars.tqdm, trange=bars.trange, tnrange=bars.trange)
@@ -67,6 +72,9 @@ _hooks: dict[str, Callable[[Any], object]] = {
     "plotly.io._renderers": _explain_plotly,
     # Its own advice is to install a package that needs a browser.
     "plotly.io._kaleido": lambda export: setattr(export, "KALEIDO_REQUIRED_MSG", NO_PLOTLY),
+    "tqdm.utils": _slow_bars,
+    # Its thread would outlive the bar, and be missed at each rollback.
+    "tqdm.std": lambda bars: setattr(bars.tqdm, "monitor_interval", 0),
     "tqdm.notebook": _use_text_bars,
 }
 

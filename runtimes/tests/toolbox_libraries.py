@@ -86,6 +86,10 @@ class Tables(CellTest):
         self.assertIn("&lt;script&gt;", reply["html"])
         self.assertNotIn("<script", reply["html"])
 
+    def test_a_styler_reads_as_it_is_formatted(self) -> None:
+        reply = self.passes(f"{TABLE}\ndf.style.format('{{:.0%}}', 'n', na_rep='-').hide(['os', 'day'], axis=1)")
+        self.assertEqual([row.split() for row in reply["result"].splitlines()], [["n"], ["0", "150%"], ["1", "-"]])
+
     def test_a_large_table_is_shortened(self) -> None:
         self.passes(f"{TABLE}\nlarge = pd.DataFrame(np.zeros((5000, 50)))")
         self.assertIn("5000 rows", self.passes("large")["html"])

@@ -148,6 +148,12 @@ class JupyterTest {
         assertThat(book.full("from tqdm.notebook import tqdm\nsum(tqdm(range(4)))")
                         .text())
                 .contains("4/4", "Result: 6");
+        var slow = book.full(
+                "import threading, time\nfor _ in tqdm(range(3)): time.sleep(0.11)\nthreading.active_count()");
+        assertThat(slow.text()).contains("3/3", "Result: 1").doesNotContain("1/3", "2/3");
+        assertThat(book.full("display(HTML('<script>draw()</script><img src=\"data:,AA\"><a>&lt;i&gt;</a>'))")
+                        .text())
+                .isEqualTo("<i>");
         assertThat(book.full("len?").text()).startsWith("Signature: len(obj, /)");
         assertThat(book.full("input()").error().type()).isEqualTo("EOFError");
         var install = book.full("%pip install --no-index xarray 2>&1 | tail -1");
