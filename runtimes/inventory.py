@@ -20,7 +20,7 @@ python-dateutil pyarrow pytest statsmodels duckdb polars plotly tqdm""".split()
 COMMANDS = """ffmpeg sox convert magick exiftool qrencode tesseract dot gnuplot pdftotext pdftoppm gs qpdf pandoc
 soffice wkhtmltopdf pdflatex jq sqlite3 mlr lp_solve openssl gpg 7z zip unzip unrar hunspell perl git curl rg make cmake
 gcc g++ x86_64-w64-mingw32-gcc java go rustc ruby php Rscript""".split()
-INSTALLERS = {"pip", "setuptools", "wheel", "npm", "corepack"}
+UNLISTED = {"pip", "setuptools", "wheel", "npm", "corepack", "e2b-charts"}
 NODE_FOLDERS = ("/node_modules", *filter(None, os.environ.get("NODE_PATH", "").split(":")))
 EXTRAS = "/usr/share/belljar/image.json"
 RECIPE = "/usr/share/belljar/recipe"
@@ -81,7 +81,7 @@ def commands(extras: list[str]) -> list[str]:
 
 
 def bounded(names: Iterable[str]) -> list[str]:
-    return [name for name in dict.fromkeys(names) if NAME.fullmatch(name) and name not in INSTALLERS][:MAX_NAMES]
+    return [name for name in dict.fromkeys(names) if NAME.fullmatch(name) and name not in UNLISTED][:MAX_NAMES]
 
 
 added = json.loads("".join(lines(EXTRAS)) or "{}")

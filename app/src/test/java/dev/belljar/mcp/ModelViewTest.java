@@ -64,6 +64,8 @@ class ModelViewTest {
             assertThat(list.toString())
                     .containsOnlyOnce("pandas")
                     .containsOnlyOnce("ffmpeg")
+                    .contains("does not undo file_write or file_edit")
+                    .doesNotContain("e2b")
                     .doesNotContain(
                             "code_execute", "file_version", "run_list", "restricted", "outputSchema", "maxItems");
             assertThat(list + text(agent.call("execute_python", Map.of("code", "1"))))
@@ -104,6 +106,9 @@ class ModelViewTest {
                 .hasSizeLessThanOrEqualTo(30_000)
                 .containsPattern("(?s)\n1\n.*characters cut, in lines \\d+ to \\d+ .*\n100000\n.*with file_read");
         assertThat(call("file_read", Map.of("path", "raw.bin")).get("content")).hasSize(1);
+        assertThat(text(call("execute_python", Map.of("code", "print('x' * 2**21, 'the end')"))))
+                .hasSizeLessThanOrEqualTo(30_000)
+                .startsWith("output (its end was dropped");
     }
 
     @Test

@@ -74,7 +74,8 @@ public final class ModelText {
      * @param dropped whether output was dropped, and no warning says so
      */
     static String ofCell(String text, RunResult run, String files, boolean dropped) {
-        String all = around(run.exitCode() == 0 ? "" : "Exit code: " + run.exitCode(), "", text, run, files, dropped);
+        String ending = run.exitCode() == 0 ? "" : "Exit code: " + run.exitCode();
+        String all = around(ending, dropped ? heading("output", true) : "", text, run, files, dropped);
         return all.isEmpty() ? "Done, with no output." : all;
     }
 

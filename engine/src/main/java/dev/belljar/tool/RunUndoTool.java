@@ -26,7 +26,7 @@ final class RunUndoTool extends ProjectTool {
         return """
             Takes back one run: puts back the files that it changed and deletes those that it created, all as new \
             versions. If any of them has changed since, it does nothing and names them; file_version_restore then \
-            brings back single files.""";
+            brings back single files. Use that to undo file_write, file_edit and file_delete too, which are not runs.""";
     }
 
     @Override

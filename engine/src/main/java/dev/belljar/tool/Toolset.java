@@ -25,7 +25,9 @@ public final class Toolset {
         run_undo takes a run back. Tell the user the names of the files that you made.""";
 
     private static final String UNDO = """
-        Takes back one run's changes to files. If any of those files has changed since, it does nothing and names them.""";
+        Takes back the changes to files of one execute_python or execute_shell_command call. If any of those files has \
+        changed since, it does nothing and names them. It does not undo file_write or file_edit: for that, read the \
+        earlier version and write it back.""";
 
     private final Catalogue catalogue;
     private final List<Tool> tools;
