@@ -60,12 +60,10 @@ final class Front implements AutoCloseable {
         server.setHandler(new Handler.Wrapper(new Proxy(dialer)) {
             @Override
             public boolean handle(Request request, Response response, Callback callback) throws Exception {
-                var uri = request.getHttpURI();
-                return uri.getPort() == Gateway.PORT
-                                && OWN_NAMES.contains(String.valueOf(uri.getHost()))
-                                && !HttpMethod.CONNECT.is(request.getMethod())
-                        ? route.handle(request, response, callback)
-                        : super.handle(request, response, callback);
+                return TunnelEndPoint.of(request)
+                        .handle(() -> isForTheCache(request)
+                                ? route.handle(request, response, callback)
+                                : super.handle(request, response, callback));
             }
 
             @Override
@@ -74,6 +72,13 @@ final class Front implements AutoCloseable {
             }
         });
         LifeCycle.start(server);
+    }
+
+    private static boolean isForTheCache(Request request) {
+        var uri = request.getHttpURI();
+        return uri.getPort() == Gateway.PORT
+                && OWN_NAMES.contains(String.valueOf(uri.getHost()))
+                && !HttpMethod.CONNECT.is(request.getMethod());
     }
 
     /** Returns when the connection has ended. */
@@ -92,7 +97,10 @@ final class Front implements AutoCloseable {
 
     /** Tells the program, and also the caller, since few programs show what a proxy said. */
     static boolean refuse(Request request, Response response, Callback callback, int status, String warning) {
-        TunnelEndPoint.of(request).visit().warn(warning);
+        var endPoint = TunnelEndPoint.of(request);
+        if (endPoint.isOpen()) {
+            endPoint.visit().warn(warning);
+        }
         return fail(request, response, callback, status, warning);
     }
 

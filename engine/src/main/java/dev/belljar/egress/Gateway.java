@@ -169,7 +169,12 @@ public final class Gateway implements AutoCloseable {
                     variables.put(name, value);
                     variables.put(name.toUpperCase(Locale.ROOT), value);
                 });
-        variables.put("NODE_USE_ENV_PROXY", "1");
+        if (hasEgress()) {
+            // Node 22 would warn at each start that this is experimental. Older ones refuse the flag that hides one
+            // warning.
+            variables.put("NODE_USE_ENV_PROXY", "1");
+            variables.put("NODE_NO_WARNINGS", "1");
+        }
         if (serves(Registry.PYPI)) {
             variables.put("PIP_INDEX_URL", URL + PackagePath.SIMPLE);
             variables.put("PIP_DEFAULT_TIMEOUT", Integer.toString(DOWNLOAD_PATIENCE));

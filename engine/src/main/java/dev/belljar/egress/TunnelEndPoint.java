@@ -8,11 +8,13 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
+import java.util.concurrent.Callable;
 import org.eclipse.jetty.io.AbstractEndPoint;
 import org.eclipse.jetty.io.EofException;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.util.BufferUtil;
 import org.eclipse.jetty.util.thread.Scheduler;
+import org.jspecify.annotations.Nullable;
 
 /** A connection out of a sandbox, as Jetty takes one. The proxy has no port on the host, so nobody else can use it. */
 final class TunnelEndPoint extends AbstractEndPoint {
@@ -30,6 +32,7 @@ final class TunnelEndPoint extends AbstractEndPoint {
     private boolean metered;
     private long unmetered;
     private Runnable hangUp = () -> {};
+    private @Nullable Thread handler;
 
     TunnelEndPoint(Scheduler scheduler, Connection connection, Visit visit) {
         super(scheduler);
@@ -77,6 +80,39 @@ final class TunnelEndPoint extends AbstractEndPoint {
             connection.awaitEnd();
         } finally {
             close(new EofException("the sandbox has hung up"));
+            awaitHandler();
+        }
+    }
+
+    /** Work that may block. It ends with the connection, so code that hangs up leaves no threads behind. */
+    boolean handle(Callable<Boolean> work) throws Exception {
+        synchronized (lock) {
+            if (!isOpen()) {
+                throw new EofException("the sandbox has hung up");
+            }
+            handler = Thread.currentThread();
+        }
+        try {
+            return work.call();
+        } finally {
+            synchronized (lock) {
+                handler = null;
+                var _ = Thread.interrupted();
+                lock.notifyAll();
+            }
+        }
+    }
+
+    private void awaitHandler() throws InterruptedIOException {
+        synchronized (lock) {
+            try {
+                while (handler != null) {
+                    handler.interrupt();
+                    lock.wait();
+                }
+            } catch (InterruptedException e) {
+                throw new InterruptedIOException();
+            }
         }
     }
 

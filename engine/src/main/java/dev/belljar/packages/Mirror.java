@@ -7,6 +7,7 @@ import java.io.BufferedWriter;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStreamWriter;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -15,8 +16,8 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
 
@@ -41,7 +42,7 @@ final class Mirror implements AutoCloseable {
     private final Format format;
     private final Upstream upstream;
     private final CacheFolder cache;
-    private final Map<String, CompletableFuture<Void>> downloads = new ConcurrentHashMap<>();
+    private final Map<String, CountDownLatch> downloads = new ConcurrentHashMap<>();
     private volatile Instant restsUntil = Instant.MIN;
 
     /** @param place among the indexes that may have a package */
@@ -166,10 +167,13 @@ final class Mirror implements AutoCloseable {
 
     /** Those who ask for one file at once wait for the first, and the next takes over if that one leaves. */
     private FileChannel fetchOnce(String key, Link link, Asker asker) throws IOException {
-        var mine = new CompletableFuture<Void>();
-        for (CompletableFuture<Void> other; (other = downloads.putIfAbsent(key, mine)) != null; ) {
-            other.join();
-            requireWanted(asker);
+        var mine = new CountDownLatch(1);
+        for (CountDownLatch other; (other = downloads.putIfAbsent(key, mine)) != null; ) {
+            try {
+                other.await();
+            } catch (InterruptedException e) {
+                throw new InterruptedIOException();
+            }
         }
         try {
             if (!cache.has(key)) {
@@ -178,7 +182,7 @@ final class Mirror implements AutoCloseable {
             return reopen(key);
         } finally {
             downloads.remove(key);
-            mine.complete(null);
+            mine.countDown();
         }
     }
 

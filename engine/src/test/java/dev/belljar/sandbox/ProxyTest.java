@@ -11,7 +11,9 @@ import dev.belljar.config.Settings;
 import dev.belljar.egress.Gateway;
 import dev.belljar.egress.Internet;
 import dev.belljar.egress.Visit;
+import dev.belljar.testing.Await;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AfterEach;
@@ -47,6 +50,7 @@ class ProxyTest extends Rig {
 
     private final List<String> resolved = new CopyOnWriteArrayList<>();
     private final List<HttpExchange> asked = new CopyOnWriteArrayList<>();
+    private final CountDownLatch abandoned = new CountDownLatch(1);
     private volatile InetSocketAddress listener;
     private HttpServer web;
 
@@ -70,6 +74,14 @@ class ProxyTest extends Rig {
 
                 @Override
                 public SocketChannel dial(InetSocketAddress address) throws IOException {
+                    if (resolved.contains("stuck.example.com")) {
+                        try {
+                            new CountDownLatch(1).await();
+                        } catch (InterruptedException e) {
+                            abandoned.countDown();
+                            throw new InterruptedIOException();
+                        }
+                    }
                     return SocketChannel.open(listener);
                 }
             },
@@ -257,6 +269,17 @@ class ProxyTest extends Rig {
                 assertThat(waiting.getInputStream().readAllBytes()).asString().startsWith("GET / ");
                 assertThatThrownBy(() -> flood.get(10, TimeUnit.SECONDS)).hasCauseInstanceOf(IOException.class);
             }
+        }
+    }
+
+    @Test
+    void aDialThatHangsEndsWithTheVisit() throws Exception {
+        try (var visit = gateway.open(sandbox, gateway.access("local"));
+                var _ = sandbox.spawn(Command.of("python3", "-c", RAW + "connect('stuck.example.com:443')"))) {
+            Await.until("it is looked up", () -> !resolved.isEmpty());
+            visit.close();
+            assertThat(abandoned.await(10, TimeUnit.SECONDS)).isTrue();
+            assertThat(visit.use().orElseThrow().reached()).isEmpty();
         }
     }
 

@@ -33,7 +33,7 @@ public final class ResultCheck {
             "backend");
 
     /** What the record of a run has beside those, and a tool's result has not. */
-    private static final List<String> RECORDED = List.of("tool", "language");
+    private static final List<String> RECORDED = List.of("tool", "language", "network");
 
     static final Set<String> COVERED = Stream.of(
                     SHARED, RECORDED, List.of("stdout", "stderr", "output", "files", "code", "account"))
