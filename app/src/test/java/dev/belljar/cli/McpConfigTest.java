@@ -147,6 +147,17 @@ class McpConfigTest {
     }
 
     @Test
+    void packagesAreSuggestedAndTheirIndexIsPassedOnWithoutItsSecret() throws Exception {
+        assertThat(cli.run("mcp-config", "cursor").stderr()).contains("--packages pypi,npm");
+        var printed = cli.with("PIP_INDEX_URL", "https://index.test/simple")
+                .run("mcp-config", "cursor", "--packages", "pypi,npm", "--npm-registry", "https://hunter2@npm.test");
+        assertThat(printed.stdout())
+                .contains("pypi,npm", "https://index.test/simple")
+                .doesNotContain("hunter2");
+        assertThat(printed.stderr()).contains("--npm-registry is left out").doesNotContain("add --packages");
+    }
+
+    @Test
     void mistakesAreRefusedBeforeAnythingIsPrinted() throws Exception {
         assertThat(cli.run("mcp-config", "emacs"))
                 .matches(result -> result.exitCode() == 125 && result.stdout().isEmpty())
