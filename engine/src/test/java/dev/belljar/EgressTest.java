@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.approval.Decision;
+import dev.belljar.attest.verify.KeySet;
+import dev.belljar.attest.verify.Rejection;
+import dev.belljar.attest.verify.ResultCheck;
+import dev.belljar.attest.verify.SavedResult;
 import dev.belljar.config.NetworkOptions;
 import dev.belljar.config.Options;
 import dev.belljar.core.BelljarException;
@@ -20,8 +24,10 @@ import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
 import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.Toolset;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +61,7 @@ class EgressTest {
     }
 
     @Test
-    void theReceiptAndTheRecordSayWhatWasAllowedAndReached() throws IOException {
+    void theReceiptAndTheRecordSayWhatWasAllowedAndReached() throws Exception {
         var result = call(
                 Catalogue.CODE_SANDBOX,
                 Map.of("language", "python", "code", fetch(listed) + fetch(unlisted), "attest", true));
@@ -70,6 +76,9 @@ class EgressTest {
         JsonNode record = Json.MAPPER.valueToTree(
                 jar.engine().runs().show(all, result.get("run_id").asText()));
         assertThat(record.get("network")).isEqualTo(expected);
+        assertThat(differences(record)).isEmpty();
+        record.withObject("/network").putArray("reached");
+        assertThat(differences(record)).singleElement().asString().startsWith("network differs");
     }
 
     @Test
@@ -172,6 +181,15 @@ class EgressTest {
         });
         assertThatThrownBy(() -> tools.call(Catalogue.SHELL, Json.object().put("command", "true"), asked))
                 .hasMessageContaining("denied");
+    }
+
+    private List<String> differences(JsonNode record) throws Rejection {
+        var keys = KeySet.read(
+                new ByteArrayInputStream(Json.bytes(jar.engine().receipts().jwks())));
+        var found = new ArrayList<String>();
+        ResultCheck.open(SavedResult.read(new ByteArrayInputStream(Json.bytes(record))), keys)
+                .compare(found::add);
+        return found;
     }
 
     private static String fetch(Index from) {
