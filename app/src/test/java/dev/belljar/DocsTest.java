@@ -11,14 +11,17 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DocsTest {
     private static final Pattern TEST = Pattern.compile("`(\\w+Test)\\.(\\w+)`");
     private static final Pattern SOURCE = Pattern.compile("]\\(\\.\\./([^)]+)\\)");
 
-    @Test
-    void eachPromiseOfTheThreatModelNamesItsSourceAndATestThatExists() throws IOException {
-        var promises = rowsUnder("## Promises");
+    @ParameterizedTest
+    @ValueSource(strings = {"## Promises", "## With packages or egress"})
+    void eachPromiseOfTheThreatModelNamesItsSourceAndATestThatExists(String heading) throws IOException {
+        var promises = rowsUnder(heading);
         assertThat(promises).hasSizeBetween(1, 15).allMatch(TEST.asPredicate().and(SOURCE.asPredicate()));
         for (var named : TEST.matcher(String.join("\n", promises)).results().toList()) {
             assertThat(testSource(named.group(1))).content().contains("void " + named.group(2) + "(");
