@@ -8,7 +8,7 @@ const http = require("node:http");
 const https = require("node:https");
 const readline = require("node:readline");
 const { it } = require("node:test");
-const { doubleClick, enter, follow, press, run, sees, visit } = require("./rig.js");
+const { actAs, doubleClick, enter, follow, press, run, sees, start, visit } = require("./rig.js");
 
 module.exports = (rig) => {
   it("the first admin key approves a command that belljar mcp was asked for", async (test) => {
@@ -56,11 +56,8 @@ module.exports = (rig) => {
     await sees(page, "Shell command for ann");
     await rig.post(approver, `approvals/${first}/deny`);
     await page.getByRole("article", { name: second }).getByRole("button", { name: "Deny" }).click();
-    await sees(page, "No longer waiting");
-    assert.equal(
-      await page.getByRole("article").first().getByRole("button", { name: "Approve once" }).isDisabled(),
-      true,
-    );
+    await page.getByRole("article").first().getByText("Denied").waitFor();
+    assert.match(await page.getByRole("article").first().textContent(), /echo first.*Denied$/s);
     assert.equal((await call({ command: "echo second", approval_id: second })).code, "forbidden");
     await visit(page, "files");
     await sees(page, "This key only answers approvals");
@@ -83,33 +80,25 @@ module.exports = (rig) => {
     await sees(page, "42th");
   });
 
-  it("a run outlasts a change of project; another user or signing out cancels it, and says so first", async () => {
+  it("a run outlasts a change of project or user; signing out cancels it, and says so first", async () => {
     const { key } = await rig.newKey();
     await rig.post(key, "tools/file_write", { project: "two", path: "a", content: "" });
     const page = await rig.signIn(key);
     page.on("dialog", (question) => question.dismiss());
-    const begin = async () => {
-      await page.getByLabel("Timeout").fill("600");
-      await page.getByLabel("Code", { exact: true }).fill("import time\nprint('be' + 'gun')\ntime.sleep(600)");
-      await press(page, "Run");
-      await sees(page, "begun");
-    };
-    await begin();
-    await visit(page, "runs?project=default");
+    await start(page, "import time\nprint('be' + 'gun')\ntime.sleep(600)", "begun");
+    await visit(page, "runs?only=1");
     await page.getByLabel("Project", { exact: true }).selectOption("two");
     assert.equal(await page.getByLabel("Only on two").isChecked(), true);
-    await page.getByRole("button", { name: /^Account/ }).click();
-    await sees(page, "a change here cancels it");
-    await page.getByLabel("User", { exact: true }).fill("ann");
-    const cancelled = page.waitForEvent("requestfailed", (request) => request.url().endsWith("/code_execute"));
-    await press(page, "Show");
-    await cancelled;
-
-    await visit(page, "playground");
-    await begin();
+    await visit(page, "playground?user=ann");
+    await follow(page, "the project default");
+    await sees(page, "begun");
     await press(page, "Sign out");
     await press(page, "Cancel it and sign out");
     await sees(page, "Sign in to Belljar");
+    let runs;
+    do ({ runs } = await (await rig.request(key, "runs")).json());
+    while (runs.length === 0);
+    assert.equal(runs[0].ended_by, "cancel");
   });
 
   it("an admin chooses the account and the user, makes a key, sets a limit and asks the doctor", async () => {
@@ -126,10 +115,7 @@ module.exports = (rig) => {
       ["", "own.txt"],
       ["ann", "anns.txt"],
     ]) {
-      await page.getByRole("button", { name: /^Account/ }).click();
-      await page.getByLabel("Account", { exact: true }).fill(account);
-      await page.getByLabel("User", { exact: true }).fill(user);
-      await press(page, "Show");
+      await actAs(page, account, user);
       await sees(page, file);
       assert.equal(await page.locator("tbody tr").count(), 1);
     }
@@ -141,6 +127,9 @@ module.exports = (rig) => {
     const made = await (await rig.request(secret, "whoami")).json();
     assert.deepEqual([made.account, made.scope], [account, "tools"]);
     await press(page, "Close");
+    await page.getByLabel("Filter keys").fill(made.id);
+    await page.getByRole("row", { name: made.id }).waitFor();
+    assert.equal(await page.locator("tbody tr").count(), 1);
     await press(page, `Revoke ${made.id}`);
     await press(page, "Revoke the key");
     await sees(page, `Revoked ${made.id}`);
@@ -151,6 +140,15 @@ module.exports = (rig) => {
     await page.getByLabel("Quota").fill("3GiB");
     await press(page, "Save");
     await page.getByRole("row", { name: new RegExp(`^${account} .*3 GiB`) }).waitFor();
+    await press(page, `Limits of ${account}`);
+    assert.equal(await page.getByLabel("Quota").inputValue(), "3GiB");
+    const own = await rig.signIn(key);
+    await visit(own, "usage");
+    await sees(own, "3 GiB");
+    assert.equal(
+      await own.evaluate(async () => (await import("./format.js")).duration(2.47 * 3_600_000)),
+      "2 h 28 min",
+    );
 
     await visit(page, "doctor");
     await sees(page, "Runs use the native back end");

@@ -32,7 +32,7 @@ module.exports = (rig) => {
     await page.locator("dialog").waitFor({ state: "detached" });
     await run(
       page,
-      `import os\nm = "${MARKUP}"\nprint(m)\nos.symlink("x", m)\nfor end in ".csv", ".html", "\\u202egnp": open(m + end, "w").write(m + "\\n" + m)\nraise Exception(m)`,
+      `import os\nm = "${MARKUP}"\nprint(m)\nos.mkfifo(m)\nos.symlink(m, "link")\nfor end in ".csv", ".html", "\\u202egnp": open(m + end, "w").write(m + "\\n" + m)\nraise Exception(m)`,
     );
     for (const selector of [".editor .line", ".stdout", ".stderr", ".notice", "summary"]) await shows(selector);
     await follow(page, "Details");

@@ -1,4 +1,4 @@
-// A real server and a real Chromium, for the console's tests and its screenshot.
+// A real server and a real browser, for the console's tests and its screenshot.
 "use strict";
 
 const { execFileSync, spawn } = require("node:child_process");
@@ -22,6 +22,36 @@ const FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
+/** Firefox looks up no name either. */
+const PREFERENCES = {
+  "network.dns.disabled": true,
+  "network.trr.mode": 5,
+  "network.proxy.type": 0,
+  "network.connectivity-service.enabled": false,
+  "network.captive-portal-service.enabled": false,
+};
+
+function launch(isFirefox) {
+  const { chromium, firefox } = library("playwright-core");
+  const find = `command -v ${isFirefox ? "firefox-esr" : "chromium"}`;
+  const executablePath = execFileSync("sh", ["-c", find], { encoding: "utf8" }).trim();
+  // That channel drives an unpatched Firefox, over WebDriver BiDi.
+  return isFirefox
+    ? firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs: PREFERENCES })
+    : chromium.launch({ executablePath, args: FLAGS });
+}
+
+function addressOf(server) {
+  return new Promise((resolve, reject) => {
+    let log = "";
+    server.stderr.on("data", (text) => {
+      const found = /listening on (http:[^\s"]+)["\n]/.exec((log += text));
+      if (found) resolve(found[1]);
+    });
+    server.on("exit", () => reject(new Error(`The server ended:\n${log}`)));
+  });
+}
+
 class Rig {
   scratch = fs.mkdtempSync(path.join(os.tmpdir(), "belljar-browser-"));
   /** The project `default` of the account `desk`. */
@@ -31,26 +61,25 @@ class Rig {
   #accounts = 0;
   #usualProfile;
 
-  async start() {
+  async start({ firefox = false } = {}) {
     if (!process.env.TEST_TOOLBOX) throw new Error("TEST_TOOLBOX is not set. Run the tests with ./test");
     fs.mkdirSync(this.folder);
-    const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
     const flags = ["--port", "0", "--project", this.folder, "--project-account", "desk", "--max-file-size", "4MiB"];
     this.server = this.belljar("serve", ...flags);
-    const listening = new Promise((resolve, reject) => {
-      let log = "";
-      this.server.stderr.on("data", (text) => {
-        const found = /listening on (http:[^\s"]+)["\n]/.exec((log += text));
-        if (found) resolve(found[1]);
-      });
-      this.server.on("exit", () => reject(new Error(`The server ended:\n${log}`)));
-    });
-    const launching = library("playwright-core").chromium.launch({ executablePath, args: FLAGS });
+    const listening = addressOf(this.server);
+    const launching = launch(firefox);
     // Both are awaited even if one fails, since a browser that is not closed keeps this process alive.
     const [browser] = await Promise.allSettled([launching, listening]);
     this.browser = browser.value;
     [, this.url] = await Promise.all([launching, listening]);
     this.adminKey = fs.readFileSync(path.join(this.scratch, "data/first-admin-key"), "utf8").trim();
+  }
+
+  /** The address of another server on the same data, which ends with the test. */
+  serve(test, ...flags) {
+    const server = this.belljar("serve", "--port", "0", "--pool", "0", ...flags);
+    test.after(() => server.kill() && once(server, "exit"));
+    return addressOf(server);
   }
 
   /** Starts a command on the rig's own data, with no way to any Docker engine. */
@@ -100,6 +129,12 @@ class Rig {
     const route = `projects/default/files/${file.split("/").map(encodeURIComponent).join("/")}`;
     const response = await this.request(key, route, { method: "PUT", body });
     if (!response.ok) throw new Error(await response.text());
+  }
+
+  /** A file's content, or else the status. */
+  async stored(key, file) {
+    const response = await this.request(key, `projects/default/files/${file}`);
+    return response.ok ? response.text() : response.status;
   }
 
   /** A new tab, at the sign-in. With options it has a browser profile of its own, which takes longer. */
@@ -170,8 +205,32 @@ async function run(page, code) {
   await page.getByRole("button", { name: "Run", exact: true }).waitFor();
 }
 
-/** Drops real files and folders, as a desktop would. */
+/** Starts a long run in the playground, and waits for a sign of it. */
+async function start(page, code, sign) {
+  await page.getByLabel("Timeout").fill("600");
+  await page.getByLabel("Code", { exact: true }).fill(code);
+  await press(page, "Run");
+  await sees(page, sign);
+}
+
+async function actAs(page, account, user = "") {
+  await page.getByRole("button", { name: /^Account/ }).click();
+  await page.getByLabel("Account", { exact: true }).fill(account);
+  await page.getByLabel("User", { exact: true }).fill(user);
+  await press(page, "Show");
+}
+
+function cells(page) {
+  return page
+    .locator("main tr")
+    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+}
+
+/** Drops real files and folders, as a desktop would. Only Chromium can be made to, so in Firefox they are chosen. */
 async function drop(page, files) {
+  if (page.context().browser().browserType().name() !== "chromium") {
+    return page.locator("input[type=file]:not([webkitdirectory])").setInputFiles(files);
+  }
   const devtools = await page.context().newCDPSession(page);
   for (const type of ["dragEnter", "dragOver", "drop"]) {
     await devtools.send("Input.dispatchDragEvent", {
@@ -183,4 +242,4 @@ async function drop(page, files) {
   }
 }
 
-module.exports = { doubleClick, drop, enter, follow, library, press, Rig, run, sees, visit };
+module.exports = { actAs, cells, doubleClick, drop, enter, follow, library, press, Rig, ROOT, run, sees, start, visit };

@@ -38,6 +38,17 @@ module.exports = (rig) => {
     assert.equal(await focused(page), "Files");
   });
 
+  it("a failure's message covers nothing, and names what the console has", async () => {
+    const page = await rig.signIn((await rig.newKey()).key);
+    await visit(page, "files?path=file_list");
+    await sees(page, 'The project has no file "file_list". Files shows what it has.');
+    await visit(page, "files");
+    await page.route("**/file_list", (route) => route.abort());
+    await press(page, "Refresh");
+    const [message, app] = [await page.locator(".toast").boundingBox(), await page.locator("#app").boundingBox()];
+    assert.ok(message.y >= app.y + app.height);
+  });
+
   it("the theme follows the system until one is chosen", async () => {
     const page = await rig.signIn((await rig.newKey()).key, { colorScheme: "dark" });
     const isDark = () =>
@@ -51,6 +62,7 @@ module.exports = (rig) => {
 
   it("axe finds no fault on any page, light and wide or dark and narrow, and none scrolls sideways", async () => {
     const { key } = await rig.newKey("tools", "local");
+    const { account } = await rig.post(rig.adminKey, "admin/keys", { account: "w".repeat(64), label: "w".repeat(64) });
     await rig.put(key, "axe.csv", "a,b\n1,2\n");
     await rig.post(key, "tools/execute_python", { code: "x = '\u200b'" });
     const page = await rig.signIn(rig.adminKey);
@@ -72,7 +84,7 @@ module.exports = (rig) => {
       "approvals",
       "sessions",
       "usage",
-      "keys",
+      `keys?account=${account}&user=${"w".repeat(100)}&filter=www`,
       "doctor",
     ];
     for (const address of addresses) {
@@ -86,7 +98,7 @@ module.exports = (rig) => {
         const found = await page.evaluate(
           async (only) => {
             const { violations } = await window.axe.run({ resultTypes: ["violations"], preload: false, ...only });
-            const { scrollWidth, clientWidth } = document.documentElement;
+            const { scrollWidth, clientWidth } = document.getElementById("app");
             return violations
               .map((each) => `${each.id}: ${each.nodes[0].html}`)
               .concat(scrollWidth > clientWidth ? "too wide" : []);

@@ -6,7 +6,7 @@ const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 const { it } = require("node:test");
-const { doubleClick, drop, follow, press, run, sees, visit } = require("./rig.js");
+const { cells, doubleClick, drop, follow, press, run, sees, visit } = require("./rig.js");
 
 const SALES = "month,orders\nJan,120\nFeb,135\n";
 
@@ -16,23 +16,12 @@ with sqlite3.connect(database) as store:
     content = json.loads(store.execute("SELECT content FROM runs WHERE id = ?", [run]).fetchone()[0])
     store.execute("UPDATE runs SET content = ? WHERE id = ?", [json.dumps({**content, field: "forged"}), run])`;
 
-function cells(page) {
-  return page
-    .locator("main tr")
-    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
-}
-
 module.exports = (rig) => {
   function local(file, content) {
     const whole = path.join(rig.scratch, "desktop", file);
     fs.mkdirSync(path.dirname(whole), { recursive: true });
     fs.writeFileSync(whole, content);
     return whole;
-  }
-
-  async function stored(key, file) {
-    const response = await rig.request(key, `projects/default/files/${file}`);
-    return response.ok ? response.text() : response.status;
   }
 
   it("a newcomer uploads a CSV, charts it, changes it, sees the diff and restores it", async () => {
@@ -67,8 +56,8 @@ module.exports = (rig) => {
     await press(page, "Restore version 1");
     await sees(page, "Restored version 1 of sales.csv as version 3");
     await sees(page, "3 versions");
-    assert.equal(await stored(key, "sales.csv"), SALES);
-    assert.match(await stored(key, "sales.csv?version=2"), /999/);
+    assert.equal(await rig.stored(key, "sales.csv"), SALES);
+    assert.match(await rig.stored(key, "sales.csv?version=2"), /999/);
   });
 
   it("a run's page checks its receipt and undoes it, but never over a later change", async () => {
@@ -87,11 +76,11 @@ module.exports = (rig) => {
     await press(page, "Undo this run");
     await press(page, "Undo the run");
     await sees(page, "have changed since");
-    assert.equal(await stored(key, "a.txt"), "later");
+    assert.equal(await rig.stored(key, "a.txt"), "later");
     await rig.put(key, "a.txt", "new");
     await press(page, "Undo the run");
     await sees(page, "Undone: 1 file put back, 1 file deleted.");
-    assert.deepEqual([await stored(key, "a.txt"), await stored(key, "b.txt")], ["old\n", 404]);
+    assert.deepEqual([await rig.stored(key, "a.txt"), await rig.stored(key, "b.txt")], ["old\n", 404]);
 
     await press(page, "Open in the playground");
     await page.locator(".editor .line", { hasText: "wrote" }).waitFor();
@@ -149,6 +138,31 @@ module.exports = (rig) => {
     assert.match(await page.getByRole("alert").textContent(), /in\/taken: .*folder/);
   });
 
+  it("an upload counts bytes, lists every failure, and retries only those", async () => {
+    const { key } = await rig.newKey();
+    const page = await rig.signIn(key);
+    await visit(page, "files?deleted=1");
+    const files = Array.from({ length: 13 }, (_, at) => local(`retried/${at}.txt`, "x".repeat(1024)));
+    let hold;
+    const last = new Promise((resolve) => (hold = resolve));
+    await page.route("**/files/retried/*", (route) =>
+      route.request().url().endsWith("/7.txt") ? hold(route) : route.abort(),
+    );
+    await drop(page, [path.dirname(files[0])]);
+    const held = await last;
+    assert.equal(await page.getByRole("progressbar").getAttribute("max"), String(13 * 1024));
+    await held.continue();
+    await sees(page, "12 files failed");
+    assert.equal(await page.getByRole("alert").getByRole("listitem").count(), 12);
+    await page.unrouteAll();
+    await press(page, "Retry 12 files");
+    await sees(page, "Uploaded 12 files.");
+    await rig.post(key, "tools/file_delete", { path: "retried/0.txt" });
+    await follow(page, "retried");
+    await page.getByRole("row", { name: "0.txt deleted" }).waitFor();
+    await page.getByRole("row", { name: "7.txt v1" }).waitFor();
+  });
+
   it("nothing that was forged in a run's record is shown as verified", async () => {
     const { key } = await rig.newKey();
     const { run_id: id } = await rig.post(key, "tools/iliad_code_sandbox", {
@@ -194,10 +208,9 @@ module.exports = (rig) => {
     await visit(page, "playground");
     await press(page, "Stop");
     await sees(page, "You stopped it");
-    do await visit(page, "runs");
-    while (await page.getByText("No runs yet").count());
+    await visit(page, "runs");
     await sees(page, "Cancelled");
-    assert.equal(await stored(key, "half"), 404);
+    assert.equal(await rig.stored(key, "half"), 404);
 
     await visit(page, "playground");
     await page.getByLabel("Timeout").fill("9999");
@@ -235,7 +248,7 @@ module.exports = (rig) => {
     await (await chooser).setFiles([local("notes.txt", "uploaded"), local("big.bin", Buffer.alloc(5 << 20))]);
     await sees(page, "Uploaded 1 of 2 files. These were there already");
     assert.match(await page.getByRole("alert").textContent(), /big\.bin: .*4 MiB/);
-    assert.equal(await stored(key, "notes.txt?version=1"), "my only copy");
+    assert.equal(await rig.stored(key, "notes.txt?version=1"), "my only copy");
 
     for (let each = 0; each < 2; each++) local(`tree/deep/${each} #?%+é.txt`, String(each));
     await drop(page, [path.join(rig.scratch, "desktop/tree")]);
@@ -262,15 +275,15 @@ module.exports = (rig) => {
     const row = '"é, ""b""\nc"';
     const files = {
       "comma.csv": `\ufeffname,price\r\n${row},"1,5"\r\n`,
-      "semicolon.CSV": `name;price\r\n${row};1,5`,
-      "named.csv": `sep=:\nname:price\n\n${row}:1,5\n`,
+      "semicolon.CSV": `\ufeffname;price\r\n${row};1,5`,
+      "named.csv": `\ufeffsep=:\nname:price\n\n${row}:1,5\n`,
       "latin.csv": Buffer.from(`name;price\r${row};1,5\r`, "latin1"),
       "wide.tsv": Buffer.from(`\ufeffname\tprice\r\n${row}\t1,5\r\n`, "utf16le"),
     };
     const page = await rig.signIn(key);
     for (const [file, content] of Object.entries(files)) {
       await rig.put(key, file, content);
-      await visit(page, `files?path=${file}`);
+      await visit(page, `files?path=${file}&encoding=windows-1252`);
       assert.deepEqual(await cells(page), expected, file);
     }
     await rig.put(key, "many.csv", `${"a few words,".repeat(30)}\n`.repeat(2));
@@ -300,9 +313,16 @@ module.exports = (rig) => {
     await run(page, "open('kept', 'w').close(); print(('cell  ' * 20 + '\\n') * 2, end='')");
     await sees(page, "1 file changed");
     assert.ok((await page.locator(".stdout").boundingBox()).height < 50, "A printed table's lines are not wrapped.");
+    await run(page, "from PIL import Image\nImage.new('RGB', (9, 9)).show()");
+    const saving = page.waitForEvent("download");
+    await press(page, "Save Figure 1");
+    assert.equal(fs.readFileSync(await (await saving).path(), "latin1").slice(1, 4), "PNG");
+    await page.getByLabel("Mode").selectOption("restricted");
+    await run(page, "kept");
+    await sees(page, "Choose the mode Full, use another session name, or end this one with %close.");
+    await run(page, "%close");
+    await sees(page, "The session is closed.");
     await visit(page, "sessions");
-    await press(page, "Close console");
-    await press(page, "Close the session");
     await sees(page, "No open sessions");
   });
 };

@@ -29,6 +29,11 @@ class BrowserTest {
     }
 
     @Test
+    void thePageSaysWhatHappenedAndWhoseItIs() {
+        assertPassed("truthful");
+    }
+
+    @Test
     void eachKeyOpensOnlyItsOwnPages() {
         assertPassed("access");
     }
@@ -45,7 +50,7 @@ class BrowserTest {
 
     @Test
     void noneFailedOrWasLeftOut() {
-        assertThat(report).contains("# suites 4\n", "# fail 0\n# cancelled 0\n# skipped 0\n# todo 0\n");
+        assertThat(report).contains("# suites 5\n", "# fail 0\n# cancelled 0\n# skipped 0\n# todo 0\n");
     }
 
     private static void assertPassed(String suite) {

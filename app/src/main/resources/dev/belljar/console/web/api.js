@@ -58,7 +58,13 @@ function fileRoute(project, path) {
   return `projects/${segment(project)}/files/${path.split("/").map(segment).join("/")}`;
 }
 
+const UNREACHABLE = "The server did not answer. Check that it is running, and try again.";
+
+/** The server answers a cancel within 10 seconds. */
+const CANCEL_MS = 15_000;
+
 export class Api {
+  #secret;
   #headers;
   #onUnauthorized;
 
@@ -68,13 +74,18 @@ export class Api {
    * @param {() => void} [onUnauthorized]
    */
   constructor(secret, { account, user }, onUnauthorized) {
+    this.#secret = secret;
     this.#headers = {
       Authorization: `Bearer ${secret}`,
       ...(account && { "Belljar-Account": account }),
       ...(user && { "Belljar-User": user }),
     };
-    this.user = user ?? "";
     this.#onUnauthorized = onUnauthorized;
+  }
+
+  /** @param {{account?: string, user?: string}} actingFor */
+  as(actingFor) {
+    return new Api(this.#secret, actingFor, this.#onUnauthorized);
   }
 
   /**
@@ -84,13 +95,19 @@ export class Api {
   async #send(route, options = {}) {
     const headers = { ...this.#headers, ...options.headers };
     const response = await fetch(`../v1/${route}`, { ...options, headers, redirect: "error" }).catch((problem) => {
-      throw options.signal?.aborted
-        ? problem
-        : new Refusal("unreachable", "The server did not answer. Check that it is running, and try again.");
+      throw options.signal?.aborted ? problem : new Refusal("unreachable", UNREACHABLE);
     });
     if (response.ok) return response;
-    if (response.status === 401) this.#onUnauthorized?.();
-    throw Refusal.of(await response.json().catch(() => null), response.status);
+    throw this.#refusal(await response.json().catch(() => null), response.status);
+  }
+
+  /**
+   * @param {unknown} body
+   * @param {number} status
+   */
+  #refusal(body, status) {
+    if (status === 401) this.#onUnauthorized?.();
+    return Refusal.of(body, status);
   }
 
   /**
@@ -144,27 +161,55 @@ export class Api {
   }
 
   /**
+   * By XMLHttpRequest, since fetch does not tell how much it has sent.
    * @param {string} project
    * @param {string} path
    * @param {Blob} body
+   * @param {(bytes: number) => void} onSent
    * @param {AbortSignal} signal
    * @returns {Promise<import("./types.js").Written>}
    */
-  async write(project, path, body, signal) {
-    const headers = { "Content-Type": "application/octet-stream" };
-    return (await this.#send(fileRoute(project, path), { method: "PUT", headers, body, signal })).json();
+  async write(project, path, body, onSent, signal) {
+    signal.throwIfAborted();
+    const request = new XMLHttpRequest();
+    request.open("PUT", `../v1/${fileRoute(project, path)}`);
+    request.responseType = "json";
+    Object.entries({ ...this.#headers, "Content-Type": "application/octet-stream" }).forEach(([name, value]) =>
+      request.setRequestHeader(name, value),
+    );
+    request.upload.onprogress = (event) => onSent(event.loaded);
+    const abort = () => request.abort();
+    signal.addEventListener("abort", abort);
+    await new Promise((resolve) => {
+      request.onloadend = resolve;
+      request.send(body);
+    });
+    signal.removeEventListener("abort", abort);
+    if (request.response?.version) return request.response;
+    signal.throwIfAborted();
+    throw request.status ? this.#refusal(request.response, request.status) : new Refusal("unreachable", UNREACHABLE);
   }
 
   /**
-   * Calls a tool, and passes on its output as it comes. Aborting closes the connection, which cancels the run.
+   * It is sent even if the tab is closing.
+   * @param {string} id
+   */
+  async cancel(id) {
+    const options = { method: "POST", keepalive: true, signal: AbortSignal.timeout(CANCEL_MS) };
+    return (await this.#send(`calls/${id}/cancel`, options)).json();
+  }
+
+  /**
+   * Calls a tool, and passes on its output as it comes.
    * @param {string} name
    * @param {object} values
+   * @param {string} id by which it can be cancelled
    * @param {(channel: string, text: string) => void} onOutput
    * @param {AbortSignal} signal
    * @returns {Promise<Result>}
    */
-  async stream(name, values, onOutput, signal) {
-    const headers = { "Content-Type": "application/json", Accept: "text/event-stream" };
+  async stream(name, values, id, onOutput, signal) {
+    const headers = { "Content-Type": "application/json", Accept: "text/event-stream", "Belljar-Call": id };
     const response = await this.#send(`tools/${name}`, {
       method: "POST",
       headers,
@@ -179,7 +224,7 @@ export class Api {
       const { value } = await reader.read().catch(() => ({ value: undefined }));
       signal.throwIfAborted();
       if (value === undefined) {
-        throw new Refusal("unreachable", "The connection broke before the result came. Runs shows what became of it.");
+        throw new Refusal("unreachable", "The connection broke before the result came.");
       }
       const events = (rest + value).split("\n\n");
       rest = events.pop() ?? "";

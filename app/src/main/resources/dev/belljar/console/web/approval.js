@@ -6,7 +6,7 @@ import { name } from "./format.js";
 import { badge, button, facts, notice } from "./widgets.js";
 
 /** @import {Api} from "./api.js" */
-/** @import {Approval} from "./types.js" */
+/** @import {Approval, Fate} from "./types.js" */
 
 /** Longer code is one piece of text. It is never cut or paged. */
 const MAX_DRAWN_LINES = 2000;
@@ -16,6 +16,33 @@ const TITLES = new Map([
   ["execute_shell_command", "Shell command"],
   ["execute_python", "Python"],
 ]);
+
+/** @type {Record<Fate, [string, import("./widgets.js").Tone]>} */
+const FATES = {
+  pending: ["Waiting", "warn"],
+  once: ["Approved once", "good"],
+  session: ["Approved for the session", "good"],
+  used: ["Used", "plain"],
+  denied: ["Denied", "bad"],
+  expired: ["Expired", "plain"],
+};
+
+/** @type {Map<string, string>} what this tab has shown. The server drops a call's code once it is answered. */
+const texts = new Map();
+
+/**
+ * Those that wait, oldest first, and then the others, newest first.
+ * @param {Api} api
+ */
+export async function fetchApprovals(api) {
+  // In this order, one that is answered meanwhile is in both lists, never in neither.
+  /** @type {Approval[]} */
+  const waiting = (await api.get("approvals")).approvals;
+  /** @type {Approval[]} */
+  const settled = (await api.get("approvals/settled")).approvals;
+  const pending = waiting.map((each) => /** @type {Approval} */ ({ ...each, state: "pending" }));
+  return new Map([...pending, ...settled].map((each) => [each.approval_id, each]));
+}
 
 /** @param {string} text */
 function withMarks(text) {
@@ -56,52 +83,71 @@ function shown(text) {
  * @param {(isApproved: boolean) => unknown} onAnswer
  */
 export function approvalCard(api, approval, onAnswer) {
-  const route = `approvals/${segment(approval.approval_id)}`;
-  const state = h("div", { class: "row", role: "status", tabindex: -1 });
+  const id = approval.approval_id;
+  const text = approval.text ?? texts.get(id);
+  if (text) texts.set(id, text);
+  const status = h("div", { class: "row", role: "status", tabindex: -1 });
   const actions = h("div", "row");
-  let isOpen = true;
+  const footer = h("footer", {}, status, actions);
+  /** @type {Fate | undefined | null} */
+  let drawn = null;
 
   /**
    * @param {string} verb
    * @param {object} [body]
    */
   async function answer(verb, body) {
-    const reply = await api.post(`${route}/${verb}`, body);
+    const reply = await api.post(`approvals/${segment(id)}/${verb}`, body);
     const isApproved = reply.answer !== "no";
-    isOpen = false;
-    fill(
-      state,
-      isApproved
-        ? [
-            badge(reply.answer === "session" ? "Approved for the session" : "Approved once", "good"),
-            h("span", "muted", "It runs when the caller repeats the call."),
-          ]
-        : badge("Denied", "bad"),
-    );
-    fill(actions, isApproved && button("Take back", () => answer("deny")));
-    state.focus();
+    update({ state: isApproved ? reply.answer : "denied" });
+    status.focus();
     onAnswer(isApproved);
   }
 
-  const until = new Date(approval.expires_at).toLocaleTimeString(undefined, { timeStyle: "short" });
-  fill(state, h("span", "muted", `Waits until ${until}`));
-  fill(
-    actions,
-    button("Deny", () => answer("deny"), { icon: "close" }),
-    approval.in_session && button("Approve for the session", () => answer("approve", { session: true })),
-    button("Approve once", () => answer("approve"), { icon: "check", style: "primary" }),
-  );
+  /** @param {{state: Fate, expires_at?: string}} [now] absent if the server no longer lists it */
+  function update(now) {
+    const { state, expires_at: end } = now ?? {};
+    // A list that was fetched before the answer.
+    if (state === "pending" && drawn !== null && drawn !== state) return;
+    const isApproved = state === "once" || state === "session";
+    const time = end && new Date(end).toLocaleTimeString(undefined, { timeStyle: "short" });
+    const hint = isApproved
+      ? `It runs when the caller repeats the call${time ? `, until ${time}` : ""}.`
+      : state === "pending" && `until ${time}`;
+    const told = h(
+      "span",
+      "row",
+      state ? badge(...FATES[state]) : badge("No longer listed"),
+      hint && h("span", "muted", hint),
+    );
+    // So that the cards beneath do not move up.
+    footer.style.minHeight = footer.offsetHeight ? `${footer.offsetHeight}px` : "";
+    if (told.textContent !== status.textContent) fill(status, told);
+    if (state === drawn) return;
+    drawn = state;
+    fill(
+      actions,
+      isApproved && button("Take back", () => answer("deny")),
+      state === "pending" && [
+        button("Deny", () => answer("deny"), { icon: "close" }),
+        approval.in_session && button("Approve for the session", () => answer("approve", { session: true })),
+        button("Approve once", () => answer("approve"), { icon: "check", style: "primary" }),
+      ],
+    );
+  }
+
+  update(approval);
   const title = TITLES.get(approval.tool) ?? approval.tool;
   const element = h(
     "article",
-    { class: "card approval", "aria-label": `${title} ${approval.approval_id}` },
+    { class: "card approval", "aria-label": `${title} ${id}` },
     h(
       "header",
       {},
       h("h2", {}, title, approval.user !== null && [" for ", name(approval.user)]),
-      h("span", "muted small mono", approval.approval_id),
+      h("span", "muted small mono", id),
     ),
-    shown(approval.text),
+    text ? shown(text) : h("p", "tally", "The server keeps a call's code only while it waits. Runs has it if it ran."),
     approval.in_session &&
       h(
         "p",
@@ -109,15 +155,8 @@ export function approvalCard(api, approval, onAnswer) {
         "Approving for the session also covers its later calls, unseen, in full mode and on any of the caller's projects.",
       ),
     // Below the code, so that all of it has passed the eye.
-    h("footer", {}, state, actions),
+    footer,
   );
 
-  function lapse() {
-    if (!isOpen) return;
-    isOpen = false;
-    fill(state, badge("No longer waiting"), h("span", "muted", "It expired, or was answered elsewhere."));
-    actions.querySelectorAll("button").forEach((each) => (each.disabled = true));
-  }
-
-  return { element, lapse };
+  return { element, update };
 }

@@ -1,80 +1,120 @@
-// The calls that wait. A card never moves or goes by itself, so a click cannot land on code that was not read.
+// The calls that wait, and what became of those that did. A card never moves or goes by itself, so a click cannot land on code that was not read.
 
-import { approvalCard } from "./approval.js";
-import { fill, h } from "./dom.js";
-import { number } from "./format.js";
-import { button, empty, failure, heading, prose } from "./widgets.js";
+import { approvalCard, fetchApprovals } from "./approval.js";
+import { fill, h, keepPolling } from "./dom.js";
+import { count, number } from "./format.js";
+import { whose } from "./place.js";
+import { button, empty, failure, heading, notice, prose } from "./widgets.js";
 
-/** @import {Approval, View} from "./types.js" */
+/** @import {Identity, View, Waiting} from "./types.js" */
 
 const POLL_MS = 2000;
 const AT_A_TIME = 20;
+const TOOLS = "`execute_python` or `execute_shell_command`";
 
 /** @param {View} view */
-export async function approvalsPage({ api, key, account, left, reload, noteWaiting }) {
+export async function approvalsPage(view) {
+  const { api, key, place, left, reload, recount } = view;
+  /** @type {[Identity, Awaited<ReturnType<typeof fetchApprovals>>]} */
+  const [{ confirm }, first] = await Promise.all([api.get("whoami"), fetchApprovals(api)]);
   /** @type {Map<string, ReturnType<typeof approvalCard>>} */
   const cards = new Map();
   const list = h("div", "stack");
-  const below = h("div", "stack");
+  const earlier = h("div", "stack");
+  const others = h("div", "stack");
+  const problems = h("div", "stack");
   const nothing = empty(
     "shield",
     "Nothing is waiting",
-    prose(
-      `When an agent of the account ${account} calls \`execute_python\` or \`execute_shell_command\`, its exact code appears here, and does not run until you say yes.${key.scope === "admin" ? " For another account's, choose it in the bar above." : ""}`,
-    ),
+    confirm === "ask"
+      ? prose(`When an agent of ${whose(place)} calls ${TOOLS}, its exact code appears here. Other tools run unasked.`)
+      : "Only a process that shares this server's data and does ask, such as belljar mcp, can put a call here.",
   );
-  const clear = button("Clear answered", reload, { icon: "refresh" });
   let room = AT_A_TIME;
   const showMore = button("", () => {
     room += AT_A_TIME;
     return refresh();
   });
   const more = h("div", "more", showMore);
+  let elsewhere = "";
 
-  async function refresh() {
-    const known = [...cards];
-    /** @type {Approval[]} */
-    const waiting = (await api.get("approvals")).approvals;
+  /**
+   * @param {HTMLElement} parent
+   * @param {import("./types.js").Approval} approval
+   */
+  function add(parent, approval) {
+    const card = approvalCard(api, approval, () => Promise.all([refresh(), recount()]).catch(showFailure));
+    cards.set(approval.approval_id, card);
+    parent.append(card.element);
+  }
+
+  /** @param {typeof first} [known] */
+  async function refresh(known) {
+    const asked = [...cards];
+    const all = known ?? (await fetchApprovals(api));
+    /** @type {Waiting[]} */
+    const accounts = key.scope === "admin" ? (await api.get("admin/approvals")).accounts : [];
     if (left.aborted) return;
-    for (const [id, card] of known) {
-      if (!waiting.some((each) => each.approval_id === id)) card.lapse();
-    }
+    asked.forEach(([id, card]) => card.update(all.get(id)));
+    const waiting = [...all.values()].filter((each) => each.state === "pending");
     const fresh = waiting.filter((each) => !cards.has(each.approval_id));
-    for (const approval of fresh.splice(0, room - cards.size)) {
-      const card = approvalCard(api, approval, () => refresh().catch(showFailure));
-      cards.set(approval.approval_id, card);
-      list.append(card.element);
-    }
-    clear.disabled = cards.size === waiting.length - fresh.length;
-    nothing.hidden = cards.size > 0;
+    fresh.splice(0, room - list.children.length).forEach((each) => add(list, each));
+    nothing.hidden = list.hasChildNodes();
     more.hidden = fresh.length === 0;
     showMore.textContent = `Show more: ${number(fresh.length)} waiting`;
-    fill(below);
-    noteWaiting(waiting.length);
+    showOthers(
+      accounts.filter(
+        ({ account, waiting: calls }) => account !== place.account || (place.user && calls > waiting.length),
+      ),
+    );
+    fill(problems);
+  }
+
+  /** @param {Waiting[]} accounts */
+  function showOthers(accounts) {
+    if (elsewhere === (elsewhere = JSON.stringify(accounts))) return;
+    const link = (/** @type {Waiting} */ { account, waiting }) =>
+      h(
+        "li",
+        {},
+        h(
+          "a",
+          { href: view.link("approvals", { account, user: "", project: "" }) },
+          `${account}: ${count(waiting, "call")}`,
+        ),
+      );
+    fill(
+      others,
+      accounts.length > 0 && notice("warn", "Calls are waiting elsewhere:", h("ul", {}, accounts.map(link))),
+    );
   }
 
   /** @param {unknown} problem */
   function showFailure(problem) {
-    if (!below.hasChildNodes()) fill(below, failure(problem));
+    if (!problems.hasChildNodes()) fill(problems, failure(problem));
   }
 
-  async function poll() {
-    if (left.aborted) return;
-    if (!document.hidden) await refresh().catch(showFailure);
-    setTimeout(poll, POLL_MS);
-  }
-
-  await refresh();
-  setTimeout(poll, POLL_MS);
+  const settled = [...first.values()].filter((each) => each.state !== "pending");
+  // An unused yes can still be taken back, so none of those is left out.
+  settled
+    .filter(({ state }, at) => at < AT_A_TIME || state === "once" || state === "session")
+    .forEach((each) => add(earlier, each));
+  await refresh(first);
+  keepPolling(() => refresh().catch(showFailure), POLL_MS, left);
   return [
     heading(
       "Approvals",
       "Code that waits for a person's yes, oldest first. Approved code still runs in the sandbox.",
-      clear,
+      button("Refresh", reload, { icon: "refresh" }),
     ),
+    confirm === "off" &&
+      notice("warn", prose("This server was started with `--confirm off`, so it runs every call without asking.")),
     nothing,
     list,
     more,
-    below,
+    others,
+    problems,
+    settled.length > 0 && h("h2", "muted", "Earlier"),
+    earlier,
   ];
 }

@@ -1,24 +1,24 @@
 import { segment } from "./api.js";
 import { clipped } from "./code.js";
 import { h } from "./dom.js";
+import { encodingChoice, knownEncoding, undecodedNotice } from "./encoding.js";
 import { bytes, count } from "./format.js";
 import { paged, sliced } from "./lists.js";
 import { notice } from "./widgets.js";
 
-/** @import {Api} from "./api.js" */
-/** @import {Diff} from "./types.js" */
+/** @import {Diff, View} from "./types.js" */
 /** @typedef {{kind: string, older?: number, newer?: number, text: string}} Row */
 
 const ROWS_AT_A_TIME = 500;
 
 /**
- * @param {Api} api
- * @param {string} project
+ * @param {View} view
  * @param {{path: string, from: number, to: number}} versions
+ * @param {string | null} [encoding]
  * @returns {Promise<Diff>}
  */
-export function fetchDiff(api, project, versions) {
-  return api.get(`projects/${segment(project)}/diff`, versions);
+export function fetchDiff({ api, project }, versions, encoding) {
+  return api.get(`projects/${segment(project)}/diff`, { ...versions, encoding: knownEncoding(encoding) });
 }
 
 /** @param {string} hunks */
@@ -38,8 +38,14 @@ function parse(hunks) {
   );
 }
 
-/** @param {Diff} diff */
-export function diffView({ kind, hunks, truncated, from, to }) {
+/**
+ * @param {Diff} diff
+ * @param {string | null | undefined} asked the encoding that it was fetched in
+ * @param {(encoding: string) => void} onEncoding
+ */
+export function diffView({ kind, hunks, truncated, from, to }, asked, onEncoding) {
+  const encoding = knownEncoding(asked);
+  const bar = (/** @type {string} */ text) => h("div", "tally spread", text, encodingChoice(encoding, onEncoding));
   if (!hunks) {
     const sizes = `${from ? bytes(from.size) : "no file"} before, ${to ? bytes(to.size) : "no file"} after`;
     const reason = new Map([
@@ -47,7 +53,7 @@ export function diffView({ kind, hunks, truncated, from, to }) {
       ["binary", `This is not text, so it has no lines to compare: ${sizes}.`],
       ["too_large", `It is too large to compare: ${sizes}.`],
     ]);
-    return h("p", "pad muted", reason.get(kind) ?? "The file is empty.");
+    return bar(reason.get(kind) ?? (from && to ? "The text is the same, in other bytes." : "The file is empty."));
   }
   const rows = parse(hunks);
   const ofKind = (/** @type {string} */ wanted) => rows.filter((row) => row.kind === wanted).length;
@@ -66,7 +72,9 @@ export function diffView({ kind, hunks, truncated, from, to }) {
   return h(
     "div",
     {},
-    h("p", "tally", `${count(ofKind("added"), "line")} added, ${count(ofKind("removed"), "line")} removed`),
+    bar(`${count(ofKind("added"), "line")} added, ${count(ofKind("removed"), "line")} removed`),
+    hunks.includes("⟦\\x") && undecodedNotice(encoding, onEncoding),
+    (from?.link_target || to?.link_target) && notice("plain", "A symbolic link is compared by where it points."),
     truncated &&
       notice(
         "warn",

@@ -55,6 +55,8 @@ const ICONS = {
   upload: "M12 15V4M7 9l5-5 5 5M4 16v4h16v-4",
   download: "M12 4v11M7 10l5 5 5-5M4 16v4h16v-4",
   undo: "M8 5L4 9l4 4M4 9h11a5 5 0 0 1 0 10h-4",
+  redo: "M16 5l4 4-4 4M20 9H9a5 5 0 0 0 0 10h4",
+  link: "M14 4h6v6M20 4l-9 9M10 5H5v14h14v-5",
   refresh: "M20 5v5h-5M19.5 10A8 8 0 1 0 19 16",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   check: "M5 12.5l4.5 4.5L19 7",
@@ -92,12 +94,17 @@ export function query(values) {
 }
 
 /**
- * The address of one of the console's pages.
- * @param {string} page
- * @param {Parameters<typeof query>[0]} [values]
+ * Repeats a task, a pause after each end of it, while the tab is in view.
+ * @param {() => Promise<unknown>} task must not fail
+ * @param {number} pauseMs
+ * @param {AbortSignal} [until]
  */
-export function address(page, values = {}) {
-  return `#/${page}${query(values)}`;
+export function keepPolling(task, pauseMs, until) {
+  setTimeout(async () => {
+    if (until?.aborted) return;
+    if (!document.hidden) await task();
+    keepPolling(task, pauseMs, until);
+  }, pauseMs);
 }
 
 /**

@@ -3,14 +3,14 @@
 import { Refusal } from "./api.js";
 import { ask } from "./dialog.js";
 import { diffView, fetchDiff } from "./diff.js";
-import { address, h, save } from "./dom.js";
-import { trail } from "./files.js";
+import { h, save } from "./dom.js";
+import { filesLink, trail } from "./files.js";
 import { ago, baseName, bytes, count, name } from "./format.js";
 import { fetched, paged, sliced } from "./lists.js";
 import { preview } from "./preview.js";
-import { badge, button, card, empty, eventually, heading, select, toast } from "./widgets.js";
+import { badge, button, card, empty, failure, heading, select, toast } from "./widgets.js";
 
-/** @import {Version, View, Written} from "./types.js" */
+/** @import {FileEntry, Version, View, Written} from "./types.js" */
 /** @import {Batch} from "./lists.js" */
 
 const MAX_VERSIONS = 5000;
@@ -32,6 +32,50 @@ async function historyOf({ api, project, left }, path) {
   return versions.reverse();
 }
 
+/** @param {Version} version */
+function sizeOf({ size, link_target: target }) {
+  return target ? "symbolic link" : bytes(size);
+}
+
+/**
+ * Where a link points, as far as its text tells. Null if that is outside the project.
+ * @param {string} path
+ * @param {string} target
+ */
+function resolve(path, target) {
+  const whole = target.startsWith("/") ? target : `/work/${path}/../${target}`;
+  /** @type {string[]} */
+  const parts = [];
+  for (const part of whole.split("/")) {
+    if (part === "..") parts.pop();
+    else if (part && part !== ".") parts.push(part);
+  }
+  return parts.shift() === "work" ? parts.join("/") : null;
+}
+
+/**
+ * @param {View} view
+ * @param {string} path
+ * @param {string} target
+ */
+async function linkPreview(view, path, target) {
+  const to = resolve(path, target);
+  /** @type {FileEntry[]} */
+  const [found] =
+    to === null ? [] : (await view.api.tool("file_list", { project: view.project, path: to || null })).files;
+  const href = found && filesLink(view, found.path === to ? { path: to } : { folder: to });
+  return empty(
+    "link",
+    "A symbolic link",
+    [
+      "It points to ",
+      h("code", {}, name(target)),
+      href ? "." : to === null ? ", outside the project." : ", where the project lists no file.",
+    ],
+    href && h("a", { class: "button", href }, "Open the target"),
+  );
+}
+
 /** @param {View} view */
 export async function filePage(view) {
   const { api, project, params } = view;
@@ -43,11 +87,14 @@ export async function filePage(view) {
     : newest;
   if (!shown) throw new Refusal("not_found", "The file has no such version, or it was pruned.");
   const isDiff = params.has("from");
+  const encoding = params.get("encoding");
   const link = (
     /** @type {Version} */ { version },
     withDiff = isDiff,
     from = versions.find((each) => each.version < version)?.version ?? 0,
-  ) => address("files", { project, path, version, from: withDiff ? from : null });
+  ) => filesLink(view, { path, version, from: withDiff ? from : null, encoding, delimiter: params.get("delimiter") });
+  const choose = (/** @type {Record<string, string>} */ choice) =>
+    (location.hash = filesLink(view, { ...Object.fromEntries(params), ...choice }));
   const tab = (/** @type {string} */ label, /** @type {boolean} */ withDiff) =>
     h("a", { href: link(shown, withDiff), "aria-current": withDiff === isDiff && "true", "data-focus": label }, label);
 
@@ -64,11 +111,21 @@ export async function filePage(view) {
     String(from),
     (chosen) => (location.hash = link(shown, true, Number(chosen))),
   );
-  const content = isDiff
-    ? eventually(fetchDiff(api, project, { path, from, to: shown.version }).then(diffView))
-    : shown.deleted
-      ? empty("trash", "The file was deleted here", "Its earlier versions are kept. Choose one to see or restore it.")
-      : eventually(preview(view, path, shown));
+  const draw = async () => {
+    if (isDiff) {
+      const diff = await fetchDiff(view, { path, from, to: shown.version }, encoding);
+      return diffView(diff, encoding, (other) => choose({ encoding: other }));
+    }
+    if (shown.deleted) {
+      return empty(
+        "trash",
+        "The file was deleted here",
+        "Its earlier versions are kept. Choose one to see or restore it.",
+      );
+    }
+    return shown.link_target ? linkPreview(view, path, shown.link_target) : preview(view, path, shown, choose);
+  };
+  const content = await draw().catch(failure);
 
   const list = h("ol", "versions");
   const more = paged(list, sliced(versions, 50), (each) =>
@@ -84,14 +141,14 @@ export async function filePage(view) {
           h("strong", {}, `Version ${each.version}`),
           each.deleted ? badge("deleted", "bad") : each === newest && badge("current", "good"),
         ),
-        h("span", "muted small", ago(each.created_at), !each.deleted && ` · ${bytes(each.size)}`),
+        h("span", "muted small", ago(each.created_at), !each.deleted && ` · ${sizeOf(each)}`),
       ),
       each.run_id &&
         h(
           "a",
           {
             class: "small",
-            href: address("runs", { id: each.run_id }),
+            href: view.link("runs", { id: each.run_id }),
             "aria-label": `The run that made version ${each.version}`,
           },
           "run",
@@ -106,14 +163,14 @@ export async function filePage(view) {
   const download = async () => save(await api.read(project, path, shown.version), baseName(path));
   return [
     heading(
-      trail(project, path),
-      `Version ${shown.version}${shown === newest ? "" : ` of ${newest.version}`} · ${shown.deleted ? "deleted" : bytes(shown.size)}`,
+      trail(view, path),
+      `Version ${shown.version}${shown === newest ? "" : ` of ${newest.version}`} · ${shown.deleted ? "deleted" : sizeOf(shown)}`,
       restorable &&
         button(`Restore version ${restorable.version}`, () => restore(view, path, restorable.version), {
           icon: "undo",
           style: "primary",
         }),
-      !shown.deleted && button("Download", download, { icon: "download" }),
+      !shown.deleted && !shown.link_target && button("Download", download, { icon: "download" }),
       shown === newest && !shown.deleted && button("Delete", () => askToDelete(view, path), { icon: "trash" }),
     ),
     h(
@@ -140,9 +197,9 @@ export async function filePage(view) {
  * @param {View} view
  * @param {string} path
  */
-function showNewest({ project, left, reload }, path) {
-  if (!left.aborted) history.replaceState(null, "", address("files", { project, path }));
-  reload();
+function showNewest(view, path) {
+  if (!view.left.aborted) history.replaceState(null, "", filesLink(view, { path }));
+  view.reload();
 }
 
 /**

@@ -1,10 +1,10 @@
 // A project's files, folder by folder.
 
-import { address, fill, h, icon } from "./dom.js";
+import { fill, h, icon } from "./dom.js";
 import { bytes, count, name, number } from "./format.js";
 import { fetched, sliced, table } from "./lists.js";
 import { uploadsFor } from "./uploads.js";
-import { badge, button, checkbox, empty, heading, notice } from "./widgets.js";
+import { badge, button, checkbox, empty, heading, notice, searchBox } from "./widgets.js";
 
 /** @import {FileEntry, View} from "./types.js" */
 /** @import {Batch, Column} from "./lists.js" */
@@ -14,20 +14,26 @@ import { badge, button, checkbox, empty, heading, notice } from "./widgets.js";
 const PAGES_AT_A_TIME = 5;
 
 /**
+ * An address among the files, where deleted ones stay shown or hidden.
+ * @param {View} view
+ * @param {Parameters<View["link"]>[1]} values
+ */
+export function filesLink({ link, params }, values) {
+  return link("files", { deleted: params.get("deleted"), ...values });
+}
+
+/**
  * The path as links, for a heading.
- * @param {string} project
+ * @param {View} view
  * @param {string} path
  */
-export function trail(project, path) {
+export function trail(view, path) {
   const parts = path ? path.split("/") : [];
   const steps = ["Files", ...parts.map(name)];
   return steps.flatMap((step, at) =>
     at === parts.length
       ? [step]
-      : [
-          h("a", { href: address("files", { project, folder: parts.slice(0, at).join("/") }) }, step),
-          h("span", "slash", " / "),
-        ],
+      : [h("a", { href: filesLink(view, { folder: parts.slice(0, at).join("/") }) }, step), h("span", "slash", " / ")],
   );
 }
 
@@ -56,25 +62,36 @@ function rowsOf(files, prefix, filter) {
 }
 
 /**
- * @param {string} project
+ * @param {View} view
  * @returns {Column<Row>[]}
  */
-function columns(project) {
+function columns(view) {
   const link = (/** @type {Row} */ { file, path, label }) =>
     h(
       "a",
-      { class: "entry", href: address("files", file ? { project, path } : { project, folder: path }) },
-      icon(file ? "file" : "folder"),
+      { class: "entry", href: filesLink(view, file ? { path } : { folder: path }) },
+      icon(file?.link_target ? "link" : file ? "file" : "folder"),
       name(label),
     );
   return [
-    ["Name", (row) => h("div", "row tight", link(row), row.file?.deleted && badge("deleted", "bad")), "grow"],
+    [
+      "Name",
+      (row) =>
+        h(
+          "div",
+          "row",
+          link(row),
+          row.file?.link_target && h("span", "muted small", "→ ", name(row.file.link_target)),
+          row.file?.deleted && badge("deleted", "bad"),
+        ),
+      "grow",
+    ],
     [
       "Version",
       ({ file, files }) => (file ? file.version > 0 && `v${file.version}` : count(files, "file")),
       "number muted",
     ],
-    ["Size", (row) => !row.file?.deleted && bytes(row.size), "number muted"],
+    ["Size", (row) => !row.file?.deleted && (row.file?.link_target ? "link" : bytes(row.size)), "number muted"],
   ];
 }
 
@@ -84,12 +101,7 @@ export async function filesPage(view) {
   const folder = (params.get("folder") ?? "").replace(/\/+$/, "");
   const withDeleted = params.has("deleted");
   const list = h("div");
-  const filter = h("input", {
-    type: "search",
-    "aria-label": "Filter by name",
-    placeholder: "Filter by name",
-    input: () => draw(),
-  });
+  const filter = searchBox("Filter by name", () => draw());
   /** @type {FileEntry[]} */
   let files = [];
   /** @type {Batch<FileEntry>["next"]} */
@@ -139,7 +151,7 @@ export async function filesPage(view) {
           ),
           button("Load more files", () => extend(files, next)),
         ),
-      rows.length > 0 ? table("Files", columns(project), sliced(rows, 200)) : nothing,
+      rows.length > 0 ? table("Files", columns(view), sliced(rows, 200)) : nothing,
     );
   }
 
@@ -147,10 +159,10 @@ export async function filesPage(view) {
   view.left.throwIfAborted();
   const uploads = uploadsFor(view, folder, load);
   const showDeleted = (/** @type {boolean} */ deleted) =>
-    (location.hash = address("files", { project, folder, deleted: deleted ? 1 : null }));
+    (location.hash = filesLink(view, { folder, deleted: deleted ? 1 : null }));
   return [
     heading(
-      trail(project, folder),
+      trail(view, folder),
       isFolder
         ? "A real folder on the server. What is replaced or deleted here is first kept as a version. The list leaves out .git, .env*, node_modules and .venv."
         : "Drop files or folders on this page to upload them. What they replace is kept as a version.",

@@ -80,12 +80,23 @@ export function count(value, thing) {
   return `${number(value)} ${thing}${value === 1 ? "" : "s"}`;
 }
 
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+
+/**
+ * In the largest unit that loses nothing, as the server reads it.
+ * @param {number} size
+ */
+export function exactBytes(size) {
+  const power = size > 0 ? UNITS.findLastIndex((_, at) => size % 1024 ** at === 0) : 0;
+  return power > 0 ? `${size / 1024 ** power}${UNITS[power]}` : String(size);
+}
+
 /** @param {number | null} size */
 export function bytes(size) {
   if (size === null) return "not measured";
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, size)) / 10));
   const scaled = size / 1024 ** power;
-  return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+  return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))} ${UNITS[power]}`;
 }
 
 /** @param {number | null} ms */
@@ -93,7 +104,9 @@ export function duration(ms) {
   if (ms === null) return "not measured";
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 120_000) return `${Number((ms / 1000).toFixed(1))} s`;
-  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${number(Math.round(ms / 3_600_000))} h`;
+  const [whole, large, small] =
+    ms < 3_599_500 ? [Math.round(ms / 1000), "min", "s"] : [Math.round(ms / 60_000), "h", "min"];
+  return `${number(Math.floor(whole / 60))} ${large}${whole % 60 ? ` ${whole % 60} ${small}` : ""}`;
 }
 
 /** @param {string} instant */

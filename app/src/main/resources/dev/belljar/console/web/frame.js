@@ -1,12 +1,14 @@
 // What is around every page: the menu, and the bar that says whose work is shown.
 
 import { ask } from "./dialog.js";
-import { address, fill, h, icon, unloadGuards } from "./dom.js";
+import { fill, h, icon, unloadGuards } from "./dom.js";
 import { name, plainName } from "./format.js";
 import { opens, PAGES } from "./pages.js";
+import { fetchAll } from "./lists.js";
+import { address, idOf } from "./place.js";
 import { showShortcuts } from "./shortcuts.js";
 import { applyTheme, nextTheme } from "./theme.js";
-import { badge, button, field, notice, select, unseen } from "./widgets.js";
+import { badge, button, field, select, unseen } from "./widgets.js";
 
 /** @import {Page} from "./pages.js" */
 /** @import {Account} from "./types.js" */
@@ -19,7 +21,7 @@ export class Frame {
   #title = "";
   #waiting = h("span", { class: "count", hidden: true });
   #whose = button("", () => this.#chooseAccount(), { style: "quiet" });
-  #projects = select("Project", [], "", (project) => this.#workspace.moveTo({ project }));
+  #projects = select("Project", [], "", (project) => this.#workspace.moveTo({ ...this.#workspace.place, project }));
   #folder = badge("real folder", "warn");
   #project = h(
     "div",
@@ -34,11 +36,10 @@ export class Frame {
   constructor(workspace) {
     this.#workspace = workspace;
     const { key } = workspace;
-    this.#folder.hidden = true;
     this.#links = PAGES.map((page) =>
       h(
         "a",
-        { href: address(page.id) },
+        {},
         icon(page.icon),
         page.title,
         page.id === "approvals" && this.#waiting,
@@ -83,22 +84,30 @@ export class Frame {
 
   /** @param {Page} page */
   markCurrent(page) {
-    this.#links.forEach((link, at) => (link.ariaCurrent = PAGES[at] === page ? "page" : null));
+    this.#links.forEach((link, at) => {
+      link.href = address(PAGES[at].id, this.#workspace.place);
+      link.ariaCurrent = PAGES[at] === page ? "page" : null;
+    });
     this.#title = `${page.title} · Belljar`;
     this.#showTitle();
   }
 
   /** @param {boolean} withProject */
   showPlace(withProject) {
-    const { account, user } = this.#workspace.place;
+    const { account, user, project } = this.#workspace.place;
     fill(
       this.#whose,
       icon("user"),
-      [h("span", "muted", "Account "), h("strong", {}, account)],
-      user ? [h("span", "muted", " user "), h("strong", {}, name(user))] : null,
+      h(
+        "span",
+        {},
+        [h("span", "muted", "Account "), h("strong", {}, name(account))],
+        user ? [h("span", "muted", " user "), h("strong", {}, name(user))] : null,
+      ),
       icon("down"),
     );
     this.#project.hidden = !withProject;
+    if (this.#projects.value !== project) this.showProjects([], false);
   }
 
   /**
@@ -141,13 +150,13 @@ export class Frame {
     const { api, key, place } = this.#workspace;
     const isAdmin = key.scope === "admin";
     /** @type {Account[]} */
-    const known = isAdmin ? (await api.get("admin/accounts")).accounts : [];
+    const known = isAdmin ? await fetchAll("accounts", (cursor) => api.get("admin/accounts", { cursor })) : [];
     // An admin's begins empty, since a browser suggests only the names that match what a field holds.
     const account = h(
       "input",
       isAdmin
         ? { placeholder: place.account, list: "accounts", spellcheck: "false" }
-        : { value: place.account, readonly: true },
+        : { value: key.account, readonly: true },
     );
     const user = h("input", { value: place.user, spellcheck: "false" });
     const choices = new Set(["local", ...known.map((each) => each.name)]);
@@ -170,19 +179,12 @@ export class Frame {
           user,
           "Empty for the account's own work. An application's users each have their own files, runs and sessions, under the id that it sends as Belljar-User.",
         ),
-        unloadGuards.size > 0 && notice("warn", "A run or an upload is under way, and a change here cancels it."),
       ],
       confirm: "Show",
-      action: () => {
+      action: async () => {
         const chosen = { account: account.value.trim() || place.account, user: user.value.trim(), project: "default" };
-        if (!/^[A-Za-z0-9][\w.@+-]{0,63}$/.test(chosen.account)) {
-          throw new Error(
-            "An account's name has 1 to 64 ASCII letters, digits and . _ @ + -, and begins with a letter or digit.",
-          );
-        }
-        if (!/^[ -~]{0,256}$/.test(chosen.user))
-          throw new Error("A user's id has at most 256 printable ASCII characters.");
-        return chosen.account === place.account && chosen.user === place.user ? null : this.#workspace.moveTo(chosen);
+        await this.#workspace.requireReal(chosen);
+        if (idOf({ ...chosen, project: place.project }) !== idOf(place)) await this.#workspace.moveTo(chosen);
       },
     });
   }
@@ -196,10 +198,11 @@ export class Frame {
       ],
       confirm: "Open",
       action: async () => {
-        const project = input.value.trim();
+        const { api, place } = this.#workspace;
+        const project = input.value.trim() || "default";
         // So that the server judges the name.
-        await this.#workspace.api.tool("run_list", { project });
-        await this.#workspace.moveTo({ project: project || "default" });
+        await api.as(place).tool("run_list", { project });
+        await this.#workspace.moveTo({ ...place, project });
       },
     });
   }

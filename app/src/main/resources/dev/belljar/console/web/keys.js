@@ -1,9 +1,9 @@
 import { segment } from "./api.js";
 import { ask } from "./dialog.js";
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { ago, name } from "./format.js";
-import { fetched, table } from "./lists.js";
-import { badge, button, field, heading, notice, select, toast, unseen } from "./widgets.js";
+import { fetchAll, sliced, table } from "./lists.js";
+import { badge, button, field, heading, notice, searchBox, select, toast, unseen } from "./widgets.js";
 
 /** @import {Key, View} from "./types.js" */
 /** @import {Column} from "./lists.js" */
@@ -26,11 +26,11 @@ export async function keysPage(view) {
       "Key",
       (key) => [
         h("div", "row", h("span", "mono", key.id), key.id === view.key.id && badge("yours", "good")),
-        h("div", "narrow", `${key.account} · ${key.scope}`),
+        h("div", "narrow", name(key.account), ` · ${key.scope}`),
         key.label && h("div", "muted small", name(key.label)),
       ],
     ],
-    ["Account", (key) => key.account, "optional"],
+    ["Account", (key) => name(key.account), "optional"],
     ["Scope", (key) => badge(key.scope, key.scope === "admin" ? "warn" : "plain"), "optional"],
     ["Made", (key) => ago(key.created_at), "number optional"],
     [
@@ -39,19 +39,45 @@ export async function keysPage(view) {
       "number",
     ],
   ];
+  /** @type {Key[]} */
+  const keys = await fetchAll("keys", (cursor) => view.api.get("admin/keys", { cursor }));
+  const list = h("div");
+  const filter = searchBox("Filter keys", draw);
+  // In the address, so that it outlasts a revocation.
+  filter.addEventListener(
+    "change",
+    () => view.left.aborted || history.replaceState(null, "", view.link("keys", { filter: filter.value })),
+  );
+  filter.value = view.params.get("filter") ?? "";
+
+  function draw() {
+    const words = filter.value.toLowerCase().split(/\s+/);
+    const found = keys.filter((key) => {
+      const text = [key.id, key.account, key.scope, key.label, key.revoked_at && "revoked"].join(" ").toLowerCase();
+      return words.every((word) => text.includes(word));
+    });
+    fill(
+      list,
+      found.length > 0
+        ? table("Keys", columns, sliced(found))
+        : h("p", "pad muted", "No key has that in its id, account, scope or label."),
+    );
+  }
+
+  draw();
   return [
     heading(
       "Keys",
       "Of every account. A key is shown once, when it is made; the server keeps only its hash.",
       button("New key", () => askToMake(view), { icon: "plus", style: "primary" }),
     ),
-    h("div", "card", table("Keys", columns, await fetched("keys", (cursor) => view.api.get("admin/keys", { cursor })))),
+    h("div", "card", h("header", {}, filter), list),
   ];
 }
 
 /** @param {View} view */
-function askToMake({ api, account: chosen, reload }) {
-  const account = h("input", { value: chosen, required: true, spellcheck: "false" });
+function askToMake({ api, place, reload }) {
+  const account = h("input", { value: place.account, required: true, spellcheck: "false" });
   const scope = select("Scope", SCOPES, "tools");
   const label = h("input", { placeholder: "What it is for" });
   ask({

@@ -32,8 +32,7 @@ export const KINDS = [
   {
     tool: "execute_shell_command",
     title: "Shell command",
-    about:
-      "Bash on the project's files. Here, removing a file removes it from the project, as a version that can be restored.",
+    about: "A Bash command on the project's files, as an agent's shell tool runs it.",
     languages: ["bash"],
   },
 ];

@@ -24,6 +24,21 @@ export async function fetched(list, fetchPage, cursor) {
 }
 
 /**
+ * All pages of such a list.
+ * @template Item
+ * @param {string} list
+ * @param {(cursor?: string) => Promise<any>} fetchPage
+ * @returns {Promise<Item[]>}
+ */
+export async function fetchAll(list, fetchPage) {
+  /** @type {Batch<Item> | undefined} */
+  let batch = await fetched(list, fetchPage);
+  const items = [];
+  for (; batch; batch = await batch.next?.()) items.push(...batch.items);
+  return items;
+}
+
+/**
  * A list that is all here, and is drawn part by part.
  * @template Item
  * @param {Item[]} items

@@ -1,4 +1,4 @@
-// What the browser remembers. The key, the chosen account and drafts belong to one tab; only the theme outlives it.
+// What the browser remembers. The key and drafts belong to one tab; only the theme outlives it.
 
 const PREFIX = "belljar.";
 

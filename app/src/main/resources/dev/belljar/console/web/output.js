@@ -4,7 +4,7 @@ import { fill, h, save } from "./dom.js";
 import { count, visible } from "./format.js";
 import { badge, button } from "./widgets.js";
 
-/** @import {Outcome, Printed} from "./types.js" */
+/** @import {Outcome, Printed, Run} from "./types.js" */
 
 const MAX_SHOWN = 100_000;
 const MAX_SHOWN_PARTS = 1000;
@@ -62,6 +62,19 @@ export class Output {
   addLine(channel, text) {
     const isOpen = !(this.#parts.at(-1)?.text.endsWith("\n") ?? true);
     this.add(channel, text && (isOpen ? "\n" : "") + text);
+  }
+
+  /**
+   * Replaces what it holds.
+   * @param {Run} run
+   */
+  showRecord(run) {
+    [this.#parts, this.#length] = [[], 0];
+    this.add("stdout", run.stdout);
+    this.addLine("stderr", run.stderr);
+    // No receipt covers this, and no run with a receipt has one.
+    if (!run.attested) this.addLine("value", run.closing);
+    this.draw();
   }
 
   draw() {

@@ -5,7 +5,9 @@ import { doctorPage } from "./doctor.js";
 import { h } from "./dom.js";
 import { filePage } from "./file.js";
 import { filesPage } from "./files.js";
+import { name } from "./format.js";
 import { keysPage } from "./keys.js";
+import { address } from "./place.js";
 import { playgroundPage } from "./playground.js";
 import { runPage } from "./run.js";
 import { runsPage } from "./runs.js";
@@ -79,5 +81,27 @@ export function closedPage(page, key) {
       `${reasons[page.needs]} Sign in with an admin key${flags && `, or one with the scope ${page.needs}`}:`,
       h("code", "command", `belljar keys create${flags} --scope ${page.needs}`),
     ]),
+  ];
+}
+
+/**
+ * @param {Page} page
+ * @param {Key} key
+ * @param {import("./place.js").Place} place
+ */
+export function foreignPage(page, key, place) {
+  const own = address(page.id, { account: key.account, user: "", project: "default" });
+  return [
+    heading(page.title, null),
+    empty(
+      "lock",
+      "This link is for another account",
+      [
+        "It shows the work of ",
+        name(place.account),
+        `, and your key is for ${key.account}. Sign in with a key of that account, or with an admin key.`,
+      ],
+      h("a", { class: "button", href: own }, "Show my own"),
+    ),
   ];
 }

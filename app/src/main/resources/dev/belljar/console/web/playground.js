@@ -1,9 +1,11 @@
 // Code in, a real run out. It lives on while other pages are shown, so that looking at a file stops no run.
 
-import { address, fill, h, icon } from "./dom.js";
+import { fill, h, icon, keepPolling } from "./dom.js";
 import { Editor } from "./editor.js";
 import { CHART, GREETINGS, KINDS, LANGUAGES } from "./kinds.js";
 import { recall, remember } from "./memory.js";
+import { name } from "./format.js";
+import { idOf, whose } from "./place.js";
 import { Results } from "./results.js";
 import { button, checkbox, empty, field, heading, notice, select } from "./widgets.js";
 
@@ -13,31 +15,37 @@ import { button, checkbox, empty, field, heading, notice, select } from "./widge
  * @typedef {object} Draft
  * @property {string} tool
  * @property {string} language
+ * @property {string} session
  * @property {string} mode a session's
+ * @property {string} stdin
+ * @property {string} inputs
+ * @property {string} timeout
+ * @property {boolean} attest
  * @property {Record<string, string>} code by language, as are the next two
  * @property {Record<string, string>} given what the console put in the editor; any other code is the person's own
  * @property {Record<string, string[]>} aside the person's own code, which that has replaced, oldest first
  */
 
 const MAX_ASIDE = 10;
+const POLL_MS = 2000;
 
 /** @type {Playground | undefined} */
 let current;
 
 /** @param {View} view */
 export async function playgroundPage(view) {
-  if (current?.view.api !== view.api) current = new Playground(view);
+  current ??= new Playground(view);
   return current.show(view);
 }
 
 /**
  * Has the playground open with this code.
  * @param {{tool: string, language: string, code: string}} run
- * @param {string | null} project
+ * @param {View} view
  */
-export function sendToPlayground(run, project) {
+export function sendToPlayground(run, view) {
   sent = run;
-  location.hash = address("playground", { project });
+  location.hash = view.link("playground");
 }
 
 /** @type {Parameters<typeof sendToPlayground>[0] | undefined} */
@@ -48,7 +56,12 @@ class Playground {
   #draft = {
     tool: KINDS[0].tool,
     language: "python",
+    session: "console",
     mode: "restricted",
+    stdin: "",
+    inputs: "",
+    timeout: "",
+    attest: false,
     code: { ...GREETINGS },
     given: { ...GREETINGS },
     aside: {},
@@ -56,10 +69,16 @@ class Playground {
   };
   #aside = h("div");
   #editor = new Editor();
-  #attest = false;
-  #timeout = h("input", { inputmode: "decimal", placeholder: "default" });
-  #stdin = h("textarea", { rows: 2, spellcheck: "false" });
-  #session = h("input", { value: "console", spellcheck: "false" });
+  /** @type {Map<string, Results>} by place, so that a result is shown only under the names that it acts on */
+  #all = new Map();
+  #elsewhere = h("div", "stack");
+  #timeout = this.#drafted("timeout", h("input", { inputmode: "decimal", placeholder: "default" }));
+  #stdin = this.#drafted("stdin", h("textarea", { rows: 2, spellcheck: "false" }));
+  #inputs = this.#drafted(
+    "inputs",
+    h("textarea", { rows: 2, spellcheck: "false", placeholder: "all", title: "A path, folder or glob on each line" }),
+  );
+  #session = this.#drafted("session", h("input", { spellcheck: "false", placeholder: "default" }));
   #mode = select(
     "Mode",
     [
@@ -88,12 +107,9 @@ class Playground {
 
   /** @param {View} view */
   constructor(view) {
-    this.view = view;
-    this.results = new Results(() => this.#showButton(), this.#welcome());
-    view.dropped.addEventListener("abort", () => this.results.stop());
+    this.results = this.#resultsOf(view);
     this.#editor.element.addEventListener("input", () => this.#keepDraft());
     this.#choose(this.#draft.tool, this.#draft.language);
-    this.#showButton();
     const toolbar = h("header", {}, h("div", "row", this.#kinds, this.#languages), this.#go);
     this.element = h(
       "div",
@@ -110,9 +126,34 @@ class Playground {
     );
   }
 
+  /**
+   * @param {"timeout" | "stdin" | "inputs" | "session"} part
+   * @param {HTMLInputElement | HTMLTextAreaElement} control
+   */
+  #drafted(part, control) {
+    control.value = this.#draft[part];
+    control.addEventListener("input", () => {
+      this.#draft[part] = control.value;
+      this.#keepDraft();
+    });
+    return control;
+  }
+
+  /** @param {View} view */
+  #resultsOf(view) {
+    const results = this.#all.get(idOf(view.place)) ?? new Results(view, () => this.#showRunning(), this.#welcome());
+    this.#all.set(idOf(view.place), results);
+    return results;
+  }
+
   /** @param {View} view */
   show(view) {
-    this.view = view;
+    const results = this.#resultsOf(view);
+    if (results !== this.results) this.results.element.replaceWith(results.element);
+    this.results = results;
+    this.#showRunning();
+    results.refresh();
+    keepPolling(() => results.poll(), POLL_MS, view.left);
     addEventListener("keydown", (event) => this.#onKey(event), { signal: view.left });
     const run = sent;
     sent = undefined;
@@ -126,7 +167,7 @@ class Playground {
         "warn",
         "This project is a real folder. A run on it changes the files there, and each change can be undone.",
       );
-    return [heading("Playground", this.#about), folder, this.element];
+    return [heading("Playground", this.#about), folder, this.#elsewhere, this.element];
   }
 
   #welcome() {
@@ -171,8 +212,13 @@ class Playground {
       isSession && field("Session", this.#session),
       isSession && field("Mode", this.#mode),
       kind.languages.length > 1 && field("Standard input", this.#stdin),
+      kind.tool !== "iliad_code_sandbox" && field("Input files", this.#inputs),
       field("Timeout, seconds", this.#timeout),
-      !isSession && checkbox("Sign a receipt", this.#attest, (checked) => (this.#attest = checked)),
+      !isSession &&
+        checkbox("Sign a receipt", this.#draft.attest, (checked) => {
+          this.#draft.attest = checked;
+          this.#keepDraft();
+        }),
     );
     this.#showAside();
     this.#keepDraft();
@@ -226,11 +272,28 @@ class Playground {
     remember("draft", this.#draft);
   }
 
-  #showButton() {
+  #showRunning() {
     const { isRunning } = this.results;
     fill(this.#go, icon(isRunning ? "stop" : "play"), isRunning ? "Stop" : "Run");
     this.#go.className = isRunning ? "danger" : "primary";
     this.#go.title = isRunning ? "Ctrl ." : "Ctrl Enter";
+    fill(
+      this.#elsewhere,
+      [...this.#all.values()]
+        .filter((each) => each.isRunning && each !== this.results)
+        .map(({ view }) =>
+          notice(
+            "plain",
+            h(
+              "p",
+              {},
+              "A run is going on in ",
+              h("a", { href: view.link("playground") }, "the project ", name(view.project), ` of ${whose(view.place)}`),
+              ".",
+            ),
+          ),
+        ),
+    );
   }
 
   /** @param {KeyboardEvent} event */
@@ -243,26 +306,26 @@ class Playground {
   }
 
   #run() {
-    const { tool, language } = this.#draft;
+    const { tool, language, attest } = this.#draft;
     const code = this.#editor.value;
-    const { project } = this.view;
+    const inputs = this.#inputs.value.split("\n").filter((line) => line.trim());
+    const files = { project: this.results.view.project, input_files: inputs.length > 0 ? inputs : null };
     const timeout = this.#timeout.value.trim() || null;
-    const attest = this.#attest;
     const program = { language, code, stdin: this.#stdin.value, timeout, attest };
     const mode = this.#mode.value || null;
     /** @type {Record<string, object>} */
     const calls = {
-      code_execute: { ...program, project },
+      code_execute: { ...program, ...files },
       iliad_code_sandbox: program,
       execute_python: {
         code,
         timeout,
         session_id: this.#session.value || null,
         mode,
-        project: mode === "restricted" ? null : project,
+        ...(mode !== "restricted" && files),
       },
-      execute_shell_command: { command: code, timeout, attest, project },
+      execute_shell_command: { command: code, timeout, attest, ...files },
     };
-    return this.results.run(this.view, tool, calls[tool]);
+    return this.results.run(tool, calls[tool]);
   }
 }

@@ -1,18 +1,17 @@
 // A file as a picture, a table or text. HTML is only ever text.
 
 import { listing } from "./code.js";
+import { DELIMITERS, readTable } from "./csv.js";
 import { fill, h } from "./dom.js";
+import { decode, encodingChoice, undecodedNotice } from "./encoding.js";
 import { baseName, bytes, count, plainName, visible } from "./format.js";
 import { sliced, table } from "./lists.js";
 import { picture } from "./picture.js";
-import { checkbox, empty, notice } from "./widgets.js";
+import { checkbox, empty, notice, select } from "./widgets.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Version, View} from "./types.js" */
 /** @import {Column} from "./lists.js" */
-
-/** @type {{parse: (text: string, options: object) => {data: string[][], errors: {type: string}[]}}} */
-const papa = /** @type {any} */ (window).Papa;
 
 const MAX_PICTURE = 16 << 20;
 const MAX_TEXT = 1 << 20;
@@ -36,9 +35,10 @@ const PICTURES = new Map(
  * @param {View} view
  * @param {string} path
  * @param {Version} version
+ * @param {(choice: {encoding?: string, delimiter?: string}) => void} choose has the file read another way
  * @returns {Promise<Child | Child[]>}
  */
-export async function preview({ api, project }, path, { version, size }) {
+export async function preview({ api, project, params }, path, { version, size }, choose) {
   if (size === 0) return h("p", "pad muted", "The file is empty.");
   const ending = /\.([^.]+)$/.exec(baseName(path))?.[1].toLowerCase() ?? "";
   const type = PICTURES.get(ending);
@@ -48,14 +48,24 @@ export async function preview({ api, project }, path, { version, size }) {
       : picture(await dataUrl(await api.read(project, path, version), `image/${type}`), plainName(path));
   }
   const isCut = size > MAX_TEXT;
-  const text = decode(new Uint8Array(await (await api.read(project, path, version, MAX_TEXT)).arrayBuffer()), isCut);
-  if (text.includes("\0"))
-    return empty("file", "No preview", "This is neither text nor a picture. Download it to open it.");
+  const content = new Uint8Array(await (await api.read(project, path, version, MAX_TEXT)).arrayBuffer());
+  const { text, encoding, isMarked } = decode(content, params.get("encoding"), isCut);
+  const onEncoding = (/** @type {string} */ other) => choose({ encoding: other });
+  const encodings = encodingChoice(encoding, onEncoding, isMarked);
+  const bar = h("div", "tally spread", "Read as", encodings);
+  if (text.includes("\0")) {
+    return [bar, empty("file", "No preview", "This is neither text nor a picture. Download it to open it.")];
+  }
+  const named = Object.entries(DELIMITERS).find(([word]) => word === params.get("delimiter"))?.[1];
+  const onDelimiter = (/** @type {string} */ delimiter) => choose({ delimiter });
   return [
     isCut && notice("plain", `This is the first ${bytes(MAX_TEXT)} of ${bytes(size)}. Download the file for the rest.`),
     ["html", "htm", "xhtml"].includes(ending) &&
       notice("plain", "HTML is shown as text, since it could hold a script."),
-    ["csv", "tsv"].includes(ending) ? sheet(text, ending, isCut) : listing(text, ending),
+    !isMarked && text.includes("\ufffd") && undecodedNotice(encoding, onEncoding),
+    ["csv", "tsv"].includes(ending)
+      ? sheet(text, named ?? (ending === "tsv" ? "\t" : undefined), isCut, encodings, onDelimiter)
+      : h("div", {}, bar, listing(text, ending)),
   ];
 }
 
@@ -74,49 +84,23 @@ function dataUrl(content, type) {
 }
 
 /**
- * Spreadsheets also export UTF-16, and Windows's own encoding. A byte-order mark is dropped.
- * @param {Uint8Array} content
- * @param {boolean} stream whether the last character may be cut
- */
-function decode(content, stream) {
-  const mark = (content[0] << 8) | content[1];
-  if (mark === 0xfffe || mark === 0xfeff)
-    return new TextDecoder(mark === 0xfffe ? "utf-16le" : "utf-16be").decode(content, { stream });
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(content, { stream });
-  } catch {
-    return new TextDecoder("windows-1252").decode(content);
-  }
-}
-
-/**
- * The sign that the heading has most of, outside quotes. Further down, a comma may be a decimal one.
  * @param {string} text
- */
-function delimiterOf(text) {
-  const [heading] = text
-    .slice(0, 10_000)
-    .replace(/"[^"]*"/g, "")
-    .trimStart()
-    .split(/[\r\n]/, 1);
-  return [",", ";", "\t", "|"].reduce((best, sign) =>
-    heading.split(sign).length > heading.split(best).length ? sign : best,
-  );
-}
-
-/**
- * @param {string} text
- * @param {string} ending
+ * @param {string | undefined} named the delimiter, unless it is to be detected
  * @param {boolean} isCut
+ * @param {HTMLElement} encodings
+ * @param {(delimiter: string) => void} onDelimiter
  */
-function sheet(text, ending, isCut) {
-  // Excel's way to name the delimiter.
-  const [named = "", sign] = /^sep=(.)\r?\n/.exec(text) ?? [];
-  const { data, errors } = papa.parse(text.slice(named.length).replace(/\r\n?/g, "\n"), {
-    delimiter: sign ?? (ending === "tsv" ? "\t" : delimiterOf(text)),
-    newline: "\n",
-    skipEmptyLines: true,
-  });
+function sheet(text, named, isCut, encodings, onDelimiter) {
+  const { delimiter, titles: above, data, hasStrayQuote } = readTable(text, named);
+  const [word = ""] = Object.entries(DELIMITERS).find(([, sign]) => sign === delimiter) ?? [];
+  /** @type {[string, string][]} */
+  const options = Object.keys(DELIMITERS).map((each) => [each, each === "none" ? "One column" : `Split at ${each}s`]);
+  const delimiters = select(
+    "Delimiter",
+    word ? options : [["", `Split at ${plainName(delimiter)}`], ...options],
+    word,
+    onDelimiter,
+  );
   const [titles = [], ...rows] = isCut && data.length > 1 ? data.slice(0, -1) : data;
   const width = data.reduce((most, row) => Math.max(most, row.length), 0);
   const cell = (/** @type {string} */ value = "") =>
@@ -129,7 +113,12 @@ function sheet(text, ending, isCut) {
     (row) => cell(row[at]),
     isNumbers(at) ? "number" : "",
   ]);
-  const grid = h("div", "sheet", table("Table", columns, sliced(rows)));
+  const grid = h(
+    "div",
+    "sheet",
+    above.map((line) => h("p", "title", cell(line))),
+    table("Table", columns, sliced(rows)),
+  );
   const body = h("div", {}, grid);
   const size = `${count(rows.length, "row")}, ${count(width, "column")}${width > MAX_COLUMNS ? `; the first ${MAX_COLUMNS} are shown` : ""}`;
   return h(
@@ -139,11 +128,15 @@ function sheet(text, ending, isCut) {
       "div",
       "tally spread",
       size,
-      checkbox("Show as text", false, (asText) => fill(body, asText ? listing(text, "") : grid)),
+      h(
+        "div",
+        "row",
+        delimiters,
+        encodings,
+        checkbox("Show as text", false, (asText) => fill(body, asText ? listing(text, "") : grid)),
+      ),
     ),
-    !isCut &&
-      errors.some((error) => error.type === "Quotes") &&
-      notice("warn", "A quotation mark is out of place, so some cells may run together."),
+    !isCut && hasStrayQuote && notice("warn", "A quotation mark is out of place, so some cells may run together."),
     body,
   );
 }

@@ -7,15 +7,15 @@ import { badge, button, empty, heading, prose, toast, unseen } from "./widgets.j
 
 /** @import {View} from "./types.js" */
 /** @import {Column} from "./lists.js" */
-/** @typedef {{session_id: string, mode: string, project: string | null, created_at: string, last_used_at: string, busy: boolean, trusted: boolean}} Session */
+/** @typedef {{session_id: string, user: string | null, mode: string, project: string | null, created_at: string, last_used_at: string, busy: boolean, trusted: boolean}} Session */
 
 /** @param {View} view */
-export async function sessionsPage({ api, reload }) {
+export async function sessionsPage({ api, key, place, reload }) {
   /** @type {Session[]} */
   const sessions = (await api.get("sessions")).sessions;
 
   /** @param {Session} session */
-  function askToClose({ session_id: id }) {
+  function askToClose({ session_id: id, user }) {
     ask({
       title: "Close this session?",
       content: [
@@ -24,13 +24,14 @@ export async function sessionsPage({ api, reload }) {
           {},
           "The variables of ",
           name(id),
+          user !== null && [", a session of the user ", name(user), ","],
           " are lost, and a call that is going is cancelled. The project's files stay.",
         ),
       ],
       confirm: "Close the session",
       danger: true,
       action: async () => {
-        await api.post(`sessions/${segment(id)}/close`);
+        await api.as({ account: place.account, user: user ?? "" }).post(`sessions/${segment(id)}/close`);
         toast(["Closed the session ", name(id), "."]);
         reload();
       },
@@ -39,7 +40,13 @@ export async function sessionsPage({ api, reload }) {
 
   /** @type {Column<Session>[]} */
   const columns = [
-    ["Session", (session) => h("strong", {}, name(session.session_id))],
+    [
+      "Session",
+      (session) => [
+        h("strong", {}, name(session.session_id)),
+        session.user !== null && h("div", "muted small", "user ", name(session.user)),
+      ],
+    ],
     [
       "State",
       (session) =>
@@ -56,14 +63,17 @@ export async function sessionsPage({ api, reload }) {
     ["Last used", (session) => ago(session.last_used_at), "number optional"],
     [
       unseen("Actions"),
-      (session) => button("Close", () => askToClose(session), { title: `Close ${plainName(session.session_id)}` }),
+      (session) =>
+        button("Close", () => askToClose(session), {
+          title: `Close ${plainName(session.session_id)}${session.user === null ? "" : ` of ${session.user}`}`,
+        }),
       "number",
     ],
   ];
   return [
     heading(
       "Sessions",
-      "Live Python processes that keep their variables between calls. In an approved one, calls run unasked.",
+      `Live Python processes of ${place.user ? "this user" : "this account and all its users"}, which keep their variables between calls.${key.confirm === "ask" ? " In an approved one, calls run unasked." : ""}`,
       button("Refresh", reload, { icon: "refresh" }),
     ),
     sessions.length > 0

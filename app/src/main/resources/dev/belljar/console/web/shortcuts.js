@@ -1,8 +1,9 @@
 import { ask } from "./dialog.js";
-import { address, h } from "./dom.js";
+import { h } from "./dom.js";
 import { PAGES } from "./pages.js";
 
-export function listenForShortcuts() {
+/** @param {(page: string) => string} addressOf */
+export function listenForShortcuts(addressOf) {
   let goingUntil = 0;
   addEventListener("keydown", (event) => {
     const isTyping =
@@ -12,7 +13,7 @@ export function listenForShortcuts() {
     goingUntil = event.key === "g" ? event.timeStamp + 1500 : 0;
     const input = document.querySelector("main [type=search], main .editor textarea");
     if (page) {
-      location.hash = address(page.id);
+      location.hash = addressOf(page.id);
     } else if (event.key === "?") {
       showShortcuts();
     } else if (event.key === "/" && input instanceof HTMLElement) {

@@ -2,11 +2,11 @@ import { Api, isRefusal } from "./api.js";
 import { fill, h } from "./dom.js";
 import { failure, field, notice } from "./widgets.js";
 
-/** @import {Key} from "./types.js" */
+/** @import {Identity} from "./types.js" */
 
 /**
  * @param {string} secret
- * @returns {Promise<Key & {version: string}>}
+ * @returns {Promise<Identity>}
  */
 export async function identify(secret) {
   if (/^key_[0-9a-f]+$/.test(secret)) {
@@ -38,15 +38,19 @@ export function signInPage(enter, reason) {
     placeholder: "belljar_…",
   });
   const problem = h("div", {}, reason ? failure(reason) : null);
+  const go = h("button", { type: "submit", class: "primary" }, "Sign in");
 
   /** @param {SubmitEvent} event */
   async function submit(event) {
     event.preventDefault();
+    if (go.ariaBusy) return;
+    go.ariaBusy = "true";
     try {
       await enter(secret.value.trim().replace(/^Bearer\s+/i, ""));
     } catch (cause) {
       fill(problem, failure(cause));
       secret.select();
+      go.ariaBusy = null;
     }
   }
 
@@ -62,7 +66,7 @@ export function signInPage(enter, reason) {
       !isSecureContext && notice("warn", "This page came over plain HTTP, so the network can read your key."),
       field("Key", secret, "It stays in this tab until you sign out or close it."),
       problem,
-      h("button", { type: "submit", class: "primary" }, "Sign in"),
+      go,
     ),
     h(
       "p",

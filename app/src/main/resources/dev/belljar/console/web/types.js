@@ -2,12 +2,15 @@
 
 /** @typedef {"tools" | "approve" | "admin" | "metrics"} Scope */
 /** @typedef {{id: string, account: string, scope: Scope, label: string, created_at: string, revoked_at: string | null}} Key */
-/** @typedef {{path: string, version: number, size: number, deleted: boolean}} FileEntry */
-/** @typedef {{path: string, version: number, size: number, change: "created" | "modified" | "deleted"}} Change */
+/** @typedef {Key & {version: string, confirm: "ask" | "off"}} Identity */
+/** @typedef {{path: string, version: number, size: number, deleted: boolean, link_target: string | null}} FileEntry */
+/** @typedef {{path: string, version: number, size: number, change: "created" | "modified" | "deleted", link_target?: string | null}} Change */
 /** @typedef {Change & {warnings: string[]}} Written */
-/** @typedef {{version: number, size: number, created_at: string, run_id: string | null, deleted: boolean}} Version */
+/** @typedef {{version: number, size: number, created_at: string, run_id: string | null, deleted: boolean, link_target: string | null}} Version */
 /** @typedef {{from: Version | null, to: Version | null, kind: string, hunks: string, truncated: boolean}} Diff */
-/** @typedef {{approval_id: string, user: string | null, tool: string, in_session: boolean, text: string, expires_at: string}} Approval */
+/** @typedef {"pending" | "once" | "session" | "used" | "denied" | "expired"} Fate */
+/** @typedef {{approval_id: string, user: string | null, tool: string, state: Fate, in_session?: boolean, text?: string, expires_at: string}} Approval */
+/** @typedef {{account: string, waiting: number}} Waiting */
 /** @typedef {{concurrency: number | null, rate: number | null, storage: number | null}} Limits */
 /** @typedef {{name: string, keys: number, stored_bytes: number, limits: Limits, overrides: Limits}} Account */
 
@@ -57,21 +60,23 @@
  */
 
 /** @typedef {Outcome & Recorded} RunSummary */
-/** @typedef {RunSummary & Printed & {code: string | null, closing: string | null, files: Change[], abridged: boolean}} Run */
+/** @typedef {RunSummary & {undone: boolean, set_aside: boolean}} ListedRun */
+/** @typedef {{packages: string[], egress: string[], reached: string[]}} Network */
+/** @typedef {RunSummary & Printed & {network?: Network, code: string | null, closing: string | null, files: Change[], abridged: boolean}} Run */
 
 /**
  * What a page is given.
  * @typedef {object} View
  * @property {import("./api.js").Api} api speaks for one account and user, whatever is chosen later
- * @property {Key} key
- * @property {string} account
- * @property {string} project
+ * @property {Identity} key
+ * @property {import("./place.js").Place} place
+ * @property {string} project the place's
  * @property {boolean} isFolder whether the project is a real folder
  * @property {URLSearchParams} params
  * @property {AbortSignal} left fires when the page is no longer shown
- * @property {AbortSignal} dropped fires when another account or user is chosen
+ * @property {(page: string, values?: Parameters<typeof import("./dom.js").query>[0]) => string} link an address in the same place
  * @property {() => void} reload draws the page that is now shown again
- * @property {(count: number) => void} noteWaiting tells the menu how many approvals wait
+ * @property {() => Promise<void>} recount has the menu ask again how many approvals wait
  */
 
 export {};

@@ -2,15 +2,18 @@
 
 import { isRefusal } from "./api.js";
 import { fill, guardUnload, h } from "./dom.js";
-import { count, name, number, plainName } from "./format.js";
+import { bytes, count, name, number, plainName } from "./format.js";
+import { paged, sliced } from "./lists.js";
+import { idOf } from "./place.js";
 import { button, failure, messageOf, names, notice, toast, warnings } from "./widgets.js";
 
 /** @import {View} from "./types.js" */
 /** @typedef {{path: string, open: () => Promise<File>}} Source */
+/** @typedef {{source: Source, why: unknown}} Failure */
 /** @typedef {{view: View, folder: string, onStored: () => Promise<void>}} List */
 
 const MAX_FILES = 10_000;
-const MAX_TOLD = 10;
+const MAX_WARNINGS = 10;
 
 /** After one of these, the other files would fail too. */
 const FATAL = ["unauthorized", "quota_exceeded", "unavailable"];
@@ -56,8 +59,8 @@ async function sourcesOf(dropped) {
   return found;
 }
 
-/** @type {Uploads | undefined} */
-let current;
+/** @type {Map<string, Uploads>} by place */
+const all = new Map();
 
 /**
  * Has a folder's list take uploads, and show the one that is under way.
@@ -66,15 +69,18 @@ let current;
  * @param {() => Promise<void>} onStored
  */
 export function uploadsFor(view, folder, onStored) {
-  if (current?.list.view.api !== view.api) current = new Uploads({ view, folder, onStored });
-  return current.show({ view, folder, onStored });
+  const list = { view, folder, onStored };
+  const uploads = all.get(idOf(view.place)) ?? new Uploads(list);
+  all.set(idOf(view.place), uploads);
+  return uploads.show(list);
 }
 
 class Uploads {
   #element = h("div", { class: "stack", role: "status" });
   #isBusy = false;
-  /** Whether the last upload ended while no list was shown. */
-  #isUnread = false;
+  /** Whether the last upload has failures to retry, or ended while no list was shown. */
+  #isKept = false;
+  #hasFailures = false;
 
   /** @param {List} list */
   constructor(list) {
@@ -85,8 +91,8 @@ class Uploads {
   /** @param {List} list */
   show(list) {
     this.list = list;
-    if (!this.#isBusy && !this.#isUnread) fill(this.#element);
-    this.#isUnread = false;
+    if (!this.#isBusy && !this.#isKept) fill(this.#element);
+    this.#isKept = this.#hasFailures;
     this.#takeDrops(list.view.left);
     const buttons = [...this.#chooser("Upload a folder", true), ...this.#chooser("Upload files", false)];
     return { element: this.#element, buttons };
@@ -122,19 +128,22 @@ class Uploads {
     addEventListener("drop", drop, { signal });
   }
 
-  /** @param {Promise<Source[]>} chosen */
-  async #upload(chosen) {
+  /**
+   * @param {Promise<Source[]>} chosen
+   * @param {List} [target] for a retry, the first try's
+   */
+  async #upload(chosen, target = this.list) {
     if (this.#isBusy) {
       toast("Those were not uploaded, since an upload is under way. Add them when it has ended.", { tone: "warn" });
       return;
     }
     this.#isBusy = true;
     const release = guardUnload();
-    const target = this.list;
+    this.#hasFailures = false;
     fill(this.#element);
     try {
       const sources = await chosen;
-      if (sources.length === 0) throw new Error("There was no file in that. A project keeps no empty folders.");
+      if (sources.length === 0) throw new Error("There was no file in that. An empty folder is not uploaded.");
       if (sources.length > MAX_FILES)
         throw new Error(`That is more than ${number(MAX_FILES)} files, so none was uploaded.`);
       await this.#sendAll(target, sources);
@@ -144,7 +153,7 @@ class Uploads {
     } finally {
       release();
       this.#isBusy = false;
-      this.#isUnread = this.list.view.left.aborted;
+      this.#isKept = this.#hasFailures || this.list.view.left.aborted;
     }
   }
 
@@ -152,41 +161,68 @@ class Uploads {
    * @param {List} target
    * @param {Source[]} sources
    */
-  async #sendAll({ view, folder }, sources) {
+  async #sendAll(target, sources) {
+    const { view, folder } = target;
+    const pathOf = (/** @type {Source} */ { path }) => (folder ? `${folder}/${path}` : path);
     const stop = new AbortController();
-    const stopped = AbortSignal.any([stop.signal, view.dropped]);
-    const progress = h("progress", { max: sources.length, "aria-label": "Files uploaded" });
-    const label = h("span", { "aria-hidden": "true" });
+    const sizes = await Promise.all(
+      sources.map((source) =>
+        source.open().then(
+          (file) => file.size,
+          () => 0,
+        ),
+      ),
+    );
+    const total = sizes.reduce((sum, size) => sum + size, 0);
+    const progress = h("progress", { max: total || 1, "aria-label": "Bytes uploaded" });
+    const label = h("span");
+    const amount = h("span", "muted small");
     fill(
       this.#element,
       h(
         "div",
         "card progress",
-        label,
+        h("div", { "aria-hidden": "true" }, label, amount),
         progress,
         button("Cancel", () => stop.abort()),
       ),
     );
     const [stored, replaced, warned] = /** @type {string[][]} */ ([[], [], []]);
+    /** @type {Failure[]} */
     const failed = [];
-    for (const source of sources) {
-      const path = folder ? `${folder}/${source.path}` : source.path;
+    let passed = 0;
+    let isOver = false;
+    for (const [at, source] of sources.entries()) {
+      if (isOver) {
+        failed.push({ source, why: "It was not sent." });
+        continue;
+      }
+      const path = pathOf(source);
+      const onSent = (/** @type {number} */ sent) => {
+        progress.value = passed + sent;
+        amount.textContent = `${bytes(passed + sent)} of ${bytes(total)}, file ${number(at + 1)} of ${number(sources.length)}`;
+      };
       fill(label, "Uploading ", name(path));
+      onSent(0);
       try {
-        const written = await send(view, path, await source.open(), stopped);
+        const written = await send(view, path, await source.open(), onSent, stop.signal);
         stored.push(path);
         if (written.change !== "created") replaced.push(path);
         warned.push(...written.warnings);
       } catch (problem) {
-        if (stopped.aborted) break;
-        failed.push(h("li", {}, name(path), ": ", messageOf(problem)));
-        if (FATAL.some((code) => isRefusal(problem, code))) break;
+        const wasCancelled = stop.signal.aborted;
+        failed.push({
+          source,
+          why: wasCancelled ? "It was cancelled, and is stored only if all of it had arrived." : problem,
+        });
+        isOver = wasCancelled || FATAL.some((code) => isRefusal(problem, code));
       }
-      progress.value = stored.length + failed.length;
+      passed += sizes[at];
     }
-    const isWhole = stored.length === sources.length;
+    const isWhole = failed.length === 0;
     const where = view.left.aborted ? ` to the project ${plainName(view.project)}` : "";
-    const summary = `Uploaded ${isWhole ? "" : `${number(stored.length)} of `}${count(sources.length, "file")}${where}${stopped.aborted ? ", then you cancelled" : ""}.`;
+    const summary = `Uploaded ${isWhole ? "" : `${number(stored.length)} of `}${count(sources.length, "file")}${where}${stop.signal.aborted ? ", then you cancelled" : ""}.`;
+    this.#hasFailures = !isWhole;
     fill(
       this.#element,
       notice(
@@ -194,11 +230,43 @@ class Uploads {
         summary,
         replaced.length > 0 && [" These were there already, and their earlier versions are kept:", names(replaced)],
       ),
-      failed.length > 0 &&
-        notice("bad", `${count(failed.length, "file")} failed:`, h("ul", {}, failed.slice(0, MAX_TOLD))),
-      warnings(warned.slice(0, MAX_TOLD)),
+      !isWhole && this.#failures(failed, target, pathOf),
+      warnings([...new Set(warned)].slice(0, MAX_WARNINGS)),
     );
     if (this.list.view.left.aborted) toast(summary, { tone: isWhole ? "good" : "warn" });
+  }
+
+  /**
+   * @param {Failure[]} failed
+   * @param {List} target
+   * @param {(source: Source) => string} pathOf
+   */
+  #failures(failed, target, pathOf) {
+    const list = h("ul");
+    const more = paged(list, sliced(failed), ({ source, why }) =>
+      h("li", {}, name(pathOf(source)), ": ", messageOf(why)),
+    );
+    const retry = () => this.#upload(Promise.resolve(failed.map(({ source }) => source)), target);
+    const dismiss = () => {
+      this.#isKept = this.#hasFailures = false;
+      fill(this.#element);
+    };
+    return notice(
+      "bad",
+      h(
+        "div",
+        "spread",
+        `${count(failed.length, "file")} failed:`,
+        h(
+          "div",
+          "row",
+          button(`Retry ${count(failed.length, "file")}`, retry, { icon: "refresh" }),
+          button("Dismiss", dismiss),
+        ),
+      ),
+      list,
+      more,
+    );
   }
 }
 
@@ -207,12 +275,13 @@ class Uploads {
  * @param {View} view
  * @param {string} path
  * @param {File} file
+ * @param {(bytes: number) => void} onSent
  * @param {AbortSignal} signal
  */
-async function send({ api, project }, path, file, signal) {
+async function send({ api, project }, path, file, onSent, signal) {
   for (let tries = 1; ; tries++) {
     try {
-      return await api.write(project, path, file, signal);
+      return await api.write(project, path, file, onSent, signal);
     } catch (problem) {
       if (!isRefusal(problem, "busy") || tries === BUSY_TRIES) throw problem;
       await new Promise((resolve) => setTimeout(resolve, 2000));

@@ -2,9 +2,9 @@
 
 import { segment } from "./api.js";
 import { ask } from "./dialog.js";
-import { address, h } from "./dom.js";
-import { bytes, duration, number } from "./format.js";
-import { fetched, sliced, table } from "./lists.js";
+import { h } from "./dom.js";
+import { bytes, duration, exactBytes, name, number } from "./format.js";
+import { fetchAll, sliced, table } from "./lists.js";
 import { button, card, empty, facts, field, heading, select, toast, unseen } from "./widgets.js";
 
 /** @import {Account, Limits, View} from "./types.js" */
@@ -28,7 +28,7 @@ function periods() {
 export async function usagePage(view) {
   const { api, key, params } = view;
   const isAdmin = key.scope === "admin";
-  if (!isAdmin && api.user) {
+  if (!isAdmin && view.place.user) {
     return [
       heading("Usage", null),
       empty(
@@ -42,16 +42,25 @@ export async function usagePage(view) {
   const { id, since, until } = all.find((each) => each.id === params.get("period")) ?? all[0];
   /** @type {{accounts: Line[], attested_price: number | null}} */
   const { accounts, attested_price: price } = await api.get(isAdmin ? "admin/usage" : "usage", { since, until });
-  const sum = (/** @type {"runs" | "cpu_ms" | "attested_runs"} */ of) =>
-    accounts.reduce((total, line) => total + line[of], 0);
+  const sum = (/** @type {"runs" | "cpu_ms" | "attested_runs" | "amount"} */ of) =>
+    accounts.reduce((total, line) => total + (line[of] ?? 0), 0);
+  const money = (/** @type {number | null} */ amount) =>
+    (amount ?? 0).toLocaleString("en", { maximumFractionDigits: 8 });
+  const total = {
+    account: "",
+    runs: sum("runs"),
+    cpu_ms: sum("cpu_ms"),
+    attested_runs: sum("attested_runs"),
+    amount: sum("amount"),
+  };
   /** @type {Column<Line>[]} */
   const columns = [
-    ["Account", (line) => line.account],
+    ["Account", (line) => (line === total ? h("strong", {}, "Total") : name(line.account))],
     ["Runs", (line) => number(line.runs), "number"],
     ["CPU", (line) => duration(line.cpu_ms), "number"],
     ["With a receipt", (line) => number(line.attested_runs), "number"],
   ];
-  if (price !== null) columns.push([`Amount, at ${price}`, (line) => String(line.amount), "number"]);
+  if (price !== null) columns.push([`Amount, at ${price}`, (line) => money(line.amount), "number"]);
   return [
     heading(
       "Usage",
@@ -60,30 +69,32 @@ export async function usagePage(view) {
         "Period",
         all.map((each) => [each.id, each.title]),
         id,
-        (period) => (location.hash = address("usage", { period })),
+        (period) => (location.hash = view.link("usage", { period })),
       ),
     ),
     h(
       "div",
       "card totals",
       facts([
-        ["Runs", number(sum("runs"))],
-        ["CPU time", duration(sum("cpu_ms"))],
-        ["With a receipt", number(sum("attested_runs"))],
+        ["Runs", number(total.runs)],
+        ["CPU time", duration(total.cpu_ms)],
+        ["With a receipt", number(total.attested_runs)],
+        price !== null && ["Amount", money(total.amount)],
       ]),
     ),
     card(
       "By account",
       accounts.length > 0
-        ? table("Usage by account", columns, sliced(accounts))
+        ? table("Usage by account", columns, sliced(accounts.length > 1 ? [total, ...accounts] : accounts))
         : h("p", "pad muted", "Nothing ran in this period."),
     ),
-    isAdmin && (await limitsCard(view)),
+    await limitsCard(view),
   ];
 }
 
 /** @param {View} view */
 async function limitsCard(view) {
+  const isAdmin = view.key.scope === "admin";
   /**
    * @param {keyof Limits} limit
    * @param {(value: number) => string} show
@@ -96,21 +107,31 @@ async function limitsCard(view) {
     };
   /** @type {Column<Account>[]} */
   const columns = [
-    ["Account", (account) => account.name],
+    ["Account", (account) => name(account.name)],
     ["Stored", (account) => bytes(account.stored_bytes), "number"],
-    ["Quota", cell("storage", bytes), "number optional"],
-    ["Runs at once", cell("concurrency", number), "number optional"],
-    ["Calls a minute", cell("rate", number), "number optional"],
-    [
+    ["Quota", cell("storage", bytes), "number"],
+    ["Runs at once", cell("concurrency", number), isAdmin ? "number optional" : "number"],
+    ["Calls a minute", cell("rate", number), isAdmin ? "number optional" : "number"],
+  ];
+  if (isAdmin) {
+    columns.push([
       unseen("Actions"),
       (account) => button("Limits", () => askForLimits(view, account), { title: `Limits of ${account.name}` }),
       "number",
-    ],
-  ];
-  return card(
-    "Storage and limits",
-    table("Limits", columns, await fetched("accounts", (cursor) => view.api.get("admin/accounts", { cursor }))),
-  );
+    ]);
+  }
+  const accounts = isAdmin ? await allAccounts(view) : [await view.api.get("account")];
+  return card("Storage and limits", table("Limits", columns, sliced(accounts)));
+}
+
+/**
+ * The server lists `local` only once it has a key, a limit or a file.
+ * @param {View} view
+ */
+async function allAccounts({ api }) {
+  /** @type {Account[]} */
+  const listed = await fetchAll("accounts", (cursor) => api.get("admin/accounts", { cursor }));
+  return [await api.as({ account: "local" }).get("account"), ...listed.filter((each) => each.name !== "local")];
 }
 
 /**
@@ -118,13 +139,18 @@ async function limitsCard(view) {
  * @param {Account} account
  */
 function askForLimits({ api, reload }, { name, overrides }) {
-  const input = (/** @type {keyof Limits} */ limit) =>
-    h("input", { value: overrides[limit], placeholder: "the server's setting" });
-  const inputs = { storage: input("storage"), concurrency: input("concurrency"), rate: input("rate") };
+  const input = (/** @type {string | number | null} */ value) =>
+    h("input", { value, placeholder: "the server's setting" });
+  const { storage, concurrency, rate } = overrides;
+  const inputs = {
+    storage: input(storage === null ? null : exactBytes(storage)),
+    concurrency: input(concurrency),
+    rate: input(rate),
+  };
   ask({
     title: `Limits of ${name}`,
     content: [
-      field("Quota", inputs.storage, "Bytes, or a size such as 10GiB."),
+      field("Quota", inputs.storage, "A size, such as 500MiB or 10GiB."),
       field("Runs at once", inputs.concurrency),
       field("Calls a minute", inputs.rate),
     ],

@@ -2,6 +2,7 @@
 
 import { fill, h, icon } from "./dom.js";
 import { name, number, visible } from "./format.js";
+import { reworded } from "./wording.js";
 
 /** @import {Child, IconName} from "./dom.js" */
 /** @typedef {"good" | "warn" | "bad" | "plain"} Tone */
@@ -89,7 +90,9 @@ export function messageOf(problem) {
  * @param {string} text
  */
 export function prose(text) {
-  return text.split(/`([^`\n]+)`/).flatMap((part, at) => (at % 2 ? [h("code", {}, visible(part))] : visible(part)));
+  return reworded(text)
+    .split(/`([^`\n]+)`/)
+    .flatMap((part, at) => (at % 2 ? [h("code", {}, visible(part))] : visible(part)));
 }
 
 /** @param {unknown} problem */
@@ -174,12 +177,12 @@ export function select(label, options, chosen, onChange) {
   return element;
 }
 
-/** @param {[string, Child | Child[]][]} pairs */
+/** @param {([string, Child | Child[]] | false)[]} pairs */
 export function facts(pairs) {
   return h(
     "dl",
     "facts",
-    pairs.map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))),
+    pairs.filter((pair) => pair !== false).map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))),
   );
 }
 
@@ -190,10 +193,11 @@ export function unseen(text) {
 
 /**
  * @param {string[]} paths
- * @param {number} [most]
+ * @param {number} [total] if the paths are only the first of them
  */
-export function names(paths, most = 8) {
-  const rest = paths.length > most && h("li", {}, `and ${number(paths.length - most)} more`);
+export function names(paths, total = paths.length) {
+  const most = Math.min(paths.length, 8);
+  const rest = total > most && h("li", {}, `${most > 0 ? "and " : ""}${number(total - most)} more`);
   return h(
     "ul",
     "names",
@@ -212,7 +216,7 @@ export function toast(text, { tone = "good", warnings: sentences = [] } = {}) {
   const close = () => element.remove();
   const element = h(
     "div",
-    "toast",
+    `toast ${tone}`,
     notice(
       sentences.length > 0 ? "warn" : tone,
       h("p", {}, text),
@@ -221,9 +225,22 @@ export function toast(text, { tone = "good", warnings: sentences = [] } = {}) {
     button("", close, { icon: "close", style: "quiet", title: "Dismiss" }),
   );
   const all = /** @type {HTMLElement} */ (document.getElementById("toasts"));
+  [...all.children].find((each) => each.textContent === element.textContent)?.remove();
   all.append(element);
   if (all.children.length > 3) all.firstElementChild?.remove();
   if (tone === "good" && sentences.length === 0) {
     setTimeout(() => element.matches(":hover, :focus-within") || close(), 8000);
   }
+}
+
+export function clearFailures() {
+  document.querySelectorAll(".toast.bad").forEach((each) => each.remove());
+}
+
+/**
+ * @param {string} label
+ * @param {() => void} onInput
+ */
+export function searchBox(label, onInput) {
+  return h("input", { type: "search", "aria-label": label, placeholder: label, input: onInput });
 }

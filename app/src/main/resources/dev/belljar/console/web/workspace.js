@@ -1,77 +1,92 @@
-// A signed-in tab: whom it acts for, and which page it shows.
+// A signed-in tab. It draws the page that the address names.
 
-import { Api } from "./api.js";
-import { address, fill, h } from "./dom.js";
+import { Api, isRefusal } from "./api.js";
+import { fill, h, keepPolling } from "./dom.js";
 import { Frame } from "./frame.js";
-import { recall, remember } from "./memory.js";
-import { closedPage, opens, PAGES } from "./pages.js";
+import { closedPage, foreignPage, opens, PAGES } from "./pages.js";
+import { address, idOf, readAddress, requireSendable } from "./place.js";
 import { listenForShortcuts } from "./shortcuts.js";
-import { button, failure, heading, loading } from "./widgets.js";
+import { button, clearFailures, failure, heading, loading } from "./widgets.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Page} from "./pages.js" */
-/** @import {Key} from "./types.js" */
-/** @typedef {{account: string, user: string, project: string}} Place */
+/** @import {Place} from "./place.js" */
+/** @import {Identity, Waiting} from "./types.js" */
 
 const POLL_MS = 5000;
 const SLOW_MS = 250;
 
 export class Workspace {
-  #secret;
   #shown = new AbortController();
-  #chosen = new AbortController();
+  #knownAccounts = new Set(["local"]);
 
   /**
    * @param {string} secret
-   * @param {Key & {version: string}} key
+   * @param {Identity} key
    * @param {(reason?: string) => void} leave
    */
   constructor(secret, key, leave) {
-    this.#secret = secret;
     this.key = key;
     this.leave = leave;
-    const kept = recall("place");
+    /** The key's own, for no account or user in particular. */
+    this.api = new Api(secret, {}, () => leave("That key has been revoked, so you were signed out."));
     /** @type {Place} */
-    this.place =
-      kept?.keyId === key.id
-        ? kept
-        : { account: key.scope === "admin" ? "local" : key.account, user: "", project: "default" };
-    this.api = this.#connect();
+    this.place = { account: key.scope === "admin" ? "local" : key.account, user: "", project: "default" };
     this.frame = new Frame(this);
-    addEventListener("hashchange", () => this.show());
-    listenForShortcuts();
-    setInterval(() => document.hidden || this.#poll(), POLL_MS);
-    this.#poll();
-  }
-
-  #connect() {
-    return new Api(this.#secret, this.place, () => this.leave("That key has been revoked, so you were signed out."));
+    addEventListener("hashchange", () => {
+      // What they ask and tell is about the page that was left.
+      document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+      clearFailures();
+      this.show();
+    });
+    listenForShortcuts((page) => address(page, this.place));
+    const count = () => this.#countWaiting().catch(() => {});
+    keepPolling(count, POLL_MS);
+    count();
   }
 
   /** This also finds out that the key has been revoked, while nothing is clicked. */
-  async #poll() {
-    const api = this.api;
-    const reply = await api.get(opens(this.key, "approve") ? "approvals" : "whoami").catch(() => null);
-    if (reply?.approvals && api === this.api) this.frame.noteWaiting(reply.approvals.length);
+  async #countWaiting() {
+    if (this.key.scope === "admin") {
+      /** @type {Waiting[]} */
+      const accounts = (await this.api.get("admin/approvals")).accounts;
+      this.frame.noteWaiting(accounts.reduce((sum, each) => sum + each.waiting, 0));
+    } else if (this.key.scope === "approve") {
+      this.frame.noteWaiting((await this.api.get("approvals")).approvals.length);
+    } else {
+      await this.api.get("whoami");
+    }
   }
 
   #route() {
-    const [, id, search] = /^#\/([a-z]*)(?:\?(.*))?$/s.exec(location.hash) ?? [];
+    const { id, place, params } = readAddress(this.place);
     const page = PAGES.find((each) => each.id === id) ?? PAGES.find((each) => opens(this.key, each.needs)) ?? PAGES[0];
-    return { page, params: new URLSearchParams(search) };
+    return { page, place, params };
   }
 
-  /** @param {Partial<Place>} change */
-  moveTo(change) {
-    this.place = { ...this.place, ...change };
-    if (change.account !== undefined) {
-      this.#chosen.abort();
-      this.#chosen = new AbortController();
-      this.api = this.#connect();
-      this.#poll();
-    }
+  /**
+   * An admin key may name any account, and its first run would make one of a mistyped name.
+   * @param {Place} place
+   */
+  async requireReal(place) {
+    requireSendable(place);
+    const { account } = place;
+    if (this.key.scope !== "admin" || this.#knownAccounts.has(account)) return;
+    await this.api
+      .as({ account })
+      .get("account")
+      .catch((problem) => {
+        throw isRefusal(problem, "not_found")
+          ? new Error(`There is no account ${account}. Check the spelling, or make a key for it under Keys.`)
+          : problem;
+      });
+    this.#knownAccounts.add(account);
+  }
+
+  /** @param {Place} place */
+  moveTo(place) {
     const { page, params } = this.#route();
-    history.pushState(null, "", address(page.id, { project: params.has("project") ? this.place.project : null }));
+    history.pushState(null, "", address(page.id, place, { only: params.get("only") }));
     return this.show(false);
   }
 
@@ -79,13 +94,15 @@ export class Workspace {
   async show(isNew = true) {
     this.#shown.abort();
     const { signal } = (this.#shown = new AbortController());
-    const { page, params } = this.#route();
-    this.place.project = params.get("project") || this.place.project;
-    remember("place", { ...this.place, keyId: this.key.id });
-    this.frame.markCurrent(page);
+    const { page, place, params } = this.#route();
+    history.replaceState(null, "", address(page.id, place, Object.fromEntries(params)));
     const { main } = this.frame;
     const hadFocus = main.contains(document.activeElement);
     const focused = document.activeElement?.getAttribute("data-focus");
+    // Never one place's page under another's name.
+    if (idOf(place) !== idOf(this.place)) fill(main, loading());
+    this.place = place;
+    this.frame.markCurrent(page);
     const slow = setTimeout(() => isNew && !signal.aborted && fill(main, loading()), SLOW_MS);
     main.ariaBusy = "true";
     const content = await this.#draw(page, params, signal).catch((problem) => [
@@ -95,7 +112,7 @@ export class Workspace {
         "div",
         "row",
         button("Try again", () => this.show()),
-        params.size > 0 && h("a", { class: "button", href: address(page.id) }, `Back to ${page.title}`),
+        params.size > 0 && h("a", { class: "button", href: address(page.id, place) }, `Back to ${page.title}`),
       ),
     ]);
     clearTimeout(slow);
@@ -106,7 +123,7 @@ export class Workspace {
     if (isNew || hadFocus || document.activeElement === document.body) {
       const same = focused ? main.querySelector(`[data-focus="${CSS.escape(focused)}"]`) : null;
       /** @type {HTMLElement | null} */ (same ?? main.querySelector("h1"))?.focus({ preventScroll: true });
-      if (isNew && !same) scrollTo(0, 0);
+      if (isNew && !same) this.frame.element.parentElement?.scrollTo(0, 0);
     }
   }
 
@@ -117,28 +134,30 @@ export class Workspace {
    * @returns {Promise<Child[]>}
    */
   async #draw(page, params, left) {
-    const { api, key } = this;
-    const { account, project } = this.place;
+    const { key, place } = this;
     // The pages that can change a project must know whether it is a real folder.
     const usesProject = ["playground", "runs", "files"].includes(page.id) && opens(key, "tools");
     this.frame.showPlace(usesProject);
     if (!opens(key, page.needs)) return closedPage(page, key);
+    if (key.scope !== "admin" && place.account !== key.account) return foreignPage(page, key, place);
+    const isServerWide = page.needs === "admin";
+    if (!isServerWide) await this.requireReal(place);
+    const api = isServerWide ? this.api : this.api.as(place);
     const { projects, folders } = usesProject ? await api.get("projects") : { projects: [], folders: [] };
     left.throwIfAborted();
-    const isFolder = folders.includes(project);
+    const isFolder = folders.includes(place.project);
     if (usesProject) this.frame.showProjects(projects, isFolder);
-    const reload = () => this.show(false);
     return page.draw({
       api,
       key,
-      account,
-      project,
+      place,
+      project: place.project,
       isFolder,
       params,
       left,
-      dropped: this.#chosen.signal,
-      reload,
-      noteWaiting: (count) => this.frame.noteWaiting(count),
+      link: (to, values) => address(to, place, values),
+      reload: () => this.show(false),
+      recount: () => this.#countWaiting(),
     });
   }
 }
