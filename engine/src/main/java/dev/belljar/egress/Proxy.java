@@ -133,11 +133,11 @@ final class Proxy extends Handler.Wrapper {
         @Override
         protected org.eclipse.jetty.client.Request newProxyToServerRequest(Request request, HttpURI uri) {
             var channel = dialled(request);
-            var onward = getHttpClient()
-                    .newRequest(uri.getHost(), port(uri))
-                    .method(request.getMethod())
-                    .path(uri.getPathQuery())
-                    .transport(new Dialled(channel));
+            // Jetty would take what follows two slashes for a host. A whole URI cannot have a bare | or {, as paths do.
+            var addressed = uri.getPath().startsWith("//")
+                    ? getHttpClient().newRequest(uri.toURI())
+                    : getHttpClient().newRequest(uri.getHost(), port(uri)).path(uri.getPathQuery());
+            var onward = addressed.method(request.getMethod()).transport(new Dialled(channel));
             TunnelEndPoint.of(request).onHangUp(() -> {
                 var _ = onward.abort(new EofException("the sandbox has hung up"));
                 IO.close(channel);

@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import org.eclipse.jetty.http.HttpHeader;
@@ -34,6 +35,10 @@ final class Mirror implements AutoCloseable {
 
     /** So that an install waits once for an index that is down, and not for each package. */
     private static final Duration REST = Duration.ofSeconds(15);
+
+    /** The index lacks a package, or takes no HEAD. */
+    private static final Set<Integer> NO_FAULT =
+            Set.of(HttpStatus.NOT_FOUND_404, HttpStatus.METHOD_NOT_ALLOWED_405, HttpStatus.NOT_IMPLEMENTED_501);
 
     private static final String LINKS = " links";
 
@@ -83,7 +88,7 @@ final class Mirror implements AutoCloseable {
     /** Throws unless the index answers, whether or not it has the package. */
     void probe(String name) throws IOException {
         try (var answer = upstream.ask("HEAD", source.base() + format.pathOf(name), Map.of(), SHORT_PATIENCE)) {
-            if (answer.status() != HttpStatus.NOT_FOUND_404 && answer.status() != HttpStatus.METHOD_NOT_ALLOWED_405) {
+            if (!NO_FAULT.contains(answer.status())) {
                 requireOk(answer);
             }
         }

@@ -139,6 +139,23 @@ class ProxyTest extends Rig {
     }
 
     @Test
+    void aPathThatLooksLikeAHostOrHasBareSignsIsPassedOnAsItIs() throws Exception {
+        try (var server = rawListener();
+                var _ = gateway.open(sandbox, gateway.access("local"))) {
+            for (String path : List.of("//other/a?b", "/a?b=c|{d}")) {
+                String ask = "ask('GET http://a.example.com" + path + " HTTP/1.0\\r\\n\\r\\n')";
+                try (var _ = sandbox.spawn(Command.of("python3", "-c", RAW + ask));
+                        var client = server.accept()) {
+                    String line = "GET " + path + " HTTP/1.";
+                    assertThat(client.getInputStream().readNBytes(line.length()))
+                            .asString()
+                            .isEqualTo(line);
+                }
+            }
+        }
+    }
+
+    @Test
     void eachRequestOfAConnectionIsChecked() throws IOException {
         var visit = visit("""
             import http.client, urllib.request
