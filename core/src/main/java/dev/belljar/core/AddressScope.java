@@ -13,17 +13,18 @@ public enum AddressScope {
     /** Link-local addresses, and the others at which clouds hand out a machine's credentials. */
     METADATA;
 
-    private record Range(byte[] first, int bits) {
+    private record Range(InetAddress first, int bits) {
         static List<Range> of(String... ranges) {
             return Stream.of(ranges)
                     .map(range -> range.split("/", 2))
-                    .map(parts -> new Range(InetAddress.ofLiteral(parts[0]).getAddress(), Integer.parseInt(parts[1])))
+                    .map(parts -> new Range(InetAddress.ofLiteral(parts[0]), Integer.parseInt(parts[1])))
                     .toList();
         }
 
         boolean has(byte[] address) {
-            return address.length == first.length
-                    && new BigInteger(1, address).xor(new BigInteger(1, first)).bitLength() <= 8 * first.length - bits;
+            byte[] start = first.getAddress();
+            return address.length == start.length
+                    && new BigInteger(1, address).xor(new BigInteger(1, start)).bitLength() <= 8 * start.length - bits;
         }
     }
 

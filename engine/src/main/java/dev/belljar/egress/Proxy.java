@@ -68,7 +68,7 @@ final class Proxy extends Handler.Wrapper {
             endPoint.onHangUp(() -> IO.close(channel));
             request.setAttribute(DIALLED, channel);
         } catch (Dialer.Refused e) {
-            return Front.refuse(request, response, callback, HttpStatus.FORBIDDEN_403, e.getMessage());
+            return Front.refuse(request, response, callback, HttpStatus.FORBIDDEN_403, String.valueOf(e.getMessage()));
         } catch (IOException e) {
             String why = e instanceof UnknownHostException ? "the name has no address" : Text.reason(e);
             String warning = "The connection to " + target + " is allowed, but failed: " + why + ".";

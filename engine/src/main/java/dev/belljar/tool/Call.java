@@ -1,9 +1,9 @@
 package dev.belljar.tool;
 
-import dev.belljar.egress.Access;
 import dev.belljar.approval.Person;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
+import dev.belljar.egress.Access;
 import dev.belljar.ledger.Claim;
 import dev.belljar.ledger.Order;
 import dev.belljar.sandbox.OutputListener;
