@@ -159,6 +159,19 @@
                     </org.codehaus.plexus.components.io.filemappers.RegExpFileMapper>
                   </fileMappers>
                 </artifactItem>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>xterm</artifactId>
+                  <version>4.9.0</version>
+                  <includes>**/lib/xterm.js,**/css/xterm.css,**/LICENSE</includes>
+                  <fileMappers>
+                    <org.codehaus.plexus.components.io.filemappers.FlattenFileMapper/>
+                    <org.codehaus.plexus.components.io.filemappers.RegExpFileMapper>
+                      <pattern>^LICENSE$</pattern>
+                      <replacement>LICENSE-xterm</replacement>
+                    </org.codehaus.plexus.components.io.filemappers.RegExpFileMapper>
+                  </fileMappers>
+                </artifactItem>
               </artifactItems>
             </configuration>
           </execution>
