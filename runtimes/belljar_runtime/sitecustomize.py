@@ -95,7 +95,9 @@ class _Finder:
         return spec
 
 
-def install() -> None:
+def install(only: str = "") -> None:
+    for name in _hooks.keys() - {only} if only else ():
+        del _hooks[name]
     sys.meta_path.insert(0, _Finder)
     for name in _hooks.keys() & sys.modules.keys():
         _fit(name, sys.modules[name])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import resource
 
-from belljar_guest import SOURCES, kernel
+from belljar_guest import SOURCES, kernel, layer
 from belljar_guest.wire import GuestError
 
 TYPE_CHECKING = False
@@ -21,7 +21,10 @@ def confine(setup: Message, host: int, forked: bool, alone: bool) -> None:
         _leave_the_templates_namespaces()
     if "mount" in setup["duties"]:
         for each in setup["mounts"]:
-            mount(**each, volume=setup["volume"] if each["path"] == setup["workdir"] else "none", host=host)
+            if each["path"] == "/":
+                layer.enter(each["options"])
+            else:
+                mount(**each, volume=setup["volume"] if each["path"] == setup["workdir"] else "none", host=host)
         # After the mounts, so that they and the network belong to a namespace in which the code is nobody at all.
         if forked:
             _enter_own_user_namespace()

@@ -10,10 +10,11 @@ TEMPLATE = 3  # Native only: become a template. READY follows each library, and 
 SETUP = 4  # Confine yourself, check that it holds, and start the worker. READY follows.
 
 # These open a stream.
+EXPIRE = 7  # End the sandbox after so many seconds, unless this stream is closed first.
 ACCEPT = 8  # The code's next connection to the tunnel's port. READY follows, then DATA. SETTLE ends it.
 LIST = 9  # DONE follows, with some of the files in a folder.
 RUN = 10  # For the worker: DATA and CODE, then START. ENDED ends it.
-SPAWN = 11  # Start a process. ENDED ends it.
+SPAWN = 11  # Start a process. READY follows with its id, and ENDED ends it.
 CONNECT = 12  # A byte channel to a port on the sandbox's loopback. READY or FAILED follows, then DATA.
 BATCH = 13  # Files to stage, up to SETTLE. REMOVED follows for each that was displaced or left out, then DONE.
 COLLECT = 14  # Report how the working directory differs from what was staged, up to COLLECTED.

@@ -22,11 +22,15 @@ class Frozen:
         self.own = own
         self.cpu = {pid: processes.cpu_seconds(pid) for pid in own | children}
         self.killed: set[int] = set()
+        # A helper that the host has started meanwhile, to store the files. The host bounds its time.
+        self.spared = 0
         # When it must look again, even if no child of ours has woken.
         self.due = None if self.cpu.keys() <= own else time.monotonic() + LOOK_SECONDS
 
     def look(self) -> None:
         self.due = self.due and time.monotonic() + LOOK_SECONDS
+        if self.family.statuses.get(self.spared, 0) is None:
+            return
         stopped = self.family.stop_all(STOP_SECONDS, self.own)
         present = processes.others() - self.family.dying if stopped is None else stopped
         # A new process counts in full, or forks could each stay under the allowance.

@@ -24,6 +24,7 @@ CLONE_NEWNET = 0x40000000
 MS_RDONLY = 1
 MS_NOSUID = 2
 MS_NODEV = 4
+MS_REMOUNT = 32
 MS_BIND = 0x1000
 MS_REC = 0x4000
 
@@ -45,6 +46,7 @@ _SIGKILL, _SIGCHLD, _SIGSTOP = 9, 17, 19
 _STACKS, _STACK_BYTES = 1024, 512
 _MNT_DETACH = 2
 _SYS_RT_SIGACTION = {"x86_64": 13, "aarch64": 134}
+_SYS_PIVOT_ROOT = {"x86_64": 155, "aarch64": 41}
 _SYS_OPEN_TREE, _SYS_MOVE_MOUNT = 428, 429
 _AT_FDCWD, _OPEN_TREE_CLONE, _MOVE_MOUNT_F_EMPTY_PATH = -100, 1, 4
 _SYS_PIDFD_OPEN = 434
@@ -123,6 +125,26 @@ def attach_mount(descriptor: int, path: str) -> None:
 def detach(target: str) -> None:
     """Unmounts it and all beneath it."""
     _checked(_libc.umount2(os.fsencode(target), _MNT_DETACH), f"umount {target}")
+
+
+def pivot_root(folder: str) -> None:
+    """Makes the mount this namespace's root, and detaches the old one."""
+    os.chdir(folder)
+    name = ctypes.create_string_buffer(b".")
+    here = ctypes.addressof(name)
+    _checked(_syscall(_SYS_PIVOT_ROOT[os.uname().machine], here, here, 0), "pivot_root")
+    detach(".")
+    os.chdir("/")
+
+
+def mounts() -> list[tuple[str, bytes, bytes]]:
+    """The path, options and type of each, in the order in which they were made."""
+    lines = [line.split(b" ") for line in read_file("/proc/self/mountinfo").splitlines()]
+    return [(_unescaped(fields[4]), fields[5], fields[fields.index(b"-") + 1]) for fields in lines]
+
+
+def _unescaped(path: bytes) -> str:
+    return os.fsdecode(path.decode("unicode_escape").encode("latin-1") if b"\\" in path else path)
 
 
 def empty_the_bounding_set() -> None:

@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from belljar_guest.wire import Link, Message
 
+_LAYER = (b"rw", b"overlay")
+
 
 def check(setup: Message, link: Link, alone: bool) -> None:
     _check_identity(alone)
@@ -68,13 +70,14 @@ def _check_network() -> None:
 
 
 def _check_mounts(scratch: dict[str, int]) -> None:
-    mounts = [line.split(b" ")[4:6] for line in kernel.read_file("/proc/self/mountinfo").splitlines()]
+    mounts = kernel.mounts()
     # Not statvfs: gVisor leaves its flags out.
-    roots = [options for point, options in mounts if point == b"/"]
-    _require(bool(roots) and roots[-1].startswith(b"ro"), "its root is writable")
-    for point, options in mounts:
+    roots = [options for path, options, _ in mounts if path == "/"]
+    _require("/" in scratch or (bool(roots) and roots[-1].startswith(b"ro")), "its root is writable")
+    if "/" in scratch:  # An overlay reports the size of what it writes to.
+        scratch = {**{path: scratch["/"] for path, how, kind in mounts if (how[:2], kind) == _LAYER}, **scratch}
+    for path, options, _ in mounts:
         if options.startswith(b"rw"):
-            path = os.fsdecode(point.decode("unicode_escape").encode("latin-1") if b"\\" in point else point)
             writable = os.access(path, os.W_OK) and (os.path.isdir(path) or os.path.isfile(path))
             _require(path in scratch or not writable, f"{path} is writable")
     for path, size in scratch.items():

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 _TIOCSCTTY, _TIOCSWINSZ = 0x540E, 0x5414
 
 
+class _NoFolder(OSError):
+    reason = "no_folder"
+
+
 class Process(Stream):
     """A process that leads a session of its own. Its stream ends once it has, and its output is closed."""
 
@@ -40,6 +44,9 @@ class Process(Stream):
     @classmethod
     def spawn(cls, link: Link, number: int, family: Processes, setup: Message, command: Message) -> Process:
         near: tuple[int, ...]
+        folder = command["folder"] or setup["workdir"]
+        if not os.path.isdir(folder):
+            raise _NoFolder(folder)
         if command["terminal"]:
             master, slave = os.openpty()
             _resize(master, command["terminal"])
@@ -51,20 +58,24 @@ class Process(Stream):
             os.setsid()
             if command["terminal"]:
                 fcntl.ioctl(0, _TIOCSCTTY, 0)
-            worker.enter(setup)
+            worker.enter({**setup, "workdir": folder})
             # As for a program, when memory runs out. Until its exec, its own /proc would be closed to it.
             kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
             if os.access("/proc/self/oom_score_adj", os.W_OK):
                 kernel.write_file("/proc/self/oom_score_adj", b"1000")
             os.environ.update(command["environment"])
+            if command["helper"]:
+                worker.help_with(command["arguments"])
             worker.execute([worker.find(command["arguments"][0]), *command["arguments"][1:]])
 
         try:
-            return cls(link, number, family, worker.fork(far, start), near)
+            process = cls(link, number, family, worker.fork(far, start), near)
         except OSError:
             for descriptor in {*near, *far}:
                 os.close(descriptor)
             raise
+        process.send_message(frames.READY, {"pid": process.pid})
+        return process
 
     def obey(self, kind: int, payload: bytes) -> None:
         if kind == frames.DATA:
@@ -203,9 +214,10 @@ class Connection(Stream):
         self.is_reading = self.is_writing = True
 
     @classmethod
-    def to_port(cls, link: Link, number: int, port: int) -> Connection:
-        connection = cls(link, number, _socket.socket(_socket.AF_INET, _socket.SOCK_STREAM))
-        connection.socket.connect_ex(("127.0.0.1", port))
+    def to_port(cls, link: Link, number: int, port: int, ipv6: bool) -> Connection:
+        family, address = (_socket.AF_INET6, "::1") if ipv6 else (_socket.AF_INET, "127.0.0.1")
+        connection = cls(link, number, _socket.socket(family, _socket.SOCK_STREAM))
+        connection.socket.connect_ex((address, port))
         return connection
 
     def obey(self, kind: int, payload: bytes) -> None:

@@ -8,7 +8,7 @@ import select
 import time
 from functools import partial
 
-from belljar_guest import frames, meter, processes, tunnel, wire
+from belljar_guest import frames, meter, processes, tunnel, wire, worker
 from belljar_guest.frozen import Frozen
 from belljar_guest.processes import Processes
 from belljar_guest.streams import Connection, Process, Program
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 # How long it may take to stop or to kill all processes.
 PATIENCE_SECONDS = 4.0
+LONGEST_WAIT_SECONDS = 86_400
 
 
 class Supervisor:
@@ -37,6 +38,8 @@ class Supervisor:
         self.setup = setup
         self.family = Processes(processes.watch_only_for_children())
         self.frozen: Frozen | None = None
+        # Those that the code itself had stopped when the sandbox was frozen.
+        self.suspended: set[int] = set()
         self.workspace = Workspace(setup["workdir"])
         self.streams: dict[int, Stream] = {}
         # Work that takes many turns. It is done one piece at a time, while processes and channels go on.
@@ -51,6 +54,8 @@ class Supervisor:
             from belljar_keeper.keeper import Keeper
 
             self.session = Keeper(self)
+        elif self.setup["lasting"]:
+            worker.furnish(self.setup)
         elif self.setup["runtime"]:
             self.streams[0] = Program(self.link, self.family, self.setup)
             self.workspace.stand_by()
@@ -81,7 +86,7 @@ class Supervisor:
         for descriptor, mask, _ in waits:
             events.register(descriptor, mask)
         soonest = min((each for each in limits if each is not None), default=None)
-        ready = dict(events.poll(None if soonest is None else max(0, soonest * 1000)))
+        ready = dict(events.poll(None if soonest is None else min(max(0, soonest), LONGEST_WAIT_SECONDS) * 1000))
         for descriptor, _, serve in waits:
             if descriptor in ready:
                 serve()
@@ -105,7 +110,7 @@ class Supervisor:
 
     def _obey(self, kind: int, number: int, payload: bytes) -> None:
         stream = self.streams.get(number)
-        if frames.ACCEPT <= kind <= frames.THAW:
+        if frames.EXPIRE <= kind <= frames.THAW:
             try:
                 self.streams[number] = self._open(kind, number, payload)
             except OSError as error:
@@ -128,6 +133,10 @@ class Supervisor:
             return tunnel.Accept(self.link, number, self.listener, self.streams)
         if kind == frames.BATCH:
             return _Batch(self, number, self.workspace.stage(self.session.room() if self.session else lambda _: True))
+        if kind == frames.SPAWN and self.frozen and (command := wire.parse(payload))["helper"]:
+            helper = Process.spawn(self.link, number, self.family, self.setup, command)
+            self.frozen.spared = helper.pid
+            return helper
         if kind in (frames.RUN, frames.SPAWN, frames.CONNECT):
             if self.frozen or self.session:
                 raise OSError("the sandbox is frozen")
@@ -136,13 +145,15 @@ class Supervisor:
                     waiting.is_alone = False
                 return Process.spawn(self.link, number, self.family, self.setup, wire.parse(payload))
             if kind == frames.CONNECT:
-                return Connection.to_port(self.link, number, wire.parse(payload)["port"])
+                return Connection.to_port(self.link, number, **wire.parse(payload))
             if 0 not in self.streams:
                 raise OSError("the sandbox has no worker left")
             self.streams[0].number = number
             return self.streams.pop(0)
         task = Task(self, number)
-        if kind == frames.MEASURE:
+        if kind == frames.EXPIRE:
+            task.backstop = time.monotonic() + wire.parse(payload)["seconds"]
+        elif kind == frames.MEASURE:
             task.finish(frames.DONE, meter.load(self.setup))
         elif kind == frames.LIST:
             task.finish(frames.DONE, {"paths": [path.decode(errors="replace") for path in list_files(payload)]})
@@ -156,8 +167,7 @@ class Supervisor:
         if kind != frames.THAW and not was_frozen and not self._freeze():
             task.finish(frames.FAILED, {"reason": "failed", "message": "its processes kept waking each other"})
         elif kind == frames.COLLECT:
-            complete = self.workspace.collect(task, wire.parse(payload))
-            self.is_collected = complete and (bool(self.session) or self.family.is_empty)
+            self._collect(task, wire.parse(payload))
         elif kind == frames.TAKE:
             self.workspace.take(task, wire.parse(payload))
         elif kind == frames.RESET and self.session:
@@ -168,9 +178,20 @@ class Supervisor:
         if not self.session and (kind == frames.THAW or not (was_frozen or (kind == frames.FREEZE and self.frozen))):
             self.frozen = None
             if not self.family.is_empty:
-                processes.signal(-1, _signal.SIGCONT)
+                # The youngest first, or a shell would wake to find its job stopped.
+                for pid in sorted(processes.others() - self.suspended, reverse=True):
+                    processes.signal(pid, _signal.SIGCONT)
+
+    def _collect(self, task: Task, caps: Message) -> None:
+        try:
+            self.is_collected = self.workspace.collect(task, caps) and (bool(self.session) or self.family.is_empty)
+        except OSError as error:  # As from a file that a stopped process has a lease on. The other streams go on.
+            self.is_collected, self.workspace.watch.is_lost = False, True
+            task.finish(frames.FAILED, wire.failure(error))
 
     def _freeze(self) -> bool:
+        others = () if self.family.is_empty else processes.others()
+        self.suspended = {pid for pid in others if processes.stat(f"/proc/{pid}")[:1] == [b"T"]}
         stopped = set() if self.family.is_empty else self.family.stop_all(PATIENCE_SECONDS, ())
         self.frozen = None if stopped is None else Frozen(self.family, set(), stopped)
         return stopped is not None

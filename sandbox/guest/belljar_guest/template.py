@@ -18,7 +18,7 @@ import os
 import select
 import sys
 
-from belljar_guest import frames, kernel, libraries, processes, wire, worker
+from belljar_guest import frames, kernel, layer, libraries, processes, wire, worker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def serve(link: wire.Link, request: Message) -> tuple[wire.Link, bool]:
         kernel.close_all_but(link.source, far, own_namespace)
         _start_inits(link.source, far, own_namespace)
     os.close(far)
+    if request["layer"]:
+        layer.prepare()
     for name in request["modules"]:
         __import__(name)
     if request["libraries"]:

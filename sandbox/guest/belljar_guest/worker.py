@@ -92,6 +92,18 @@ def become(setup: Message) -> NoReturn:
     raise wire.GuestError("the runtime returned")
 
 
+def furnish(setup: Message) -> None:
+    """In the supervisor of a lasting sandbox, once it is confined and before any code has run."""
+    _runtimes[0].furnish(setup)
+
+
+def help_with(arguments: list[str]) -> NoReturn:
+    """Hands a lasting sandbox's new process to the runtime, in place of a program."""
+    libraries.reseed()
+    _runtimes[0].serve(*arguments)
+    os._exit(0)
+
+
 def enter(setup: Message) -> None:
     os.chdir(setup["workdir"])
     os.environ["PWD"] = setup["workdir"]

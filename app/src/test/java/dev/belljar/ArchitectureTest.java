@@ -21,6 +21,7 @@ class ArchitectureTest {
             List.of(
                     "dev.belljar.cli..",
                     "dev.belljar.console..",
+                    "dev.belljar.e2b..",
                     "dev.belljar.http..",
                     "dev.belljar.mcp..",
                     "dev.belljar.peer..",
@@ -30,6 +31,7 @@ class ArchitectureTest {
             List.of("dev.belljar.tool.."),
             List.of(
                     "dev.belljar.session..",
+                    "dev.belljar.lasting..",
                     "dev.belljar.approval..",
                     "dev.belljar.testgen..",
                     "dev.belljar.grading..",

@@ -19,7 +19,7 @@ class DocsTest {
     private static final Pattern SOURCE = Pattern.compile("]\\(\\.\\./([^)]+)\\)");
 
     @ParameterizedTest
-    @ValueSource(strings = {"## Promises", "## With packages or egress"})
+    @ValueSource(strings = {"## Promises", "## With packages or egress", "## With sandboxes that last"})
     void eachPromiseOfTheThreatModelNamesItsSourceAndATestThatExists(String heading) throws IOException {
         var promises = rowsUnder(heading);
         assertThat(promises).hasSizeBetween(1, 15).allMatch(TEST.asPredicate().and(SOURCE.asPredicate()));

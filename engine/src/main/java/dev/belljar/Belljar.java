@@ -14,6 +14,8 @@ import dev.belljar.core.Progress;
 import dev.belljar.egress.Gateway;
 import dev.belljar.egress.Internet;
 import dev.belljar.grading.Grader;
+import dev.belljar.lasting.LastingSandboxes;
+import dev.belljar.lasting.ShellSessions;
 import dev.belljar.ledger.Retries;
 import dev.belljar.ledger.Runs;
 import dev.belljar.project.Erased;
@@ -40,6 +42,7 @@ import dev.belljar.tool.TestData;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -64,6 +67,8 @@ public final class Belljar implements AutoCloseable {
     private final Admission admission;
     private final Projects projects;
     private final Sessions sessions;
+    private final LastingSandboxes lasting;
+    private final ShellSessions shells;
     private final Approvals approvals;
     private final Grader grader;
     private final Gateway gateway;
@@ -72,12 +77,15 @@ public final class Belljar implements AutoCloseable {
         var budget = new Budget(settings);
         this.settings = settings;
         this.limits = budget.callLimits();
-        this.chooser = new BackendChooser(
-                Providers.candidates(settings, budget, progress),
-                new Trials(limits.oneShotProfile(Language.PYTHON)),
+        var trials = new Trials(limits.oneShotProfile(Language.PYTHON));
+        Function<Settings, BackendChooser> choosers = chosen -> new BackendChooser(
+                Providers.candidates(chosen, budget, progress),
+                trials,
                 settings.find(Options.ALLOW_WEAK_LIMITS).orElse(true));
+        this.chooser = choosers.apply(settings);
         this.sandboxes = new Sandboxes(chooser, budget.totalMemory());
 
+        sandboxes.offerImages(image -> choosers.apply(settings.with(Options.IMAGE, image)));
         this.store = new Store(settings);
         this.replicas = new Replicas(store);
         this.keys = new Keys(store);
@@ -100,6 +108,15 @@ public final class Belljar implements AutoCloseable {
         this.gateway = new Gateway(settings, System.getenv(), Internet.REAL, _ -> Optional.empty());
         this.runner = new Runner(admission, sandboxes, runs, gateway);
         this.sessions = new Sessions(runner, projects, store, replicas, budget.sessionLimits(limits));
+        this.lasting = new LastingSandboxes(
+                runner,
+                projects,
+                store,
+                replicas,
+                settings.get(Options.DATA),
+                budget.sandboxLimits(limits),
+                name -> new Images(settings, progress).has(name));
+        this.shells = new ShellSessions(runner, store, replicas, budget.sandboxLimits(limits));
         this.approvals = new Approvals(
                 store,
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
@@ -110,6 +127,7 @@ public final class Belljar implements AutoCloseable {
                 runner,
                 projects,
                 sessions,
+                shells,
                 approvals,
                 admission,
                 retries,
@@ -153,6 +171,7 @@ public final class Belljar implements AutoCloseable {
     public Replica join(String address, String fingerprint) {
         admission.share();
         sessions.share();
+        shells.share();
         var self = replicas.join(address, fingerprint);
         gateway.ownPorts()
                 .addReplicas(() -> Stream.concat(Stream.of(self), replicas.others().stream())
@@ -193,6 +212,10 @@ public final class Belljar implements AutoCloseable {
         return sessions;
     }
 
+    public LastingSandboxes lasting() {
+        return lasting;
+    }
+
     public Approvals approvals() {
         return approvals;
     }
@@ -210,6 +233,8 @@ public final class Belljar implements AutoCloseable {
                     approvals.erase(caller, Optional.of(name));
                     elsewhere.run();
                     sessions.closeOn(caller, name);
+                    shells.erase(caller, Optional.of(name));
+                    lasting.erase(caller, Optional.of(name));
                     sandboxes.forget(project.id()::equals);
                     return project.erase();
                 },
@@ -229,6 +254,8 @@ public final class Belljar implements AutoCloseable {
                     approvals.erase(caller, Optional.empty());
                     elsewhere.run();
                     sessions.erase(caller);
+                    shells.erase(caller, Optional.empty());
+                    lasting.erase(caller, Optional.empty());
                     sandboxes.forget(_ -> true);
                     return projects.eraseUser(account, user);
                 },
@@ -309,6 +336,8 @@ public final class Belljar implements AutoCloseable {
                 runs;
                 retries;
                 gateway) {
+            lasting.close();
+            shells.close();
             replicas.close();
             sessions.close();
             sandboxes.close();

@@ -3,11 +3,13 @@ package dev.belljar;
 import com.sun.management.OperatingSystemMXBean;
 import dev.belljar.config.NetworkOptions;
 import dev.belljar.config.Options;
+import dev.belljar.config.SandboxOptions;
 import dev.belljar.config.Setting;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.lasting.SandboxLimits;
 import dev.belljar.project.ProjectLimits;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
@@ -86,15 +88,28 @@ final class Budget {
                     ErrorCode.INVALID_ARGUMENT, "python-mode cannot be full while allow-full-mode is off.");
         }
         return new SessionLimits(
-                settings.find(Options.MAX_SESSIONS)
-                        .orElse(Math.clamp(
-                                totalMemory.bytes() / WAITING_SANDBOX.bytes(), LEAST_SESSIONS, MOST_SESSIONS)),
+                mostSessions(),
                 settings.get(Options.SESSION_IDLE),
                 Collections.min(List.of(settings.get(Options.MAX_SESSION_TIMEOUT), calls.maxTimeout())),
                 usuallyFull ? Mode.FULL : Mode.RESTRICTED,
                 settings.get(Options.ALLOW_FULL_MODE),
                 calls.output(),
                 calls.projectProfile(Language.PYTHON));
+    }
+
+    private int mostSessions() {
+        return settings.find(Options.MAX_SESSIONS)
+                .orElse(Math.clamp(totalMemory.bytes() / WAITING_SANDBOX.bytes(), LEAST_SESSIONS, MOST_SESSIONS));
+    }
+
+    SandboxLimits sandboxLimits(CallLimits calls) {
+        return new SandboxLimits(
+                calls.project(),
+                settings.get(SandboxOptions.ROOT_SIZE),
+                settings.get(SandboxOptions.MOST),
+                settings.get(SandboxOptions.MAX_TIMEOUT),
+                mostSessions(),
+                settings.get(Options.SESSION_IDLE));
     }
 
     ProjectLimits projectLimits() {

@@ -96,6 +96,11 @@ public final class Images {
         return images;
     }
 
+    boolean has(String name) {
+        return ImageName.isBuiltName(name)
+                && list().stream().anyMatch(image -> image.name().equals(name));
+    }
+
     public Path path(String name) {
         if (!shelf.has(name)) {
             throw new BelljarException(

@@ -40,6 +40,8 @@ public final class Main {
             McpCommand.class,
             McpConfigCommand.class,
             ServeCommand.class,
+            E2bEnvCommand.class,
+            SandboxesCommand.class,
             ApprovalCommands.Pending.class,
             ApprovalCommands.Approve.class,
             ApprovalCommands.Deny.class,

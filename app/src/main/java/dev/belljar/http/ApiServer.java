@@ -3,6 +3,7 @@ package dev.belljar.http;
 import dev.belljar.Belljar;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
+import dev.belljar.e2b.E2b;
 import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.operation.Monitor;
 import dev.belljar.peer.PeerPort;
@@ -56,10 +57,23 @@ public final class ApiServer {
         var backlog = new Backlog(
                 settings.get(Options.MAX_OUTPUT), belljar.admission().queue());
         var connections = new Connections(belljar.keys(), settings);
+        var callers = new Callers(belljar.keys(), connections, backlog);
+        var sites = new Sites(settings, listener);
+        var e2b = E2bGate.filter(
+                new E2b(belljar.lasting(), settings, listener.port()),
+                new E2bGate.Parts(
+                        callers,
+                        sites,
+                        bodies,
+                        belljar.admission(),
+                        drain,
+                        new Disconnects(),
+                        belljar.replicas(),
+                        peers.map(PeerPort::peers)));
         var routes = new Routes(
                 belljar,
-                new Callers(belljar.keys(), connections, backlog),
-                new Sites(settings, listener),
+                callers,
+                sites,
                 bodies,
                 mcp,
                 context -> new Forwarder(belljar.replicas(), peers.map(PeerPort::peers), context.req(), context.res()),
@@ -80,6 +94,8 @@ public final class ApiServer {
             });
             config.jetty.modifyServletContextHandler(context -> {
                 context.setErrorHandler(Errors::fromJetty);
+                // First: its streams hold a piece at a time, so they are no backlog.
+                context.addFilter(e2b, "/*", EnumSet.of(DispatcherType.REQUEST));
                 context.addFilter(CountedResponse.filter(backlog), "/*", EnumSet.of(DispatcherType.REQUEST));
                 context.getServletHandler().setDecodeAmbiguousURIs(true);
             });

@@ -100,12 +100,15 @@ final class Callers {
     }
 
     private Caller admit(HttpServletRequest request, String account, Optional<String> keyId) {
-        var caller = new Caller(account, single(request, USER_HEADER).map(Names::user));
+        return admit(request, new Caller(account, single(request, USER_HEADER).map(Names::user)), keyId);
+    }
+
+    Caller admit(HttpServletRequest request, Caller caller, Optional<String> keyId) {
         // Before its share is checked, so that the log says which account was turned away.
         Exchange.of(request).belongsTo(caller);
         if (account(request).isEmpty()) {
             backlog.admit(caller.account());
-            connections.claim(request, account, keyId);
+            connections.claim(request, caller.account(), keyId);
             request.setAttribute(ACCOUNT, caller.account());
         }
         return caller;

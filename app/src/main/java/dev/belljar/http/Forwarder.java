@@ -7,6 +7,8 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
+import dev.belljar.e2b.Gate;
+import dev.belljar.e2b.RawStreams;
 import dev.belljar.mcp.Routing;
 import dev.belljar.peer.PeerClient;
 import dev.belljar.peer.PeerClient.Reader;
@@ -26,11 +28,14 @@ import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.eclipse.jetty.client.BytesRequestContent;
+import org.eclipse.jetty.client.OutputStreamRequestContent;
 import org.eclipse.jetty.client.Request;
 import org.eclipse.jetty.client.Response;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
@@ -65,6 +70,83 @@ record Forwarder(Replicas replicas, Optional<Peers> peers, HttpServletRequest re
 
     /** Answers the request here, or relays the owner's response as it comes. */
     void serve(Optional<Owned> owned, byte[] body, Cancellation disconnected, Here here) throws IOException {
+        serve(owned, sent -> copy(sent, body), new Relay(request, response), disconnected, here);
+    }
+
+    /** The same for a body that is passed on as it arrives, and so can be sent only once. */
+    void serveStream(Owned owned, Cancellation disconnected, Here here) throws IOException {
+        var source = request.getInputStream();
+        var sent = new AtomicBoolean();
+        boolean hasBody = Bodies.isUnread(request);
+        Runnable requireUnsent = () -> {
+            if (hasBody && sent.get()) {
+                throw new BelljarException(ErrorCode.UNAVAILABLE, new Elsewhere().getMessage());
+            }
+        };
+        Consumer<Request> fill = copy -> {
+            requireUnsent.run();
+            sent.set(true);
+            copy(copy, new byte[0]).body(hasBody ? fed(content -> RawStreams.pump(source, content)) : null);
+        };
+        serve(Optional.of(owned), fill, new Relay(request, response), disconnected, () -> {
+            requireUnsent.run();
+            here.answer();
+        });
+    }
+
+    /** The same for a WebSocket, which travels between replicas as a request and a response that both go on. */
+    void serveTunnel(Owned owned, InputStream fromClient, OutputStream toClient, Cancellation disconnected, Here here)
+            throws IOException {
+        var opened = new CompletableFuture<Boolean>();
+        Consumer<Request> fill = copy -> copy(copy, new byte[0])
+                .method("POST")
+                .headers(all -> all.put(Gate.TUNNEL, "wanted"))
+                .body(fed(content -> {
+                    content.write(0);
+                    if (opened.join()) {
+                        RawStreams.pump(fromClient, content);
+                    }
+                }));
+        Reader<Boolean> reader = (reply, body) -> {
+            if (!reply.getHeaders().contains(Gate.TUNNEL)) {
+                return new Relay(request, response).read(reply, body);
+            }
+            opened.complete(true);
+            try {
+                RawStreams.pump(body, toClient);
+            } finally {
+                Connectors.cutOff(Exchange.of(request).endPoint());
+            }
+            return true;
+        };
+        try {
+            serve(Optional.of(owned), fill, reader, disconnected, here);
+        } finally {
+            opened.complete(false);
+        }
+    }
+
+    private interface Feed {
+        void into(OutputStream content) throws IOException;
+    }
+
+    /** Written on a thread of its own. A feed that fails breaks the request off, so no part passes for the whole. */
+    private static Request.Content fed(Feed feed) {
+        var content = new OutputStreamRequestContent((String) null);
+        Thread.startVirtualThread(() -> {
+            try {
+                feed.into(content.getOutputStream());
+                content.close();
+            } catch (IOException | RuntimeException e) {
+                content.fail(e);
+            }
+        });
+        return content;
+    }
+
+    private void serve(
+            Optional<Owned> owned, Consumer<Request> fill, Reader<Boolean> reader, Cancellation disconnected, Here here)
+            throws IOException {
         Supplier<Boolean> answered = () -> {
             try {
                 here.answer();
@@ -74,7 +156,7 @@ record Forwarder(Replicas replicas, Optional<Peers> peers, HttpServletRequest re
             }
         };
         try {
-            var _ = route(owned, sent -> copy(sent, body), disconnected, answered, new Relay(request, response));
+            var _ = route(owned, fill, disconnected, answered, reader);
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }

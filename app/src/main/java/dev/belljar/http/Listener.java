@@ -63,8 +63,11 @@ public final class Listener implements AutoCloseable {
     }
 
     public String url() {
-        return (isSecure() ? "https://" : "http://") + host + ":"
-                + channel.socket().getLocalPort();
+        return (isSecure() ? "https://" : "http://") + host + ":" + port();
+    }
+
+    int port() {
+        return channel.socket().getLocalPort();
     }
 
     public boolean isSecure() {

@@ -143,7 +143,7 @@ class ReferenceTest {
         var documented = new TreeSet<String>();
         for (String usage : firstCells(table(page("tools.md"), "Command"))) {
             var words = Stream.of(usage.split(" "))
-                    .takeWhile(word -> word.matches("[a-z][a-z/-]*"))
+                    .takeWhile(word -> word.matches("[a-z][a-z0-9/-]*"))
                     .toList();
             String parent = words.size() > 1 ? words.getFirst() + " " : "";
             Stream.of(words.getLast().split("/")).forEach(word -> documented.add("belljar " + parent + word));

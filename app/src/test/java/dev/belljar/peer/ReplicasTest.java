@@ -50,6 +50,13 @@ class ReplicasTest {
     }
 
     @Nested
+    class Sandboxes extends SandboxChecks {
+        Sandboxes() {
+            super(cluster);
+        }
+    }
+
+    @Nested
     class Mcp extends McpChecks {
         Mcp() {
             super(cluster);

@@ -38,12 +38,17 @@ public final class Certificates {
 
     /** For 127.0.0.1, and no name. */
     public Issued issue(String name, String kind) throws IOException {
+        return issue(name, kind, "IP:127.0.0.1");
+    }
+
+    public Issued issue(String name, String kind, String alternativeName) throws IOException {
         var issued = new Issued(Files.createDirectory(folder.resolve(name)));
         request(
                 kind,
                 name,
-                "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -keyout "
-                        + issued.key() + " | cat - ca.pem >" + issued.chain());
+                "-CA ca.pem -CAkey ca.key -addext subjectAltName='" + alternativeName
+                        + "' -addext basicConstraints=CA:FALSE -keyout " + issued.key() + " | cat - ca.pem >"
+                        + issued.chain());
         return issued;
     }
 

@@ -105,6 +105,11 @@ public final class BelljarClient implements AutoCloseable {
         return new Reply(connection.perform(Operation.SESSIONS)).list("sessions", SessionInfo::new);
     }
 
+    /** The caller's sandboxes that last, with their commands and files. */
+    public Sandboxes sandboxes() {
+        return new Sandboxes(connection);
+    }
+
     /** The calls that wait for a person. On a server this needs a client whose key has the scope {@code approve}. */
     public Approvals approvals() {
         return new Approvals(connection);

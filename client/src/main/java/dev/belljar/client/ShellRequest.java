@@ -33,6 +33,11 @@ public final class ShellRequest extends Request<ShellRequest> {
         return withArgument("input_files", paths);
     }
 
+    /** Keeps the shell's folder, variables and background jobs for later commands with the same id. */
+    public ShellRequest withSession(String sessionId) {
+        return withArgument("session_id", sessionId);
+    }
+
     /** Repeats a call that a person has approved, with the id from its {@link ConfirmationRequiredException}. */
     public ShellRequest withApproval(String approvalId) {
         return withArgument("approval_id", approvalId);

@@ -26,6 +26,7 @@ public final class Keys {
     /** Lets secret scanners, and people, tell what a stray key is for. */
     private static final String PREFIX = "belljar_";
 
+    private static final String E2B_PREFIX = "e2b_";
     private static final int RANDOM_BYTES = 32;
     private static final int ID_DIGITS = 16;
     private static final String SELECT = "SELECT id, account, scope, label, created_at, revoked_at FROM api_keys ";
@@ -74,6 +75,16 @@ public final class Keys {
                                 .key()));
     }
 
+    /** The same key, in the only form that older SDKs of E2B's accept. */
+    public static String forE2b(String key) {
+        return E2B_PREFIX + key.substring(PREFIX.length());
+    }
+
+    /** Takes either form. */
+    public static String fromE2b(String key) {
+        return key.startsWith(E2B_PREFIX) ? PREFIX + key.substring(E2B_PREFIX.length()) : key;
+    }
+
     /** Empty if it is no key, or has been revoked. */
     public Optional<KeyInfo> find(String key) {
         String hash = Sha256.of(key);
@@ -110,7 +121,7 @@ public final class Keys {
 
     /** Takes the key's id, or the key itself for one that was found lying about. A second time changes nothing. */
     public KeyInfo revoke(String idOrKey) {
-        String id = idOrKey.startsWith(PREFIX) ? idOf(idOrKey) : idOrKey;
+        String id = fromE2b(idOrKey).startsWith(PREFIX) ? idOf(fromE2b(idOrKey)) : idOrKey;
         return store.transaction(handle -> {
             var _ = end(handle, get(handle, id).id(), Instant.now());
             return get(handle, id);

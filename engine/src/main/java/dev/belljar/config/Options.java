@@ -227,6 +227,7 @@ public final class Options {
                         ReceiptOptions.ALL,
                         LedgerOptions.ALL,
                         OperationOptions.ALL,
+                        SandboxOptions.ALL,
                         TlsOptions.ALL,
                         ReplicaOptions.ALL,
                         NetworkOptions.ALL,

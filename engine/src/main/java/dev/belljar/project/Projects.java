@@ -24,6 +24,7 @@ public final class Projects {
     private final Pruning pruning;
     private final OpenShares shares;
     private final Optional<FolderHome> folder;
+    private final Archives archives;
     private final Runnable flushRuns;
 
     /**
@@ -37,7 +38,12 @@ public final class Projects {
         this.limits = limits;
         this.pruning = new Pruning(store);
         this.shares = new OpenShares(store);
+        this.archives = new Archives(store, limits, shares);
         this.folder = folder.map(settings -> new FolderHome(store, settings, limits));
+    }
+
+    public Archives archives() {
+        return archives;
     }
 
     public ProjectLimits limits() {
@@ -73,7 +79,8 @@ public final class Projects {
     public List<String> names(Caller caller) {
         flushRuns.run();
         List<String> stored = store.read(handle -> handle.select(
-                        "SELECT name FROM projects WHERE account = ? AND user_id = ? ORDER BY name LIMIT ?",
+                        "SELECT name FROM projects WHERE account = ? AND user_id = ? AND name NOT LIKE '"
+                                + Archives.PREFIX + "%' ORDER BY name LIMIT ?",
                         caller.account(),
                         caller.user().orElse(""),
                         History.PAGE)

@@ -254,7 +254,7 @@ record Pruning(Store store) {
         }
     }
 
-    private Swept sweep() {
+    Swept sweep() {
         return store.freeing(() -> store.blobs().sweep(Pruning::named));
     }
 

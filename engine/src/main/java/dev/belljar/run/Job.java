@@ -38,7 +38,7 @@ public record Job(
 
     /** Whether a second run of it would leave no sign of the first. */
     boolean isRepeatable(Access access) {
-        return !access.hasEgress() && !profile.session() && program.moreStdin().isEmpty();
+        return !access.hasEgress() && !profile.isKept() && program.moreStdin().isEmpty();
     }
 
     Job withFiles() {

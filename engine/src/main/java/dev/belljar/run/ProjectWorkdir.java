@@ -146,6 +146,13 @@ final class ProjectWorkdir implements Workdir, Collector {
         return new ProjectResult(warned(run), files, images);
     }
 
+    /** For a sandbox whose callers get no pictures, and which keeps its other folders too. */
+    ProjectResult commitFiles(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
+        collected = collect(sandbox);
+        var files = keep(run, () -> checkout.commit(run.runId(), () -> false, beside(run, rider)));
+        return new ProjectResult(warned(run), files, List.of());
+    }
+
     @Override
     public ProjectResult abandon(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
         if (!work.readOnly()) {

@@ -97,6 +97,10 @@ final class Recording {
         return new ProjectResult(run, result.files(), result.images(), output, receipt);
     }
 
+    boolean isWritten() {
+        return written.isPresent();
+    }
+
     /** For a transaction that has failed after {@link #write}. */
     void rolledBack() {
         listed = false;

@@ -78,7 +78,10 @@ final class Results {
                 ? ""
                 : " These files were still open for writing, and may be incomplete: " + quote(left.files()) + ".";
         return "Background work was still running half a second after the code ended, and " + fate + ": "
-                + quote(left.commands()) + more + "." + writing + " To let it finish, wait for it.";
+                + quote(left.commands()) + more + "." + writing + " To let it finish, wait for it."
+                + (profile.session()
+                        ? ""
+                        : " To keep it running, start it by execute_shell_command with a session_id.");
     }
 
     private static String quote(List<String> texts) {

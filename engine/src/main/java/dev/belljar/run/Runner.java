@@ -227,7 +227,7 @@ public final class Runner {
                     : workdir.commit(lease.sandbox(), run, turn, recording::write);
         } catch (BelljarException e) {
             // A timeout is a result, and a session's call has changed its state by now.
-            if (!outcome.wasCutShort() && !job.profile().session()) {
+            if (!outcome.wasCutShort() && !job.profile().isKept()) {
                 throw recording.refuse(run, e);
             }
             recording.rolledBack();
@@ -278,6 +278,18 @@ public final class Runner {
         return new Interpreter(this, sandboxes, gateway, profile, fence);
     }
 
+    /** Starts a sandbox whose processes run between calls. It takes memory, but no place in the queue. The caller closes it. */
+    public LiveSandbox live(LiveSandbox.Plan plan, LiveSandbox.Fate fate) {
+        if (stopping) {
+            throw Refusals.closed();
+        }
+        try {
+            return LiveSandbox.start(this, sandboxes, runs, plan, fate);
+        } catch (IOException e) {
+            throw Refusals.noSandbox(e);
+        }
+    }
+
     /** What the image in use has, if that is known yet. */
     public Optional<Inventory> inventory() {
         return sandboxes.inventory();
@@ -321,6 +333,10 @@ public final class Runner {
             throw Refusals.closed();
         }
         return admission.acquire(order.caller().account(), patient, cancellation);
+    }
+
+    Gateway gateway() {
+        return gateway;
     }
 
     MemoryLedger memory() {

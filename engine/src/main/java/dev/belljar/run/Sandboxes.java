@@ -9,10 +9,15 @@ import dev.belljar.sandbox.GuestFailure;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Pool;
 import dev.belljar.sandbox.Profile;
+import dev.belljar.sandbox.Sandbox;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,6 +46,9 @@ public final class Sandboxes implements MemoryLedger.Machine, AutoCloseable {
     private final Attempt<Supply> proof = new Attempt<>(this::prove);
     private final Attempt<Inventory> inventory = new Attempt<>(this::takeInventory);
 
+    private final Map<String, Sandboxes> images = new ConcurrentHashMap<>();
+    private final Set<Sandbox> ofOtherImages = ConcurrentHashMap.newKeySet();
+    private volatile Optional<Function<String, BackendChooser>> imageChoosers = Optional.empty();
     private List<Profile> warmProfiles = List.of();
     private int poolSize;
     private @Nullable Supply opened;
@@ -50,6 +58,27 @@ public final class Sandboxes implements MemoryLedger.Machine, AutoCloseable {
     public Sandboxes(BackendChooser chooser, ByteSize totalMemory) {
         this.totalMemory = totalMemory;
         this.chooser = chooser;
+    }
+
+    /** Lets sandboxes that last run on other images, each through the back end that this gives for its name. */
+    public void offerImages(Function<String, BackendChooser> choosers) {
+        imageChoosers = Optional.of(choosers);
+    }
+
+    Sandboxes ofImage(String name) {
+        return images.computeIfAbsent(name, _ -> {
+            var other = new Sandboxes(imageChoosers.orElseThrow().apply(name), totalMemory);
+            synchronized (this) {
+                other.pool(Math.min(1, poolSize));
+            }
+            return other;
+        });
+    }
+
+    /** Counts another image's sandbox in the total, until the answer is run. */
+    Runnable count(Sandbox other) {
+        ofOtherImages.add(other);
+        return () -> ofOtherImages.remove(other);
     }
 
     /** Keeps sandboxes ready from now on. Call it before the first run; it returns at once. */
@@ -138,7 +167,9 @@ public final class Sandboxes implements MemoryLedger.Machine, AutoCloseable {
 
     @Override
     public boolean usesMoreThan(long bytes) {
-        return opened().map(from -> from.backend().usesMoreMemoryThan(bytes)).orElse(bytes < 0);
+        long rest =
+                bytes - ofOtherImages.stream().mapToLong(Sandbox::memoryInUse).sum();
+        return opened().map(from -> from.backend().usesMoreMemoryThan(rest)).orElse(rest < 0);
     }
 
     @Override
@@ -194,6 +225,7 @@ public final class Sandboxes implements MemoryLedger.Machine, AutoCloseable {
 
     @Override
     public void close() {
+        images.values().forEach(Sandboxes::close);
         Supply last;
         synchronized (this) {
             closed = true;

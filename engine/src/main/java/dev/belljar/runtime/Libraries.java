@@ -23,6 +23,9 @@ final class Libraries {
                             "IPython.core.magics.pylab")))
             .toList();
 
+    /** No more, since every command of a sandbox that lasts is a fork too, and since it can install other versions. */
+    static final List<List<String>> FOR_CONTEXTS = List.of(FOR_SESSIONS.getLast());
+
     private static final Pattern NEEDS_IPYTHON = Pattern.compile("(?m)^[!%]|IPython");
 
     /** They, and what is built on them. Any other program is spared the larger fork. */

@@ -2,9 +2,11 @@ package dev.belljar.runtime;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.belljar.core.ByteSize;
 import dev.belljar.sandbox.GuestRuntime;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Mount;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Profile.Preload;
 import java.io.IOException;
@@ -13,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -99,7 +102,48 @@ public final class Runtimes {
     private static final GuestRuntime SESSIONS = new GuestRuntime(
             "belljar_session.interpreter", () -> sources(SESSION_FILES), COMMON_MODULES, Libraries.FOR_SESSIONS);
 
+    static final List<String> LASTING_FILES = Stream.concat(
+                    Stream.of(
+                                    "__init__",
+                                    "replies",
+                                    "home",
+                                    "files",
+                                    "watching",
+                                    "archive",
+                                    "results",
+                                    "python_kernel",
+                                    "context",
+                                    "helpers")
+                            .map(name -> "belljar_lasting/" + name + ".py"),
+                    Stream.of("node_kernel.js"))
+            .toList();
+
+    private static final GuestRuntime LASTING = new GuestRuntime(
+            "belljar_lasting.helpers", () -> sources(LASTING_FILES), COMMON_MODULES, Libraries.FOR_CONTEXTS);
+
+    /** Where programs written for E2B write, for a back end that cannot make the whole root writable. */
+    private static final List<String> USUAL_FOLDERS =
+            List.of("/tmp", "/home", "/root", "/code", "/workspace", "/large_tool_results", "/conversation_history");
+
     private Runtimes() {}
+
+    /**
+     * For a sandbox whose processes run between calls.
+     *
+     * @param like the limits of a project's sandbox
+     * @param root what it can write besides /work. Without that, it has the folders of a project's sandbox
+     */
+    public static Profile lasting(Limits like, Optional<ByteSize> root, boolean layered) {
+        if (root.isEmpty()) {
+            return new Profile(Language.BASH, like, Mount.WORK, LASTING, Profile.Use.LASTING, Preload.MODULES);
+        }
+        var scratch = Stream.concat(
+                like.scratch().stream().filter(folder -> !USUAL_FOLDERS.contains(folder.path())),
+                (layered ? List.of(Mount.ROOT) : USUAL_FOLDERS)
+                        .stream().map(path -> new Limits.Scratch(path, root.get())));
+        var limits = new Limits(like.memory(), like.processes(), like.cores(), scratch.toList());
+        return new Profile(Language.BASH, limits, Mount.WORK, LASTING, Profile.Use.LASTING, Preload.LIBRARIES);
+    }
 
     /** For one program with no files; see {@link Profile#withFiles}. */
     public static Profile program(Language language, Limits limits, String workdir) {

@@ -10,6 +10,7 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.egress.Gateway;
+import dev.belljar.lasting.ShellSessions;
 import dev.belljar.ledger.Retries;
 import dev.belljar.project.Projects;
 import dev.belljar.replica.Elsewhere;
@@ -40,6 +41,7 @@ public final class Catalogue {
     private final ConfirmedTool patientPython;
     private final Runner runner;
     private final Sessions sessions;
+    private final ShellSessions shells;
     private final Admission admission;
     private final Retries retries;
     private final Projects projects;
@@ -51,6 +53,7 @@ public final class Catalogue {
             Runner runner,
             Projects projects,
             Sessions sessions,
+            ShellSessions shells,
             Approvals approvals,
             Admission admission,
             Retries retries,
@@ -73,7 +76,8 @@ public final class Catalogue {
                                 approvals,
                                 asks),
                         gateway),
-                new NetworkedTool(new ConfirmedTool(new ShellTool(runner, projects, limits), approvals, asks), gateway),
+                new NetworkedTool(
+                        new ConfirmedTool(new ShellTool(runner, projects, shells, limits), approvals, asks), gateway),
                 new FileListTool(projects),
                 new FileReadTool(runner, projects, limits),
                 new FileWriteTool(projects),
@@ -89,6 +93,7 @@ public final class Catalogue {
                 new PythonTool(runner, projects, sessions, limits, limits.maxTimeout()), approvals, asks);
         this.runner = runner;
         this.sessions = sessions;
+        this.shells = shells;
         this.admission = admission;
         this.retries = retries;
         this.projects = projects;
@@ -159,6 +164,9 @@ public final class Catalogue {
     /** What the call is for, if that lives in one replica. Empty too if it is misnamed, which any replica can say. */
     public Optional<Owned> owned(String name, JsonNode arguments, Caller caller) {
         try {
+            if (name.equals(SHELL)) {
+                return ShellTool.session(arguments).map(id -> shells.owned(caller, id));
+            }
             return name.equals(PYTHON)
                     ? Optional.of(sessions.owned(caller, PythonTool.session(arguments)))
                     : Optional.empty();

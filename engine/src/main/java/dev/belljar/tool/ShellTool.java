@@ -2,11 +2,14 @@ package dev.belljar.tool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.approval.Proposal;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
 import dev.belljar.core.Text;
+import dev.belljar.lasting.ShellSessions;
 import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.project.Projects;
@@ -16,6 +19,7 @@ import dev.belljar.run.ProjectWork;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Program;
+import dev.belljar.tool.Confirmable.Prepared;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -25,21 +29,28 @@ import java.util.Optional;
 final class ShellTool extends ProjectTool implements Confirmable {
     static final String USAGE = """
         Runs a bash command in a fresh sandbox, never on the user's machine. The working directory /work \
-        holds the project's files and lasts like a plain folder, moves and removals included; variables and processes do \
-        not. The changes of a killed command are set aside. Pictures saved come back to you.""";
+        holds the project's files and lasts like a plain folder, moves and removals included; variables and processes \
+        last only with a session_id. The changes of a killed command are set aside. Pictures saved come back to you.""";
 
     private static final Parameter<ProjectPath> DIRECTORY = Parameter.word(
                     "working_directory", "A folder of the project to start in. Leave it out for its root, /work.")
             .map(ProjectPath::parseFolder);
 
+    private static final Parameter<String> SESSION = Parameter.word(
+            "session_id",
+            "Any name. Calls with it share one shell: its folder, variables and background processes, such as a server"
+                    + " started with &. The command " + ShellSessions.CLOSE + " ends it.");
+
     private final Runner runner;
+    private final ShellSessions shells;
     private final CallLimits limits;
     private final Parameter<String> command;
     private final Parameter<Duration> timeout;
 
-    ShellTool(Runner runner, Projects projects, CallLimits limits) {
+    ShellTool(Runner runner, Projects projects, ShellSessions shells, CallLimits limits) {
         super(projects, Catalogue.SHELL, "Run a shell command on the project's files", REPLACES, ShellReply.class);
         this.runner = runner;
+        this.shells = shells;
         this.limits = limits;
         this.command = Parameter.text("command", limits.code(), "One or more lines of bash.")
                 .asRequired();
@@ -53,7 +64,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
 
     @Override
     List<Parameter<?>> ownParameters() {
-        return Attesting.after(List.of(command, DIRECTORY, timeout, CodeParameters.INPUTS));
+        return Attesting.after(List.of(command, DIRECTORY, SESSION, timeout, CodeParameters.INPUTS));
     }
 
     @Override
@@ -61,7 +72,11 @@ final class ShellTool extends ProjectTool implements Confirmable {
         var project = project(arguments, call);
         var folder = directory(project, arguments);
         var details = Details.files(projectName(arguments), project, inputs(arguments));
-        details.put("working_directory", inSandbox(folder));
+        var session = session(arguments);
+        session.ifPresent(id -> details.put("session_id", id));
+        if (session.isEmpty() || arguments.find(DIRECTORY).isPresent()) {
+            details.put("working_directory", inSandbox(folder));
+        }
         details.setAll(Details.timeout(timeout(arguments)));
         details.setAll(Details.network(call.access()));
         return new Prepared(
@@ -73,8 +88,18 @@ final class ShellTool extends ProjectTool implements Confirmable {
     @Override
     ShellReply call(Project project, Arguments arguments, Call call) {
         var folder = directory(project, arguments);
-        var program = new Program(
-                enter(folder) + command(arguments), "", Optional.empty(), timeout(arguments), limits.output());
+        var session = session(arguments);
+        // A session stays where it is, unless it is told otherwise.
+        boolean moves = session.isPresent() ? arguments.find(DIRECTORY).isPresent() : !folder.equals(ProjectPath.ROOT);
+        boolean closes = session.isPresent() && command(arguments).strip().equals(ShellSessions.CLOSE);
+        String code = closes ? "" : (moves ? enter(folder) : "") + command(arguments);
+        var program = new Program(code, "", Optional.empty(), timeout(arguments), limits.output());
+        if (session.isPresent()
+                && (call.attest() || arguments.find(Attesting.ATTEST).orElse(false))) {
+            throw new BelljarException(
+                    ErrorCode.INVALID_ARGUMENT,
+                    "A call with a session_id has no receipt, since it depends on what earlier calls left. Leave one out.");
+        }
         var work = new ProjectWork(project, inputs(arguments), Selection.NONE);
 
         var job = new Job(limits.projectProfile(Language.BASH), program, true);
@@ -83,8 +108,20 @@ final class ShellTool extends ProjectTool implements Confirmable {
                 arguments.get(command),
                 arguments,
                 call,
-                order -> runner.run(order.in(inSandbox(folder)), job, work, call.listener(), call.cancellation()));
+                order -> session.isPresent()
+                        ? shells.call(session.get(), order, program, work, closes, call.listener(), call.cancellation())
+                        : runner.run(order.in(inSandbox(folder)), job, work, call.listener(), call.cancellation()));
         return new ShellReply(ExecuteReply.of(result), result.output().orElseThrow());
+    }
+
+    /** From arguments that have not been checked yet. */
+    static Optional<String> session(JsonNode given) {
+        return session(Arguments.check(List.of(SESSION), Json.object().set(SESSION.name(), given.get(SESSION.name()))));
+    }
+
+    /** Models send an empty string for what they do not have. */
+    private static Optional<String> session(Arguments arguments) {
+        return arguments.find(SESSION).filter(id -> !id.isEmpty());
     }
 
     private String command(Arguments arguments) {
@@ -116,11 +153,8 @@ final class ShellTool extends ProjectTool implements Confirmable {
 
     /** On the command's first line, so that its line numbers stay. Each byte is escaped, so a name stays a name. */
     private static String enter(ProjectPath folder) {
-        if (folder.equals(ProjectPath.ROOT)) {
-            return "";
-        }
-        String word = "$'./"
-                + HexFormat.of().withPrefix("\\x").formatHex(folder.toString().getBytes(UTF_8)) + "'";
+        String word = "$'"
+                + HexFormat.of().withPrefix("\\x").formatHex(inSandbox(folder).getBytes(UTF_8)) + "'";
         return "mkdir -p " + word + " && cd " + word + " || exit; ";
     }
 }

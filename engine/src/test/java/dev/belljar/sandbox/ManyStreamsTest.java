@@ -197,9 +197,9 @@ class ManyStreamsTest extends Rig {
             assertThat(collect()).hasSize(1);
             Thread.sleep(300);
             assertThat(collect()).hasSize(1);
-            try (var refused = sandbox.spawn(Command.of("true"))) {
-                assertThatIOException().isThrownBy(() -> finish(refused)).withMessageContaining("frozen");
-            }
+            assertThatIOException()
+                    .isThrownBy(() -> sandbox.spawn(Command.of("true")))
+                    .withMessageContaining("frozen");
             sandbox.thaw();
             Await.until("it counts on", () -> collect().size() > 1);
         }

@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -94,6 +95,38 @@ class ShellToolTest {
 
         jar.engine().tools().call("run_undo", Json.object(), Call.by(Caller.LOCAL));
         assertThat(folder.resolve("a")).hasContent("a".repeat(100));
+    }
+
+    @Test
+    void aSessionKeepsItsShellAndItsJobsThroughATimeoutUntilItIsClosed() throws IOException {
+        var first = inSession("mkdir a; cd a; x=1; echo 2 >b; sleep 99 & job=$!");
+        assertThat(first.work().run().warnings()).isEmpty();
+        assertThat(folder.resolve("a/b")).hasContent("2");
+        Files.writeString(folder.resolve("a/b"), "3");
+        assertThat(shell(Map.of("command", "sleep 99; x=2", "session_id", "s", "timeout", 1))
+                        .work()
+                        .run()
+                        .timedOut())
+                .isTrue();
+        assertThat(inSession("echo $x $PWD $(<b); kill -0 $job && echo alive").output())
+                .isEqualTo("1 /work/a 3\nalive\n");
+        assertThat(inSession("export y=4; exit 5").work().run().exitCode()).isEqualTo(5);
+        assertThat(inSession("echo $y $PWD").output()).isEqualTo("4 /work/a\n");
+
+        var other = jar.engine()
+                .tools()
+                .call(
+                        Catalogue.SHELL,
+                        Json.object().put("command", "echo $y").put("session_id", "s"),
+                        Call.by(new Caller("local", Optional.of("other"))));
+        assertThat(((ShellReply) other).output()).isEqualTo("\n");
+
+        var _ = inSession("%close");
+        assertThat(inSession("echo \"[$y]\"").modelText()).contains("[]", "it was closed");
+    }
+
+    private ShellReply inSession(String command) {
+        return shell(Map.of("command", command, "session_id", "s"));
     }
 
     private ShellReply shell(Map<String, ?> arguments) {

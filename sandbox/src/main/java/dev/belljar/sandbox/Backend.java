@@ -34,6 +34,11 @@ public interface Backend extends AutoCloseable {
         return Profile.Preload.NOTHING;
     }
 
+    /** Whether {@link Mount#ROOT} can be a scratch folder. That takes a guest that makes its own mounts. */
+    default boolean hasLayers() {
+        return false;
+    }
+
     /** Whether it can make a {@link Volume}. */
     default boolean hasVolumes() {
         return false;

@@ -30,7 +30,7 @@ public record Ending(
             }
         }
 
-        int code() {
+        public int code() {
             return signal == 0 ? status : 128 + signal;
         }
     }

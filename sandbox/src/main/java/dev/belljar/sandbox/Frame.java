@@ -35,6 +35,7 @@ public final class Frame {
         LOAD,
         TEMPLATE,
         SETUP,
+        EXPIRE,
         ACCEPT,
         LIST,
         RUN,

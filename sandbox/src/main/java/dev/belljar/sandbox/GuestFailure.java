@@ -13,6 +13,11 @@ public final class GuestFailure extends IOException {
         this.reason = reason;
     }
 
+    /** A command's folder is not there. */
+    public boolean isFolderMissing() {
+        return reason.equals("no_folder");
+    }
+
     public boolean isInterpreterMissing() {
         return "interpreter_missing".equals(reason);
     }

@@ -28,6 +28,7 @@ public final class GuestProgram {
             "frames",
             "wire",
             "kernel",
+            "layer",
             "confine",
             "selfcheck",
             "libraries",

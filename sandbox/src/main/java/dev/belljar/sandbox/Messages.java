@@ -22,6 +22,7 @@ final class Messages {
             String runtime,
             String language,
             boolean session,
+            boolean lasting,
             boolean stdinIsFile,
             boolean orderedOutput,
             int exitToken,
@@ -44,6 +45,7 @@ final class Messages {
                     profile.use() == Profile.Use.VOLUME ? "" : profile.runtime().entry(),
                     profile.language().wireName(),
                     profile.session(),
+                    profile.use() == Profile.Use.LASTING,
                     limits.judged(),
                     // A shell command's result has both streams in one.
                     profile.language() == Language.BASH && profile.workdir().equals("/work"),
@@ -59,6 +61,8 @@ final class Messages {
             long outputLimit,
             @Nullable Double backstopSeconds,
             @Nullable Cell cell) {}
+
+    record Started(int pid) {}
 
     record Removed(String path) {
         Removed {

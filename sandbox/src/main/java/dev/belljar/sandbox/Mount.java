@@ -25,6 +25,9 @@ public record Mount(Kind kind, String path, Limits.@Nullable Scratch scratch) {
 
     public static final String ALIAS = "/mnt/data";
 
+    /** As the last scratch folder, it is a layer over the whole image: see guest/belljar_guest/layer.py. */
+    public static final String ROOT = "/";
+
     public enum Kind {
         PROC,
         MASKED_FILE,
@@ -56,7 +59,11 @@ public record Mount(Kind kind, String path, Limits.@Nullable Scratch scratch) {
     }
 
     public static boolean hasWork(Limits limits) {
-        return limits.scratch().stream().anyMatch(scratch -> scratch.path().equals(WORK));
+        return isScratch(WORK, limits);
+    }
+
+    public static boolean isScratch(String path, Limits limits) {
+        return limits.scratch().stream().anyMatch(scratch -> scratch.path().equals(path));
     }
 
     /** Of a scratch folder, which is a tmpfs. */

@@ -16,7 +16,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Many streams over a guest's one connection, each with flow control. It has no thread of its own: whoever waits for a
+ * Many streams over a guest's one connection, each with flow control. Unless told to read ahead, whoever waits for a
  * frame reads for all streams meanwhile. Safe for use by many threads.
  */
 final class Multiplexer {
@@ -36,7 +36,29 @@ final class Multiplexer {
 
     Multiplexer(InputStream fromGuest, OutputStream toGuest) {
         this.in = new BufferedInputStream(fromGuest, 2048);
-        this.out = new BufferedOutputStream(toGuest, 2048);
+        this.out = new BufferedOutputStream(new OffCarrier(toGuest), 2048);
+    }
+
+    /** Call it before anything reads. From then on nobody else reads, so nobody else blocks in native code for that. */
+    synchronized void readAhead(Runnable onEnd) {
+        reading = true;
+        Threads.BLOCKING.execute(() -> {
+            try {
+                while (true) {
+                    deliver(Frame.read(in));
+                    wake();
+                }
+            } catch (IOException e) {
+                fail(e);
+            } finally {
+                endTurn();
+                onEnd.run();
+            }
+        });
+    }
+
+    private synchronized void wake() {
+        notifyAll();
     }
 
     Stream open(Frame opener) throws IOException {

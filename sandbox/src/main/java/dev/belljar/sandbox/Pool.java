@@ -100,7 +100,7 @@ public final class Pool implements AutoCloseable {
             discard();
         }
         var lease = new Lease(profile, Sandbox.start(backend, profile));
-        if (profile.session()) {
+        if (profile.isKept()) {
             // Its lease may last for hours, and the next session should not wait for that.
             var _ = Threads.TIMER.schedule(() -> fill(profile), AFTER_SHORT_RUN.toNanos(), TimeUnit.NANOSECONDS);
         }

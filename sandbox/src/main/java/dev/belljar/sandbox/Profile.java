@@ -20,6 +20,8 @@ public record Profile(
         WORKSPACE,
         /** {@link Cell}s in one live interpreter, and files. It is frozen between cells. */
         SESSION,
+        /** {@link Command}s, the runtime's helpers, connections and files. Its processes run between calls. */
+        LASTING,
         /** Files alone, for a {@link Volume}. No code runs in it. */
         VOLUME
     }
@@ -41,9 +43,14 @@ public record Profile(
         return use == Use.SESSION;
     }
 
+    /** Whether it serves more than one call. */
+    public boolean isKept() {
+        return use == Use.SESSION || use == Use.LASTING;
+    }
+
     /** For a program that is to have files. */
     public Profile withFiles() {
-        return new Profile(language, limits, workdir, runtime, session() ? use : Use.WORKSPACE, preload, tunnel);
+        return new Profile(language, limits, workdir, runtime, isKept() ? use : Use.WORKSPACE, preload, tunnel);
     }
 
     Profile withUse(Use other) {

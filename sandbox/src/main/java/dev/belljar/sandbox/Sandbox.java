@@ -27,6 +27,7 @@ public final class Sandbox implements AutoCloseable {
     private final Multiplexer connection;
     private final Transfer transfer;
     private Optional<Worker> loneWorker = Optional.empty();
+    private Optional<Multiplexer.Stream> expiry = Optional.empty();
     private Usage atReady = Usage.UNKNOWN;
 
     Sandbox(Guest guest, Profile profile) {
@@ -127,7 +128,32 @@ public final class Sandbox implements AutoCloseable {
             throw new IllegalArgumentException("A command with its environment must be under 1 MiB");
         }
         settle();
-        return new SandboxProcess(open(opener));
+        var stream = open(opener);
+        var started = stream.receive().expect(Frame.Kind.READY).as(Messages.Started.class);
+        return new SandboxProcess(stream, started.pid());
+    }
+
+    /**
+     * For a sandbox that lasts. From now on a thread of its own reads from the guest, and virtual threads may use it.
+     *
+     * @param onEnd runs on that thread when the guest has gone
+     */
+    public void attend(Runnable onEnd) {
+        connection.readAhead(onEnd);
+    }
+
+    /** Where the kill switch may fail, has the sandbox end itself after this time, in place of any earlier one. */
+    public synchronized void expireAfter(Duration time) throws IOException {
+        if (guest.duties().contains(Guest.Duty.BACKSTOP)) {
+            expiry.ifPresent(Multiplexer.Stream::close);
+            expiry = Optional.of(open(Frame.json(Frame.Kind.EXPIRE, Map.of("seconds", time.toSeconds()))));
+        }
+    }
+
+    /** The CPU time of all that has run in it. */
+    public Duration cpuSoFar() throws IOException {
+        var seen = guest.duties().contains(Guest.Duty.METER) ? Optional.<Duration>empty() : guest.cpuSoFar();
+        return seen.isPresent() ? seen.get() : Duration.ofNanos(load().cpuNanos());
     }
 
     /** Throws {@link GuestFailure} if nothing in the sandbox listens on the port. */
@@ -135,7 +161,20 @@ public final class Sandbox implements AutoCloseable {
         if (port < 1 || port > 0xFFFF) {
             throw new IllegalArgumentException("There is no port " + port);
         }
-        var stream = open(Frame.json(Frame.Kind.CONNECT, Map.of("port", port)));
+        try {
+            return connect(port, false);
+        } catch (GuestFailure refused) {
+            // A server that was given the name localhost may have taken that address alone.
+            try {
+                return connect(port, true);
+            } catch (GuestFailure again) {
+                throw refused;
+            }
+        }
+    }
+
+    private Connection connect(int port, boolean ipv6) throws IOException {
+        var stream = open(Frame.json(Frame.Kind.CONNECT, Map.of("port", port, "ipv6", ipv6)));
         stream.receive().expect(Frame.Kind.READY);
         return new Connection(stream);
     }

@@ -1,5 +1,8 @@
 package dev.belljar.sandbox;
 
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -18,6 +21,35 @@ public final class Threads {
     public static final ScheduledExecutorService TIMER = timer();
 
     private Threads() {}
+
+    /** Work that blocks in native code. */
+    public interface Native<T> {
+        T get() throws IOException;
+    }
+
+    /** Does the work on this thread, or for a virtual one on {@link #BLOCKING}. */
+    public static <T> T offCarrier(Native<T> work) throws IOException {
+        if (!Thread.currentThread().isVirtual()) {
+            return work.get();
+        }
+        var result = new CompletableFuture<T>();
+        BLOCKING.execute(() -> {
+            try {
+                result.complete(work.get());
+            } catch (IOException | RuntimeException | Error e) {
+                result.completeExceptionally(e);
+            }
+        });
+        try {
+            return result.join();
+        } catch (CompletionException e) {
+            switch (e.getCause()) {
+                case IOException cause -> throw cause;
+                case RuntimeException cause -> throw cause;
+                case null, default -> throw e;
+            }
+        }
+    }
 
     private static ScheduledExecutorService timer() {
         var timer = new ScheduledThreadPoolExecutor(

@@ -165,7 +165,8 @@ class HostileGuestTest {
 
     @Example
     void aFloodOnAStreamThatNobodyReadsIsRefused() throws IOException {
-        var sandbox = ScriptedGuest.repeating(bytes(List.of(new Frame(Kind.STDOUT, new byte[1000]))));
+        var sandbox = ScriptedGuest.repeating(
+                bytes(List.of(frame(Kind.READY, "{\"pid\":2}"), new Frame(Kind.STDOUT, new byte[1000]))));
         var _ = sandbox.spawn(Command.of("unread"));
         assertThatIOException().isThrownBy(sandbox::freeze).withMessageContaining("more than it had credit for");
     }

@@ -1,9 +1,11 @@
 package dev.belljar.client.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.javalin.http.Context;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.Reader;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.net.URI;
@@ -17,6 +19,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.concurrent.CancellationException;
+import org.eclipse.jetty.io.Content;
 
 /** The HTTP API, through the JDK's client. */
 public final class HttpTransport implements Transport {
@@ -111,6 +114,24 @@ public final class HttpTransport implements Transport {
         } catch (RuntimeException e) {
             exchange.close();
             throw e;
+        }
+    }
+
+    @Override
+    public <T> T toSandboxes(Context context, Raw raw, Reader<T> reader) {
+        try (var exchange = new Exchange(patience)) {
+            var request = request(context, raw.route())
+                    .method(
+                            raw.method(),
+                            raw.method().equals("POST")
+                                    ? BodyPublishers.ofInputStream(() -> new Outgoing(raw.body(), exchange))
+                                    : BodyPublishers.noBody());
+            raw.headers().forEach(request::header);
+            return send(
+                    context,
+                    exchange,
+                    request,
+                    (head, body) -> reader.from(responses.ofSandboxes(head, body, raw.inMemory())));
         }
     }
 

@@ -3,6 +3,7 @@ package dev.belljar.client.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpResponse.ResponseInfo;
@@ -64,6 +65,44 @@ record Responses(int maxBytes) {
             throw refusal(Wire.parse(result.at("/content/0/text").asText().getBytes(UTF_8)));
         }
         return result;
+    }
+
+    /** The body of a reply in E2B's protocol, whose refusals have the status for a code. */
+    InputStream ofSandboxes(ResponseInfo head, InputStream body, boolean inMemory) throws IOException {
+        if (head.statusCode() / 100 == 2) {
+            return inMemory ? limited(body) : body;
+        }
+        var reply = whole(body);
+        if (!reply.path("message").isTextual()) {
+            throw refusal(head, reply);
+        }
+        String code = switch (head.statusCode()) {
+            case 401 -> "unauthorized";
+            case 403 -> "forbidden";
+            case 404, 502 -> "not_found";
+            case 409 -> "conflict";
+            case 413, 507 -> "too_large";
+            case 429, 503 -> "busy";
+            case 500 -> "internal";
+            default -> "invalid_argument";
+        };
+        throw refusal(head, Failure.envelope(code, reply.path("message").asText(), code.equals("busy")));
+    }
+
+    private InputStream limited(InputStream body) {
+        return new FilterInputStream(body) {
+            private long left = maxBytes;
+
+            @Override
+            public int read(byte[] into, int offset, int length) throws IOException {
+                int count = in.read(into, offset, length);
+                left -= Math.max(count, 0);
+                if (left < 0) {
+                    throw Events.tooLarge(maxBytes);
+                }
+                return count;
+            }
+        };
     }
 
     void requireSuccess(ResponseInfo head, InputStream body) throws IOException {

@@ -1,7 +1,9 @@
 package dev.belljar.client.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
 import java.io.InputStream;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +29,18 @@ public interface Transport extends AutoCloseable {
     record Upload(InputStream content, long size) {}
 
     record Content(InputStream bytes, int version, long size, Optional<String> sha256) {}
+
+    /** A request in E2B's protocol. With {@code inMemory}, its reply is held to the client's limit. */
+    record Raw(String method, String route, Map<String, String> headers, InputStream body, boolean inMemory) {}
+
+    /** Reads the body of a reply that is no refusal. */
+    interface Reader<T> {
+        T from(InputStream body) throws IOException;
+    }
+
+    default <T> T toSandboxes(Context context, Raw request, Reader<T> reader) {
+        throw Failure.of("invalid_argument", "Sandboxes that last need a server. Use BelljarClient.connect.", null);
+    }
 
     /** Whether a reply can be lost on its way, so that only an idempotency key makes a second attempt safe. */
     boolean isRemote();

@@ -88,6 +88,9 @@ record Bubblewrap(Path program, HostUser user, View view, Spawner spawner) {
             leaveMountsToTheGuest(options, limits);
         }
         for (var entry : view.entries()) {
+            if (Mount.isScratch(entry.target(), limits)) {
+                continue;
+            }
             switch (entry) {
                 case View.Bind(var source, var target) -> add(options, "--ro-bind", source.toString(), target);
                 case View.Link(var target, var pointsTo) -> add(options, "--symlink", pointsTo, target);
@@ -134,6 +137,10 @@ record Bubblewrap(Path program, HostUser user, View view, Spawner spawner) {
                 "--dir",
                 "/dev/pts");
         limits.scratch().forEach(scratch -> add(options, "--dir", scratch.path()));
+        if (Mount.isScratch(Mount.ROOT, limits)) {
+            // An overlay acts with its maker's rights, and closes its own work folder.
+            add(options, "--cap-add", "CAP_DAC_OVERRIDE", "--dir", "/.layer", "--dir", "/.skeleton", "--dir", "/tmp");
+        }
     }
 
     private static void mountEverything(List<String> options, Limits limits) {

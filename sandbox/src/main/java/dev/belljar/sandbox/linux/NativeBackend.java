@@ -122,6 +122,11 @@ final class NativeBackend implements Backend {
         }
     }
 
+    @Override
+    public boolean hasLayers() {
+        return start != Start.BARE;
+    }
+
     /** Without a fork, each run would wait for a sandbox longer than most projects take to copy. */
     @Override
     public boolean hasVolumes() {

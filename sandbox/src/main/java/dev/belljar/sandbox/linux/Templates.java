@@ -6,6 +6,7 @@ import dev.belljar.sandbox.Frame;
 import dev.belljar.sandbox.GuestProgram;
 import dev.belljar.sandbox.GuestRuntime;
 import dev.belljar.sandbox.Limits;
+import dev.belljar.sandbox.Mount;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
@@ -149,6 +150,8 @@ final class Templates {
                                     modules,
                                     "libraries",
                                     libraries,
+                                    "layer",
+                                    Mount.isScratch(Mount.ROOT, profile.limits()),
                                     "stdin_is_file",
                                     stdinIsFile))
                     .writeTo(template.input());
