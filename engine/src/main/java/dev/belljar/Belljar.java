@@ -105,7 +105,7 @@ public final class Belljar implements AutoCloseable {
                 store,
                 replicas);
         this.projects = new Projects(store, budget.projectLimits(), FolderSettings.in(settings), runs::flush);
-        this.gateway = new Gateway(settings, System.getenv(), Internet.REAL, _ -> Optional.empty());
+        this.gateway = new Gateway(settings, System.getenv(), Internet.REAL, accounts::egress);
         this.runner = new Runner(admission, sandboxes, runs, gateway);
         this.sessions = new Sessions(runner, projects, store, replicas, budget.sessionLimits(limits));
         this.lasting = new LastingSandboxes(

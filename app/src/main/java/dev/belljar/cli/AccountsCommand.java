@@ -2,8 +2,10 @@ package dev.belljar.cli;
 
 import dev.belljar.Belljar;
 import dev.belljar.account.AccountInfo;
+import dev.belljar.account.EgressList;
 import dev.belljar.account.Limit;
 import dev.belljar.config.AccountOptions;
+import dev.belljar.config.NetworkOptions;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
@@ -57,35 +59,48 @@ final class AccountsCommand {
         @Parameters(
                 index = "1..*",
                 paramLabel = "LIMIT=VALUE",
-                description = "concurrency=N runs at one time, rate=N calls a minute, or storage=SIZE. The value"
-                        + " default returns to the server's setting.")
+                description =
+                        "concurrency=N runs at one time, rate=N calls a minute, storage=SIZE or egress=HOSTS. The value"
+                                + " default returns to the server's setting.")
         private List<String> limits = List.of();
 
         @Override
         int run(Belljar belljar, Settings settings) {
             // These flags look as if they set a limit, but would only change this one command's settings.
             boolean mistaken = Stream.of(
-                            Options.CONCURRENCY, Options.QUOTA, AccountOptions.CONCURRENCY, AccountOptions.RATE)
+                            Options.CONCURRENCY,
+                            Options.QUOTA,
+                            AccountOptions.CONCURRENCY,
+                            AccountOptions.RATE,
+                            NetworkOptions.EGRESS)
                     .anyMatch(this::isTyped);
             if (mistaken || limits.isEmpty()) {
                 throw new BelljarException(ErrorCode.INVALID_ARGUMENT, USE);
             }
             var changes = new EnumMap<Limit, Optional<Long>>(Limit.class);
+            var egress = Optional.<EgressList>empty();
             for (String given : limits) {
                 String[] parts = given.split("=", 2);
+                if (parts[0].equals(EgressList.NAME)) {
+                    if (parts.length < 2 || egress.isPresent()) {
+                        throw new BelljarException(ErrorCode.INVALID_ARGUMENT, USE);
+                    }
+                    egress = Optional.of(EgressList.parse(parts[1]));
+                    continue;
+                }
                 var limit = Limit.named(parts[0]);
                 if (parts.length < 2 || changes.containsKey(limit)) {
                     throw new BelljarException(ErrorCode.INVALID_ARGUMENT, USE);
                 }
                 changes.put(limit, limit.parse(parts[1]));
             }
-            return show(List.of(belljar.accounts().set(account, changes)));
+            return show(List.of(belljar.accounts().set(account, changes, egress)));
         }
     }
 
     private static int show(List<AccountInfo> accounts) {
         return Columns.print(
-                List.of("ACCOUNT", "KEYS", "STORED", "CONCURRENCY", "RATE", "STORAGE"),
+                List.of("ACCOUNT", "KEYS", "STORED", "CONCURRENCY", "RATE", "STORAGE", "EGRESS"),
                 accounts.stream()
                         .map(account -> List.of(
                                 account.name(),
@@ -93,7 +108,8 @@ final class AccountsCommand {
                                 Long.toString(account.storedBytes()),
                                 describe(account, Limit.CONCURRENCY),
                                 describe(account, Limit.RATE),
-                                describe(account, Limit.STORAGE)))
+                                describe(account, Limit.STORAGE),
+                                account.egress().text().orElse("(default)")))
                         .toList());
     }
 

@@ -8,6 +8,7 @@ import static io.javalin.http.HandlerType.POST;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.Belljar;
 import dev.belljar.account.AccountInfo;
+import dev.belljar.account.EgressList;
 import dev.belljar.account.KeyInfo;
 import dev.belljar.account.Limit;
 import dev.belljar.account.Scope;
@@ -79,7 +80,12 @@ record AccountRoutes(Belljar belljar, Bodies bodies) {
 
     private void setLimits(Context context, Caller admin) throws IOException {
         var changes = new EnumMap<Limit, Optional<Long>>(Limit.class);
+        var egress = Optional.<EgressList>empty();
         for (var field : body(context).properties()) {
+            if (field.getKey().equals(EgressList.NAME)) {
+                egress = Optional.of(egress(field.getValue()));
+                continue;
+            }
             var limit = Limit.named(field.getKey());
             var value = field.getValue();
             changes.put(limit, value.isNull() ? Optional.empty() : limit.parse(value.asText()));
@@ -87,7 +93,19 @@ record AccountRoutes(Belljar belljar, Bodies bodies) {
         Replies.send(
                 context.res(),
                 200,
-                belljar.accounts().set(context.pathParam("account"), changes).toJson());
+                belljar.accounts()
+                        .set(context.pathParam("account"), changes, egress)
+                        .toJson());
+    }
+
+    private static EgressList egress(JsonNode value) {
+        if (value.isNull()) {
+            return new EgressList(Optional.empty());
+        }
+        if (!value.isArray() || !value.valueStream().allMatch(JsonNode::isTextual)) {
+            throw invalid("The field egress must be a list of hosts, or null.");
+        }
+        return EgressList.of(value.valueStream().map(JsonNode::asText).toList());
     }
 
     /** Takes one item more than a page holds, as the sign that there is another. */

@@ -12,13 +12,23 @@ import java.util.Map;
  * @param overrides those of them that are the account's own
  */
 public record AccountInfo(
-        String name, int keys, long storedBytes, Map<Limit, Long> limits, Map<Limit, Long> overrides) {
+        String name,
+        int keys,
+        long storedBytes,
+        Map<Limit, Long> limits,
+        Map<Limit, Long> overrides,
+        EgressList egress) {
     public ObjectNode toJson() {
         var json = Json.object().put("name", name).put("keys", keys).put("stored_bytes", storedBytes);
         for (var limit : Limit.values()) {
             json.withObject("/limits").put(limit.wireName(), limits.get(limit));
             json.withObject("/overrides").put(limit.wireName(), overrides.get(limit));
         }
+        json.putNull(EgressList.NAME);
+        egress.hosts().ifPresent(hosts -> {
+            var list = json.putArray(EgressList.NAME);
+            hosts.forEach(host -> list.add(host.toString()));
+        });
         return json;
     }
 }

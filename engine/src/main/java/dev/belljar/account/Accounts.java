@@ -1,6 +1,7 @@
 package dev.belljar.account;
 
 import dev.belljar.config.Settings;
+import dev.belljar.core.HostPattern;
 import dev.belljar.store.Store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -14,7 +15,7 @@ import org.jdbi.v3.core.Handle;
 public final class Accounts {
     /** An account that has only stored files, as {@code local} does, has no row of its own yet. */
     private static final String SELECT = """
-        SELECT known.name, concurrency, rate, storage, COALESCE(bytes, 0) AS stored_bytes,
+        SELECT known.name, concurrency, rate, storage, egress, COALESCE(bytes, 0) AS stored_bytes,
             (SELECT COUNT(*) FROM api_keys WHERE account = known.name AND revoked_at IS NULL) AS live_keys
         FROM (SELECT name FROM accounts UNION SELECT account FROM storage_use) AS known
         LEFT JOIN accounts ON accounts.name = known.name
@@ -36,6 +37,16 @@ public final class Accounts {
         return withDefaults(store.read(handle -> overrides(handle, account)));
     }
 
+    /** Empty if the account has no list of its own. */
+    public Optional<List<HostPattern>> egress(String account) {
+        return store.read(handle -> Lookup.one(
+                        handle,
+                        "SELECT egress FROM accounts WHERE name = ?",
+                        account,
+                        row -> EgressList.ofStored(row.getString(1))))
+                .flatMap(EgressList::hosts);
+    }
+
     /** The account's own limits, as a transaction sees them. */
     public static Map<Limit, Long> overrides(Handle handle, String account) {
         return Lookup.one(
@@ -48,6 +59,11 @@ public final class Accounts {
 
     /** Changes the limits that are named, and makes the account if it is new. An empty value returns to the default. */
     public AccountInfo set(String account, Map<Limit, Optional<Long>> changes) {
+        return set(account, changes, Optional.empty());
+    }
+
+    /** The same, with its egress list if one is given. */
+    public AccountInfo set(String account, Map<Limit, Optional<Long>> changes, Optional<EgressList> egress) {
         String name = Names.account(account);
         return store.transaction(handle -> {
             ensure(handle, name);
@@ -56,6 +72,8 @@ public final class Accounts {
                     .bind("value", value.orElse(null))
                     .bind("name", name)
                     .execute());
+            egress.ifPresent(list -> handle.execute(
+                    "UPDATE accounts SET egress = ? WHERE name = ?", list.text().orElse(null), name));
             return handle.select(SELECT + "WHERE known.name = ?", name)
                     .map((row, _) -> read(row))
                     .one();
@@ -83,7 +101,7 @@ public final class Accounts {
 
     /** What holds for an account that {@link #find} does not have. */
     public AccountInfo unlisted(String name) {
-        return new AccountInfo(name, 0, 0, withDefaults(Map.of()), Map.of());
+        return new AccountInfo(name, 0, 0, withDefaults(Map.of()), Map.of(), EgressList.ofStored(null));
     }
 
     static void ensure(Handle handle, String name) {
@@ -100,7 +118,8 @@ public final class Accounts {
                 row.getInt("live_keys"),
                 row.getLong("stored_bytes"),
                 withDefaults(overrides),
-                overrides);
+                overrides,
+                EgressList.ofStored(row.getString("egress")));
     }
 
     private static Map<Limit, Long> overrides(ResultSet row) throws SQLException {

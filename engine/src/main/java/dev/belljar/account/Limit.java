@@ -31,7 +31,8 @@ public enum Limit {
                 .findFirst()
                 .orElseThrow(() -> new BelljarException(
                         ErrorCode.INVALID_ARGUMENT,
-                        "There is no limit " + Text.quote(name) + ". The limits are: concurrency, rate, storage."));
+                        "There is no limit " + Text.quote(name)
+                                + ". The limits are: concurrency, rate, storage, egress."));
     }
 
     public String wireName() {
