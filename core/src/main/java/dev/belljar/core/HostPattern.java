@@ -37,7 +37,7 @@ public record HostPattern(String host, List<Integer> ports) {
         return text.strip().equalsIgnoreCase(NONE) ? List.of() : parseAll(Arrays.asList(text.split(",")));
     }
 
-    /** @throws IllegalArgumentException saying what it expected */
+    /** Throws {@link IllegalArgumentException}, saying what it expected. */
     public static List<HostPattern> parseAll(List<String> entries) {
         return entries.stream()
                 .map(String::strip)

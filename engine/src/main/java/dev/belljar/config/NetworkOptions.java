@@ -56,7 +56,7 @@ public final class NetworkOptions {
 
     private NetworkOptions() {}
 
-    /** @throws IllegalArgumentException without quoting it, since it may have a password */
+    /** Its {@link IllegalArgumentException} does not quote the address, which may have a password. */
     public static URI url(String value) {
         try {
             var url = new URI(value.strip());

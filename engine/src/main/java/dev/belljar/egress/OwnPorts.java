@@ -18,7 +18,7 @@ public final class OwnPorts {
         ports.add(port);
     }
 
-    /** @param addresses of the replicas' ports for each other, as address:port */
+    /** Takes the replicas' ports for each other, as address:port. */
     public void addReplicas(Supplier<List<String>> addresses) {
         replicas = addresses;
     }

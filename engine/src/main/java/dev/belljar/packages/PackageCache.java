@@ -55,7 +55,7 @@ public final class PackageCache implements AutoCloseable {
         this.allowed = settings.find(NetworkOptions.ALLOWED_PACKAGES);
     }
 
-    /** @param accept the request's header, which chooses among the forms of a page */
+    /** The request's Accept header chooses among the forms of a page. */
     public Reply get(PackagePath path, String accept, Asker asker) throws Unserved {
         String what = "The " + path.registry().wireName() + " package " + path.name();
         if (allowed.isPresent() && allowed.get().stream().noneMatch(path::isNamedBy)) {

@@ -27,7 +27,7 @@ public record PackagePath(Registry registry, String name, Optional<String> file)
     private static final Pattern NPM_FILE =
             Pattern.compile(".*?/(" + SCOPED + "|" + WORD + ")/-/(?:@" + WORD + "/)?(" + FILE + ")");
 
-    /** @param sent as it came, with its escapes */
+    /** Reads a path as it was sent, with its escapes. */
     public static Optional<PackagePath> parse(String sent) {
         if (sent.length() > MAX_LENGTH) {
             return Optional.empty();

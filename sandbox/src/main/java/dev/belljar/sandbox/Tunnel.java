@@ -14,7 +14,7 @@ public final class Tunnel implements AutoCloseable {
     /** More wait inside the sandbox. */
     public static final int MAX_CONNECTIONS = 64;
 
-    /** @param environment the variables that lead the code's programs to the port */
+    /** The port, and the variables that lead the code's programs to it. */
     public record Entrance(int port, Map<String, String> environment) {
         public Entrance {
             environment = Map.copyOf(environment);
