@@ -1,11 +1,9 @@
 package dev.belljar.client.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.javalin.http.Context;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Reader;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.net.URI;
@@ -19,7 +17,6 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.concurrent.CancellationException;
-import org.eclipse.jetty.io.Content;
 
 /** The HTTP API, through the JDK's client. */
 public final class HttpTransport implements Transport {
