@@ -8,6 +8,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Threads;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -54,6 +55,9 @@ public final class MemoryLedger {
     /** The kernel takes a moment to free a sandbox's memory, and nobody else is to be blamed for it meanwhile. */
     private static final Duration FREEING = Duration.ofMillis(500);
 
+    private static final String NO_ROOM =
+            "Belljar is busy: the account or user has its share of --total-memory, or none is left."
+                    + " Nothing was run. Try again shortly, or close sessions that are not needed.";
     private static final String EVICTED =
             "the server's --total-memory ran short, and its account or user had the most of it";
 
@@ -64,6 +68,10 @@ public final class MemoryLedger {
         private @Nullable LongSupplier meter;
         private @Nullable Call call;
         private long used;
+
+        /** What stopping the call would not free. It errs low, so that the call is tried first. */
+        private long usedBeforeCall;
+
         private long measuredAt = System.nanoTime() - STALE.toNanos();
         private long granted;
         private long reserved;
@@ -89,17 +97,16 @@ public final class MemoryLedger {
          */
         public void reserve(long files, boolean patient, Cancellation cancellation) {
             long deadline = System.nanoTime() + patience.toNanos();
-            while (!tryReserve(files)) {
-                if (!patient && (System.nanoTime() - deadline > 0 || !mayFreeUp())) {
-                    throw new BelljarException(
-                            ErrorCode.BUSY,
-                            "Belljar is busy: the account or user has its share of --total-memory, or none is left."
-                                    + " Nothing was run. Try again shortly, or close sessions that are not needed.");
+            do {
+                synchronized (MemoryLedger.this) {
+                    if (tryReserve(files)) {
+                        return;
+                    } else if (!patient && (System.nanoTime() - deadline > 0 || !mayFreeUp())) {
+                        throw new BelljarException(ErrorCode.BUSY, NO_ROOM);
+                    }
                 }
-                if (cancellation.await(TICK)) {
-                    throw Cancellation.beforeCodeRan();
-                }
-            }
+            } while (!cancellation.await(TICK));
+            throw Cancellation.beforeCodeRan();
         }
 
         /** A sandbox that is there already can always have a few files, so a session can be told to free memory. */
@@ -119,10 +126,14 @@ public final class MemoryLedger {
             }
         }
 
-        /** While it lasts, an eviction stops the call and spares the sandbox. */
+        /** While it lasts, an eviction stops the call, and spares the sandbox if that frees enough. */
         public Call call(Cancellation callers) {
             var begun = new Call(this, callers);
             synchronized (MemoryLedger.this) {
+                if (used > 0) {
+                    measure(Duration.ZERO);
+                }
+                usedBeforeCall = used;
                 call = begun;
             }
             return begun;
@@ -144,6 +155,7 @@ public final class MemoryLedger {
         private void measure(Duration unlessWithin) {
             if (meter != null && !isLeaving() && System.nanoTime() - measuredAt >= unlessWithin.toNanos()) {
                 used = meter.getAsLong();
+                usedBeforeCall = Math.min(usedBeforeCall, used);
                 measuredAt = System.nanoTime();
             }
         }
@@ -156,14 +168,24 @@ public final class MemoryLedger {
             return closed || evicted || (call != null && call.evicted);
         }
 
-        private void evict() {
+        private boolean isRunning() {
+            return call != null && !waiting;
+        }
+
+        /** The owner of one that has a call going is told when that has stopped. */
+        private void evict(boolean withSandbox) {
             if (call != null && !waiting) {
+                evicted = withSandbox && onEviction.isPresent();
                 call.evicted = true;
                 Threads.BLOCKING.execute(call.stop::cancel);
             } else {
                 evicted = true;
-                onEviction.ifPresent(end -> Threads.BLOCKING.execute(() -> end.accept(EVICTED)));
+                tellOwner();
             }
+        }
+
+        private void tellOwner() {
+            onEviction.ifPresent(end -> Threads.BLOCKING.execute(() -> end.accept(EVICTED)));
         }
     }
 
@@ -212,6 +234,9 @@ public final class MemoryLedger {
                     claim.close();
                 } else if (!claim.closed) {
                     claim.measuredAt = began - STALE.toNanos();
+                    if (evicted && claim.evicted) {
+                        claim.tellOwner();
+                    }
                 }
             }
         }
@@ -263,20 +288,25 @@ public final class MemoryLedger {
         long ofAccount = sum(claim -> claim.caller.account().equals(caller.account()));
         long ofUser = sum(claim -> claim.caller.equals(caller));
         long accountShare = Shares.of(machine.totalMemory() - (all - ofAccount));
-        long userShare = caller.user().isEmpty() ? Long.MAX_VALUE : Shares.of(accountShare - (ofAccount - ofUser));
+        // What one user has grown past any user's share is not held against the account's other users.
+        var others = open(claim -> claim.caller.account().equals(caller.account()) && !claim.caller.equals(caller));
+        long excess = Math.max(0, total(largestGroup(others, claim -> claim.caller)) - Shares.of(accountShare));
+        long counted = ofAccount - excess;
+        long userShare = caller.user().isEmpty() ? Long.MAX_VALUE : Shares.of(accountShare - (counted - ofUser));
         // One sandbox may be larger than a share.
-        if ((ofAccount > asker.charge() && ofAccount + need > accountShare)
+        if ((ofAccount > asker.charge() && counted + need > accountShare)
                 || (ofUser > asker.charge() && ofUser + need > userShare)) {
             return false;
         }
         if (!isShort(FULL, need + promised()) || all == asker.charge()) {
             return true;
         }
-        if (exceeds(FULL, need + promised() - leaving())) {
-            victim().filter(other ->
-                            sum(claim -> claim.caller.account().equals(other.caller.account())) > ofAccount + need)
-                    .ifPresent(Claim::evict);
-        }
+        giveWay(
+                FULL,
+                () -> need + promised(),
+                most -> most.account().equals(caller.account())
+                        ? excess > 0 && !most.equals(caller)
+                        : sum(claim -> claim.caller.account().equals(most.account())) > ofAccount + need);
         return false;
     }
 
@@ -288,8 +318,8 @@ public final class MemoryLedger {
                 urgent = claims.stream().anyMatch(claim -> claim.call != null);
                 measureAll(STALE);
                 // The kernel takes a running program first, which is right where there is only one.
-                if (isShort(CRITICAL, 0) && exceeds(CRITICAL, -leaving()) && !hasOneUser()) {
-                    victim().ifPresent(Claim::evict);
+                if (isShort(CRITICAL, 0) && !hasOneUser()) {
+                    giveWay(CRITICAL, () -> 0, _ -> true);
                 }
             }
         } finally {
@@ -300,36 +330,58 @@ public final class MemoryLedger {
         }
     }
 
-    /** Of the account that has most, and of its user who has most: the newest call, or else the largest sandbox. */
-    private Optional<Claim> victim() {
-        measureAll(TICK);
-        var staying = claims.stream()
-                .filter(claim -> !claim.isLeaving() && claim.charge() > 0)
+    /**
+     * Evicts one claim of the account that has most, and of its user who has most: the newest call, or the largest
+     * sandbox if stopping all their calls would not free enough. So a stream of small calls shields nothing.
+     */
+    private void giveWay(double part, LongSupplier more, Predicate<Caller> must) {
+        if (!exceeds(part, more.getAsLong() - leaving())) {
+            return;
+        }
+        claims.forEach(claim -> claim.measure(claim.call == null ? TICK : Duration.ZERO));
+        var own = largestGroup(
+                largestGroup(open(claim -> !claim.isLeaving() && claim.charge() > 0), claim -> claim.caller.account()),
+                claim -> claim.caller);
+        if (own.isEmpty() || !must.test(own.getFirst().caller)) {
+            return;
+        }
+        var calls = own.stream().filter(Claim::isRunning).toList();
+        long grown = calls.stream()
+                .mapToLong(claim -> claim.charge() - claim.usedBeforeCall)
+                .sum();
+        if (calls.isEmpty() || exceeds(part, more.getAsLong() - leaving() - grown)) {
+            Collections.max(own, Comparator.comparingLong(Claim::charge)).evict(true);
+        } else {
+            Collections.max(calls, Comparator.comparingLong(claim -> claim.call == null ? 0 : claim.call.began))
+                    .evict(false);
+        }
+    }
+
+    private List<Claim> open(Predicate<Claim> whose) {
+        return claims.stream()
+                .filter(claim -> !claim.closed && whose.test(claim))
                 .toList();
-        var own = largestGroup(largestGroup(staying, claim -> claim.caller.account()), claim -> claim.caller);
-        return own.stream()
-                .filter(claim -> claim.call != null && !claim.waiting)
-                .max(Comparator.comparingLong(claim -> claim.call == null ? 0 : claim.call.began))
-                .or(() -> own.stream().max(Comparator.comparingLong(Claim::charge)));
     }
 
     private static <K> List<Claim> largestGroup(List<Claim> among, Function<Claim, K> owner) {
         Map<K, List<Claim>> groups = among.stream().collect(Collectors.groupingBy(owner));
         return groups.values().stream()
-                .max(Comparator.comparingLong(
-                        group -> group.stream().mapToLong(Claim::charge).sum()))
+                .max(Comparator.comparingLong(MemoryLedger::total))
                 .orElse(List.of());
     }
 
+    private static long total(List<Claim> group) {
+        return group.stream().mapToLong(Claim::charge).sum();
+    }
+
     private synchronized boolean hasOneUser() {
-        var staying =
-                claims.stream().filter(claim -> !claim.closed && !claim.waiting).toList();
+        var staying = open(claim -> !claim.waiting);
         return staying.stream().map(claim -> claim.caller).distinct().count() <= 1
                 && staying.stream().filter(claim -> claim.call != null).count() <= 1;
     }
 
     private synchronized boolean mayFreeUp() {
-        return claims.stream().anyMatch(claim -> claim.isLeaving() || (claim.call != null && !claim.waiting));
+        return claims.stream().anyMatch(claim -> claim.isLeaving() || claim.isRunning());
     }
 
     private boolean isShort(double part, long more) {
@@ -354,9 +406,6 @@ public final class MemoryLedger {
     }
 
     private long sum(Predicate<Claim> whose) {
-        return claims.stream()
-                .filter(claim -> !claim.closed && whose.test(claim))
-                .mapToLong(Claim::charge)
-                .sum();
+        return total(open(whose));
     }
 }

@@ -145,6 +145,47 @@ class MemoryLedgerTest implements MemoryLedger.Machine {
     }
 
     @Test
+    void smallCallsDoNotShieldTheSandboxThatHasTheMemory() throws Exception {
+        var large = new Box("a large", 880);
+        var small = new Box("a small", 15);
+        assertThat(fits("a", 0)).isFalse();
+        var smallCall = small.claim.call(new Cancellation());
+        try (var call = large.claim.call(new Cancellation())) {
+            assertThat(fits("b", 0)).isFalse();
+            assertThat(call.wasEvicted()).isTrue();
+            assertThat(ended).as("while its call is going").isEmpty();
+        }
+        Await.until("it has ended", () -> fits("b", 0));
+        assertThat(ended).containsExactly("a large");
+        assertThat(smallCall.wasEvicted()).isFalse();
+    }
+
+    @Test
+    void aSandboxThatFreedItsMemoryAndGrowsAgainLosesOnlyItsCall() throws Exception {
+        var _ = new Box("b", 100);
+        var box = new Box("a", 780);
+        assertThat(fits("a", 0)).isFalse();
+        box.mebibytes = 10;
+        try (var call = box.claim.call(new Cancellation())) {
+            box.mebibytes = 860;
+            Await.until("it is stopped", call::wasEvicted);
+            box.mebibytes = 10;
+        }
+        lookAgain();
+        assertThat(ended).isEmpty();
+    }
+
+    @Test
+    void aUserWhoHasGrownPastTheAccountsShareDoesNotShutOutItsOtherUsers() throws Exception {
+        var _ = new Box("a/greedy", 800);
+        assertThat(fits("a/greedy", 0)).isFalse();
+        assertThat(fits("a/next", 50)).isTrue();
+        assertThat(ended).isEmpty();
+        Await.until("room is made", () -> fits("a/next", 100));
+        assertThat(ended).containsExactly("a/greedy");
+    }
+
+    @Test
     void aCallThatIsAloneIsLeftToTheKernel() throws Exception {
         var _ = new Box("a idle", 100);
         var call = new Box("a", 890).claim.call(new Cancellation());
