@@ -164,7 +164,9 @@ abstract class SessionChecks {
         assertThat(sessions(user)).isEmpty();
         assertThat(account.python(user, "s", "secret").at("/error/type").asText())
                 .isEqualTo("NameError");
-        assertThat(sessions(account.at(0))).hasSize(1);
+        assertThat(sessions(account.at(1)))
+                .extracting(session -> session.path("user").textValue())
+                .containsExactlyInAnyOrder("ann", null);
     }
 
     static void assertLost(JsonNode reply, String why) {
