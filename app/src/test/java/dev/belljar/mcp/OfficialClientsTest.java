@@ -274,7 +274,7 @@ class OfficialClientsTest {
         var steps = plan.putArray("steps");
         steps.addObject().put("tool", Catalogue.FILE_LIST).putObject("arguments");
         for (String cell : Files.readString(Cli.ROOT.resolve("app/src/test/clients/report.txt"))
-                .split("# %%\n")) {
+                .split("# %%\n", -1)) {
             boolean command = cell.startsWith("```bash");
             steps.addObject()
                     .put("tool", command ? Catalogue.SHELL : Catalogue.PYTHON)

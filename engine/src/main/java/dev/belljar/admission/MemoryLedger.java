@@ -84,7 +84,7 @@ public final class MemoryLedger {
             this.onEviction = onEviction;
         }
 
-        /** @param bytes is called under the ledger's lock, and must answer at once */
+        /** The meter is read under the ledger's lock, and must answer at once. */
         public void meter(LongSupplier bytes) {
             synchronized (MemoryLedger.this) {
                 meter = bytes;

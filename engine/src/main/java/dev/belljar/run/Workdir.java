@@ -22,7 +22,7 @@ interface Workdir extends AutoCloseable {
         return false;
     }
 
-    /** @param needing is first told how many bytes are to come, where those can be many. It may throw */
+    /** First tells {@code needing}, which may throw, how many bytes are to come, where those can be many. */
     default void stage(Sandbox sandbox, LongConsumer needing) throws IOException {}
 
     /** What was staged. */

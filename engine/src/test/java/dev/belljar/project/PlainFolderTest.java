@@ -93,7 +93,11 @@ class PlainFolderTest {
         return Stream.of(Way.values())
                 .flatMap(way -> Stream.of(false, true)
                         .map(real -> Arguments.of(
-                                Jar.Kind.FORKED, way, real, 6 * seed + 2 * way.ordinal() + (real ? 1 : 0), calls)));
+                                Jar.Kind.FORKED,
+                                way,
+                                real,
+                                6 * seed + 2 * List.of(Way.values()).indexOf(way) + (real ? 1 : 0),
+                                calls)));
     }
 
     @Tag("slow")
