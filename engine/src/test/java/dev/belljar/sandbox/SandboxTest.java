@@ -63,7 +63,7 @@ class SandboxTest extends Rig {
         sandbox.collect(CAPS, notes);
         shell("rm made");
         sandbox.collect(CAPS, notes);
-        assertThat(notes.lines).containsExactly("changed made: x", "removed gone", "removed made");
+        assertThat(notes.lines).containsExactly("removed gone", "changed made: x", "removed made");
     }
 
     @Test

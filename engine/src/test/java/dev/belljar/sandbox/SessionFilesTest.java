@@ -25,7 +25,7 @@ class SessionFilesTest extends SessionRig {
             open('changed', 'w').write('abd'); os.remove('gone'); os.chmod('mode', 0o755)
             os.remove('linked'); os.symlink('same', 'linked'); os.rename('moved', 'new'); os.symlink('new', 'moved')
             os.makedirs('empty/a/b'); open('dir/new', 'w'); os.mkfifo('fifo'); os.chmod('dir', 0)""");
-        assertThat(sandbox.reset()).containsExactly("changed", "gone", "linked", "mode", "moved/file");
+        assertThat(sandbox.reset()).containsExactly("changed", "gone", "linked", "mode", "moved", "moved/file");
         assertThat(eval(TREE)).isEqualTo("['dir', 'dir/same', 'empty', 'made', 'same']");
         notes.lines.clear();
         assertThat(collect()).isEmpty();

@@ -237,7 +237,7 @@ class HostileGuestTest {
         assertThat(printed).hasToString("ab");
         var notes = new Notes();
         assertThat(sandbox.collect(CAPS, notes)).isTrue();
-        assertThat(notes.lines).containsExactly("changed d/f: xyz", "NOT_REGULAR l", "changed to 755 g: ");
+        assertThat(notes.lines).containsExactly("changed d/f: xyz", "SPECIAL l", "changed to 755 g: ");
         assertThat(cell(sandbox).session().orElseThrow().answer().orElseThrow())
                 .asString(UTF_8)
                 .isEqualTo("answer");

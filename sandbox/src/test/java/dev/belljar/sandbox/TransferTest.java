@@ -40,7 +40,7 @@ class TransferTest {
         assertRefused("did not have", List.of(Frame.json(Frame.Kind.REMOVED, new Messages.Removed("a"))));
         assertRefused("did not have", List.of(entry("a", Stat.Kind.FILE, "")));
         assertRefused("a path outside", List.of(entry("..", Stat.Kind.FOLDER, "")));
-        assertRefused("too many", List.of(entry("a".repeat(3 * 128), Stat.Kind.FOLDER, "")));
+        assertRefused("too many", List.of(entry("a".repeat(6 * 128), Stat.Kind.FOLDER, "")));
         for (String target : List.of("", "a\0", "\ud800", "a".repeat(4096))) {
             assertThatIOException().isThrownBy(() -> collect(List.of(entry("a", Stat.Kind.LINK, target))));
         }
