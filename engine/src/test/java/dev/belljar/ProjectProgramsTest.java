@@ -87,7 +87,8 @@ class ProjectProgramsTest {
                     print(pool.map(work, [1, 2]))
             """, Map.of("helper.py", "VALUE = 7"));
         assertThat(ran.printed()).isEqualTo("[7, 14]\n");
-        assertThat(ran.entries()).containsExactly("helper.py");
+        // No project takes the program's own file: see ProgramsFolderTest.
+        assertThat(ran.entries()).containsExactly(".main.py", "helper.py");
     }
 
     @Test
