@@ -143,10 +143,10 @@ def _new_shell() -> Any:
     config = Config()
     config.HistoryManager.enabled = False
     config.InteractiveShell.colors = "nocolor"
-    # It writes nothing there, so the folder need not exist.
+    # It writes nothing there. The folder must exist, since a template can make none.
     shell = Shell.instance(
         config=config,
-        ipython_dir="/tmp/.ipython",
+        ipython_dir="/tmp",
         profile_dir=ProfileDir(),
         displayhook_class=Hook,
         display_pub_class=Publisher,

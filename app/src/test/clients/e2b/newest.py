@@ -234,6 +234,10 @@ class Cells(Case):
         sandbox.remove_code_context(context)
         self.assertRaises(NotFoundException, sandbox.run_code, "1", context=context)
 
+    def test_ipython_was_started_before_the_sandbox(self) -> None:
+        started = "from belljar_lasting import python_kernel; len(python_kernel._shells)"
+        until(lambda: self.create().run_code(started).text == "1")
+
     def test_no_two_contexts_draw_the_same_numbers(self) -> None:
         drawn = {self.create().run_code("import random; random.random()").text for _ in range(3)}
         self.assertEqual(len(drawn), 3)

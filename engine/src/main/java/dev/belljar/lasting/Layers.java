@@ -5,6 +5,7 @@ import dev.belljar.run.LiveSandbox;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Mount;
+import dev.belljar.sandbox.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -47,18 +48,25 @@ final class Layers {
                 var command = Helper.command("restore", Map.of("without", without(target)), Map.of(), "/");
                 helpers.add(new Helper(target.spawn(command), new Cancellation()));
             }
-            byte[] buffer = new byte[1 << 18];
-            for (int count; (count = archive.read(buffer)) >= 0; ) {
-                for (var helper : helpers) {
-                    helper.write(buffer, 0, count);
-                }
-            }
+            // From a virtual thread, each write would be handed to another.
+            var _ = Threads.offCarrier(() -> copy(archive, helpers));
             for (var helper : helpers) {
                 var _ = helper.finish();
             }
         } finally {
             helpers.forEach(Helper::close);
         }
+    }
+
+    private static long copy(InputStream archive, List<Helper> helpers) throws IOException {
+        byte[] buffer = new byte[1 << 18];
+        long total = 0;
+        for (int count; (count = archive.read(buffer)) >= 0; total += count) {
+            for (var helper : helpers) {
+                helper.write(buffer, 0, count);
+            }
+        }
+        return total;
     }
 
     private static List<String> without(LiveSandbox live) {

@@ -57,6 +57,9 @@ public record Job(
 
     /** The kind of sandbox to take for it. */
     Profile suited() {
+        if (profile.use() == Profile.Use.LASTING) {
+            return sized();
+        }
         return preloadsLibraries
                 ? Runtimes.suiting(sized(), program.code())
                 : sized().withPreload(Profile.Preload.MODULES);
