@@ -8,8 +8,9 @@ import java.util.stream.Stream;
 /** How close to home an address is, from the farthest. */
 public enum AddressScope {
     PUBLIC,
-    /** Loopback, private networks, and all else that does not lead to the internet. */
+    /** Private networks, and all else that does not lead to the internet. */
     PRIVATE,
+    LOOPBACK,
     /** Link-local addresses, and the others at which clouds hand out a machine's credentials. */
     METADATA;
 
@@ -54,6 +55,9 @@ public enum AddressScope {
         byte[] bytes = isIn(NAT64, all) ? new byte[] {all[12], all[13], all[14], all[15]} : all;
         if (isIn(OF_METADATA, bytes)) {
             return METADATA;
+        }
+        if (address.isLoopbackAddress() || address.isAnyLocalAddress()) {
+            return LOOPBACK;
         }
         return isIn(OF_INTERNET, bytes) && !isIn(OF_PRIVATE, bytes) ? PUBLIC : PRIVATE;
     }

@@ -1,5 +1,7 @@
 package dev.belljar.packages;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.belljar.config.NetworkOptions;
 import java.io.IOException;
 import java.net.URI;
@@ -35,7 +37,10 @@ record Machine(Map<String, String> environment, Path root) {
     /** A file that cannot be read is no setting, as it is none to pip or npm. */
     static List<String> lines(Path file) {
         try {
-            return Files.readAllLines(file);
+            return new String(Files.readAllBytes(file), UTF_8)
+                    .replace("\uFEFF", "")
+                    .lines()
+                    .toList();
         } catch (IOException e) {
             return List.of();
         }

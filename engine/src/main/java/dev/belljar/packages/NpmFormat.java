@@ -30,6 +30,9 @@ final class NpmFormat implements Format {
     private static final Pattern INTEGRITY = Pattern.compile("(sha512|sha384|sha256|sha1)-([A-Za-z0-9+/]{27,86})");
     private static final int DIST_DEPTH = 3;
 
+    /** A registry may have other JSON at a path that looks like a name. An unpublished package keeps only its times. */
+    private static final List<String> SIGNS = List.of("versions", "time");
+
     @Override
     public String pathOf(String name) {
         return name.replace("/", "%2f");
@@ -48,14 +51,21 @@ final class NpmFormat implements Format {
             if (in.nextToken() != JsonToken.START_OBJECT) {
                 throw new IOException("its page is not a JSON object");
             }
+            boolean isPackage = false;
             do {
                 out.copyCurrentEventExact(in);
+                isPackage |= in.currentToken() == JsonToken.FIELD_NAME
+                        && in.getParsingContext().getNestingDepth() == 1
+                        && SIGNS.contains(in.currentName());
                 if (isDist(in)) {
                     String version = in.getParsingContext().getParent().getCurrentName();
                     in.nextToken();
                     out.writeTree(relink(name, version, in.readValueAsTree(), links));
                 }
             } while (in.nextToken() != null);
+            if (!isPackage) {
+                throw new Upstream.Failed("its answer is not a package's page");
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.belljar.packages;
 
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -68,7 +69,9 @@ final class PipSettings implements ClientSettings {
         var config = machine.variable("XDG_CONFIG_HOME").map(Path::of).orElse(home.resolve(".config"));
         var files = new ArrayList<>(List.of(
                 machine.root().resolve("etc/xdg/pip/pip.conf"), machine.root().resolve("etc/pip.conf")));
-        files.addAll(named.map(file -> List.of(Path.of(file)))
+        files.addAll(named.map(Path::of)
+                .filter(Files::exists)
+                .map(List::of)
                 .orElse(List.of(
                         home.resolve(".pip/pip.conf"),
                         config.resolve("pip/pip.conf"),

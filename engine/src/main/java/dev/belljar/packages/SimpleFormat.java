@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.net.URI;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jsoup.nodes.Element;
 import org.jsoup.nodes.Entities;
 import org.jsoup.parser.Parser;
@@ -16,7 +18,10 @@ import org.jsoup.parser.StreamParser;
 
 /** Python's simple repository, in the HTML that every index has. The pages of several indexes can be laid end to end. */
 final class SimpleFormat implements Format {
-    private static final Pattern FILE = Pattern.compile(PackagePath.FILE);
+    /** Archives alone, since a page may also link to whatever else the index's login opens. */
+    private static final Pattern FILE = Pattern.compile(
+            "(?=.*\\.(?i:whl|zip|egg|tar|tgz|tbz|txz|tlz|tar\\.(?:gz|bz2|xz|lz|lzma|zst))$)" + PackagePath.FILE);
+
     private static final List<String> KEPT = List.of("data-requires-python", "data-yanked", "data-upload-time");
     private static final String METADATA = "data-core-metadata";
     private static final String OLD_METADATA = "data-dist-info-metadata";
@@ -47,6 +52,8 @@ final class SimpleFormat implements Format {
                     copy(element, PackagePath.SIMPLE + name + "/", source, page, links);
                 }
             }
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
         }
     }
 
@@ -59,7 +66,14 @@ final class SimpleFormat implements Format {
         if (!FILE.matcher(file).matches()) {
             return;
         }
-        var link = new Link(source + "/" + file, Link.hash(parts.length > 1 ? parts[1] : ""), parts[0]);
+        var hashes = Stream.of(parts)
+                .skip(1)
+                .flatMap(fragment -> Stream.of(fragment.split("&")))
+                .map(Link::hash);
+        var link = new Link(
+                source + "/" + file,
+                hashes.filter(each -> !each.isEmpty()).findFirst().orElse(""),
+                parts[0]);
         links.write(link.line());
         page.write("<a href=\"" + folder + link.file() + (link.hash().isEmpty() ? "" : "#" + link.hash()) + "\"");
         for (String name : KEPT) {

@@ -1,5 +1,7 @@
 package dev.belljar.packages;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,6 +10,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -71,6 +74,22 @@ class ClientSettingsTest {
         assertThat(new NpmSettings(machine(Map.of("NPM_CONFIG_REGISTRY", "http://set.test")), Optional.empty())
                         .sources("a"))
                 .containsExactly(source("http://set.test/", null));
+    }
+
+    @Test
+    void noOddityOfItsFileLeavesThePublicIndexInAPrivateOnesPlace() throws IOException {
+        write("home/.pip/pip.conf", "[global]\nindex-url = https://ours.test\n");
+        var lost = machine(Map.of("PIP_CONFIG_FILE", root.resolve("missing").toString()));
+        var ours = source("https://ours.test/", null);
+        assertThat(new PipSettings(lost, Optional.empty()).sources("a")).containsExactly(ours);
+
+        for (byte[] npmrc : List.of(
+                "; café\nregistry=https://ours.test".getBytes(ISO_8859_1),
+                "\uFEFFregistry=https://ours.test".getBytes(UTF_8))) {
+            Files.write(root.resolve("home/.npmrc"), npmrc);
+            assertThat(new NpmSettings(machine(Map.of()), Optional.empty()).sources("a"))
+                    .containsExactly(ours);
+        }
     }
 
     private Machine machine(Map<String, String> variables) {

@@ -95,6 +95,39 @@ class PackageCacheTest implements Asker {
         assertThat(index.asked).extracting(Index.Asked::path).containsOnly("/simple/demo/");
     }
 
+    @Test
+    void nothingElseThatTheIndexsLoginOpensIsServed() throws IOException {
+        index.put("/simple/demo/", "<a href=/account/tokens>Your tokens</a><a href=/demo-1.tar.gz></a>");
+        index.put("/account/tokens", "secret");
+        index.put("/npm/whoami", "{\"name\": \"me\", \"token\": \"secret\"}");
+
+        assertThat(get(PAGE)).contains("demo-1.tar.gz").doesNotContain("tokens");
+        assertThatThrownBy(() -> get(PAGE + "0/tokens")).hasMessageContaining("no such file");
+        assertThatThrownBy(() -> get("/whoami")).hasMessageContaining("not a package's page");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"egg=demo&sha256=%s", "sha256=%s&subdirectory=src"})
+    void aHashCountsWhateverElseItsFragmentHas(String fragment) throws IOException {
+        index.put("/simple/demo/", "<a href='/demo.whl#" + fragment.formatted(Sha256.of("wheel")) + "'>");
+        index.put("/demo.whl", "tampered");
+
+        assertThat(get(PAGE)).contains("#sha256=" + Sha256.of("wheel"));
+        assertThatThrownBy(() -> get(PAGE + "0/demo.whl")).hasMessageContaining("hash");
+    }
+
+    @Test
+    void theCacheStandsInForAPageThatBreaksOff() throws IOException {
+        offer("demo.whl", "wheel");
+        String page = get(PAGE);
+        index.answer("/simple/demo/", exchange -> {
+            exchange.sendResponseHeaders(200, 1000);
+            exchange.getResponseBody().write("<html>".getBytes(UTF_8));
+            exchange.getResponseBody().flush();
+        });
+        assertThat(get(PAGE)).isEqualTo(page);
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -178,16 +211,16 @@ class PackageCacheTest implements Asker {
     @Test
     void theLongestUnusedGoFirstAndAFileThatCannotFitDrivesNoneOut() throws IOException {
         settings = settings.with(NetworkOptions.PACKAGE_CACHE, "1MiB");
-        index.put("/simple/demo/", "<a href=/a></a><a href=/b></a><a href=/c></a><a href=/huge></a>");
-        List.of("/a", "/b", "/c").forEach(path -> index.put(path, new byte[400 << 10]));
-        index.put("/huge", new byte[2 << 20]);
+        index.put("/simple/demo/", "<a href=/a.whl></a><a href=/b.whl></a><a href=/c.whl></a><a href=/huge.whl></a>");
+        List.of("/a.whl", "/b.whl", "/c.whl").forEach(path -> index.put(path, new byte[400 << 10]));
+        index.put("/huge.whl", new byte[2 << 20]);
         for (String file : List.of("a", "b", "a", "c")) {
-            assertThat(get(PAGE + "0/" + file)).hasSize(400 << 10);
+            assertThat(get(PAGE + "0/" + file + ".whl")).hasSize(400 << 10);
         }
-        assertThatThrownBy(() -> get(PAGE + "0/huge")).hasMessageContaining("--package-cache");
-        var _ = get(PAGE + "0/a");
+        assertThatThrownBy(() -> get(PAGE + "0/huge.whl")).hasMessageContaining("--package-cache");
+        var _ = get(PAGE + "0/a.whl");
 
-        assertThat(index.count("/a")).isOne();
+        assertThat(index.count("/a.whl")).isOne();
         try (var files = Files.list(data.resolve("packages"))) {
             assertThat(files.mapToLong(file -> file.toFile().length()).sum()).isBetween(800L << 10, 1L << 20);
         }
@@ -249,6 +282,10 @@ class PackageCacheTest implements Asker {
         "203.0.113.1, 10.0.0.2, false",
         "203.0.113.1, 127.0.0.1, false",
         "10.0.0.1, 10.0.0.2, true",
+        "10.0.0.1, 127.0.0.1, false",
+        "10.0.0.1, ::1, false",
+        "10.0.0.1, 0.0.0.0, false",
+        "127.0.0.1, 10.0.0.2, true",
         "10.0.0.1, 169.254.169.254, false"
     })
     void aPageLeadsNoCloserToHomeThanItsIndex(String own, String named, boolean followed) throws IOException {
