@@ -33,7 +33,7 @@ record CacheRoute(PackageCache cache) {
         }
     }
 
-    boolean handle(Request request, Response response, Callback callback) {
+    boolean handle(Request request, Response response, Callback callback) throws IOException {
         var endPoint = TunnelEndPoint.of(request);
         endPoint.meter(false);
         boolean isHead = HttpMethod.HEAD.is(request.getMethod());

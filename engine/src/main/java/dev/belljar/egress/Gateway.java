@@ -21,6 +21,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Gives sandboxes their packages and egress. Nothing starts before the first connection. */
@@ -100,10 +101,19 @@ public final class Gateway implements AutoCloseable {
 
     /** Serves the sandbox's tunnel until the visit is closed. One that has none reaches nothing. */
     public Visit open(Sandbox sandbox, Access access) {
+        return open(sandbox, access, UnaryOperator.identity());
+    }
+
+    /** The same for a sandbox that lasts: a host that its account has lost meanwhile gets no new connection. */
+    public Visit openLasting(Sandbox sandbox, Access access, String account) {
+        return open(sandbox, access, given -> given.narrowedTo(access(account).egress()));
+    }
+
+    private Visit open(Sandbox sandbox, Access access, UnaryOperator<Access> cut) {
         if (!sandbox.hasTunnel()) {
-            return new Visit(Access.NONE, limit);
+            return new Visit(Access.NONE, cut, limit);
         }
-        var visit = new Visit(access, limit);
+        var visit = new Visit(access, cut, limit);
         visit.through(sandbox.tunnel(new Tunnel.Server() {
             @Override
             public void serve(Connection connection) throws IOException {

@@ -19,4 +19,13 @@ public record NetworkUse(
         return Stream.concat(packages.stream().map(name -> name + " packages"), egress.stream())
                 .collect(Collectors.joining(", "));
     }
+
+    NetworkUse and(NetworkUse other) {
+        return new NetworkUse(
+                union(packages, other.packages), union(egress, other.egress), union(reached, other.reached));
+    }
+
+    private static List<String> union(List<String> some, List<String> more) {
+        return Stream.concat(some.stream(), more.stream()).distinct().toList();
+    }
 }

@@ -41,6 +41,9 @@ final class Proxy extends Handler.Wrapper {
     private static final int BUFFER = 64 << 10;
     private static final int HTTP_PORT = 80;
 
+    /** Jetty's client needs no name, and would refuse one with an underscore. */
+    private static final String NO_HOST = "dialled";
+
     /** Jetty keeps a destination for each request. */
     private static final Duration SWEEP = Duration.ofSeconds(2);
 
@@ -62,10 +65,13 @@ final class Proxy extends Handler.Wrapper {
             if (!HttpMethod.CONNECT.is(request.getMethod()) && !"http".equals(uri.getScheme())) {
                 throw new Dialer.Refused(target.toString(), "the proxy of `--egress` takes https only by CONNECT.");
             }
-            visit.requireRoom(target);
-            var channel = dialer.dial(visit.access(), target);
-            visit.reach(target.toString());
+            visit.attempt(target);
+            var channel = dialer.dial(visit.accessNow(), target);
             endPoint.onHangUp(() -> IO.close(channel));
+            if (!HttpMethod.CONNECT.is(request.getMethod())) {
+                Request.addCompletionListener(request, _ -> IO.close(channel));
+            }
+            visit.reach(target.toString());
             request.setAttribute(DIALLED, channel);
         } catch (Dialer.Refused e) {
             return Front.refuse(request, response, callback, HttpStatus.FORBIDDEN_403, String.valueOf(e.getMessage()));
@@ -76,7 +82,12 @@ final class Proxy extends Handler.Wrapper {
         }
         endPoint.meter(true);
         endPoint.spend(0);
-        return super.handle(request, response, callback);
+        try {
+            return super.handle(request, response, callback);
+        } catch (IllegalArgumentException e) {
+            String warning = "A request to " + target + " was not passed on: its URL is malformed.";
+            return Front.refuse(request, response, callback, HttpStatus.BAD_REQUEST_400, warning);
+        }
     }
 
     private static int port(HttpURI uri) {
@@ -135,8 +146,9 @@ final class Proxy extends Handler.Wrapper {
             var channel = dialled(request);
             // Jetty would take what follows two slashes for a host. A whole URI cannot have a bare | or {, as paths do.
             var addressed = uri.getPath().startsWith("//")
-                    ? getHttpClient().newRequest(uri.toURI())
-                    : getHttpClient().newRequest(uri.getHost(), port(uri)).path(uri.getPathQuery());
+                    ? getHttpClient()
+                            .newRequest(HttpURI.build(uri).host(NO_HOST).toURI())
+                    : getHttpClient().newRequest(NO_HOST, port(uri)).path(uri.getPathQuery());
             var onward = addressed.method(request.getMethod()).transport(new Dialled(channel));
             TunnelEndPoint.of(request).onHangUp(() -> {
                 var _ = onward.abort(new EofException("the sandbox has hung up"));
@@ -148,14 +160,19 @@ final class Proxy extends Handler.Wrapper {
         /** In place of those that would tell the server about this machine. */
         @Override
         protected void addProxyHeaders(Request request, org.eclipse.jetty.client.Request onward) {
-            onward.headers(headers -> headers.put(HttpHeader.CONNECTION, "close"));
+            onward.headers(headers -> {
+                headers.put(HttpHeader.CONNECTION, "close");
+                if (!headers.contains(HttpHeader.HOST)) {
+                    headers.put(HttpHeader.HOST, request.getHttpURI().getAuthority());
+                }
+            });
         }
     }
 
     private record Dialled(SocketChannel channel) implements Transport {
         @Override
         public SocketAddress getSocketAddress() {
-            return InetSocketAddress.createUnresolved("dialled", 0);
+            return InetSocketAddress.createUnresolved(NO_HOST, 0);
         }
 
         @Override

@@ -48,11 +48,13 @@ final class TunnelEndPoint extends AbstractEndPoint {
         return visit;
     }
 
-    /** Whether the bytes of this request, and of its answer, count against the visit's limit. */
+    /**
+     * Whether the bytes of this request, and of its answer, count against the visit's limit. What came in before counts
+     * with them, since one read may hold several requests.
+     */
     void meter(boolean on) {
         synchronized (lock) {
             metered = on;
-            unmetered = on ? unmetered : 0;
         }
     }
 

@@ -7,6 +7,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
 import dev.belljar.egress.Access;
+import dev.belljar.egress.NetworkUse;
 import dev.belljar.egress.Visit;
 import dev.belljar.ledger.Order;
 import dev.belljar.ledger.Runs;
@@ -170,7 +171,10 @@ public final class LiveSandbox implements AutoCloseable {
         var _ = gated(() -> {
             if (!visit.map(Visit::access).equals(Optional.of(access))) {
                 visit.ifPresent(Visit::close);
-                visit = Optional.of(runner.gateway().open(sandbox, access));
+                var next = runner.gateway()
+                        .openLasting(sandbox, access, plan.caller().account());
+                visit.ifPresent(last -> last.followedBy(next));
+                visit = Optional.of(next);
             }
             return this;
         });
@@ -258,6 +262,7 @@ public final class LiveSandbox implements AutoCloseable {
         private final Language language;
         private final Transcript transcript = new Transcript(RECORDED_OUTPUT);
         private final long began = System.nanoTime();
+        private final Optional<Visit> firstVisit = visit;
 
         private Run(Order order, Language language) {
             this.order = order;
@@ -298,7 +303,7 @@ public final class LiveSandbox implements AutoCloseable {
             var recording = recording(run, Workdir.NONE);
             if (plan.project().isPresent()) {
                 try (var workdir = workdir(plan.project().get())) {
-                    recording.note(run, Optional.empty(), Optional.empty(), workdir, visit.flatMap(Visit::use));
+                    recording.note(run, Optional.empty(), Optional.empty(), workdir, network());
                     result = frozen(() -> workdir.commitFiles(sandbox, run, recording::write));
                 } catch (BelljarException | GuestFailure e) {
                     recording.rolledBack();
@@ -324,9 +329,13 @@ public final class LiveSandbox implements AutoCloseable {
                     job.sized(), "", backend, visit.map(Visit::access).orElse(Access.NONE), outcome, transcript);
         }
 
+        private Optional<NetworkUse> network() {
+            return firstVisit.or(() -> visit).flatMap(Visit::useSince);
+        }
+
         private Recording recording(RunResult run, Workdir workdir) {
             var recording = new Recording(runs, order, language, plan.project());
-            recording.note(run, Optional.empty(), Optional.empty(), workdir, visit.flatMap(Visit::use));
+            recording.note(run, Optional.empty(), Optional.empty(), workdir, network());
             return recording;
         }
     }

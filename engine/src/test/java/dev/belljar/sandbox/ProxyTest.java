@@ -8,6 +8,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.belljar.config.NetworkOptions;
 import dev.belljar.config.Settings;
+import dev.belljar.core.HostPattern;
 import dev.belljar.egress.Gateway;
 import dev.belljar.egress.Internet;
 import dev.belljar.egress.Visit;
@@ -52,40 +53,39 @@ class ProxyTest extends Rig {
     private final List<HttpExchange> asked = new CopyOnWriteArrayList<>();
     private final CountDownLatch abandoned = new CountDownLatch(1);
     private volatile InetSocketAddress listener;
+    private volatile Optional<List<HostPattern>> ownList = Optional.empty();
     private HttpServer web;
 
-    private final Gateway gateway = new Gateway(
-            Settings.defaults().with(NetworkOptions.EGRESS, "*.example.com").with(NetworkOptions.EGRESS_LIMIT, "24MiB"),
-            Map.of(),
-            new Internet() {
-                @Override
-                public List<InetAddress> resolve(String name) throws IOException {
-                    resolved.add(name);
-                    if (name.startsWith("gone.")) {
-                        throw new UnknownHostException(name);
-                    }
-                    return List.of(InetAddress.ofLiteral("203.0.113.7"));
-                }
+    private final Internet internet = new Internet() {
+        @Override
+        public List<InetAddress> resolve(String name) throws IOException {
+            resolved.add(name);
+            if (name.startsWith("gone.")) {
+                throw new UnknownHostException(name);
+            }
+            return List.of(InetAddress.ofLiteral("203.0.113.7"));
+        }
 
-                @Override
-                public boolean isThisMachine(InetAddress address) {
-                    return false;
-                }
+        @Override
+        public boolean isThisMachine(InetAddress address) {
+            return false;
+        }
 
-                @Override
-                public SocketChannel dial(InetSocketAddress address) throws IOException {
-                    if (resolved.contains("stuck.example.com")) {
-                        try {
-                            new CountDownLatch(1).await();
-                        } catch (InterruptedException e) {
-                            abandoned.countDown();
-                            throw new InterruptedIOException();
-                        }
-                    }
-                    return SocketChannel.open(listener);
+        @Override
+        public SocketChannel dial(InetSocketAddress address) throws IOException {
+            if (resolved.contains("stuck.example.com")) {
+                try {
+                    new CountDownLatch(1).await();
+                } catch (InterruptedException e) {
+                    abandoned.countDown();
+                    throw new InterruptedIOException();
                 }
-            },
-            _ -> Optional.empty());
+            }
+            return SocketChannel.open(listener);
+        }
+    };
+
+    private final Gateway gateway = limitedTo("24MiB");
 
     @Override
     Profile adapt(Profile profile) {
@@ -133,6 +133,7 @@ class ProxyTest extends Rig {
         assertThat(asked.getFirst().getRequestURI()).hasToString("/a%2Fb//c;d?q=%20+1");
         assertThat(asked.getFirst().getRequestHeaders().keySet())
                 .containsExactlyInAnyOrder("Host", "User-agent", "Accept-encoding", "Connection");
+        assertThat(asked.getLast().getRequestHeaders().get("Host")).containsExactly("api.example.com");
         assertThat(resolved).containsExactly("api.example.com", "api.example.com");
         assertThat(visit.use().orElseThrow().reached()).containsExactly("api.example.com:80");
         assertThat(visit.warnings()).isEmpty();
@@ -160,7 +161,7 @@ class ProxyTest extends Rig {
         var visit = visit("""
             import http.client, urllib.request
             proxy = http.client.HTTPConnection("127.0.0.1", 8752)
-            for host in ["a.example.com", "example.com", "b.example.com", "a.example.com:22", "gone.example.com"]:
+            for host in ["a.example.com", "example.com", "b_c.example.com", "a.example.com:22", "gone.example.com"]:
                 proxy.request("GET", f"http://{host}/")
                 reply = proxy.getresponse()
                 reply.read()
@@ -172,7 +173,7 @@ class ProxyTest extends Rig {
             """);
 
         assertThat(printed).hasToString("200\n403\n200\n403\n502\n403\n");
-        assertThat(visit.use().orElseThrow().reached()).containsExactly("a.example.com:80", "b.example.com:80");
+        assertThat(visit.use().orElseThrow().reached()).containsExactly("a.example.com:80", "b_c.example.com:80");
         assertThat(visit.warnings())
                 .satisfiesExactly(
                         warning -> assertThat(warning).contains(" example.com:80 ", "--egress"),
@@ -222,6 +223,20 @@ class ProxyTest extends Rig {
     }
 
     @Test
+    void aSandboxThatLastsLosesTheHostsThatItsAccountLoses() throws IOException {
+        try (var _ = gateway.openLasting(sandbox, gateway.access("local"), "local")) {
+            ownList = Optional.of(HostPattern.parseAll("b.example.com,other.test"));
+            run(RAW + """
+                for host in ["a.example.com", "b.example.com", "other.test"]:
+                    print(ask(f"GET http://{host}/ HTTP/1.0\\r\\n\\r\\n"))
+                """);
+        }
+
+        assertThat(printed).hasToString("403\n200\n403\n");
+        assertThat(asked.getFirst().getRequestHeaders().get("Host")).containsExactly("b.example.com");
+    }
+
+    @Test
     void bytesAreBoundedForAllConnectionsTogether() throws IOException {
         var visit = visit("""
             import urllib.request
@@ -236,6 +251,39 @@ class ProxyTest extends Rig {
 
         assertThat(printed).hasToString("2\n");
         assertThat(visit.warnings()).isNotEmpty().allMatch(warning -> warning.contains("--egress-limit"));
+    }
+
+    @Test
+    void bytesThatArriveBehindARefusedRequestCount() throws IOException {
+        try (var small = limitedTo("1KiB");
+                var visit = small.open(sandbox, small.access("local"))) {
+            run("""
+                import socket
+                proxy = socket.create_connection(("127.0.0.1", 8752))
+                proxy.sendall(b"GET http://elsewhere.test/ HTTP/1.1\\r\\nHost: elsewhere.test\\r\\n\\r\\n"
+                    b"GET http://a.example.com/ HTTP/1.0\\r\\nData: " + b"x" * 3000 + b"\\r\\n\\r\\n")
+                proxy.makefile("rb").read()
+                """);
+
+            assertThat(asked).isEmpty();
+            assertThat(visit.warnings()).anyMatch(warning -> warning.contains("--egress-limit"));
+        }
+    }
+
+    @Test
+    void aRequestThatCannotBePassedOnLeavesNoConnectionOpen() throws Exception {
+        try (var server = rawListener();
+                var _ = gateway.open(sandbox, gateway.access("local"));
+                var _ = sandbox.spawn(Command.of("python3", "-c", """
+                    import socket, time
+                    proxy = socket.create_connection(("127.0.0.1", 8752))
+                    proxy.sendall(2 * b"GET http://a.example.com//a|b HTTP/1.1\\r\\nHost: a.example.com\\r\\n\\r\\n")
+                    time.sleep(60)
+                    """));
+                var first = server.accept()) {
+            first.setSoTimeout(10_000);
+            assertThat(first.getInputStream().read()).isEqualTo(-1);
+        }
     }
 
     @Test
@@ -298,6 +346,11 @@ class ProxyTest extends Rig {
             assertThat(abandoned.await(10, TimeUnit.SECONDS)).isTrue();
             assertThat(visit.use().orElseThrow().reached()).isEmpty();
         }
+    }
+
+    private Gateway limitedTo(String bytes) {
+        var settings = Settings.defaults().with(NetworkOptions.EGRESS, "*.example.com");
+        return new Gateway(settings.with(NetworkOptions.EGRESS_LIMIT, bytes), Map.of(), internet, _ -> ownList);
     }
 
     private ServerSocket rawListener() throws IOException {
