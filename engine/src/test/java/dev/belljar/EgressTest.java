@@ -17,7 +17,12 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
+import dev.belljar.lasting.RunningCommand;
+import dev.belljar.lasting.SandboxSpec;
+import dev.belljar.lasting.User;
 import dev.belljar.ledger.RunFilter;
+import dev.belljar.sandbox.Command;
+import dev.belljar.sandbox.Ending;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.testing.Index;
 import dev.belljar.testing.Jar;
@@ -32,6 +37,8 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -162,6 +169,40 @@ class EgressTest {
                             BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.CONFLICT));
         }
         assertThat(listed.asked).hasSize(1);
+    }
+
+    @Test
+    void aCommandsRecordKeepsWhatItReachedBeforeItsSandboxLostTheNetwork() throws Exception {
+        var lasting = jar.engine().lasting();
+        var open = new SandboxSpec.Network(true, List.of(), List.of(), false, null);
+        var shut = new SandboxSpec.Network(false, List.of(), List.of(), false, null);
+        var life = new SandboxSpec.Lifecycle(60, false, false, false, null);
+        var info = lasting.create(
+                Caller.LOCAL, new SandboxSpec("base", null, Map.of(), Map.of(), null, null, life, open), "");
+        listed.answer("/", _ -> lasting.change(Caller.LOCAL, info.id(), spec -> spec.with(shut)));
+        var ended = new CountDownLatch(1);
+        var listener = new RunningCommand.Listener() {
+            @Override
+            public void started(RunningCommand command) {}
+
+            @Override
+            public void output(Channel channel, byte[] bytes) {}
+
+            @Override
+            public void ended(Ending.Exit exit, boolean timedOut) {
+                ended.countDown();
+            }
+        };
+        var command = Command.of("python3", "-c", fetch(listed));
+        try (var _ =
+                lasting.open(info).start(command, User.USER, Optional.empty(), false, Optional.empty(), listener)) {
+            assertThat(ended.await(30, TimeUnit.SECONDS)).isTrue();
+        }
+
+        var runs = jar.engine().runs();
+        String id =
+                runs.list(RunFilter.ALL, Optional.empty(), 1).items().getFirst().runId();
+        assertThat(runs.show(RunFilter.ALL, id).content().network().reached()).containsExactly(listed.address());
     }
 
     @Test
