@@ -1,9 +1,10 @@
-"""Runs in a sandbox: Pynguin on the `source` in its stdin, with `seconds` of search. Prints the tests."""
+"""Runs in a sandbox: Pynguin on the `source` in its stdin, or the project's `module`, with `seconds` of search."""
 
 from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,12 +12,13 @@ from pathlib import Path
 
 def main() -> None:
     job = json.load(sys.stdin)
-    os.makedirs("/tmp/rival/source")
+    shutil.copytree(".", "/tmp/rival/source")
+    module = job.get("module", "solution")
     os.chdir("/tmp/rival")
-    Path("source/solution.py").write_text(job["source"])
+    Path("source/solution.py").write_text(job.get("source", ""))
     flags = {
         "project-path": "source",
-        "module-name": "solution",
+        "module-name": module,
         "output-path": "tests",
         "seed": job["seed"],
         "maximum-search-time": job["seconds"],
@@ -34,7 +36,7 @@ def main() -> None:
     command = [sys.executable, "-m", "pynguin", "--no-rich", *(f"--{name}={value}" for name, value in flags.items())]
     environment = {**os.environ, "PYNGUIN_DANGER_AWARE": "1", "PYTHONHASHSEED": "0"}
     done = subprocess.run(command, stdout=sys.stderr, env=environment)
-    tests = Path("tests/test_solution.py")
+    tests = Path(f"tests/test_{module.replace('.', '_')}.py")
     if not tests.exists():
         sys.exit(f"Pynguin wrote no tests, and exited with {done.returncode}")
     print(tests.read_text())

@@ -4,7 +4,8 @@ The process that calls `generate` never imports the user's code. `pipeline` star
 
 - a worker imports the module with probes in it, and forks once for each function (`study`);
 - more workers repeat the chosen cases under other hash seeds, clocks and time zones (`repeats`);
-- pytest runs the finished module, and what fails there is left out (`verdict`).
+- pytest runs the finished module, and what fails there is left out (`verdict`);
+- a last worker counts the deliberate faults that the tests catch (`scoring`).
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Reads the text of a call, from a docstring or a model, into a case.
+"""Reads the text of a call, from the project or a model, into a case.
 
 The text ends up in a file that the user will run, so it may hold only data and the project's own names.
 """
@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Sequence
 from types import ModuleType
+from typing import Any
 
-from belljar_testgen.source import CONSTRUCTORS, last_name
-from belljar_testgen.subject import HISTORY, RECEIVER, STDIN, Subject
+from belljar_testgen.messages import Sighting
+from belljar_testgen.names import Names
+from belljar_testgen.source import last_name
+from belljar_testgen.subject import HISTORY, LATER, RECEIVER, STDIN, Subject
 from belljar_testgen.values import OMITTED, Case, Make, Members, Raw, Value, parts
 
 _Kind = inspect.Parameter
@@ -21,6 +23,7 @@ _HARMLESS = {
     *("date", "datetime", "time", "timedelta", "timezone", "Decimal", "Fraction", "UUID", "SimpleNamespace"),
 }
 _OF_LIBRARIES = {
+    "io": ("StringIO", "BytesIO"),
     "math": ("inf", "nan", "pi", "e"),
     "np": ("array", "arange", "zeros", "ones", "eye", "nan", "inf"),
     "pd": ("DataFrame", "Series", "Timestamp"),
@@ -42,76 +45,55 @@ def expression(text: str) -> ast.expr | None:
         return None
 
 
-def is_call_of(node: ast.AST, subject: Subject) -> bool:
-    target = subject.target
-    if target.owners and target.node.name in CONSTRUCTORS:
-        return isinstance(node, ast.Call) and last_name(node) == target.owners[-1].name
-    if target.decorators & {"property", "cached_property"}:
-        return isinstance(node, ast.Attribute) and node.attr == target.node.name
-    if not isinstance(node, ast.Call) or last_name(node) != target.node.name:
-        return False
-    if not target.owners:
-        return isinstance(node.func, ast.Name) or not isinstance(getattr(node.func, "value", None), ast.Call)
-    receiver = getattr(node.func, "value", None)
-    named = vars(subject.names.module).get(last_name(receiver)) if receiver else None
-    is_of_another = isinstance(named, type) and target.owners[-1].name not in [base.__name__ for base in named.__mro__]
-    return receiver is not None and not is_of_another
-
-
-def read(node: ast.expr, subject: Subject, history: Sequence[ast.Call] = ()) -> Case | None:
-    """None unless this is a fitting call of the subject."""
-    try:
-        return _Reader(subject).case(node, history) if is_call_of(node, subject) else None
-    except (Unfit, RecursionError, TypeError, ValueError):
+def read(sighting: Sighting, subject: Subject) -> Case | None:
+    """None unless its arguments fit the subject. Those that cannot be used are `...`."""
+    node, reader = expression(sighting.call), Reader(subject.names)
+    if not isinstance(node, ast.Call) or not all(each.arg for each in node.keywords):
         return None
+    waiting = [reader.value(each) for each in node.args]
+    named = {each.arg: reader.value(each.value) for each in node.keywords}
+    case: list[Value] = []
+    for slot in subject.slots:
+        if slot.role == RECEIVER:
+            case.append(reader.value(getattr(node.func, "value", None)))
+        elif slot.role == HISTORY:
+            steps = (reader.value(expression(step), as_step=True) for step in sighting.history)
+            case.append([step for step in steps if step is not ...])
+        elif slot.role in (STDIN, LATER):
+            case.append(OMITTED if slot.role == STDIN else [])
+        elif slot.role is _Kind.VAR_POSITIONAL:
+            case.append(... if ... in waiting else waiting)
+            waiting = []
+        elif slot.role is _Kind.VAR_KEYWORD:
+            case.append({key: each for key, each in named.items() if each is not ...})
+            named = {}
+        elif waiting and slot.role is not _Kind.KEYWORD_ONLY:
+            case.append(waiting.pop(0))
+        elif slot.name in named or slot.optional:
+            case.append(named.pop(slot.name, OMITTED))
+        else:
+            return None
+    return None if waiting or named or sum(1 for _ in parts(tuple(case))) > 400 else tuple(case)
 
 
-class _Reader:
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self._names = subject.names
+class Reader:
+    def __init__(self, names: Names) -> None:
+        self._names = names
 
-    def case(self, node: ast.expr, history: Sequence[ast.Call]) -> Case:
-        call = self._make("", node) if isinstance(node, ast.Call) else Make("", (), ())
-        waiting = [each for label, each in zip(call.labels, call.arguments) if not label]
-        named = {label: each for label, each in zip(call.labels, call.arguments) if label}
-        case: list[Value] = []
-        for slot in self._subject.slots:
-            if slot.role == RECEIVER:
-                case.append(self._value(getattr(getattr(node, "func", node), "value", node)))
-            elif slot.role == HISTORY:
-                case.append([self._make(f".{self._public(last_name(step))}", step) for step in history])
-                history = ()
-            elif slot.role == STDIN:
-                case.append(OMITTED)
-            elif slot.role is _Kind.VAR_POSITIONAL:
-                case.append(waiting)
-                waiting = []
-            elif slot.role is _Kind.VAR_KEYWORD:
-                case.append(named)
-                named = {}
-            elif waiting and slot.role is not _Kind.KEYWORD_ONLY:
-                case.append(waiting.pop(0))
-            elif slot.name in named or slot.optional:
-                case.append(named.pop(slot.name, OMITTED))
-            else:
-                raise Unfit
-        if waiting or named or history or sum(1 for _ in parts(tuple(case))) > 400:
-            raise Unfit
-        return tuple(case)
+    def value(self, node: Any, as_step: bool = False) -> Value:
+        try:
+            return self._make(f".{last_name(node)}", node) if as_step else self._value(node)
+        except (Unfit, RecursionError, TypeError, ValueError, AttributeError):
+            return ...
 
     def _value(self, node: ast.expr) -> Value:
-        if isinstance(node, ast.Constant) or (isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)):
+        if isinstance(node, ast.Constant) and node.value is ...:
+            raise Unfit
+        if isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant):
             return ast.literal_eval(node)
         if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
-            items = [self._value(each) for each in node.elts]
-            return (
-                items
-                if isinstance(node, ast.List)
-                else tuple(items)
-                if isinstance(node, ast.Tuple)
-                else Members(tuple(items))
-            )
+            items = tuple(map(self._value, node.elts))
+            return {ast.List: list(items), ast.Tuple: items}.get(type(node), Members(items))
         if isinstance(node, ast.Dict) and all(node.keys):
             return {self._value(key): self._value(each) for key, each in zip(node.keys, node.values) if key}
         if isinstance(node, ast.Call):
@@ -122,9 +104,8 @@ class _Reader:
         if not all(each.arg for each in node.keywords):
             raise Unfit
         labels = [""] * len(node.args) + [str(each.arg) for each in node.keywords]
-        return Make(
-            callee, tuple(labels), tuple(map(self._value, [*node.args, *(each.value for each in node.keywords)]))
-        )
+        given = [*node.args, *(each.value for each in node.keywords)]
+        return Make(callee, tuple(labels), tuple(map(self._value, given)))
 
     def _text(self, node: ast.expr) -> str:
         copied = ast.parse(ast.unparse(node), mode="eval").body

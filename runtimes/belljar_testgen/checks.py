@@ -39,12 +39,7 @@ class Checker:
 
     def of_state(self, subject: str, value: Any) -> list[Check]:
         """Like `of`, but an object is always taken apart: to compare it with its own constructor would say nothing."""
-        if _is_object(value):
-            return list(self._attributes(subject, value, 1, private=False)) or self.of_private_state(subject, value)
-        return self.of(subject, value)
-
-    def of_private_state(self, subject: str, value: Any) -> list[Check]:
-        return list(self._attributes(subject, value, 1, private=True)) if _is_object(value) else []
+        return list(self._attributes(subject, value, 1, False)) if _is_object(value) else self.of(subject, value)
 
     def in_parts(self, subject: str, value: Any, depth: int) -> Iterator[Check]:
         kind = type(value)
@@ -86,9 +81,8 @@ class Checker:
             name = self._names.of_class(kind)
             if name and depth == 1:
                 yield Check(f"isinstance({subject}, {name})", weak=True)
-            yield from list(self._attributes(subject, value, depth, False)) or self._attributes(
-                subject, value, depth, True
-            )
+            public = list(self._attributes(subject, value, depth, False))
+            yield from public or self._attributes(subject, value, depth, private=depth == 1)
 
     def _table(self, subject: str, value: Any, depth: int) -> Iterator[Check]:
         name = type(value).__name__
@@ -145,8 +139,9 @@ class Checker:
         kind = type(value)
         try:
             if hasattr(kind, "__len__") and hasattr(kind, "__iter__") and not hasattr(kind, "__next__"):
-                if not has_attributes and len(value) < 50:
-                    yield from self.of(f"list({subject})", list(value), _DEEPEST)
+                if len(value) < 50:
+                    view: Any = dict if isinstance(value, Mapping) else list
+                    yield from self.of(f"{view.__name__}({subject})", view(value), _DEEPEST)
             elif not has_attributes and " at 0x" not in repr(value) and len(repr(value)) < 500:
                 yield Check(f"repr({subject})", f"== {quote(repr(value))}")
         except Exception:

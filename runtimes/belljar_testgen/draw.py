@@ -8,7 +8,7 @@ from random import Random
 from belljar_testgen import naming
 from belljar_testgen.shapes import FLOAT, INT, STR, Shape
 from belljar_testgen.texts import WORDS, Texts, apt_for
-from belljar_testgen.values import File, Make, Members, Raw, Value, make, text
+from belljar_testgen.values import File, Make, Members, Raw, Value, make, text, type_name
 from belljar_testgen.vocabulary import Vocabulary
 
 _LENGTHS = (0, 1, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 7)
@@ -22,21 +22,42 @@ def omission_rate(optional: int) -> float:
     return max(0.4, 1 - 2 / max(optional, 1))
 
 
+def _has_items_of(value: Value, shape: Shape) -> bool:
+    return shape.kind != "list" or all(type_name(each) in shape.parts[0].type_names for each in value)
+
+
 class Drawer:
     """Each `_draw_KIND` makes one kind of shape."""
 
-    def __init__(self, chance: Random, vocabulary: Vocabulary) -> None:
+    def __init__(self, chance: Random, vocabulary: Vocabulary, known: dict[str, list[Value]]) -> None:
+        """`known` has values that the project has used, by the name of their parameter or of their class."""
         self.chance = chance
         self.texts = Texts(chance, vocabulary)
         self._vocabulary = vocabulary
+        self._known = known
         self._depth = 0
+        self.begin({})
+
+    def begin(self, named: dict[str, Value]) -> None:
         # What the case holds so far. Arguments are often related: an item of a list, a length, a part of a string.
         self._earlier: list[tuple[Shape, Value]] = []
         self._length: int | None = None
+        self._named = named
 
-    def begin(self) -> None:
-        self._earlier.clear()
-        self._length = None
+    def argument(self, shape: Shape) -> Value:
+        """The calls of one case often share an argument, as `put(key, value)` and `get(key)` do."""
+        shared = [self._named[shape.name]] if shape.name in self._named and not self._depth else []
+        is_open = shape.guessed and shape.kind in ("int", "float", "str")
+        if is_open and shared and type(shared[0]) in (int, str) and self.chance.random() < 0.6:
+            return shared[0]
+        for values, rate in ((shared, 0.65), (self._known.get(shape.name, []), 0.3)):
+            fitting = [each for each in values if type_name(each) in shape.type_names and _has_items_of(each, shape)]
+            if fitting and self.chance.random() < rate:
+                self._named[shape.name] = self.chance.choice(fitting)
+                return self._named[shape.name]
+        self._named[shape.name] = value = self.draw(shape)
+        self._named.pop("", None)
+        return value
 
     def draw(self, shape: Shape, name: str = "") -> Value:
         name = shape.name or name
@@ -103,8 +124,8 @@ class Drawer:
         part = self.chance.choice(shape.parts)
         return self.draw(self.chance.choice(shape.parts) if part.options == (None,) else part, name)
 
-    def _draw_optional(self, shape: Shape, name: str) -> Value:
-        return self.draw(shape.parts[0], name)
+    def _draw_answer(self, shape: Shape, name: str) -> Raw:
+        return Raw(f"lambda *_, **__: {text(self.draw(shape.parts[0], name))}")
 
     def _draw_list(self, shape: Shape, name: str) -> list[Value]:
         chance = self.chance
@@ -173,10 +194,12 @@ class Drawer:
     def _draw_record(self, shape: Shape, _: str) -> dict[str, Value]:
         return {label: self.draw(part) for label, part in zip(shape.labels, shape.parts) if self.chance.random() < 0.95}
 
-    def _draw_object(self, shape: Shape, _: str) -> Make:
+    def _draw_object(self, shape: Shape, _: str) -> Value:
+        if shape.text in self._known and self.chance.random() < 0.6:
+            return self.chance.choice(self._known[shape.text])
         omission = omission_rate(sum(part.kind == "optional" for part in shape.parts))
         given = [
-            (label, self.draw(part))
+            (label, self.argument(part.parts[0] if part.kind == "optional" else part))
             for label, part in zip(shape.labels, shape.parts)
             if part.kind != "optional" or self.chance.random() >= omission
         ]
@@ -200,22 +223,12 @@ class Drawer:
         return chance.choice([*years, 2024, 2024, 2023, 2006, 1990]), month, day
 
     def _draw_datetime(self, *_: object) -> Make:
-        return make(
-            "datetime",
-            *self._day(),
-            self.chance.choice((0, 9, 12, 23, int(abs(self.near_constant())) % 24)),
-            self.chance.choice((0, 30)),
-        )
+        hour = self.chance.choice((0, 9, 12, 23, int(abs(self.near_constant())) % 24))
+        return make("datetime", *self._day(), hour, self.chance.choice((0, 30)))
 
-    def _draw_timestamp(self, *_: object) -> Raw:
-        return Raw(f"pd.Timestamp({self._iso_day().text})")
-
-    def _iso_day(self) -> Raw:
+    def _draw_day(self, *_: object) -> Raw:
         """Taken whole, since a date with a letter changed is no date."""
         return Raw('"{:04}-{:02}-{:02}"'.format(*self._day()))
-
-    def _draw_timedelta(self, *_: object) -> Make:
-        return Make("timedelta", (self.chance.choice(("days", "hours", "seconds")),), (self.draw(INT),))
 
     def _draw_decimal(self, _: Shape, name: str) -> Raw:
         return Raw(f'Decimal("{self._draw_float(FLOAT, name):.2f}")')
@@ -233,9 +246,6 @@ class Drawer:
     def _draw_lines(self, *_: object) -> str:
         return self.texts.lines()
 
-    def _draw_stream(self, *_: object) -> Make:
-        return make("io.StringIO", self.texts.lines())
-
     def _draw_array(self, shape: Shape, name: str) -> Make:
         item = self.chance.choice((INT, *shape.parts, *shape.parts))
         if self.chance.random() < 0.3:
@@ -252,7 +262,7 @@ class Drawer:
         table: dict[str, Value] = {}
         for label in shape.labels or ("a", "b"):
             if naming.kind_of(label) in ("date", "datetime"):
-                days = [self._iso_day() for _ in range(count)]
+                days = [self._draw_day() for _ in range(count)]
                 table[label] = days if "to_datetime" in self._vocabulary.called else make("pd.to_datetime", days)
                 continue
             kind = naming.kind_of(label) if self.chance.random() < 0.97 else None

@@ -1,142 +1,160 @@
-"""Finds the examples in docstrings, and checks the code against what they claim."""
+"""Learns how the file's functions are called: from its docstrings, and from the project's code, manual and tests."""
 
 from __future__ import annotations
 
 import ast
-import builtins
+import contextlib
 import functools
+import itertools
 import math
+import os
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from time import monotonic
+from typing import Any
 
-from belljar_testgen import calls
+from belljar_testgen import calls, guards, source
+from belljar_testgen.children import Death, in_fork
 from belljar_testgen.lab import Lab
-from belljar_testgen.messages import brief
-from belljar_testgen.names import HELPERS
-from belljar_testgen.source import last_name
-from belljar_testgen.subject import Subject
-from belljar_testgen.values import Case
+from belljar_testgen.messages import Job, Script, Sighting, brief
+from belljar_testgen.observe import Outcome
+from belljar_testgen.recorder import Recorder
+from belljar_testgen.world import CASE
 
 PATIENT_STEPS = 500_000
+_DOCUMENTED, _ELSEWHERE = 9, 1
+_USAGE_ERROR = 4
+_MOST_FILES, _MOST_RELATED, _MOST_TESTS = 3000, 12, 400
 _PROMPT = re.compile(r"^( *)>>> ?(.*(?:\n *\.\.\. .*)*)((?:\n(?! *>>>) *\S.*)*)", re.MULTILINE)
 _ARROW = re.compile(r"\s*(?:#\s*)?(?:=+>|-+>|==?|➞|→|(?:should |must |will )?returns?:?|gives|is)\s*(.+)")
 _NOTHING = object()
 
 
-class Example(NamedTuple):
-    case: Case
-    text: str
-    claim: str | None
-    # What the claim is about, if that is more than the call, as in `round(mean([1, 2]), 1)`.
-    wrapper: str = "{}"
+class Examples:
+    def __init__(self, job: Job, tree: ast.Module, lab: Lab, recorder: Callable[[], Recorder]) -> None:
+        self._lab = lab
+        self._recorder = recorder
+        self._deadline = monotonic() + (job.deadline - monotonic()) * 0.2
+        self._callees = {each.callee: each.key for each in source.definitions(tree) if each.callee}
+        documented = (
+            each for each in ast.walk(tree) if isinstance(each, (ast.Module, ast.ClassDef, *source.FUNCTIONS))
+        )
+        self._docstrings = list(filter(None, map(ast.get_docstring, documented)))
+        self._related = dict(_related(job, set(self._callees)))
+
+    def find(self) -> Iterator[Sighting]:
+        for bonus, texts, work in (
+            (_DOCUMENTED, self._docstrings, self._run_docstrings),
+            (_ELSEWHERE, list(self._related.values()), self._run_project),
+        ):
+            ran = in_fork(work, self._deadline + 1 - monotonic()) if texts else []
+            mentioned = [each for text in texts for each, _ in self._mentions(text)]
+            for each in (*(() if isinstance(ran, Death) else ran), *mentioned):
+                yield each._replace(bonus=0 if each.is_inner else bonus)
+
+    def _mentions(self, text: str) -> Iterator[tuple[Sighting, str | None]]:
+        """Each call in code or prose, and what it is said to give, as in `double(2) -> 4`."""
+        matches = re.finditer(r"(?<!\w)(?<!def )(?<!class )(\w+) ?\(", text)
+        for match in itertools.islice((each for each in matches if each[1] in self._callees), 40):
+            before, rest = text[: match.start()].rpartition("\n")[2], text[match.start() : match.start() + 600]
+            ends = [index + 1 for index, letter in enumerate(rest) if letter == ")"][:12]
+            for end in itertools.islice((each for each in ends if calls.expression(rest[:each])), 1):
+                arrow = _ARROW.match(rest[end:].partition("\n")[0])
+                claim = arrow[1].strip().rstrip(".,;`") if arrow and not re.search(r"[-(+*.]\s*$", before) else ""
+                is_claimed = _literal(claim) is not _NOTHING and not (">>>" in before and "==" in rest[end : end + 4])
+                yield Sighting(self._callees[match[1]], rest[:end]), claim if is_claimed else None
+
+    def _run_docstrings(self) -> list[Sighting]:
+        recorder = self._recorder()
+        sessions = [list(_session(text)) for text in self._docstrings]
+        sessions += [[(each.call, claim)] for text in self._docstrings for each, claim in self._mentions(text) if claim]
+        return [each for session in sessions for each in self._run(session, recorder)] + recorder.sightings
+
+    def _run(self, session: list[tuple[str, str | None]], recorder: Recorder) -> Iterator[Sighting]:
+        """Yields the calls that contradict a claim, while it is clear which call is to blame."""
+        guards.limit_memory()
+        scope, is_clear = dict(vars(self._lab.names.module)), True
+        for code, claim in itertools.takewhile(lambda _: monotonic() < self._deadline, session):
+            start = len(recorder.sightings)
+            act = functools.partial(_attempt, code, claim, scope)
+            outcome = self._lab.run(Script("None"), PATIENT_STEPS, 1, act=act)
+            made = [each for each in recorder.sightings[start:] if not each.is_inner]
+            made = [each for each in made if not each.function.endswith("__init__")] or made
+            if is_clear and claim and outcome.remark and len(made) == 1 and not (outcome.fault or outcome.touches):
+                claimed = f"raises {claim.splitlines()[-1].strip()}" if "Traceback" in claim else f"is {claim.strip()}"
+                how = f"its docstring says that {brief(code)} {brief(claimed)}, but the code {outcome.remark}"
+                yield from (each._replace(complaint=how) for each, _ in ((made[0], ""), *self._mentions(code)))
+            # Later examples may count on what this one was to leave behind.
+            is_clear = is_clear and not (outcome.changed_state or outcome.fault or outcome.remark.startswith("raises"))
+
+    def _run_project(self) -> list[Sighting]:
+        recorder = self._recorder()
+        for text in self._related.values():
+            list(self._run([(code, None) for code, _ in _session(text)], recorder))
+        tests = [path for path in self._related if re.search(r"/(test[^/]*|[^/]*_test)\.py$", path)]
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        options = "-s --tb=no --assert=plain -o addopts= -p no:cacheprovider --continue-on-collection-errors".split()
+        with contextlib.suppress(BaseException):
+            # A conftest.py often needs packages that these few tests do not.
+            if tests and __import__("pytest").main([*options, *tests], plugins=[self]) == _USAGE_ERROR:
+                __import__("pytest").main([*options, "--noconftest", *tests], plugins=[self])
+        return recorder.sightings
+
+    def pytest_runtestloop(self, session: Any) -> bool:
+        """The project's own tests run under the same guards as the search's calls."""
+        items = session.items[:: len(session.items) // _MOST_TESTS + 1]
+        for item, following in zip(items, [*items[1:], None]):
+            if monotonic() < self._deadline:
+                self._lab.guards.watch(1)
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+                self._lab.guards.rest()
+        return True
 
 
-def find(docstrings: list[str], subject: Subject) -> list[Example]:
-    found = [each for text in docstrings for each in (*_doctests(text, subject), *_informal(text, subject))]
-    return found[:40]
-
-
-def literals(docstring: str) -> list[Any]:
+def literals(docstring: str) -> list[str]:
     """The lists and strings that prose mentions, which are often inputs."""
-    found = []
-    for match in re.finditer(r"\[.*\]|\[[^\[\]]*\]|\"[^\"\n]*\"|'[^'\n]*'", docstring[:5000]):
-        values = [_literal(text) for text in (match.group(), *re.findall(r"\[[^\[\]]*\]", match.group()))]
-        found += [values[0]] if isinstance(values[0], (list, str)) else [v for v in values if isinstance(v, list)]
-    return found[:20]
+    return re.findall(r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]|\"[^\"\n]*\"|'[^'\n]*'", docstring[:5000])[:20]
 
 
-def disagreements(found: Iterable[Example], subject: Subject, lab: Lab) -> Iterator[tuple[Example, str]]:
-    """Each example that the code contradicts, with a sentence that says how."""
-    has_state = False
-    for example in found:
-        claim = example.claim
-        if claim is None:
-            continue
-        script = subject.script(example.case)
-        whole = script._replace(call=example.wrapper.replace("{}", script.call))
-        outcome = lab.run(whole, PATIENT_STEPS, 1, judge=functools.partial(_judge, claim))
-        if outcome.remark and not (outcome.fault or outcome.touches or has_state):
-            claimed = f"raises {claim.splitlines()[-1].strip()}" if "Traceback" in claim else f"is {claim.strip()}"
-            yield (
-                example,
-                f"its docstring says that {brief(example.text)} {brief(claimed)}, but the code {outcome.remark}",
-            )
-        # Later examples may count on what this one left behind.
-        has_state = has_state or bool(outcome.changed_state)
+def _related(job: Job, callees: set[str]) -> list[tuple[str, str]]:
+    """The project's files that name the module or its package, and most of its functions and classes."""
+    paths: list[Path] = []
+    for folder, folders, files in itertools.islice(os.walk(job.root), _MOST_FILES):
+        folders[:] = sorted(each for each in folders if not re.match(r"\.|site-packages|node_modules", each))
+        paths += [Path(folder, each) for each in sorted(files) if each.endswith((".py", ".md", ".rst"))]
+    stem, found = Path(job.source_file).stem.strip("_"), []
+    for path in paths[:_MOST_FILES]:
+        with contextlib.suppress(OSError, ValueError):
+            text = path.read_text("utf-8") if path.is_file() and path.stat().st_size < 200_000 else ""
+            is_other = path != Path(job.root, job.source_file) and "generated by Belljar" not in text[:300]
+            if is_other and (stem in text or job.recipe.module.partition(".")[0] in text):
+                named = len(callees.intersection(re.findall(r"\w+", text)))
+                found += [(-named * (1 + 3 * (stem in path.name)), str(path), text)] * bool(named)
+    return [(path, text) for _, path, text in sorted(found)[:_MOST_RELATED]]
 
 
-def _doctests(docstring: str, subject: Subject) -> Iterator[Example]:
-    variables: dict[str, ast.expr] = {}
-    histories: dict[str, list[ast.Call]] = {}
-    # A claim is judged only while the session's state can be rebuilt: no variable has been passed to a call that may
-    # have changed it, and nothing was done for its side effect.
-    passed: set[str] = set()
-    is_known = True
-
-    class Substitution(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> ast.expr:
-            return variables.get(node.id, node)
-
-    for match in _PROMPT.finditer(docstring):
-        source = re.sub(r"\n *\.\.\. ", "\n", match[2])
-        claim: str | None = "\n".join(line.removeprefix(match[1]) for line in match[3].split("\n")[1:]) or None
-        try:
-            (statement,) = ast.parse(source.strip()).body
-        except (SyntaxError, ValueError):
-            continue
-        if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
-            variables[statement.targets[0].id] = Substitution().visit(statement.value)
-            histories[statement.targets[0].id] = []
-        elif not isinstance(statement, (ast.Expr, ast.Import, ast.ImportFrom)):
-            is_known = False
-        if not isinstance(statement, ast.Expr):
-            continue
-        node = statement.value
-        if claim is None and isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq):
-            claim = ast.unparse(node.comparators[0])
-            node = node.left
-        used = [each.id for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in variables]
-        receiver = last_name(getattr(getattr(node, "func", node), "value", node))
-        node = Substitution().visit(node)
-        inner = next((e for e in ast.walk(node) if isinstance(e, ast.expr) and calls.is_call_of(e, subject)), None)
-        case = calls.read(inner, subject, [step for name in used for step in histories[name]]) if inner else None
-        if inner and case is not None:
-            wrapper = ast.unparse(node).replace(ast.unparse(inner), "{}", 1)
-            is_fresh = is_known and not passed.intersection(used)
-            can_judge = is_fresh and "+SKIP" not in source and wrapper.count("{}") == 1 and _is_plain(wrapper)
-            yield Example(case, ast.unparse(node), claim if can_judge else None, wrapper)
-        if isinstance(node, ast.Call):
-            passed.update(name for name in used if name != receiver and not isinstance(variables[name], ast.Constant))
-            if receiver in histories:
-                histories[receiver].append(node)
-            elif claim is None and not inner:
-                is_known = False
+def _session(text: str) -> Iterator[tuple[str, str | None]]:
+    """Each statement after a `>>>`, and what it is said to give. The doctest module refuses sloppy indents."""
+    for match in _PROMPT.finditer(text):
+        code = re.sub(r"\n *\.\.\. ", "\n", match[2]).strip()
+        claim = "\n".join(line.removeprefix(match[1]) for line in match[3].split("\n")[1:])
+        node = calls.expression(code)
+        if not claim and isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq):
+            is_literal = _literal(ast.unparse(node.comparators[0])) is not _NOTHING
+            code, claim = (ast.unparse(node.left), ast.unparse(node.comparators[0])) if is_literal else (code, "")
+        yield code, claim if claim and "+SKIP" not in match[2] else None
 
 
-def _is_plain(wrapper: str) -> bool:
-    """Whether no other function of the project's could be to blame."""
-    names = (each.id for each in ast.walk(ast.parse(wrapper)) if isinstance(each, ast.Name))
-    return all(hasattr(builtins, name) or name in HELPERS for name in names)
-
-
-def _informal(docstring: str, subject: Subject) -> Iterator[Example]:
-    """Such as `double(2) -> 4`."""
-    for match in re.finditer(rf"(?<![\w.]){re.escape(subject.target.node.name)} ?\(", docstring):
-        before = docstring[: match.start()].rpartition("\n")[2]
-        rest = docstring[match.start() :][:600]
-        for end in [index + 1 for index, letter in enumerate(rest) if letter == ")"][:12]:
-            node = calls.expression(rest[:end])
-            if node is None:
-                continue
-            case = calls.read(node, subject)
-            arrow = _ARROW.match(rest[end:].partition("\n")[0])
-            claim = (
-                arrow[1].strip().rstrip(".,;`") if arrow and not before.rstrip().endswith(("(", "+", "-", "*")) else ""
-            )
-            if case is not None and (">>>" not in before or calls.expression(rest.partition("\n")[0]) is None):
-                yield Example(case, ast.unparse(node), None if _literal(claim) is _NOTHING else claim)
-            break
+def _attempt(code: str, claim: str | None, scope: dict[str, Any], *_: object) -> Outcome:
+    output: Any = sys.stdout
+    try:
+        value = eval(compile(code, CASE, "eval" if calls.expression(code) else "exec"), scope)
+    except (Exception, SystemExit) as error:
+        name = type(error).__name__
+        return Outcome(remark="" if name in (claim or "") else brief(f"raises {name}: {error}"))
+    return Outcome(remark=_judge(claim, value, output.getvalue()) if claim else "")
 
 
 def _literal(text: str) -> Any:
@@ -146,9 +164,7 @@ def _literal(text: str) -> Any:
         return _NOTHING
 
 
-def _judge(claim: str, value: Any, printed: str, error: BaseException | None) -> str:
-    if error is not None:
-        return "" if type(error).__name__ in claim else brief(f"raises {type(error).__name__}: {error}")
+def _judge(claim: str, value: Any, printed: str) -> str:
     if " at 0x" in claim or claim.strip().startswith(("<generator", "<coroutine")):
         return ""
     shown = printed + ("" if value is None else repr(value))

@@ -118,7 +118,7 @@ class Guards:
         elif event in _CHANGING:
             for path in arguments[: _CHANGING[event]]:
                 self._check(path, changing=path != ":memory:")
-        elif event in _REFUSED and not _is_importing():
+        elif event in _REFUSED and not _is_importing() and arguments[:1] != (b"PYTEST_CURRENT_TEST",):
             self.stop(_REFUSED[event])
 
     def _check(self, path: Any, changing: bool) -> None:

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from belljar_testgen import naming, shapes
-from belljar_testgen.shapes import BOOL, FLOAT, INT, STR, Shape
+from belljar_testgen.shapes import FLOAT, INT, STR, Shape
 from belljar_testgen.usage import OWNERS, Evidence, Usage
 
 _DEEPEST = 3
 _PATH_WORDS = {"path", "file", "filename", "fname", "src", "dst", "source", "dest", "folder", "directory", "dir"}
-_TYPES = {"int": INT, "float": FLOAT, "str": STR, "bool": BOOL, "bytes": shapes.BYTES}
 
 
 class Guesser:
-    def __init__(self, usage: Usage, objects_with: Callable[[set[str]], list[Shape]]) -> None:
-        """`objects_with` finds the module's classes that have some attributes."""
-        self._usage = usage
-        self._objects_with = objects_with
+    def __init__(self, usage: Usage, having: Callable[[set[str]], list[Shape]], named: Callable[[str], Any]) -> None:
+        """`having` finds the module's classes that have some attributes, and `named` the shape of a type."""
+        self._usage, self._objects_with, self._named = usage, having, named
 
     def guesses(self, scope: ast.AST | None, name: str) -> list[tuple[float, Shape]]:
         """Scored shapes, best first."""
@@ -31,9 +30,8 @@ class Guesser:
         votes = evidence.votes
         for kind, strength in (("int", 0.3), ("str", 0.2), ("float", 0.1), ("list", 0.15 if depth == 0 else 0)):
             votes[kind] += strength
-        votes[naming.kind_of(name) or "int"] += (
-            (1.5 if len(name) > 1 or name in "nsl" else 0.4) if naming.kind_of(name) else 0
-        )
+        evidence.vote(naming.kind_of(name) or "", 1.5 if len(name) > 1 or name in "nsl" else 0.4)
+        votes["bytes"] += votes["str"] * bool(votes["bytes"])  # The two have most methods in common.
         if votes["file"] >= 3:
             # `open(3)` would work, on one of pytest's own descriptors.
             votes["int"] = votes["float"] = votes["bool"] = 0
@@ -41,7 +39,7 @@ class Guesser:
             votes["file"] *= 0.5
         ranked = list(self._candidates(evidence, name, depth))
         ranked.sort(key=lambda each: -each[0])
-        tested = [_TYPES.get(kind) or next((s for _, s in ranked if s.kind == kind), None) for kind in evidence.tested]
+        tested = [self._named(kind) or next((s for _, s in ranked if s.kind == kind), None) for kind in evidence.tested]
         if any(tested):
             # The code tells types apart, so it gets those that it names, and one that it does not.
             other = next(each for each in (STR, INT, FLOAT, shapes.NONE) if each not in tested)
@@ -57,9 +55,7 @@ class Guesser:
         def best(nodes: list[ast.AST], label: str) -> Shape:
             return self._rank(nodes, label, depth + 1)[0][1]._replace(name=label)
 
-        for kind in ("int", "float", "bool", "bytes", "date", "datetime", "timedelta", "file", "path", "stream"):
-            if votes[kind]:
-                yield votes[kind], Shape(kind)
+        yield from ((votes[kind], shape) for kind, shape in shapes.NAMED.items() if votes[kind] and kind != "str")
         if votes["function"]:
             yield votes["function"], shapes.function(evidence.arity)
         if depth >= _DEEPEST:
@@ -93,10 +89,6 @@ class Guesser:
             width = max(*evidence.positions, 1) + 1
             row = tuple(best(evidence.positions[index], "") for index in range(width))
             yield votes["tuple"], Shape("tuple", row)
-        if votes["array"]:
-            yield votes["array"], Shape("array", (FLOAT,))
-        if votes["series"]:
-            yield votes["series"], Shape("series", (FLOAT,))
         if votes["frame"]:
             yield votes["frame"] + 3 * bool(fields), Shape("frame")
         if evidence.attributes:
@@ -105,7 +97,5 @@ class Guesser:
                 yield (max(votes.values()) + 3 if is_foreign else 1), shape
             if is_foreign and not evidence.has_methods:
                 attributes = tuple(best(nodes, label) for label, nodes in evidence.attributes.items())
-                yield (
-                    max(votes.values()) + 1,
-                    Shape("object", attributes, tuple(evidence.attributes), "SimpleNamespace"),
-                )
+                stand_in = Shape("object", attributes, tuple(evidence.attributes), "SimpleNamespace")
+                yield max(votes.values()) + 1, stand_in

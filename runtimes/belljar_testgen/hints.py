@@ -14,41 +14,16 @@ from typing import Any, NamedTuple
 from belljar_testgen import shapes
 from belljar_testgen.guesses import Guesser
 from belljar_testgen.names import Names
-from belljar_testgen.shapes import FLOAT, INT, STR, Shape
-from belljar_testgen.source import FUNCTIONS
+from belljar_testgen.shapes import INT, STR, Shape
+from belljar_testgen.source import FUNCTIONS, last_name, walk
 from belljar_testgen.usage import Usage
 from belljar_testgen.values import text
 
 _EMPTY = inspect.Parameter.empty
 _DEEPEST = 3
+_STANDARD = "builtins collections typing datetime decimal fractions pathlib uuid io _io os numbers numpy pandas".split()
 # What a node of a list or a tree calls the next.
 _LINKS = ("next", "left", "right", "parent")
-_BY_NAME = {
-    **{name: Shape(name) for name in ("int", "float", "str", "bool", "bytes", "date", "datetime", "timedelta")},
-    **dict.fromkeys(("Path", "PurePath", "PathLike", "PosixPath"), Shape("path")),
-    **dict.fromkeys(("TextIO", "IO", "StringIO", "TextIOBase"), Shape("stream")),
-    **dict.fromkeys(("Number", "Real", "SupportsFloat", "floating", "float64"), FLOAT),
-    "NoneType": shapes.NONE,
-    "Decimal": Shape("decimal"),
-    "Fraction": Shape("object", (INT, INT), ("", ""), "Fraction"),
-    "complex": Shape("object", (INT, INT), ("", ""), "complex"),
-    "range": Shape("object", (INT,), ("",), "range"),
-    "bytearray": Shape("object", (shapes.BYTES,), ("",), "bytearray"),
-    "time": shapes.choice(("time(0, 0)", "time(9, 30)", "time(12, 0)", "time(23, 59)")),
-    "UUID": shapes.choice(("UUID(int=1)", 'UUID("12345678-1234-5678-1234-567812345678")')),
-    "ndarray": Shape("array", (FLOAT,)),
-    "Series": Shape("series", (FLOAT,)),
-    "DataFrame": Shape("frame"),
-    "Timestamp": Shape("timestamp"),
-}
-# What a stand-in's method may return, by the name of its type.
-_ANSWERS = {
-    "int": ("3", "0"),
-    "float": ("2.5", "0.0"),
-    "str": ('"hello"', '""'),
-    "bool": ("True", "False"),
-    "None": ("None",),
-}
 
 
 class Options(NamedTuple):
@@ -62,15 +37,19 @@ class Hints:
     def __init__(self, tree: ast.Module, names: Names) -> None:
         self._names = names
         self._usage = Usage(tree)
-        self._guesser = Guesser(self._usage, self._objects_with)
+        self._guesser = Guesser(self._usage, self._objects_with, self._shape_named)
         self._classes = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)}
         self._building: list[type] = []
+        self._made: dict[tuple[type, ...], list[Shape]] = {}
         self.parameters_of: dict[str, list[str]] = {}
 
     def options(self, parameter: inspect.Parameter, scope: ast.AST | None, namespace: dict[str, Any]) -> Options:
         hint = parameter.annotation
         shape = self._shape(hint, namespace, None)
         default = shapes.shape_of([parameter.default])
+        if shape is None and inspect.isroutine(parameter.default):
+            given = self.constructor(parameter.default)
+            shape = shapes.function(sum(each.default is _EMPTY and each.kind < each.VAR_POSITIONAL for each in given))
         if shape is None and isinstance(parameter.default, enum.Enum):
             shape = self._shape(type(parameter.default), namespace, None)
         if shape is None and parameter.default is None and parameter.name in _LINKS and self._building:
@@ -94,25 +73,36 @@ class Hints:
             ranked = [(score, Shape("keywords", (each,))) for score, each in ranked]
         elif shape == STR and any(each.kind == "file" for _, each in self._guesser.guesses(scope, parameter.name)[:1]):
             ranked.insert(0, (2, Shape("file")))
-        ranked = [(score, self._with_columns(each, scope)._replace(name=parameter.name)) for score, each in ranked]
-        return Options(ranked, guessed=(shape is None and default is None) or ranked[0][1].kind == "frame")
+        guessed = (shape is None and default is None) or ranked[0][1].kind == "frame"
+        named: dict[str, Any] = {"name": parameter.name, "guessed": guessed}
+        return Options([(score, self._with_columns(each, scope)._replace(**named)) for score, each in ranked], guessed)
 
     def instances(self, kind: type) -> list[Shape]:
         """Ways to make an instance: the likeliest, then some in which one guess is another."""
+        key = (*self._building, kind)
+        if key not in self._made:
+            self._made[key] = self._instances(kind)
+        return self._made[key]
+
+    def _instances(self, kind: type) -> list[Shape]:
         if issubclass(kind, enum.Enum):
             name = self._names.of_class(kind)
             members = [each for each in kind.__members__ if each.isidentifier()]
             return [shapes.choice(f"{name}.{each}" for each in members)] if name and members else []
+        heirs = (
+            made for each in self._known_classes() if kind in each.__mro__[1:] for made in self.instances(each)[:1]
+        )
         if inspect.isabstract(kind) or getattr(kind, "_is_protocol", False):
-            heirs = [each for each in self._known_classes() if kind in each.__mro__[1:]]
-            made = [shape for heir in heirs for shape in self.instances(heir)[:1]]
-            return [shapes.union(made)] if made else _stand_in(kind)
+            made = list(heirs)
+            return [shapes.union(made)] if made else self._stand_in(kind)
         callee = self._names.of_class(kind)
         if callee is None or self._building.count(kind) > 2 or len(self._building) > _DEEPEST:
             return []
         self._building.append(kind)
         try:
-            return self.calls(callee, self.constructor(kind), self.scope_of(kind), namespace_of(kind))
+            made = self.calls(callee, self.constructor(kind), self.scope_of(kind), namespace_of(kind))
+            is_base = "NotImplementedError" in map(last_name, walk(self._classes.get(kind.__name__, ast.Pass())))
+            return [shapes.union((made[0], *heirs)), *made[1:]] if is_base else made
         finally:
             self._building.pop()
 
@@ -134,7 +124,7 @@ class Hints:
         rows += [[*first[:at], other, *first[at + 1 :]] for at, column in enumerate(columns) for other in column[1:]]
         return [Shape("object", tuple(row), tuple(labels), callee) for row in rows[:8]]
 
-    def constructor(self, kind: type) -> list[inspect.Parameter]:
+    def constructor(self, kind: Any) -> list[inspect.Parameter]:
         try:
             return list(inspect.signature(kind).parameters.values())
         except (TypeError, ValueError):
@@ -157,6 +147,19 @@ class Hints:
             found += [Shape("keywords", (INT,)), Shape("keywords", (STR,))]
         return Options([(-place, each) for place, each in enumerate(dict.fromkeys(found))], guessed=True)
 
+    def _stand_in(self, kind: type) -> list[Shape]:
+        """For an interface that nothing here implements: an object whose methods give fixed answers of their types."""
+        methods = {name: each for name, each in vars(kind).items() if inspect.isfunction(each) and name[0] != "_"}
+        hints = [each.__annotations__.get("return", Any) for each in methods.values()]
+        answers = [
+            self._shape(hint, namespace_of(kind), None, depth=4) for hint in hints if kind.__name__ not in str(hint)
+        ]
+        parts = tuple(Shape("answer", (each,)) for each in answers if each)
+        return [Shape("object", parts, tuple(methods), "SimpleNamespace")] * (0 < len(parts) == len(methods))
+
+    def _shape_named(self, name: str) -> Shape | None:
+        return None if self._building and name in self._classes else self._shape(name, vars(self._names.module), None)
+
     def _with_columns(self, shape: Shape, scope: ast.AST | None) -> Shape:
         return shape._replace(labels=tuple(self._usage.columns(scope))) if shape.kind == "frame" else shape
 
@@ -167,9 +170,9 @@ class Hints:
 
     def _objects_with(self, attributes: set[str]) -> list[Shape]:
         found = []
-        for kind in self._known_classes():
+        for kind in self._known_classes() if len(self._building) < 2 else ():
             node = self._classes.get(kind.__name__)
-            assigned = {each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)} if node else set()
+            assigned = {each.attr for each in walk(node) if isinstance(each, ast.Attribute)} if node else set()
             if attributes <= {*dir(kind), *assigned, *(each.name for each in self.constructor(kind))}:
                 found += self.instances(kind)[:1]
         return found
@@ -177,12 +180,8 @@ class Hints:
     def _shape(self, hint: Any, namespace: dict[str, Any], guess: Shape | None, depth: int = 0) -> Shape | None:
         """None where the hint leaves something open, unless `guess` fills that in."""
         if isinstance(hint, (str, typing.ForwardRef)) and depth < 6:
-            return self._shape(
-                _evaluate(hint if isinstance(hint, str) else hint.__forward_arg__, namespace),
-                namespace,
-                guess,
-                depth + 1,
-            )
+            evaluated = _evaluate(hint if isinstance(hint, str) else hint.__forward_arg__, namespace)
+            return self._shape(evaluated, namespace, guess, depth + 1)
         if hint is None:
             return shapes.NONE
         if hint is _EMPTY or hint is Any or hint is object or depth >= 6:
@@ -210,13 +209,15 @@ class Hints:
             return guess
         if (origin.__module__, origin.__name__) == ("collections.abc", "Callable"):
             if arguments and isinstance(arguments[0], list):
-                return shapes.function(
-                    len(arguments[0]), *(getattr(each, "__name__", "") for each in (arguments[1], *arguments[0][:1]))
-                )
+                named = (getattr(each, "__name__", "") for each in (arguments[1], *arguments[0][:1]))
+                return shapes.function(len(arguments[0]), *named)
             return guess and (guess if guess.kind == "choice" else shapes.function(1))
-        is_own = origin.__module__.partition(".")[0] not in (*_STANDARD, "numpy", "pandas")
-        if not is_own and origin.__name__ in _BY_NAME:
-            return _BY_NAME[origin.__name__]
+        if origin is type:
+            name = self._names.of_class(arguments[0]) if arguments and isinstance(arguments[0], type) else None
+            return shapes.choice([name]) if name else guess
+        is_own = origin.__module__.partition(".")[0] not in _STANDARD
+        if not is_own and origin.__name__ in shapes.NAMED:
+            return shapes.NAMED[origin.__name__]
         if issubclass(origin, dict) and hasattr(origin, "__total__"):
             fields = {name: inner(each, INT) or INT for name, each in origin.__annotations__.items()}
             return Shape("record", tuple(each._replace(name=name) for name, each in fields.items()), tuple(fields))
@@ -228,25 +229,8 @@ class Hints:
         return f"{self._names.of_class(type(value))}.{value.name}" if isinstance(value, enum.Enum) else text(value)
 
 
-_STANDARD = (
-    *("builtins", "collections", "typing", "datetime", "decimal", "fractions"),
-    *("pathlib", "uuid", "io", "_io", "os", "numbers"),
-)
-
-
 def namespace_of(kind: type) -> dict[str, Any]:
     return getattr(sys.modules.get(kind.__module__), "__dict__", {})
-
-
-def _stand_in(kind: type) -> list[Shape]:
-    """For an interface that nothing here implements: an object whose methods give fixed answers of their types."""
-    methods = {name: each for name, each in vars(kind).items() if inspect.isfunction(each) and name[0] != "_"}
-    hints = [each.__annotations__.get("return") for each in methods.values()]
-    answers = [_ANSWERS.get(getattr(hint, "__name__", str(hint)), ()) for hint in hints]
-    if not methods or not all(answers):
-        return []
-    parts = tuple(shapes.choice(f"lambda *_, **__: {each}" for each in texts) for texts in answers)
-    return [Shape("object", parts, tuple(methods), "SimpleNamespace")]
 
 
 def _with_known_keys(shape: Shape, guesses: list[Shape]) -> Shape:
@@ -286,10 +270,9 @@ def _container(origin: type, arguments: tuple[Any, ...], guess: Shape | None, in
     if item is None:
         return None
     if issubclass(origin, collections.abc.Iterator):
-        return Shape("object", (shapes.list_of(item),), ("",), "iter")
-    return Shape(
-        "set" if issubclass(origin, collections.abc.Set) else "sequence" if origin is tuple else "list", (item,)
-    )
+        return shapes.call("iter", shapes.list_of(item))
+    kind = "set" if issubclass(origin, collections.abc.Set) else "sequence" if origin is tuple else "list"
+    return Shape(kind, (item,))
 
 
 def _evaluate(hint: str, namespace: dict[str, Any]) -> Any:
@@ -302,7 +285,7 @@ def _evaluate(hint: str, namespace: dict[str, Any]) -> Any:
             return eval(ast.unparse(node), {**vars(typing), **namespace})
         except Exception:
             name = ast.unparse(node).partition("[")[0].rpartition(".")[2].replace("NDArray", "ndarray")
-            return type(name, (), {"__module__": "typing"}) if name in _BY_NAME else Any
+            return type(name, (), {"__module__": "typing"}) if name in shapes.NAMED else Any
 
     try:
         return evaluate(ast.parse(hint, mode="eval").body)

@@ -15,7 +15,7 @@ from belljar_testgen.source import DEEP_TREES, FUNCTIONS, Function, Target
 
 
 class Goals(NamedTuple):
-    """The line of each goal. Branches are those of statements, as coverage.py counts them."""
+    """The line of each branch, and the goal of each function's line. Branches are counted as by coverage.py."""
 
     branches: dict[int, int]
     entries: dict[int, int]
@@ -24,7 +24,10 @@ class Goals(NamedTuple):
         """A function without branches has one: it ran, or it did not."""
         lines = target.lines
         own = {goal for goal, line in self.branches.items() if line in lines}
-        return own or {goal for goal, line in self.entries.items() if line == target.node.lineno}
+        return own or {self.entry(target)}
+
+    def entry(self, target: Target) -> int:
+        return self.entries[target.node.lineno]
 
 
 def on_import(path: str, tree: ast.Module) -> Goals:
@@ -77,7 +80,7 @@ class _Probing(ast.NodeTransformer):
     def visit_FunctionDef(self, node: Function) -> ast.AST:
         self.generic_visit(node)
         goal = self._take(1)
-        self.goals.entries[goal] = node.lineno
+        self.goals.entries[node.lineno] = goal
         _begin_with(node, _mark(goal))
         return node
 

@@ -14,15 +14,16 @@ from types import CodeType
 from belljar_testgen import probes
 from belljar_testgen.children import Death, in_fork
 from belljar_testgen.guards import HANGS, WANTS_FOLDER, Guards, Stopped
-from belljar_testgen.messages import Script
+from belljar_testgen.messages import Behaviour, Script
 from belljar_testgen.names import Names
-from belljar_testgen.observe import Judge, Observer, describe
-from belljar_testgen.outcome import BAD_SETUP, Outcome
+from belljar_testgen.observe import BAD_SETUP, Observer, Outcome, describe
 from belljar_testgen.state import ModuleState
 from belljar_testgen.world import CASE, LONGEST_SLEEP, World
 
 STEPS = 20_000
 SECONDS = 0.3
+# What is done with a case's compiled setup and call.
+Act = Callable[[CodeType, CodeType], Outcome]
 
 
 class Lab:
@@ -37,7 +38,7 @@ class Lab:
         self._root = root
         self._observer = Observer(root, folder, names, world, self.state)
         self._scratch = os.path.join(folder, "scratch")
-        self._guards = Guards(root, self._scratch, os.environ["TMPDIR"])
+        self.guards = Guards(root, self._scratch, os.environ["TMPDIR"])
         self._home = world.number
 
     def run(
@@ -47,9 +48,10 @@ class Lab:
         seconds: float = SECONDS,
         world: int | None = None,
         thorough: bool = False,
-        judge: Judge | None = None,
+        act: Act | None = None,
     ) -> Outcome:
-        work = functools.partial(self._run, script, steps, seconds, world, thorough, judge)
+        act = act or functools.partial(self._observer.observe, script, thorough)
+        work = functools.partial(self._run, script, steps, seconds, world, act)
         outcome = _survive(work, 5 + 4 * seconds) if self.careful else work()
         self.work += _overhead(script, outcome) + outcome.steps + 2000 * self.careful + 400 * script.scratch
         self.work += (
@@ -59,25 +61,27 @@ class Lab:
             self.work += 50_000 if seconds < SECONDS else 250_000
         return outcome
 
-    def _run(
-        self, script: Script, steps: int, seconds: float, world: int | None, thorough: bool, judge: Judge | None
-    ) -> Outcome:
+    def check(self, script: Script, expected: Behaviour, steps: int, seconds: float = SECONDS) -> Outcome:
+        """The outcome has a fault if the test would fail."""
+        return self.run(script, steps, seconds, act=functools.partial(self._observer.check, expected))
+
+    def _run(self, script: Script, steps: int, seconds: float, world: int | None, act: Act) -> Outcome:
         setup, call = _compiled(script)
         self.world.enter(self._home if world is None else world)
         if script.scratch:
             self._enter_scratch(script)
         streams = sys.stdin, sys.stdout, sys.stderr
-        sys.stdin = self._guards.stdin if script.stdin is None else io.StringIO(script.stdin)
+        sys.stdin = self.guards.stdin if script.stdin is None else io.StringIO(script.stdin)
         sys.stdout, sys.stderr = io.StringIO(), io.StringIO()
         probes.steps_left = steps
         self._observer.has_called = False
         try:
             try:
-                self._guards.watch(seconds)
+                self.guards.watch(seconds)
                 self.names.provide(setup.co_names + call.co_names)
-                outcome = self._observer.observe(script, setup, call, thorough, judge)
+                outcome = act(setup, call)
             finally:
-                self._guards.rest()
+                self.guards.rest()
         except (probes.Exhausted, Stopped):
             outcome = Outcome(HANGS)
         except MemoryError:
@@ -90,7 +94,7 @@ class Lab:
         self.state.restore(changed)
         if script.scratch:
             os.chdir(self._root)
-        fault = self._guards.fault or (HANGS if left < 0 else outcome.fault)
+        fault = self.guards.fault or (HANGS if left < 0 else outcome.fault)
         if not fault and self.world.slept > LONGEST_SLEEP:
             fault = "hangs, or sleeps for too long"
         # No count of steps says what a call cost that ran out of time or memory.
@@ -135,5 +139,7 @@ def _survive(work: Callable[[], Outcome], seconds: float) -> Outcome:
 
 @functools.lru_cache(maxsize=4096)
 def _compiled(script: Script) -> tuple[CodeType, CodeType]:
-    setup = "\n".join([*(f"{name} = {text}" for name, text in script.bindings), *script.steps])
+    lines = [*(f"{name} = {text}" for name, text in script.bindings), *script.steps]
+    # The later calls are never reached here. They only show which helpers to import.
+    setup = "\n".join([*lines, *(f"not __builtins__ and ({text})" for text in script.then)])
     return compile(setup, CASE, "exec"), compile(script.call, CASE, "exec" if script.statement else "eval")

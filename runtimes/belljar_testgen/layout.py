@@ -14,21 +14,7 @@ from belljar_testgen.names import is_reserved
 from belljar_testgen.values import quote
 
 HERE = "Path(__file__).resolve().parent"
-_LOADED_BY_PYTEST = (
-    *(
-        "__main__",
-        "__init__",
-        "conftest",
-        "test",
-        "pytest",
-        "_pytest",
-        "py",
-        "pluggy",
-        "iniconfig",
-        "packaging",
-        "pygments",
-    ),
-)
+_LOADED_BY_PYTEST = "__main__ __init__ conftest test pytest _pytest py pluggy iniconfig packaging pygments".split()
 CONFIGURATIONS = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 
 

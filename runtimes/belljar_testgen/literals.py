@@ -15,7 +15,7 @@ from typing import Any
 from belljar_testgen.names import Names
 from belljar_testgen.values import quote
 
-LONGEST = 1500
+LONGEST, _LONGEST_TEXT = 800, 200
 _MOST_ITEMS = 200
 _MAPPINGS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
 
@@ -51,9 +51,9 @@ class Literals:
         if kind is bool or value is None:
             return repr(value)
         if kind is str or kind is bytes:
-            if len(value) > LONGEST:
+            if len(value) > _LONGEST_TEXT:
                 raise Unwritable
-            return quote(value) if kind is str else repr(value)
+            return quote(value)
         if kind is float:
             if approximate and not depth and _is_minute(value):
                 return f"pytest.approx({value:.8g}, rel=1e-6, abs=0)"

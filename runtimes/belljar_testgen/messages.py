@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 LONGEST_MESSAGE = 600
@@ -33,6 +34,7 @@ class Script(NamedTuple):
     call: str
     bindings: tuple[tuple[str, str], ...] = ()  # Arguments that the call might change, and the receiver.
     steps: tuple[str, ...] = ()
+    then: tuple[str, ...] = ()  # Later calls, whose results show what this one did.
     files: tuple[tuple[str, str], ...] = ()
     stdin: str | None = None
     scratch: bool = False  # Whether it runs in an empty folder.
@@ -48,6 +50,7 @@ class Check(NamedTuple):
     expected: str = ""  # With its operator, such as "== 3".
     weak: bool = False  # Says too little to be a test's only assertion.
     unchanged: bool = False
+    follows: bool = False  # Whether it makes one of the later calls.
 
 
 class Raised(NamedTuple):
@@ -55,6 +58,12 @@ class Raised(NamedTuple):
     message: str
     deliberate: bool  # By a `raise` or `assert` of the project's.
     line: int
+
+    @property
+    def match(self) -> str:
+        """What a test asks of the message. Python's own change from one version to the next."""
+        is_telling = self.deliberate and self.name not in ("SystemExit", "AssertionError") and self.message.strip()
+        return self.message.partition("\n")[0][:70] if is_telling else ""
 
 
 class Behaviour(NamedTuple):
@@ -90,6 +99,26 @@ class Draft(NamedTuple):
     unset: tuple[str, ...]  # Environment variables that it takes to be absent.
     resets: dict[str, str]  # The module's variables that it changes, each with the statement that undoes that.
     imports: dict[str, str]  # The statement that binds each name it might use.
+    needed: bool  # Whether it takes a branch, or notices a grave fault, that none before it does.
+
+
+class Sighting(NamedTuple):
+    """A call that was seen, in the module's own names, with `...` for what cannot be written."""
+
+    function: str
+    call: str
+    history: tuple[str, ...] = ()  # The earlier calls that its receiver got.
+    arguments: tuple[tuple[str, str], ...] = ()  # By parameter. What a constructor makes is under its class's name.
+    is_inner: bool = False  # Whether another function of the file made it.
+    bonus: float = 0  # For one that a person or a model wrote.
+    complaint: str = ""  # How it contradicts a docstring.
+
+
+class Score(NamedTuple):
+    function: str
+    mutants: int
+    missed: int
+    constant: str  # One that the function could always return, with no test failing.
 
 
 class Findings(NamedTuple):
@@ -98,6 +127,7 @@ class Findings(NamedTuple):
     function: str
     drafts: list[Draft]
     warnings: list[str]
+    sightings: tuple[Sighting, ...] = ()
 
 
 class Repeat(NamedTuple):
@@ -117,8 +147,7 @@ class Job(NamedTuple):
     num_tests: int = 0
     effort: float = 1.0
     proposals: tuple[str, ...] = ()
-    scripts: tuple[Script, ...] = ()
-    imports: tuple[tuple[str, str], ...] = ()
+    drafts: tuple[Draft, ...] = ()
 
 
 class Loaded(NamedTuple):
@@ -129,7 +158,7 @@ class Loaded(NamedTuple):
     unsteady: bool = False  # Whether the project's code has sets, or read the clock or the like as it loaded.
 
 
-def imports_of(drafts: list[Draft]) -> tuple[tuple[str, str], ...]:
+def imports_of(drafts: Iterable[Draft]) -> tuple[tuple[str, str], ...]:
     return tuple({name: statement for draft in drafts for name, statement in draft.imports.items()}.items())
 
 

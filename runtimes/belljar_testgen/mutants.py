@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import re
 from collections.abc import Iterator
 from random import Random
 from types import CodeType, FunctionType
@@ -43,12 +44,14 @@ _PAIRS = (
     *(("floor", "ceil"), ("int", "round"), ("find", "rfind"), ("strip", "lstrip"), ("isalpha", "isalnum")),
 )
 _OPPOSITES = {**dict(_PAIRS), **{second: first for first, second in _PAIRS}}
+CONSTANTS = {repr(each): each for each in (None, True, False, 0)}
 _UNTOUCHED = ("annotation", "returns", "decorator_list", "type_params", "pattern")
 
 
 class Mutant(NamedTuple):
     function: FunctionType
     code: CodeType
+    kind: str  # Of a grave one: the constant that it always returns, or "condition" for one that is stuck.
 
 
 class _Edit(NamedTuple):
@@ -57,6 +60,7 @@ class _Edit(NamedTuple):
     field: str
     place: int | None
     new: ast.AST
+    kind: str = ""
 
 
 def make(functions: dict[Target, FunctionType], most: int, chance: Random) -> list[Mutant]:
@@ -68,11 +72,22 @@ def make(functions: dict[Target, FunctionType], most: int, chance: Random) -> li
         originals[ticking] = function
         own = list(_edits(ticking, chance))
         chance.shuffle(own)
-        edits += own[: most // 4 if edits else most]
-    compiled = [
-        (originals[edit.target], _compile(edit, originals[edit.target].__code__)) for edit in edits[: most * 3 // 2]
-    ]
-    return [Mutant(function, code) for function, code in compiled if code]
+        grave = [] if edits else [*_constant(ticking), *(each for each in own if each.kind)][: 4 * most]
+        edits += (
+            grave
+            + [each._replace(kind="") for each in own if not (grave and each.kind)][: most // 4 if edits else most]
+        )
+    compiled = [(edit, _compile(edit, originals[edit.target].__code__)) for edit in edits[: most * 2 + 40]]
+    return [Mutant(originals[edit.target], code, edit.kind) for edit, code in compiled if code]
+
+
+def _constant(target: Target) -> Iterator[_Edit]:
+    first = next((each for each in target.node.body if not _is_inert(each)), ast.Pass())
+    if not isinstance(first, ast.Pass) and not re.fullmatch("return( None| True| False| 0)?", ast.unparse(first)):
+        for name, value in list(CONSTANTS.items())[: None if target.returns else 1]:
+            yield _Edit(
+                target, target.node, "body", 0, ast.fix_missing_locations(ast.Return(ast.Constant(value))), name
+            )
 
 
 def _edits(target: Target, chance: Random) -> Iterator[_Edit]:
@@ -93,7 +108,8 @@ def _edits(target: Target, chance: Random) -> Iterator[_Edit]:
                         *_replacements(node, field in ("elts", "keys", "values"), variables, chance),
                         *_by_position(holder, field, node),
                     ):
-                        yield _Edit(target, holder, field, index, ast.fix_missing_locations(new))
+                        kind = "condition" * (field in ("test", "ifs") and isinstance(new, ast.Constant))
+                        yield _Edit(target, holder, field, index, ast.fix_missing_locations(new), kind)
 
 
 def _ignoring_arguments(target: Target) -> Iterator[_Edit]:

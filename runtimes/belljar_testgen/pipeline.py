@@ -13,7 +13,7 @@ from typing import Any
 
 from belljar_testgen import layout, render, source
 from belljar_testgen.children import in_new_python
-from belljar_testgen.messages import Draft, Findings, Job, Loaded, Refusal, Repeat, brief, imports_of, printable
+from belljar_testgen.messages import Draft, Findings, Job, Loaded, Refusal, Repeat, Score, brief, printable
 from belljar_testgen.source import Target
 from belljar_testgen.suite import Suite
 from belljar_testgen.verdict import Exam, Verdict
@@ -45,7 +45,7 @@ def run(root: str, request: dict[str, Any]) -> dict[str, Any]:
             folder,
             source_file,
             recipe=layout.recipes(root, source_file, tree)[0],
-            deadline=start + seconds * 0.72,
+            deadline=start + seconds * 0.7,
             function_name=request.get("function_name"),
             num_tests=request["num_tests"],
             effort=min(max(seconds * 0.7 / _SECONDS_FOR_FULL_EFFORT / max(len(targets), 1), 0.02), 1),
@@ -61,25 +61,27 @@ class _Run:
 
     def reply(self, tree: ast.Module, targets: list[Target]) -> dict[str, Any]:
         loaded, *messages = self._search(tree)
-        findings = [each for each in messages if isinstance(each, Findings)]
-        suite = Suite(findings, self._job.num_tests)
+        findings = {each.function: each for each in messages if isinstance(each, Findings)}
+        suite = Suite([findings[each.key] for each in targets if each.key in findings], self._job.num_tests)
         if not targets:
             suite.warn(f"{self._job.function_name or self._job.source_file} has no functions to test.")
         if len(findings) < len(targets):
-            missed = brief(", ".join(target.key for target in targets[len(findings) :]), 400)
+            missed = brief(", ".join(target.key for target in targets if target.key not in findings), 400)
             suite.warn(f"Time ran out before these functions: {missed}. Ask for them by name.")
         for repeat in next((each for each in messages if isinstance(each, list)), ()):
             suite.confirm(repeat, _BY_ORDER)
         self._repeat_elsewhere(suite, _MORE_SEEDS if loaded.unsteady else _FEW_SEEDS)
         coverage = self._examine(suite)
         drafts = suite.best()
+        score = self._score(suite, targets) if drafts else 0.0
         warnings = [printable(each) for each in suite.warnings]
         if len(warnings) > _MOST_WARNINGS:
             warnings[_MOST_WARNINGS:] = [f"There were {len(warnings) - _MOST_WARNINGS} more warnings."]
         return {
             "test_code": render.module(self._job.source_file, self._job.recipe, drafts),
-            "tests": len(drafts),
+            "tests": len({draft.title for draft in drafts}),
             "branch_coverage": round(coverage, 4),
+            "mutation_score": round(score, 4),
             "warnings": warnings,
         }
 
@@ -110,8 +112,7 @@ class _Run:
         while suite.drafts and seed < seeds and monotonic() + longest < min(end, self._deadline - 4 * longest):
             seed += 1
             began = monotonic()
-            scripts = tuple(draft.script for draft in suite.drafts)
-            job = self._job._replace(world=seed, scripts=scripts, imports=imports_of(suite.drafts), deadline=end)
+            job = self._job._replace(world=seed, drafts=tuple(suite.drafts), deadline=end)
             answers: list[Repeat | None] = self._start("repeats", job, end, seed)
             longest = max(longest, monotonic() - began)
             if not answers or not answers[0]:
@@ -130,7 +131,8 @@ class _Run:
         proven: tuple[list[Draft], float] = [], 0.0
         while suite.drafts:
             verdicts = self._pytest(suite, configured)
-            titles = [draft.title for draft in suite.best()]
+            tested = suite.best()
+            titles = list(dict.fromkeys(draft.title for draft in tested))
             trouble = next((each.trouble for each in verdicts if each.trouble), "")
             trouble = trouble or ("pytest did not finish in time" if len(verdicts) < 2 else "")
             failed = {
@@ -157,11 +159,22 @@ class _Run:
                 suite.drafts.clear()
                 suite.warn(f"No test is returned, since none could be confirmed: {trouble}")
             else:
-                passed = [draft for draft in suite.best() if draft.title not in failed]
+                passed = [draft for draft in tested if draft.title not in failed]
                 proven = passed, verdicts[-1].coverage(draft.title for draft in passed)
                 for title, cause in failed.items():
-                    suite.drop(title, brief(cause, 200))
+                    suite.drop(tested, title, brief(cause, 200))
         return 0.0
+
+    def _score(self, suite: Suite, targets: list[Target]) -> float:
+        job = self._job._replace(drafts=tuple(suite.best()), deadline=self._deadline - 0.1)
+        scores: list[Score] = self._start("scoring", job, job.deadline, 0)
+        for each in scores:
+            if each.constant:
+                suite.warn(f"{each.function} could always return {each.constant}, and no test would fail.")
+        left_out = [target.key for target in targets if all(each.function != target.key for each in scores)]
+        if left_out:
+            suite.warn(f"The mutation score could not be measured for: {brief(', '.join(left_out), 400)}.")
+        return sum(each.mutants - each.missed for each in scores) / max(sum(each.mutants for each in scores), 1)
 
     def _pytest(self, suite: Suite, configured: bool) -> list[Verdict]:
         job = self._job

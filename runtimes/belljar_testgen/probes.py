@@ -69,6 +69,8 @@ def compare(site: int, name: str, left: Any, right: Any) -> Any:
             known = operands.get(site)
             if known is None or type(known[1]) is str or abs(gap) < abs(known[0] - known[1]):
                 operands[site] = left, right
+    elif site not in operands and type(left) is bytes and type(right) is bytes:
+        operands[site] = left.decode("latin-1"), right.decode("latin-1")
     elif site not in operands and type(left) is str:
         if type(right) is str:
             operands[site] = left, right

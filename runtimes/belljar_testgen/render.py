@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import re
 
 from belljar_testgen.messages import RESULT, Draft, Raised, Recipe, Script, imports_of
@@ -34,7 +35,7 @@ _HELPERS = {
 
 
 def module(source_file: str, recipe: Recipe, drafts: list[Draft]) -> str:
-    blocks = [_test(draft) for draft in drafts]
+    blocks = [_test(title, list(group)) for title, group in itertools.groupby(drafts, lambda each: each.title)]
     resets = sorted({statement for draft in drafts for statement in draft.resets.values()})
     if resets:
         blocks.insert(
@@ -61,7 +62,13 @@ def one_line(script: Script) -> str:
     return "; ".join([*(f"{name} = {text}" for name, text in bindings), *script.steps, call])
 
 
-def _test(draft: Draft) -> str:
+def _test(title: str, drafts: list[Draft]) -> str:
+    fixtures, bodies = zip(*map(_case, drafts))
+    gap = "\n" * (1 + any("\n" in each for each in bodies))
+    return f"def {title}({', '.join(fixtures[0])}):\n" + gap.join(bodies)
+
+
+def _case(draft: Draft) -> tuple[list[str], str]:
     script, behaviour = draft.script, draft.behaviour
     observed = {name for check in behaviour.checks for name in _names(check.subject)}
     fixtures, lines = _arrangement(draft)
@@ -96,7 +103,7 @@ def _test(draft: Draft) -> str:
     for check in checks:
         start = f"assert {check.subject} {check.expected[:3]}"
         lines.append((start + _wrapped(check.expected[3:], len(start))).rstrip())
-    return "\n".join([f"def {draft.title}({', '.join(fixtures)}):", *_indent(lines)])
+    return fixtures, "\n".join(_indent(lines))
 
 
 def _arrangement(draft: Draft) -> tuple[list[str], list[str]]:
@@ -118,11 +125,12 @@ def _arrangement(draft: Draft) -> tuple[list[str], list[str]]:
 def _inlined(script: Script, observed: set[str], room: int) -> tuple[list[tuple[str, str]], str]:
     """Puts values that nothing else refers to into the call itself, while it stays short."""
     call = script.call
-    needed = observed | _names("\n".join(script.steps))
+    needed = observed | _names("\n".join([*script.steps, *(text for _, text in script.bindings)]))
     kept = []
     for name, text in script.bindings:
         places = [node for node in ast.walk(ast.parse(call)) if isinstance(node, ast.Name) and node.id == name]
-        if name in needed or len(places) != 1 or len(call) + len(text) > room or script.statement:
+        is_early = script.steps and script.bindings[0][0] in _names(text)
+        if name in needed or is_early or len(places) != 1 or len(call) + len(text) > room or script.statement:
             kept.append((name, text))
         else:
             encoded = call.encode()
@@ -131,9 +139,8 @@ def _inlined(script: Script, observed: set[str], room: int) -> tuple[list[tuple[
 
 
 def _raises(raised: Raised) -> str:
-    # Python's own messages change from one version to the next.
-    message = raised.message.partition("\n")[0][:70] if raised.deliberate and raised.name != "SystemExit" else ""
-    if not message.strip() or raised.name == "AssertionError":
+    message = raised.match
+    if not message:
         return f"pytest.raises({raised.name})"
     pattern = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", message)
     is_raw = pattern != message and pattern.isprintable() and '"' not in pattern

@@ -16,8 +16,8 @@ _SECONDS_FOR_A_CALL = 2
 def main(job: Job, send: Callable[[object], None]) -> None:
     lab = loading.open_lab(job, lambda _: None)
     if lab:
-        lab.names.adopt(job.imports)
-        send(_run(lab, list(job.scripts), job.deadline))
+        lab.names.adopt(imports_of(job.drafts))
+        send(_run(lab, [draft.script for draft in job.drafts], job.deadline))
 
 
 def in_other_orders(lab: Lab, drafts: list[Draft], deadline: float) -> list[Repeat]:

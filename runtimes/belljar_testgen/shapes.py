@@ -17,6 +17,11 @@ class Shape(NamedTuple):
     text: str = ""  # An object's callee.
     options: tuple[Value, ...] = ()
     name: str = ""  # Of the parameter or field, which hints at what suits it.
+    guessed: bool = False
+
+    @property
+    def type_names(self) -> list[str]:
+        return [each.text or each.kind for each in (self.parts if self.kind == "union" else (self,))]
 
 
 INT, FLOAT, STR, BOOL, BYTES = map(Shape, ("int", "float", "str", "bool", "bytes"))
@@ -84,3 +89,30 @@ def shape_of(values: list[Value]) -> Shape | None:
         elif kind is type(None) and len(alike) < len(values):
             shapes.append(NONE)
     return union(shapes) if shapes and shapes != [NONE] else None
+
+
+def call(callee: str, *arguments: Shape) -> Shape:
+    return Shape("object", arguments, ("",) * len(arguments), callee)
+
+
+# By the name of a type, or of a guess.
+NAMED = {
+    **{name: Shape(name) for name in ("int", "float", "str", "bool", "bytes", "date", "datetime", "file")},
+    **dict.fromkeys(("path", "Path", "PurePath", "PathLike", "PosixPath"), Shape("path")),
+    **dict.fromkeys(("stream", "TextIO", "IO", "StringIO", "TextIOBase"), call("io.StringIO", Shape("lines"))),
+    **dict.fromkeys(("BinaryIO", "BytesIO"), call("io.BytesIO", BYTES)),
+    **dict.fromkeys(("Number", "Real", "SupportsFloat", "floating", "float64"), FLOAT),
+    **dict.fromkeys(("array", "ndarray"), Shape("array", (FLOAT,))),
+    **dict.fromkeys(("series", "Series"), Shape("series", (FLOAT,))),
+    "timedelta": union(Shape("object", (INT,), (unit,), "timedelta") for unit in ("days", "hours", "seconds")),
+    "NoneType": NONE,
+    "Decimal": Shape("decimal"),
+    "Fraction": call("Fraction", INT, INT),
+    "complex": call("complex", INT, INT),
+    "range": call("range", INT),
+    "bytearray": call("bytearray", BYTES),
+    "time": choice(("time(0, 0)", "time(9, 30)", "time(12, 0)", "time(23, 59)")),
+    "UUID": choice(("UUID(int=1)", 'UUID("12345678-1234-5678-1234-567812345678")')),
+    "DataFrame": Shape("frame"),
+    "Timestamp": call("pd.Timestamp", Shape("day")),
+}

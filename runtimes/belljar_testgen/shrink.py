@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator
 
@@ -10,8 +11,8 @@ from belljar_testgen.choose import Pick
 from belljar_testgen.explore import Explorer, kind_of
 from belljar_testgen.killing import Killing
 from belljar_testgen.messages import Script
-from belljar_testgen.outcome import Trial
-from belljar_testgen.subject import HISTORY
+from belljar_testgen.observe import Trial
+from belljar_testgen.subject import HISTORY, LATER
 from belljar_testgen.values import OMITTED, Case, Make, Value
 
 # Below these a person would not bother, and a smaller case only notices fewer bugs.
@@ -46,12 +47,15 @@ def _simpler(case: Case, explorer: Explorer) -> Iterator[Case]:
     for index, (slot, value) in enumerate(zip(explorer.subject.slots, case)):
         if slot.optional and value is not OMITTED:
             yield values.replace(case, (index,), OMITTED)
-        elif slot.role == HISTORY:
+        elif slot.role in (HISTORY, LATER):
             yield from (values.replace(case, (index,), value[:at] + value[at + 1 :]) for at in range(len(value)))
     for route, part in values.parts(case):
         name = explorer.subject.name_at(case, route)
         is_odd = type(part) is str and explorer.texts.oddness(part, name) >= 0.5
         for new in (*explorer.texts.plain(name), *_shorter(part)) if is_odd else _plainer(part):
+            # What is put in under a key is looked up under the same one.
+            alike = (place for place, other in values.parts(case) if type(other) is type(part) and other == part)
+            yield functools.reduce(lambda so_far, place: values.replace(so_far, place, new), alike, case)
             yield values.replace(case, route, new)
 
 
@@ -76,8 +80,5 @@ def _plainer(value: Value) -> Iterator[Value]:
         yield from (each for each in rounder_floats if len(repr(each)) < len(repr(value)) > 4)
     elif kind is Make:
         for at in (index for index, label in enumerate(value.labels) if label):
-            yield Make(
-                value.callee,
-                value.labels[:at] + value.labels[at + 1 :],
-                value.arguments[:at] + value.arguments[at + 1 :],
-            )
+            labels, arguments = (each[:at] + each[at + 1 :] for each in (value.labels, value.arguments))
+            yield Make(value.callee, labels, arguments)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import functools
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple, Union
@@ -16,19 +18,15 @@ LARGEST_SOURCE = 1 << 20
 # A recursion limit for walking code: a long chain of elifs is a deep tree.
 DEEP_TREES = 6000
 CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
+_CHANGING = re.compile("_*(add|append|clear|del|discard|extend|heap|ins|move|pop|put|read|remove|set.|update|write)")
+_COMPARISONS = dict(zip("eq ne lt le gt ge".split(), "== != < <= > >=".split()))
+_SIGNS = dict(zip("add sub mul truediv floordiv mod pow and or xor matmul".split(), "+ - * / // % ** & | ^ @".split()))
 # How a person calls each special method. The receiver is {0}.
 OPERATORS = {
-    **{f"__{name}__": name + "({0})" for name in ("len", "str", "repr", "bool", "int", "float", "abs", "iter", "next")},
-    **{
-        f"__{name}__": "{0} " + sign + " {1}"
-        for name, sign in zip(
-            ("eq", "ne", "lt", "le", "gt", "ge", "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or"),
-            ("==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "//", "%", "**", "&", "|"),
-        )
-    },
-    "__matmul__": "{0} @ {1}",
-    "__radd__": "{1} + {0}",
-    "__rmul__": "{1} * {0}",
+    **{f"__{name}__": name + "({0})" for name in "len str repr bool int float abs iter next bytes reversed".split()},
+    **{f"__{name}__": "{0} " + sign + " {1}" for name, sign in (*_COMPARISONS.items(), *_SIGNS.items())},
+    **{f"__r{name}__": "{1} " + sign + " {0}" for name, sign in _SIGNS.items()},
+    **{f"__i{name}__": "{0} " + sign + "= {1}" for name, sign in _SIGNS.items()},
     "__neg__": "-{0}",
     "__contains__": "{1} in {0}",
     "__getitem__": "{0}[{1}]",
@@ -55,9 +53,53 @@ class Target(NamedTuple):
         return {last_name(each) for each in self.node.decorator_list}
 
     @property
+    def constructs(self) -> bool:
+        return bool(self.owners) and self.node.name in CONSTRUCTORS
+
+    @property
+    def callee(self) -> str:
+        """The name by which it is called, unless it is a method."""
+        return self.owners[-1].name if self.constructs else "" if self.owners else self.node.name
+
+    @property
+    def is_public(self) -> bool:
+        return not self.node.name.startswith("_") or self.node.name in OPERATORS
+
+    @property
+    def returns(self) -> bool:
+        return any(isinstance(each, (ast.Return, ast.Yield, ast.YieldFrom)) and each.value for each in walk(self.node))
+
+    @property
+    def is_changer(self) -> bool:
+        """Whether it is a public method that appears to change its object."""
+        is_plain = bool(self.owners) and self.is_public and not self.decorators
+        is_command = not self.returns and "self" in map(last_name, walk(self.node))
+        return is_plain and (is_command or _changes(self.node, self.owners[-1]))
+
+    @property
     def lines(self) -> range:
         first = min(each.lineno for each in (self.node, *self.node.decorator_list))
         return range(first, (self.node.end_lineno or first) + 1)
+
+
+@functools.cache
+def walk(node: ast.AST) -> list[ast.AST]:
+    """For a tree that does not change."""
+    return list(ast.walk(node))
+
+
+@functools.cache
+def _changes(method: Function, owner: ast.ClassDef, depth: int = 0) -> bool:
+    siblings = {each.name: each for each in owner.body if isinstance(each, FUNCTIONS)}
+    for node in ast.walk(method):
+        is_store = isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)) and not isinstance(node, ast.Name)
+        if is_store or (isinstance(node, ast.Call) and _CHANGING.match(last_name(node))):
+            if re.match(r"(\w+\(|heapq\.\w+\(|bisect\.\w+\()?(self|super)\b", ast.unparse(node)):
+                return True
+        elif isinstance(node, ast.Call) and last_name(node) in siblings and depth < 3:
+            if _changes(siblings[last_name(node)], owner, depth + 1):
+                return True
+    return False
 
 
 def last_name(node: ast.AST) -> str:

@@ -7,7 +7,7 @@ import functools
 
 from belljar_testgen.lab import Lab
 from belljar_testgen.messages import Behaviour
-from belljar_testgen.outcome import Trial
+from belljar_testgen.observe import Trial
 from belljar_testgen.source import FUNCTIONS
 from belljar_testgen.world import CHANCE, THREADS, Touch
 

@@ -12,25 +12,27 @@ from typing import NamedTuple
 from belljar_testgen import calls, examples, mutants, titles, vocabulary
 from belljar_testgen.choose import choose
 from belljar_testgen.draw import Drawer
-from belljar_testgen.explore import BROKEN, Budget, Explorer, is_accident
+from belljar_testgen.explore import BROKEN, Budget, Explorer
 from belljar_testgen.guards import HANGS, READS_STDIN
 from belljar_testgen.hints import Hints
 from belljar_testgen.instrument import Goals
 from belljar_testgen.killing import Killing
 from belljar_testgen.lab import Lab
 from belljar_testgen.literals import Literals
-from belljar_testgen.messages import Draft, Findings, Job, brief
-from belljar_testgen.outcome import BAD_SETUP, TOO_DEEP, Trial
+from belljar_testgen.messages import Draft, Findings, Job, Sighting, brief
+from belljar_testgen.observe import BAD_SETUP, NOTHING_TO_ASSERT, TOO_DEEP, Trial
+from belljar_testgen.recorder import Recorder
 from belljar_testgen.render import one_line
 from belljar_testgen.shrink import shrink
-from belljar_testgen.source import Target
+from belljar_testgen.source import Target, last_name
 from belljar_testgen.steadiness import Steadiness
-from belljar_testgen.subject import Subject, Untestable
-from belljar_testgen.values import Case, is_number, parts
+from belljar_testgen.subject import LATER, STDIN, Subject, Untestable
+from belljar_testgen.values import OMITTED, Case, Value, is_number, parts
 
 _MOST_MUTANTS = 130
 _SPARES = 3
-_DOCUMENTED, _PROPOSED = 5, 3
+_PROPOSED = 3
+_MOST_SIGHTINGS, _MOST_KNOWN = 150, 25
 
 
 class Module(NamedTuple):
@@ -42,6 +44,10 @@ class Module(NamedTuple):
     lab: Lab
     hints: Hints
     functions: dict[Target, FunctionType]
+    sightings: list[Sighting]
+
+    def recorder(self) -> Recorder:
+        return Recorder(self.lab.names, self.goals, self.functions)
 
 
 def study(
@@ -67,7 +73,8 @@ class _Study:
             # numpy asks the clock in C, where no stand-in can answer.
             raise Untestable("is not deterministic, as it depends on the clock")
         self._branches = module.goals.of(target)
-        self._explorer = Explorer(self._subject, lab, Drawer(self._chance, self._words), self._branches)
+        drawer = Drawer(self._chance, self._words, self._known())
+        self._explorer = Explorer(self._subject, lab, drawer, self._branches, module.goals.entry(target))
         self._budget = Budget(lab, module.job.effort, deadline)
         self._warnings: list[str] = []
         self._is_slow = False
@@ -87,34 +94,71 @@ class _Study:
         vetting = budget.phase(int(3_000_000 / self._module.job.effort), 1)
 
         def vet(trial: Trial) -> Trial | None:
-            return steadiness.vet(trial) if next(vetting, False) is None else None
+            return steadiness.vet(trial) if next(vetting, False) is None and self._is_usable(trial) else None
 
-        returns = any(not is_accident(each) for each in killing.pool)
-        picks = choose(killing.pool if returns else [], killing.kills, self._branches, wanted + _SPARES, vet)
+        picks = choose(killing, self._branches, wanted + _SPARES, vet)
         trials = [pick.trial for pick in picks]
-        shrinking = budget.phase(150_000, 0.9)
-        for index, pick in enumerate(picks[:wanted]):
+        shrinking = budget.phase(250_000, 0.9)
+        for index, pick in (each for each in enumerate(picks) if each[0] < wanted or each[1].needed):
             smaller = shrink(pick, explorer, killing, {each.script for each in trials}, shrinking)
             trials[index] = (smaller is not pick.trial and vet(smaller)) or pick.trial
 
         self._warnings += [f"{self._target.key} {doubt}, so what varies is not tested." for doubt in steadiness.doubts]
         self._explain(trials[:wanted])
-        named = zip(titles.name_all(self._subject, trials, [*self._words.strings, *self._words.numbers]), trials)
-        return Findings(self._target.key, [self._draft(title, trial) for title, trial in named], self._warnings)
+        named = titles.name_all(self._subject, trials, [*self._words.strings, *self._words.numbers])
+        drafts = list(map(self._draft, named, trials, (pick.needed for pick in picks)))
+        return Findings(self._target.key, drafts, self._warnings, self._record(trials))
+
+    def _known(self) -> dict[str, list[Value]]:
+        """What parameters have been given or default to, and the objects that have been made, by name."""
+        texts = [each for sighting in self._module.sightings for each in sighting.arguments]
+        for given in (each.node.args for each in self._module.functions):
+            texts += ((name.arg, ast.unparse(each)) for name, each in zip(given.args[::-1], given.defaults[::-1]))
+        mentioned = examples.literals(ast.get_docstring(self._target.node) or "")
+        texts += ((slot.name, each) for slot in self._subject.slots for each in mentioned)
+        known: dict[str, list[Value]] = {}
+        reader = calls.Reader(self._lab.names)
+        for name, text in reversed(dict.fromkeys(texts)):
+            value = reader.value(calls.expression(text)) if len(known.get(name, ())) < _MOST_KNOWN else ...
+            if value is not ...:
+                known.setdefault(name, []).append(value)
+        return known
+
+    def _record(self, trials: list[Trial]) -> tuple[Sighting, ...]:
+        """For later studies: the calls that these cases lead to, and the objects that they make."""
+        recorder, kept = self._module.recorder(), list[Sighting]()
+        for trial in trials:
+            start, returned = len(recorder.sightings), not trial.outcome.behaviour.raised
+            self._lab.run(trial.script, 2 * trial.outcome.steps + 1000)
+            for each in recorder.sightings[start:]:
+                is_made = returned and self._target.constructs and each.function == self._target.key
+                kept += [each if is_made else each._replace(arguments=())] * (is_made or each.is_inner)
+        return tuple(kept)
+
+    def _is_usable(self, trial: Trial) -> bool:
+        """A constructor stores whatever it gets. An option is wrong if it breaks a method that works without it."""
+        slots, explorer = self._subject.slots, self._explorer
+        if trial.bonus or trial.outcome.behaviour.raised or not (self._target.constructs and self._subject.has(LATER)):
+            return True
+        given = trial.case[:-1]
+        plain = tuple(
+            OMITTED if slot.optional and type(each) not in (bool, int) else each for slot, each in zip(slots, given)
+        )
+        uses = {step.callee: step for each in explorer.usable[::-1] for step in each.case[-1]}
+        return plain == given or not any(
+            explorer.run((*given, [step])).outcome.fault and not explorer.run((*plain, [step])).outcome.fault
+            for step in uses.values()
+        )
 
     def _explore(self) -> None:
         explorer, budget = self._explorer, self._budget
-        docstring = ast.get_docstring(self._target.node) or ""
-        around = [*map(ast.get_docstring, self._target.owners), ast.get_docstring(self._module.tree)]
-        shown = self._try_examples([docstring, *filter(None, around)])
-        explorer.settle_types(shown, budget.phase(150_000, 0.2))
-        for text, _ in zip(self._module.job.proposals, budget.phase(10_000_000, 0.3)):
-            node = calls.expression(text)
-            case = calls.read(node, self._subject) if node else None
-            if case is not None:
-                explorer.attempt(case, _PROPOSED)
-        for literal in examples.literals(docstring):
-            explorer.seed(literal)
+        seen = self._examples()
+        # A test may pass a wrong type on purpose.
+        tried = (case for case, _ in zip((case for case, _ in seen), budget.phase(3_000_000, 0.2)))
+        shown = [case for case in tried if ... in case or not explorer.run(case).outcome.behaviour.raised]
+        explorer.settle_types(shown, budget.phase(150_000, 0.3))
+        for (case, bonus), _ in zip(seen, budget.phase(10_000_000, 0.4)):
+            explorer.adopt(case, bonus)
         explorer.search(budget.phase(500_000, 0.5), patience=250 if self._subject.slots else 1)
         for rival in () if any(each.bonus for each in explorer.usable) else explorer.rivals():
             if len(explorer.covered) <= 0.75 * len(self._branches):
@@ -143,15 +187,27 @@ class _Study:
                     known.add(self._subject.script(case))
                     explorer.attempt(case, steps=steps)
 
-    def _try_examples(self, docstrings: list[str]) -> list[Case]:
-        found = examples.find(docstrings, self._subject)
-        affordable = (example for example, _ in zip(found, self._budget.phase(10_000_000, 0.3)))
-        for example, how in examples.disagreements(affordable, self._subject, self._lab):
-            self._explorer.banned.add(self._subject.script(example.case))
-            self._warnings.append(f"Suspected bug in {self._target.key}: {how}. No test pins that case.")
-        for example, _ in zip(found, self._budget.phase(3_000_000, 0.3)):
-            self._explorer.attempt(example.case, _DOCUMENTED)
-        return [example.case for example in found]
+    def _examples(self) -> list[tuple[Case, float]]:
+        key, name = self._target.key, self._target.callee or self._target.node.name
+        proposed = (
+            each for each in self._module.job.proposals if last_name(calls.expression(each) or ast.Pass()) == name
+        )
+        own = [each._replace(arguments=()) for each in self._module.sightings if each.function == key]
+        own += (Sighting(key, call, bonus=_PROPOSED) for call in proposed)
+        found = []
+        for sighting in sorted(dict.fromkeys(own), key=lambda each: (not each.complaint, -each.bonus))[
+            :_MOST_SIGHTINGS
+        ]:
+            case = calls.read(sighting, self._subject)
+            warning = f"Suspected bug in {key}: {sighting.complaint}. No test pins that case."
+            if sighting.complaint and warning not in self._warnings:
+                self._warnings.append(warning)
+            if case is not None:
+                found.append((case, sighting.bonus))
+                self._explorer.banned.update(
+                    [self._subject.script(case)] if sighting.complaint and ... not in case else ()
+                )
+        return found
 
     def _mutants(self, spared: set[int]) -> dict[int, mutants.Mutant]:
         functions = {each: self._module.functions[each] for each in self._reached if each in self._module.functions}
@@ -165,8 +221,8 @@ class _Study:
     def _explain(self, trials: list[Trial]) -> None:
         """Warns of what was left out, and of why there are fewer tests than were asked for."""
         name, warnings = self._target.key, self._warnings
-        expected = [BAD_SETUP]
-        if self._subject.takes_stdin and trials:
+        expected = [BAD_SETUP, NOTHING_TO_ASSERT] if trials else [BAD_SETUP]
+        if self._subject.has(STDIN) and trials:
             expected.append(READS_STDIN)
         if self._is_slow and len(trials) >= self._module.job.num_tests:
             expected.append(HANGS)
@@ -212,17 +268,9 @@ class _Study:
         is_large = any(is_number(part) and abs(part) > 20 for _, part in parts(trial.case))
         return trial.outcome.fault in (HANGS, TOO_DEEP) and is_large and self._explorer.covered == self._branches
 
-    def _draft(self, title: str, trial: Trial) -> Draft:
+    def _draft(self, title: str, trial: Trial, needed: bool) -> Draft:
         lab, outcome = self._lab, trial.outcome
         unordered = lab.run(trial.script, 2 * outcome.steps + 1000, 1, thorough=True).unordered
         resets = {text: lab.state.reset(text, Literals(lab.names)) for text in outcome.changed_state}
-        return Draft(
-            self._target.key,
-            title,
-            trial.script,
-            outcome.behaviour,
-            unordered,
-            outcome.unset,
-            resets,
-            lab.names.imports,
-        )
+        key, imports = self._target.key, lab.names.imports
+        return Draft(key, title, trial.script, outcome.behaviour, unordered, outcome.unset, resets, imports, needed)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import itertools
 
 from belljar_testgen.messages import Draft, Findings, Repeat
+
+_MORE = "_and_other_cases"
 
 
 class Suite:
@@ -25,13 +27,16 @@ class Suite:
             titles.add(self.drafts[-1].title)
 
     def best(self) -> list[Draft]:
-        counts: Counter[str] = Counter()
+        """The cases that are needed beyond a function's number of tests join its last test, by taking its title."""
         chosen = []
-        for draft in self.drafts:
-            counts[draft.function] += 1
-            chosen += [draft] * (counts[draft.function] <= self._num_tests)
-        order = {name: place for place, name in enumerate(counts)}
-        return sorted(chosen, key=lambda each: (order[each.function], bool(each.behaviour.raised)))
+        for _, group in itertools.groupby(self.drafts, lambda each: each.function):
+            drafts = list(group)
+            *first, last = drafts[: self._num_tests]
+            more = [each for each in drafts[self._num_tests :] if each.needed and _can_share(each) and _can_share(last)]
+            chosen += sorted(first if more else [*first, last], key=lambda each: bool(each.behaviour.raised))
+            title = last.title.removesuffix(_MORE) + _MORE
+            chosen += [each._replace(title=title) for each in (last, *more) if more]
+        return chosen
 
     def confirm(self, repeat: Repeat, reason: str) -> bool:
         """Keeps of each draft what the repeat showed too. Returns whether that was all of it."""
@@ -59,11 +64,11 @@ class Suite:
         self.drafts = [self._sorted_if_need_be(draft) for draft in kept]
         return is_same
 
-    def drop(self, title: str, cause: str) -> None:
-        for draft in [each for each in self.drafts if each.title == title]:
-            self.drafts.remove(draft)
-            if not any(each.startswith(f"A test of {draft.function} ") for each in self.warnings):
-                self.warn(f"A test of {draft.function} failed under pytest, and was left out: {cause}")
+    def drop(self, tested: list[Draft], title: str, cause: str) -> None:
+        failed = [each for each in tested if each.title == title]
+        self.drafts = [each for each in self.drafts if all(each.script != other.script for other in failed)]
+        if not any(each.startswith(f"A test of {failed[0].function} ") for each in self.warnings):
+            self.warn(f"A test of {failed[0].function} failed under pytest, and was left out: {cause}")
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
@@ -74,3 +79,9 @@ class Suite:
         if draft.function in self._unordered and draft.unordered:
             return draft._replace(behaviour=draft.unordered)
         return draft
+
+
+def _can_share(draft: Draft) -> bool:
+    """Whether it needs no fixture, and so leaves nothing behind for the next case."""
+    prints = any("captured." in check.subject for check in draft.behaviour.checks)
+    return not (prints or draft.resets or draft.unset or draft.script.scratch or draft.script.stdin is not None)

@@ -15,6 +15,7 @@ WORDS = (
     *("quick", "zebra", "idea", "you", "yellow", "book", "sky", "orange", "fox", "jump", "quiz", "up", "I", "noon"),
 )
 _ODD = (" ", "a", "A", "z", "Z", "0", "abc", "ABC", "aB", "123", "a1", "a b", " a ", "a  b", "aab", "!", "a-b", "café")
+_MARKED = ("name: value", "a=1&b=2", "a/b", "a.b", "a, b", "a\nb", "<a>b</a>", '"a"', "{a}", "a_b", "#a", "a\\b")
 _READS_TABLES = {"reader", "DictReader", "read_csv"}
 _BRACKETS = ("()", "[]", "{}", "<>")
 _BY_NAME = {
@@ -30,6 +31,7 @@ _BY_NAME = {
     "ip": ("192.0.2.1", "256.0.0.1"),
     "sep": (",", " ", "-", ", "),
     "char": ("a", "b", "Z", "1", " "),
+    "encoding": ("utf-8", "latin-1", "ascii"),
     "country": ("US", "DE", "JP"),
     "currency": ("USD", "EUR"),
     "json": ('{"name": "Alice", "age": 36}', "[1, 2, 3]", "{}", "not json"),
@@ -58,15 +60,20 @@ class Texts:
         strings = vocabulary.strings
         self._brackets = [pair for pair in _BRACKETS if pair[0] in strings or pair[1] in strings or pair in strings]
         self._formats = [each for each in strings if re.search("%[YHd]", each)]
-        # A long string without spaces is more often an alphabet than a word.
+        # A long string in which no letter recurs is often an alphabet.
         self.tokens = [
             *strings,
-            *dict.fromkeys(letter for each in strings if len(each) > 4 and " " not in each for letter in each),
+            *dict.fromkeys(letter for each in strings if len(set(each)) == len(each) > 4 for letter in each),
         ]
         self._familiar = {"", *strings, *(each for group in _BY_NAME.values() for each in group if len(each) > 1)}
         self._words = {word.lower() for each in (*WORDS, "abc", *self._familiar) for word in re.findall(r"\w+", each)}
         self._styles = [self._word] * 2 + [self._sentence] * 2 + [self._letters] * 2
-        self._styles += [self._odd, self._numeral, self._mixed]
+        self._styles += [
+            lambda: chance.choice(_ODD),
+            lambda: chance.choice(_ODD + _MARKED * 2),
+            self._numeral,
+            self._mixed,
+        ]
         if strings:
             self._styles += [self._constant] * 2 + [self._of_tokens] * 3 + [self._word_with_token] * 2
         for style, is_apt in (
@@ -124,9 +131,16 @@ class Texts:
 
     def piece(self) -> str:
         """Something to put into a string."""
+        if self._vocabulary.patterns and self._chance.random() < 0.3:
+            return patterns.matching(self._chance.choice(self._vocabulary.patterns), self._chance)
         if self.tokens and self._chance.random() < 0.6:
             return self._chance.choice(self.tokens)
         return self._chance.choice("aeiouybcdzAEUBZ0123456789   .,!?-_")
+
+    def field(self) -> str:
+        """Something to put at a string's end, or between its parts."""
+        separators = self._vocabulary.separators or [self.piece()]
+        return self._chance.choice(separators) + self._chance.choice((self._word, self.piece, self._numeral))()
 
     def _keys(self) -> list[str]:
         return [each for each in self._vocabulary.strings if each.isidentifier() and len(each) > 1][:3]
@@ -147,9 +161,6 @@ class Texts:
         alphabet = self._chance.choice(("ab", "abc", "abcde", "abAB", "xyz", "aeiouy"))
         letters = "".join(self._chance.choices(alphabet, k=self._length()))
         return letters[:3] + letters[: self._chance.randint(2, 3)][::-1] if self._chance.random() < 0.2 else letters
-
-    def _odd(self) -> str:
-        return self._chance.choice(_ODD)
 
     def _numeral(self) -> str:
         chance = self._chance

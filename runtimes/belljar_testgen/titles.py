@@ -9,21 +9,13 @@ from collections.abc import Iterator
 
 from belljar_testgen import naming
 from belljar_testgen.messages import RESULT, Behaviour
-from belljar_testgen.outcome import Trial
-from belljar_testgen.subject import HISTORY, Subject
+from belljar_testgen.observe import Trial
+from belljar_testgen.subject import HISTORY, LATER, Subject
 from belljar_testgen.values import OMITTED, Case, File, Make, Members, Raw, Value, is_number, parts, text
 
 _LONGEST = 88
 _EMPTY = {'""': "empty_string", "[]": "empty_list", "{}": "empty_dict", "()": "empty_tuple", "set()": "empty_set"}
-_PLAIN = {
-    "has_many_items",
-    "is_positive",
-    "has_several_items",
-    "is_one_word",
-    "is_unsorted",
-    "is_omitted",
-    "has_mixed_case",
-}
+_PLAIN = "has_many_items is_positive has_several_items is_one_word is_unsorted is_omitted has_mixed_case".split()
 
 
 def traits(value: Value) -> list[str]:
@@ -34,8 +26,8 @@ def traits(value: Value) -> list[str]:
         if not is_number(value):
             return ["is_nan" if math.isnan(value) else "is_infinite"]
         return ["is_zero" if value == 0 else "is_negative" if value < 0 else "is_positive"]
-    if isinstance(value, str):
-        return _of_text(value)
+    if isinstance(value, (str, bytes)):
+        return _of_text(value if isinstance(value, str) else value.decode("latin-1"))
     if isinstance(value, File):
         return ["is_missing" if value.content is None else "exists" if value.content else "is_empty"]
     if isinstance(value, Raw):
@@ -45,13 +37,9 @@ def traits(value: Value) -> list[str]:
         return ["is_" + "_".join(f"{each:02}" for each in value.arguments[:3] if type(each) is int)]
     if isinstance(value, Make):
         return traits(value.arguments[0]) if value.callee.startswith(("np.", "pd.S")) and value.arguments else []
-    items = (
-        list(value.items if isinstance(value, Members) else value)
-        if isinstance(value, (list, tuple, dict, Members))
-        else None
-    )
-    if items is None:
+    if not isinstance(value, (list, tuple, dict, Members)):
         return []
+    items = list(value.items if isinstance(value, Members) else value)
     found = ["is_empty" if not items else "has_one_item" if len(items) == 1 else "has_several_items"]
     found += ["has_many_items"] * (len(items) > 3)
     if any(each in items[:index] for index, each in enumerate(items[:20])):
@@ -59,13 +47,8 @@ def traits(value: Value) -> list[str]:
     if items and all(map(is_number, items)):
         found += ["has_negatives"] * (min(items) < 0) + ["has_a_zero"] * (0 in items)
         if len(set(items)) > 2:
-            found.append(
-                "is_sorted"
-                if items == sorted(items)
-                else "is_descending"
-                if items == sorted(items)[::-1]
-                else "is_unsorted"
-            )
+            orders = {"is_sorted": sorted(items), "is_descending": sorted(items)[::-1], "is_unsorted": items}
+            found.append(next(name for name, order in orders.items() if order == items))
     return found + ["has_an_empty_item"] * any(each in ("", []) for each in items)
 
 
@@ -115,9 +98,11 @@ def _facts(subject: Subject, case: Case, constants: list[Value]) -> Iterator[tup
         if slot.role == HISTORY:
             if len(route) == 1 and value:
                 times = {1: "", 2: "_twice"}.get(sum(each.callee == value[-1].callee for each in value), "_often")
-                yield f"{value[-1].callee[1:]}_was_called{times}", 1
+                yield f"{value[-1].callee.strip('._')}_was_called{times}", 1
+        elif isinstance(value, Make) and any(value.callee == each.text for each in subject.sources):
+            yield f"{name}_comes_from_{value.callee.rpartition('.')[2]}", -1
         # The items of a list have its name.
-        elif name not in seen and name.isascii() and name.isidentifier():
+        elif slot.role != LATER and name not in seen and name.isascii() and name.isidentifier():
             seen.add(name)
             # What lies deep inside an argument, or in the receiver, is less likely to be the point.
             aside = len(route) > 1

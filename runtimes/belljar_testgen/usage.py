@@ -7,7 +7,7 @@ import sys
 from collections import Counter, defaultdict
 from typing import Any
 
-from belljar_testgen.source import FUNCTIONS, last_name
+from belljar_testgen.source import FUNCTIONS, definitions, last_name
 
 _LITERALS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Constant)
 _KEEPS_ITEMS = {"sorted", "list", "reversed", "tuple", "set", "iter", "deque", "copy", "deepcopy", "frozenset"}
@@ -70,6 +70,7 @@ class Usage:
     def __init__(self, tree: ast.Module) -> None:
         self._parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
         self._functions = {node.name: node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)}
+        self._functions.update({each.callee: each.node for each in definitions(tree) if each.node.name == "__init__"})
         self._tables = {
             last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target): node.value
             for node in ast.walk(tree)
@@ -121,11 +122,11 @@ class Usage:
         """Where a variable that is bound here is read. A tuple of variables stands for itself."""
         if isinstance(target, (ast.Tuple, ast.List)):
             return [target]
-        wanted = ast.ClassDef if isinstance(target, ast.Attribute) else (*FUNCTIONS, ast.Lambda)
-        scope = target
-        while scope in self._parents and not isinstance(scope, wanted):
-            scope = self._parents[scope]
+        scope = self._around(target, ast.ClassDef if isinstance(target, ast.Attribute) else (*FUNCTIONS, ast.Lambda))
         return self.named(scope, _variable(target)) if _variable(target) else []
+
+    def _around(self, node: ast.AST, kind: Any) -> Any:
+        return node if isinstance(node, kind) or node not in self._parents else self._around(self._parents[node], kind)
 
     def gather(self, nodes: list[ast.AST]) -> Evidence:
         evidence = Evidence()
@@ -141,6 +142,9 @@ class Usage:
     def _weigh(self, node: ast.AST, evidence: Evidence) -> list[ast.AST]:
         """Notes what one use shows. Returns other expressions that have the same type."""
         user = self._parents.get(node)
+        around = self._parents[user] if isinstance(user, ast.Attribute) else user
+        if isinstance(around, ast.expr) and "bytes" in map(_kind, ast.walk(around)):
+            evidence.vote("bytes")
         if type(node).__name__.startswith("Match"):
             return self._weigh_pattern(node, evidence)
         if isinstance(node, (ast.Tuple, ast.List)) and isinstance(node.ctx, ast.Store):
@@ -223,20 +227,21 @@ class Usage:
 
     def _weigh_call(self, node: ast.AST, call: ast.Call, evidence: Evidence) -> list[ast.AST]:
         name = last_name(call)
+        owner = self._around(call, ast.ClassDef)
+        if name in ("cls", "__init__") and isinstance(owner, ast.ClassDef):
+            name = owner.name if name == "cls" else last_name((*owner.bases, owner)[0])
         if node is call.func:
             evidence.vote("function", 8)
             evidence.arity = len(call.args)
             return []
         place = next(index for index, each in enumerate(call.args) if each is node)
         if name in self._functions:
+            place -= last_name(call.args[0]) == "self" and isinstance(call.func, ast.Attribute)
             parameters = [each.arg for each in self._functions[name].args.args if each.arg not in ("self", "cls")]
-            return self.named(self._functions[name], parameters[place]) if place < len(parameters) else []
+            return self.named(self._functions[name], parameters[place]) if 0 <= place < len(parameters) else []
         if name in ("isinstance", "type"):
             named = call.args[-1] if name == "isinstance" else self._parents[call]
-            kinds = [last_name(each) for each in ast.walk(named)]
-            evidence.tested += [
-                kind for kind in kinds if kind in ("int", "float", "str", "bool", "bytes", "list", "dict", "set")
-            ]
+            evidence.tested += [each.id for each in ast.walk(named) if isinstance(each, ast.Name) and each is not node]
             evidence.vote(" ".join(evidence.tested), 0.5)
             return []
         if isinstance(call.func, ast.Attribute) and last_name(call.func.value) in ("np", "numpy"):

@@ -53,14 +53,14 @@ def make(callee: str, *arguments: Value) -> Make:
     return Make(callee, ("",) * len(arguments), arguments)
 
 
-def quote(string: str) -> str:
+def quote(string: str | bytes) -> str:
     shown = repr(string)
-    return f'"{shown[1:-1]}"' if shown[0] == "'" and '"' not in string else shown
+    return shown if '"' in shown else shown.replace("'", '"')
 
 
 def text(value: Value) -> str:
     kind = type(value)
-    if kind is str:
+    if kind is str or kind is bytes:
         return quote(value)
     if kind is float and not math.isfinite(value):
         return f'float("{value}")'
@@ -91,6 +91,8 @@ def children(value: Value) -> Sequence[Value]:
         return value
     if isinstance(value, dict):
         return list(value.values())
+    if isinstance(value, bytes):
+        return (value.decode("latin-1"),)  # So all that is done to text is done to bytes.
     if isinstance(value, File):
         return () if value.content is None else (value.content,)
     if isinstance(value, Make):
@@ -115,9 +117,15 @@ def replace(value: Value, route: Route, new: Value) -> Value:
         return dict(zip(value, items))
     if isinstance(value, Make):
         return Make(value.callee, value.labels, tuple(items))
+    if isinstance(value, bytes):
+        return items[0].encode("latin-1", "replace")
     if isinstance(value, File):
         return File(value.name, items[0], value.as_path)
     return Members(tuple(items)) if isinstance(value, Members) else type(value)(items)
+
+
+def type_name(value: Value) -> str:
+    return value.callee if isinstance(value, Make) else type(value).__name__
 
 
 def is_number(value: Value) -> bool:

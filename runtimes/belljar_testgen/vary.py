@@ -43,6 +43,7 @@ def _bridges(part: Value, left: Any, right: Any) -> Iterator[Value]:
             at = part.lower().find(seen.lower())
             if at >= 0 and len(wanted) < _LONGEST_TEXT:
                 yield part[:at] + wanted + part[at + len(seen) :]
+                yield (part[: at + len(seen)] + wanted + part[at:])[: 2 * _LONGEST_TEXT]
         elif not is_number(seen):
             continue
         elif is_number(part):
@@ -78,8 +79,9 @@ def _changed(value: Value, drawer: Drawer) -> Value:
         options = (
             *(before + piece + after, before + piece + after[1:], before + after[1:], value + piece, piece + value),
             *(before + after[:1].swapcase() + after[1:], before + after[:1] + after, before, after, after + before),
+            *(value + drawer.texts.field(),) * 3,
         )
-        return chance.choice(options)[:_LONGEST_TEXT]
+        return chance.choice(options)[: max(_LONGEST_TEXT, len(value))]
     if kind is Members:
         return Members(value.items[1:])
     if kind is list and value:

@@ -28,7 +28,9 @@ def reach(tree: ast.Module, target: Target) -> list[Target]:
     found = [target]
     for each in found:
         used = {last_name(node) for node in ast.walk(each.node)}
-        found += [other for other in everything if other.node.name in used and other not in found][: 12 - len(found)]
+        found += [other for other in everything if (other.callee or other.node.name) in used and other not in found][
+            : 16 - len(found)
+        ]
     return found
 
 
@@ -44,9 +46,11 @@ def collect(tree: ast.Module, functions: list[Target], namespace: dict[str, Any]
             if isinstance(each, FUNCTIONS) and each.name in ("__init__", "__post_init__"):
                 constants += [value for value in _constants(each) if is_number(value)]
 
-    separators, patterns = [], [each.pattern for each in constants if isinstance(each, re.Pattern)]
+    constants = list(map(_as_text, constants))
+    compiled = (each for each in constants if isinstance(each, re.Pattern))
+    separators, patterns = [], ["(?x)" * bool(each.flags & re.VERBOSE) + _as_text(each.pattern) for each in compiled]
     for call in (node for scope in scopes for node in ast.walk(scope) if isinstance(node, ast.Call)):
-        first = getattr(call.args[0], "value", None) if call.args else " "
+        first = _as_text(getattr(call.args[0], "value", None)) if call.args else " "
         if isinstance(first, str) and isinstance(call.func, ast.Attribute):
             if last_name(call.func.value) == "re" and call.func.attr in _MATCHING:
                 patterns.append(first)
@@ -58,9 +62,13 @@ def collect(tree: ast.Module, functions: list[Target], namespace: dict[str, Any]
         list(dict.fromkeys(numbers))[:_MOST],
         list(dict.fromkeys(strings))[:_MOST],
         separators,
-        [each for each in patterns if isinstance(each, str)],
+        patterns,
         called,
     )
+
+
+def _as_text(value: Any) -> Any:
+    return value.decode("latin-1") if type(value) is bytes else value
 
 
 def _constants(node: ast.AST) -> Iterator[Any]:
@@ -87,5 +95,5 @@ def _flatten(value: Any, depth: int) -> Iterator[Any]:
         items = [*value, *value.values()] if isinstance(value, dict) else list(value)
         for item in (sorted(items[:1000], key=repr) if isinstance(value, (set, frozenset)) else items)[:_MOST]:
             yield from _flatten(item, depth + 1)
-    elif type(value) in (int, float, str, re.Pattern):
+    elif type(value) in (int, float, str, bytes, re.Pattern):
         yield value

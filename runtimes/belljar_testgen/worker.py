@@ -13,6 +13,7 @@ from types import FunctionType
 
 from belljar_testgen import guards, instrument, loading, repeats, source
 from belljar_testgen.children import Death, in_fork
+from belljar_testgen.examples import Examples
 from belljar_testgen.hints import Hints
 from belljar_testgen.messages import Findings, Job
 from belljar_testgen.source import Target
@@ -23,17 +24,30 @@ _LONGEST_STUDY = 60
 _GRACE = 3
 
 
-def main(job: Job, send: Callable[[object], None]) -> None:
+def load(job: Job, send: Callable[[object], None]) -> Module | None:
     path = os.path.join(job.root, job.source_file)
     tree = source.parse(job.root, job.source_file)
     goals = instrument.on_import(path, source.parse(job.root, job.source_file))
     lab = loading.open_lab(job, send)
-    if lab is None:
+    return Module(job, tree, goals, lab, Hints(tree, lab.names), _functions(tree, path), []) if lab else None
+
+
+def main(job: Job, send: Callable[[object], None]) -> None:
+    module = load(job, send)
+    if module is None:
         return
-    module = Module(job, tree, goals, lab, Hints(tree, lab.names), _functions(tree, path))
     # Forks then leave the pages of all these objects alone.
     gc.freeze()
-    targets = source.select(tree, job.source_file, job.function_name)
+    module.sightings.extend(Examples(job, module.tree, module.lab, module.recorder).find())
+    wanted = source.select(module.tree, job.source_file, job.function_name)
+    owners = {each.owners for each in wanted}
+    targets = [*wanted, *(each for each in module.functions if each.constructs and each.owners in owners)]
+    # Each study learns from those before it: methods from their constructor's, and functions from their callers'.
+    called = {source.last_name(node) for node in ast.walk(module.tree) if isinstance(node, ast.Call)}
+    targets = sorted(
+        dict.fromkeys(targets),
+        key=lambda each: (not each.constructs, not each.is_public, (each.callee or each.node.name) in called),
+    )
     drafts = []
     end = job.deadline - 0.1 * (job.deadline - monotonic())
     for index, target in enumerate(targets):
@@ -43,9 +57,15 @@ def main(job: Job, send: Callable[[object], None]) -> None:
         # Most functions take far less than their share, so a slow one may have more.
         seconds = min(left * min(3 / (len(targets) - index + 2), 0.9), _LONGEST_STUDY)
         findings = _study_apart(module, target, monotonic() + seconds)
-        drafts += findings.drafts
-        send(findings)
-    send(repeats.in_other_orders(lab, drafts, job.deadline))
+        module.sightings.extend(findings.sightings)
+        if target in wanted:
+            drafts += findings.drafts
+            send(findings._replace(sightings=()))
+            # Otherwise each fork that needs pytest.approx would import it anew.
+            module.lab.names.provide(
+                ("pytest",) * (index + 2 < len(targets) and "pytest.approx(" in str(findings.drafts))
+            )
+    send(repeats.in_other_orders(module.lab, drafts, job.deadline))
 
 
 def _study_apart(module: Module, target: Target, deadline: float) -> Findings:

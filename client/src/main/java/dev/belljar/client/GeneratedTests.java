@@ -24,6 +24,11 @@ public final class GeneratedTests extends Reply {
         return decimal("branch_coverage");
     }
 
+    /** The share of deliberate faults that they catch, from 0 to 1. */
+    public double mutationScore() {
+        return decimal("mutation_score");
+    }
+
     /** Names the run that made them. */
     public String runId() {
         return string("run_id");

@@ -13,7 +13,10 @@ public record GeneratedTests(
         @Doc("The share of the functions' branches that these tests take, from 0 to 1, as measured.")
         double branchCoverage,
 
-        @Doc("Sentences about suspected bugs, and about functions that got fewer tests.")
+        @Doc("The share of deliberate faults in those functions that these tests catch, from 0 to 1, as measured.")
+        double mutationScore,
+
+        @Doc("Sentences about suspected bugs, and about functions that got fewer or weak tests.")
         List<String> warnings,
 
         @Doc("Names the run that made them.") String runId) {}

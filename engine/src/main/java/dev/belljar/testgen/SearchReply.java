@@ -31,18 +31,18 @@ final class SearchReply {
         }
         var code = reply.path("test_code");
         var tests = reply.path("tests");
-        var coverage = reply.path("branch_coverage");
         var warnings = reply.path("warnings");
         require(code.isTextual() && code.asText().codePoints().allMatch(SearchReply::fitsInSource), "test_code");
         require(tests.isInt() && tests.asInt() >= 0 && tests.asInt() <= MAX_TESTS, "tests");
-        require(coverage.isNumber() && coverage.asDouble() >= 0 && coverage.asDouble() <= 1, "branch_coverage");
+        double coverage = share(reply, "branch_coverage");
+        double score = share(reply, "mutation_score");
         require(warnings.isArray() && warnings.valueStream().allMatch(JsonNode::isTextual), "warnings");
 
         warnings.valueStream().limit(MAX_WARNINGS).map(SearchReply::sentence).forEach(all::add);
         if (warnings.size() > MAX_WARNINGS) {
             all.add((warnings.size() - MAX_WARNINGS) + " more warnings were left out.");
         }
-        return new GeneratedTests(code.asText(), tests.asInt(), coverage.asDouble(), List.copyOf(all), run.runId());
+        return new GeneratedTests(code.asText(), tests.asInt(), coverage, score, List.copyOf(all), run.runId());
     }
 
     static BelljarException cancelled() {
@@ -107,6 +107,12 @@ final class SearchReply {
             case "no_pytest" -> Remedies.noPytest(run);
             default -> garbled("error");
         };
+    }
+
+    private static double share(JsonNode reply, String name) {
+        var value = reply.path(name);
+        require(value.isNumber() && value.asDouble() >= 0 && value.asDouble() <= 1, name);
+        return value.asDouble();
     }
 
     private static String sentence(JsonNode value) {

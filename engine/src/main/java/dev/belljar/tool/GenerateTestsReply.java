@@ -7,10 +7,11 @@ import dev.belljar.testgen.GeneratedTests;
 public record GenerateTestsReply(@JsonUnwrapped GeneratedTests made) implements Reply {
     private static final int ROOM_FOR_NOTES = 300;
 
-    /** Such as "6 tests, with 83% branch coverage". It is rounded down, so that 100% means every branch. */
+    /** The shares are rounded down, so that 100% means all. */
     public String summary() {
-        int percent = (int) (made.branchCoverage() * 100 + 1e-9);
-        return made.tests() + (made.tests() == 1 ? " test" : " tests") + ", with " + percent + "% branch coverage";
+        return made.tests() + (made.tests() == 1 ? " test" : " tests") + ", with "
+                + (int) (made.branchCoverage() * 100 + 1e-9) + "% branch coverage and "
+                + (int) (made.mutationScore() * 100 + 1e-9) + "% of deliberate faults caught";
     }
 
     @Override

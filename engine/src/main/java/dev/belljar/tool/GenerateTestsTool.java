@@ -21,8 +21,8 @@ final class GenerateTestsTool extends ProjectTool {
         searches for inputs that take every branch, and keeps the cases that best expose a change to the code. Every \
         test returned has been run there and passes. The image needs pytest, and the packages that the file imports.
         The tests pin what the code does today, bugs included, so check their values against what it should do. Read \
-        the warnings: they name docstring examples that the code contradicts, and functions that got fewer tests \
-        because they hang, exit or are not deterministic. Type hints and docstring examples improve the inputs.
+        the warnings: they name docstring examples that the code contradicts, and functions whose tests are few or \
+        would not notice a constant result. Type hints, docstring examples and existing tests improve the inputs.
         Nothing is saved. To keep the tests, write them to the project's root with file_write, as test_NAME.py, \
         and run `python3 -m pytest` there.
         """;

@@ -64,6 +64,7 @@ class GenerateTestsTest {
         assertThat(shop.call(Catalogue.FILE_LIST, Map.of()).toJson()).isEqualTo(before);
         assertThat(made.tests()).isEqualTo(3);
         assertThat(made.branchCoverage()).isEqualTo(1);
+        assertThat(made.mutationScore()).isBetween(0.8, 1.0);
         assertThat(shop.pytest(made.testCode())).isZero();
         shop.put("shop/rates.py", source.replace("9", "8"));
         assertThat(shop.pytest(made.testCode())).isEqualTo(1);

@@ -16,7 +16,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SearchReplyTest {
-    private static final String GOOD = "{'test_code': 'x', 'tests': 1, 'branch_coverage': 0.5, 'warnings': []}";
+    private static final String GOOD =
+            "{'test_code': 'x', 'tests': 1, 'branch_coverage': 0.5, 'mutation_score': 0.25, 'warnings': []}";
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
@@ -29,6 +30,7 @@ class SearchReplyTest {
         0.5 | 1.01      | branch_coverage
         0.5 | -0.1      | branch_coverage
         0.5 | '1'       | branch_coverage
+        0.25 | 1.5      | mutation_score
         0.5 | NaN       | JSON
         []  | [1]       | warnings
         []  | 'none'    | warnings
@@ -36,6 +38,7 @@ class SearchReplyTest {
         """)
     void aFieldOfTheWrongTypeOrRangeIsRefused(String good, String bad, String part) {
         assertThat(read(GOOD).branchCoverage()).isEqualTo(0.5);
+        assertThat(read(GOOD).mutationScore()).isEqualTo(0.25);
         assertThatThrownBy(() -> read(GOOD.replace(good, bad))).hasMessageContaining("no valid " + part);
     }
 
@@ -78,11 +81,12 @@ class SearchReplyTest {
     @Test
     void aModelReadsWholeTestsWithinItsLimit() {
         String test = "def test_it():\n    assert f(1) == 2\n\n\n";
-        var reply = new GenerateTestsReply(new GeneratedTests(test.repeat(2000), 2000, 0.999, List.of("Odd."), "run"));
+        var reply =
+                new GenerateTestsReply(new GeneratedTests(test.repeat(2000), 2000, 0.999, 0.5, List.of("Odd."), "run"));
 
         assertThat(reply.modelText())
                 .hasSizeLessThan(ModelText.MAX_LENGTH)
-                .startsWith("2000 tests, with 99% branch coverage")
+                .startsWith("2000 tests, with 99% branch coverage and 50% of deliberate faults caught")
                 .contains("Warning: Odd.", test + "# The rest is cut");
     }
 
