@@ -10,7 +10,7 @@ import json
 import os
 import sys
 
-from belljar_lasting import archive, context, files, home, python_kernel, watching
+from belljar_lasting import activity, archive, context, files, home, python_kernel, watching
 from belljar_lasting.replies import Refusal, refusal_of, say
 
 TYPE_CHECKING = False
@@ -26,6 +26,7 @@ HELPERS: dict[str, Callable[..., object]] = {
     "read": files.read,
     "write": files.write,
     "space": files.space,
+    "activity": activity.report,
     "watch": watching.watch,
     "save": archive.save,
     "restore": archive.restore,

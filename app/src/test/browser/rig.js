@@ -125,6 +125,10 @@ class Rig {
     return this.post(this.adminKey, "admin/keys", { account, scope });
   }
 
+  async newSandbox(key, options = {}) {
+    return (await this.post(key, "../v2/sandboxes", options)).sandboxID;
+  }
+
   async put(key, file, body) {
     const route = `projects/default/files/${file.split("/").map(encodeURIComponent).join("/")}`;
     const response = await this.request(key, route, { method: "PUT", body });

@@ -2,6 +2,8 @@
 "use strict";
 
 const assert = require("node:assert/strict");
+const { once } = require("node:events");
+const http = require("node:http");
 const { it } = require("node:test");
 const { actAs, cells, follow, press, run, sees, start, visit } = require("./rig.js");
 
@@ -83,6 +85,7 @@ module.exports = (rig) => {
     for (const [content, delimiter, last] of [
       ["Umsatz, Januar\n\nName;Preis\nHuber;8,50\nMeier;7,00\n", "semicolon", ["Meier", "7,00"]],
       ["Name, Vorname;Preis, EUR\nMeier, Anna;7,00\n", "semicolon", ["Meier, Anna", "7,00"]],
+      ["name,price\nHuber,8\nMeier,7\nTotal\n", "comma", ["Total", ""]],
       ["Preis\n8,50\n7,00\n", "none", ["7,00"]],
       ["Films\nid,genres\n1,Drama|War|Crime\n2,Comedy|Drama\n", "comma", ["2", "Comedy|Drama"]],
       ["Huber;8,50\nMeier;7,00\n", "semicolon", ["Meier", "7,00"]],
@@ -132,11 +135,15 @@ module.exports = (rig) => {
     assert.match(await page.getByRole("article").textContent(), /6 \* 7.*Used$/s);
   });
 
-  it("Approvals says when nothing is asked, and when a call has expired", async (test) => {
+  it("on other settings, Approvals says that nothing is asked or a call has expired, and a run names its hosts", async (test) => {
+    const site = http.createServer((_, response) => response.end());
+    test.after(() => site.close().closeAllConnections());
+    await once(site.listen(0, "127.0.0.1"), "listening");
+    const host = `127.0.0.1:${site.address().port}`;
     const { key, account } = await rig.newKey();
     const [asking, silent] = await Promise.all([
       rig.serve(test, "--approval-timeout", "2s"),
-      rig.serve(test, "--confirm", "off"),
+      rig.serve(test, "--confirm", "off", "--egress", host),
     ]);
     const page = await rig.signIn((await rig.newKey("approve", account)).key, { url: silent });
     await sees(page, "runs every call without asking");
@@ -148,6 +155,12 @@ module.exports = (rig) => {
     await visit(page, "approvals");
     await page.getByRole("article").getByText("Expired").waitFor();
     assert.equal(await page.getByRole("button", { name: "Approve once" }).count(), 0);
+
+    const caller = await rig.signIn(key, { url: silent });
+    await caller.getByLabel("Language").selectOption("bash");
+    await run(caller, `curl --noproxy '' http://${host}/`);
+    await follow(caller, "Details");
+    assert.equal(await caller.locator("dt:text('Hosts reached') + dd").textContent(), host);
   });
 
   it("Back, a reload and a link keep their account, user and project", async () => {

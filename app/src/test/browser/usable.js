@@ -83,6 +83,8 @@ module.exports = (rig) => {
       "files?path=axe.csv&from=1",
       "approvals",
       "sessions",
+      "sandboxes",
+      `sandboxes?id=${await rig.newSandbox(key, { metadata: { ["w".repeat(64)]: "w" } })}`,
       "usage",
       `keys?account=${account}&user=${"w".repeat(100)}&filter=www`,
       "doctor",

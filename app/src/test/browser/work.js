@@ -295,6 +295,34 @@ module.exports = (rig) => {
     assert.equal(await page.locator("tbody tr").count(), 100);
   });
 
+  it("a sandbox's page has a terminal, shows its processes and ports, and pauses and kills it", async () => {
+    const { key, account } = await rig.newKey();
+    const id = await rig.newSandbox(key, { autoResume: { enabled: true }, autoPause: true });
+    const page = await rig.signIn(rig.adminKey);
+    await visit(page, `sandboxes?account=${account}`);
+    await follow(page, id);
+    await sees(page, "Nothing listens");
+    await press(page, "Open a terminal");
+    const screen = page.frameLocator("iframe").locator(".xterm-rows");
+    await screen.getByText("$").first().waitFor();
+    await page.keyboard.type("nohup python3 -m http.server 8123 &>/dev/null & echo $((6*7))é '<b>' $(tput cols)\n");
+    await screen.filter({ hasText: /42é\s<b>\s1\d\d/ }).waitFor();
+    await page.getByRole("row", { name: /^\d+ python3 -m http.server 8123 [\d.]+ MiB/ }).waitFor();
+    await page.getByRole("link", { name: `//8123-${id}.localhost` }).waitFor();
+    await page.keyboard.press("Shift+Tab");
+    assert.equal(await page.evaluate(() => document.activeElement.textContent), "Close the terminal");
+
+    await press(page, "Pause");
+    await sees(page, "Its files are stored");
+    assert.equal((await rig.request(key, `sandboxes/${id}/activity`)).status, 404);
+    await press(page, "Resume");
+    await sees(page, "python3 -m http.server 8123");
+    assert.equal(await page.getByText("bash -i").count(), 0, "The terminal's shell has ended.");
+    await press(page, "Kill");
+    await press(page, "Kill the sandbox");
+    await sees(page, "No sandboxes");
+  });
+
   it("a session is approved in the playground, keeps its variables, and can be closed", async () => {
     const page = await rig.signIn(rig.adminKey);
     await page.getByLabel("Kind of run").selectOption("execute_python");

@@ -15,8 +15,16 @@ public final class Asset {
      * an SVG at one would run when it is opened in a tab. With no Trusted Types policy, no string can become markup.
      */
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self';"
-            + " img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none';"
+            + " img-src 'self' data:; connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none';"
             + " frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+
+    private static final String TERMINAL = "terminal.html";
+
+    /** xterm.js needs inline styles. Its frame gets those, and can load no picture or font and call nothing. */
+    private static final String TERMINAL_POLICY =
+            "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline';"
+                    + " base-uri 'none'; form-action 'none'; frame-ancestors 'self'; require-trusted-types-for 'script';"
+                    + " trusted-types default";
 
     private static final Pattern NAME = Pattern.compile("[a-z-]+(?:\\.min)?\\.([a-z]+)");
     private static final Map<String, String> TYPES = Map.of(
@@ -25,10 +33,12 @@ public final class Asset {
             "css", "text/css; charset=utf-8",
             "svg", "image/svg+xml");
 
+    private final String name;
     private final String type;
     private final byte[] content;
 
-    private Asset(String type, byte[] content) {
+    private Asset(String name, String type, byte[] content) {
+        this.name = name;
         this.type = type;
         this.content = content;
     }
@@ -40,7 +50,7 @@ public final class Asset {
             return Optional.empty();
         }
         try (var in = Asset.class.getResourceAsStream("web/" + name)) {
-            return in == null ? Optional.empty() : Optional.of(new Asset(type, in.readAllBytes()));
+            return in == null ? Optional.empty() : Optional.of(new Asset(name, type, in.readAllBytes()));
         }
     }
 
@@ -61,7 +71,7 @@ public final class Asset {
         return Map.of(
                 "ETag", entityTag(),
                 "Cache-Control", "no-cache",
-                "Content-Security-Policy", POLICY,
+                "Content-Security-Policy", name.equals(TERMINAL) ? TERMINAL_POLICY : POLICY,
                 "X-Content-Type-Options", "nosniff",
                 "Referrer-Policy", "same-origin",
                 "Cross-Origin-Opener-Policy", "same-origin",

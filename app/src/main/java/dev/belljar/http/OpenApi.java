@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Version;
+import dev.belljar.lasting.Activity;
 import dev.belljar.ledger.RunDetail;
 import dev.belljar.ledger.UsageReport;
 import dev.belljar.project.RunChanges;
@@ -42,6 +43,7 @@ final class OpenApi {
                 .<ObjectNode>set("CallOutcome", Schemas.output(NamedCalls.Outcome.class))
                 .<ObjectNode>set("SettledApprovals", Schemas.output(ApprovalRoutes.SettledList.class))
                 .<ObjectNode>set("ApprovalCounts", Schemas.output(ApprovalRoutes.Counts.class))
+                .<ObjectNode>set("SandboxActivity", Schemas.output(Activity.class))
                 .<ObjectNode>set("ReceiptCheck", Schemas.output(ReceiptCheckRoute.Check.class))
                 .<ObjectNode>set("DoctorReport", Schemas.output(DoctorRoute.Report.class))
                 .set("Usage", Schemas.output(UsageReport.class));

@@ -92,6 +92,7 @@ record Routes(
         var turns = new RunQueue(1, WAITING_DIFFS_AND_CHECKS);
         new DiffRoute(belljar.projects(), turns).addTo(router);
         new ReceiptCheckRoute(belljar, turns).addTo(router);
+        new ActivityRoute(belljar.lasting(), forwarders).addTo(router);
         new DoctorRoute(belljar).addTo(router);
         ConsoleRoutes.addTo(router);
         router.refuseTheRest();

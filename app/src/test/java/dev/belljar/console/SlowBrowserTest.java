@@ -19,7 +19,7 @@ class SlowBrowserTest {
 
     @Test
     void theMainFlowPassesInFirefox() throws IOException {
-        String names = "--test-name-pattern=a newcomer|output is live|Back, a reload";
+        String names = "--test-name-pattern=a newcomer|Stop sets a run|Back, a reload";
 
         assertThat(Commands.output(List.of(NODE, "--test-reporter=tap", names, SUITES, "--firefox")))
                 .contains("# pass 3\n# fail 0\n# cancelled 0\n");

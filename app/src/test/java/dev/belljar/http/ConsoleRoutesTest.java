@@ -64,6 +64,14 @@ class ConsoleRoutesTest {
     }
 
     @Test
+    void theTerminalsFrameMayStyleItselfAndNoMore() throws IOException {
+        assertThat(ask(server, "GET /console/terminal.html").headers().get("Content-Security-Policy"))
+                .contains(
+                        "default-src 'none'; script-src 'self';", "frame-ancestors 'self'", "require-trusted-types-for")
+                .doesNotContain("connect-src", "img-src");
+    }
+
+    @Test
     void nothingElseOfTheJarIsServed() throws IOException {
         for (String name :
                 List.of("none.js", "..%2FAsset.class", "..%2F..%2Fhttp%2Fopenapi.json", "..%2Fweb%2Fmain.js")) {

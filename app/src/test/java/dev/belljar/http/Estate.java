@@ -103,6 +103,7 @@ record Estate(Holder owner, String secret, String runId, String approvalId, Stri
                 .replace("{user}", "ann")
                 .replace("{account}", owner.account())
                 .replace("{call_id}", "named")
+                .replace("{sandbox_id}", "i0")
                 .replace("{run_id}", runId)
                 .replace("{approval_id}", approvalId)
                 .replace("{granted_id}", grantedId);

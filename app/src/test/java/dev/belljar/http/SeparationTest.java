@@ -36,6 +36,7 @@ class SeparationTest {
     private static final String MCP = "POST /mcp";
     private static final String RUN_CODE = "POST /run_code";
     private static final String WHO_AM_I = "GET /v1/whoami";
+    private static final String ACTIVITY = "GET /v1/sandboxes/{sandbox_id}/activity";
     private static final String FILE = " /v1/projects/{project}/files/{path}";
     private static final String CHANGE = "a change";
     private static final String MORE = "{more}";
@@ -87,6 +88,7 @@ class SeparationTest {
             common(ADMIN, "POST /v1/admin/doctor"),
             common(ADMIN, "GET /v1/admin/approvals"),
             owned(TOOLS, "GET /v1/account", ""),
+            owned(TOOLS, ACTIVITY, "").beyondItsOwner(),
             owned(TOOLS, "POST /v1/calls/{call_id}/cancel", ""),
             owned(TOOLS, "GET /v1/projects/{project}/runs/{run_id}", ""),
             owned(APPROVE, "GET /v1/approvals/settled", ""),
@@ -253,6 +255,21 @@ class SeparationTest {
                     .as("refused to %s", scope)
                     .isEqualTo(needsKey);
         }
+    }
+
+    @Test
+    void onlyItsOwnerSeesWhatGoesOnInASandbox() throws Exception {
+        var owner = ofAUser.owner().tools();
+        String id = json(owner.send("POST /v2/sandboxes", "{}"))
+                .required("sandboxID")
+                .asText();
+        String route = ACTIVITY.replace("{sandbox_id}", id);
+
+        for (var other : List.of(otherAccount.as("ann"), ofAUser.owner().as("bob"), ofAnAccount.owner())) {
+            assertThat(other.tools().send(route).statusCode()).isEqualTo(404);
+        }
+        assertThat(json(owner.send(route)).path("ports").isArray()).isTrue();
+        owner.send("DELETE /sandboxes/" + id);
     }
 
     /** What the request revealed or did to the estate. */

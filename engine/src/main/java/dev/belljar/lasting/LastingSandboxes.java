@@ -263,6 +263,11 @@ public final class LastingSandboxes implements AutoCloseable {
         return sandbox.metrics.samples();
     }
 
+    /** Of one that is running here. */
+    public Activity activity(Caller caller, String id) {
+        return Activity.of(running(require(caller, id)).live);
+    }
+
     /** Removes the caller's sandboxes that work on a project, or with none all of them and their snapshots. */
     public void erase(Caller caller, Optional<String> project) {
         var ids = project.isPresent()

@@ -109,6 +109,7 @@ public final class Runtimes {
                                     "home",
                                     "files",
                                     "watching",
+                                    "activity",
                                     "archive",
                                     "results",
                                     "python_kernel",

@@ -24,6 +24,8 @@ export class Refusal extends Error {
     if (body?._not_configured) {
       return new Refusal("not_configured", `No back end can run code. ${body.detail} ${body.remediation}`);
     }
+    // As E2B's routes have it.
+    if (body?.code && body.message) return new Refusal(status === 404 ? "not_found" : "e2b", body.message);
     return body?.error?.message
       ? new Refusal(body.error.code, body.error.message, body.error.approval_id)
       : new Refusal("proxy", `HTTP ${status} came back, and not from Belljar. Check the proxy in front of it.`);
@@ -92,9 +94,18 @@ export class Api {
    * @param {string} route
    * @param {RequestInit} [options]
    */
-  async #send(route, options = {}) {
+  #send(route, options) {
+    return this.request(`v1/${route}`, options);
+  }
+
+  /**
+   * Any route. Those of E2B's SDKs are not beneath /v1.
+   * @param {string} route
+   * @param {RequestInit} [options]
+   */
+  async request(route, options = {}) {
     const headers = { ...this.#headers, ...options.headers };
-    const response = await fetch(`../v1/${route}`, { ...options, headers, redirect: "error" }).catch((problem) => {
+    const response = await fetch(`../${route}`, { ...options, headers, redirect: "error" }).catch((problem) => {
       throw options.signal?.aborted ? problem : new Refusal("unreachable", UNREACHABLE);
     });
     if (response.ok) return response;

@@ -2,7 +2,7 @@
 
 import { segment } from "./api.js";
 import { fill, h } from "./dom.js";
-import { name } from "./format.js";
+import { clockTime, name } from "./format.js";
 import { badge, button, facts, notice } from "./widgets.js";
 
 /** @import {Api} from "./api.js" */
@@ -110,7 +110,7 @@ export function approvalCard(api, approval, onAnswer) {
     // A list that was fetched before the answer.
     if (state === "pending" && drawn !== null && drawn !== state) return;
     const isApproved = state === "once" || state === "session";
-    const time = end && new Date(end).toLocaleTimeString(undefined, { timeStyle: "short" });
+    const time = end && clockTime(end);
     const hint = isApproved
       ? `It runs when the caller repeats the call${time ? `, until ${time}` : ""}.`
       : state === "pending" && `until ${time}`;

@@ -95,9 +95,13 @@ export async function approvalsPage(view) {
   }
 
   const settled = [...first.values()].filter((each) => each.state !== "pending");
-  // An unused yes can still be taken back, so none of those is left out.
+  const unused = settled.filter(({ state }) => state === "once" || state === "session");
+  // An unused yes can be taken back. It goes first, so that no new card can take the place of that button.
+  unused.forEach((each) => add(list, each));
+  room += unused.length;
   settled
-    .filter(({ state }, at) => at < AT_A_TIME || state === "once" || state === "session")
+    .filter((each) => !unused.includes(each))
+    .slice(0, AT_A_TIME)
     .forEach((each) => add(earlier, each));
   await refresh(first);
   keepPolling(() => refresh().catch(showFailure), POLL_MS, left);
@@ -114,7 +118,7 @@ export async function approvalsPage(view) {
     more,
     others,
     problems,
-    settled.length > 0 && h("h2", "muted", "Earlier"),
+    earlier.hasChildNodes() && h("h2", "muted", "Earlier"),
     earlier,
   ];
 }

@@ -18,22 +18,40 @@ const MAX_TITLE_LINES = 8;
 const SAMPLE_CHARACTERS = 100_000;
 const SAMPLE_ROWS = 10;
 
-/** @param {string} text */
-function detect(text) {
-  const lines = text.slice(0, SAMPLE_CHARACTERS).split("\n");
-  const sample = (/** @type {number} */ skipped, /** @type {string[]} */ delimitersToGuess) =>
-    papa.parse(lines.slice(skipped).join("\n"), { ...OPTIONS, preview: SAMPLE_ROWS, delimitersToGuess });
+/** The short sample is for a small table with a line of another shape beneath it. */
+const SAMPLE_LINES = [Infinity, 3];
+
+/**
+ * @param {string[]} lines
+ * @param {string[]} delimitersToGuess
+ */
+function sample(lines, delimitersToGuess) {
+  return papa.parse(lines.join("\n"), { ...OPTIONS, preview: SAMPLE_ROWS, delimitersToGuess });
+}
+
+/**
+ * The delimiter of the first rows that are all as wide, past any title.
+ * @param {string[]} lines
+ * @param {number} most
+ */
+function evenDelimiter(lines, most) {
   for (let skipped = 0; skipped <= MAX_TITLE_LINES; skipped++) {
     for (const candidates of CANDIDATES) {
-      const { data, errors, meta } = sample(skipped, candidates);
+      const { data, errors, meta } = sample(lines.slice(skipped, skipped + most), candidates);
       const isEven = errors.length === 0 && data.every((row) => row.length === data[0].length);
       // Beneath a title comes a heading. A number there means that the "title" heads a single column.
       const hasHeading = data.length > 1 && !/^[-+]?[\d. ]+,\d+\s*\W?$/.test(data[0].join(meta.delimiter));
       if (isEven && (skipped === 0 || hasHeading)) return meta.delimiter;
     }
   }
-  const { errors, meta } = sample(0, CANDIDATES.flat());
-  return errors.some((error) => error.type === "Delimiter") ? NONE : meta.delimiter;
+}
+
+/** @param {string} text */
+function detect(text) {
+  const lines = text.slice(0, SAMPLE_CHARACTERS).split("\n");
+  const { errors, meta } = sample(lines, CANDIDATES.flat());
+  const uneven = errors.some((error) => error.type === "Delimiter") ? NONE : meta.delimiter;
+  return SAMPLE_LINES.map((most) => evenDelimiter(lines, most)).find(Boolean) ?? uneven;
 }
 
 /**

@@ -41,6 +41,8 @@ const RING = "M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0";
 /** Strokes on a grid of 24. */
 const ICONS = {
   play: "M7 5v14l12-7z",
+  pause: "M8 5v14M16 5v14",
+  box: "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
   stop: "M6 6h12v12H6z",
   code: "M3 5h18v14H3zM7 10l3 2.5L7 15M13 15h4",
   clock: `${RING}M12 7v5l3 2`,

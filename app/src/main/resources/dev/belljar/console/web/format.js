@@ -123,3 +123,18 @@ export function ago(instant) {
   else if (minutes < 24 * 60) text = `${Math.floor(minutes / 60)} h ago`;
   return h("time", { datetime: instant, title: exactTime(instant) }, text);
 }
+
+/**
+ * The time alone, if it is today's.
+ * @param {string} instant
+ */
+export function clockTime(instant) {
+  const time = new Date(instant);
+  const isToday = time.toDateString() === new Date().toDateString();
+  return time.toLocaleString(undefined, { dateStyle: isToday ? undefined : "medium", timeStyle: "short" });
+}
+
+/** @param {string} text */
+export function fromBase64(text) {
+  return Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
+}

@@ -26,7 +26,7 @@ export async function keysPage(view) {
       "Key",
       (key) => [
         h("div", "row", h("span", "mono", key.id), key.id === view.key.id && badge("yours", "good")),
-        h("div", "narrow", name(key.account), ` · ${key.scope}`),
+        h("div", "narrow", `${key.scope} · `, name(key.account)),
         key.label && h("div", "muted small", name(key.label)),
       ],
     ],

@@ -44,7 +44,7 @@ export const LANGUAGES = { python: "Python", javascript: "JavaScript", bash: "Ba
 export const GREETINGS = {
   python: `import sys, time
 
-print("Python", sys.version.split()[0], "in a sandbox with no network")
+print("Python", sys.version.split()[0], "in a sandbox")
 for step in range(1, 4):
     time.sleep(0.3)
     print("step", step)

@@ -11,6 +11,8 @@ import { address } from "./place.js";
 import { playgroundPage } from "./playground.js";
 import { runPage } from "./run.js";
 import { runsPage } from "./runs.js";
+import { sandboxPage } from "./sandbox.js";
+import { sandboxesPage } from "./sandboxes.js";
 import { sessionsPage } from "./sessions.js";
 import { usagePage } from "./usage.js";
 import { empty, heading } from "./widgets.js";
@@ -49,6 +51,14 @@ export const PAGES = [
   },
   { id: "approvals", title: "Approvals", icon: "shield", letter: "a", needs: "approve", draw: approvalsPage },
   { id: "sessions", title: "Sessions", icon: "layers", letter: "s", needs: "tools", draw: sessionsPage },
+  {
+    id: "sandboxes",
+    title: "Sandboxes",
+    icon: "box",
+    letter: "b",
+    needs: "tools",
+    draw: (view) => (view.params.has("id") ? sandboxPage : sandboxesPage)(view),
+  },
   { id: "usage", title: "Usage", icon: "chart", letter: "u", needs: "tools", draw: usagePage },
   { id: "keys", title: "Keys", icon: "key", letter: "k", needs: "admin", draw: keysPage },
   { id: "doctor", title: "Doctor", icon: "pulse", letter: "d", needs: "admin", draw: doctorPage },

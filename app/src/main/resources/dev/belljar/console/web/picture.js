@@ -1,5 +1,5 @@
 import { h, save } from "./dom.js";
-import { baseName, name, plainName } from "./format.js";
+import { baseName, fromBase64, name, plainName } from "./format.js";
 import { button } from "./widgets.js";
 
 /** @import {Child} from "./dom.js" */
@@ -27,11 +27,7 @@ export function picture(src, alt, caption) {
 export function figure({ mime_type: type, data, path }, at) {
   const title = path === null ? `Figure ${at + 1}` : plainName(path);
   const file = `${path === null ? `figure-${at + 1}` : baseName(path).replace(/\.\w+$/, "")}.${/\/(\w+)/.exec(type)?.[1]}`;
-  const download = () =>
-    save(
-      Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)),
-      file,
-    );
+  const download = () => save(fromBase64(data), file);
   return picture(`data:${type};base64,${data}`, title, [
     path === null ? `${title}, not in the project` : name(path),
     button("Save", download, { icon: "download", style: "quiet", title: `Save ${title}` }),
