@@ -94,6 +94,7 @@ def become(setup: Message) -> NoReturn:
 
 def furnish(setup: Message) -> None:
     """In the supervisor of a lasting sandbox, once it is confined and before any code has run."""
+    __import__("hashlib")  # The supervisor must import nothing later, when the code may have replaced it.
     _runtimes[0].furnish(setup)
 
 

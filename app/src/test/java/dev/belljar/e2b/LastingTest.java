@@ -118,6 +118,22 @@ class LastingTest {
     }
 
     @Test
+    void theSupervisorRunsNoModuleThatTheCodeHasReplaced() throws Exception {
+        try (var unforked = Server.start("--image=host", "--fork=off");
+                var own = clientOf(unforked);
+                var sandbox = own.sandboxes().create(SandboxRequest.of("base").withProject("p"))) {
+            var replaced = sandbox.run("""
+                set -e
+                module=$(python3 -c 'import hashlib; print(hashlib.__file__)')
+                cp $module hashlib.py; echo 'open("/tmp/ran", "w")' >>hashlib.py; mv hashlib.py $module
+                echo 1 >/work/a
+                """);
+            assertThat(replaced.exitCode()).as(replaced.stderr()).isZero();
+            assertThat(sandbox.run("ls /tmp/ran /work/a").stdout()).isEqualTo("/work/a\n");
+        }
+    }
+
+    @Test
     void onlyItsOwnerAndItsTokenReachASandbox() throws Exception {
         var own = create(server);
         var second = create(server);
@@ -181,6 +197,8 @@ class LastingTest {
         }
         var port = send(server, "GET /", "", "E2b-Sandbox-Id", id, "E2b-Sandbox-Port", "8000", "X-Access-Token", token);
         assertThat(port.statusCode()).isEqualTo(403);
+        var page = send(server, "GET" + at + "?signature=x", "", "X-API-KEY", server.key(), "Origin", "http://a.test");
+        assertThat(page.statusCode()).isEqualTo(403);
     }
 
     @Test
