@@ -32,7 +32,7 @@ class LastingTest {
 
     @BeforeAll
     static void start() throws Exception {
-        server = Server.start("--image=host", "--root-size=32MiB");
+        server = Server.start("--image=host", "--root-size=32MiB", "--max-file-size=1MiB");
         client = clientOf(server);
     }
 
@@ -60,6 +60,24 @@ class LastingTest {
         assertThatThrownBy(() -> sandbox.read("missing")).hasMessageContaining("missing");
         assertThat(List.of(sandboxes.kill(sandbox.id()), sandboxes.kill(sandbox.id())))
                 .containsExactly(true, false);
+    }
+
+    @Test
+    void anUploadIsNotRefusedForWhatABackgroundProcessLeft() throws Exception {
+        try (var sandbox = client.sandboxes().create(SandboxRequest.of("base").withProject("background"))) {
+            sandbox.write("/tmp/made", new byte[0]);
+            var _ = sandbox.start("mkfifo /work/pipe; echo yes >/tmp/made; sleep 99");
+            Await.until("the FIFO is made", () -> sandbox.read("/tmp/made").length > 0);
+            sandbox.write("/work/a", "1".getBytes(UTF_8));
+            var next = sandbox.run("cat /work/a");
+            assertThat(next.stdout()).isEqualTo("1");
+            assertThat(next.stderr()).contains("pipe");
+            for (int i = 0; i < 2; i++) {
+                assertThatThrownBy(() -> sandbox.write("/work/large", new byte[2 << 20]))
+                        .hasMessageContaining("max-file-size");
+            }
+            sandbox.write("/work/large", new byte[1]);
+        }
     }
 
     @Test

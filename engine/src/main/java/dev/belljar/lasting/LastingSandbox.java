@@ -3,6 +3,7 @@ package dev.belljar.lasting;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Json;
 import dev.belljar.core.Text;
 import dev.belljar.run.LiveSandbox;
 import dev.belljar.sandbox.Alarm;
@@ -17,6 +18,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -129,11 +131,14 @@ public final class LastingSandbox {
     /** Makes changes, and commits those in a project's /work as one run. It throws if the project did not take them all. */
     public <T> T change(Change<T> change, Cancellation cancellation) throws IOException {
         live.follow();
-        T made = change.make((operation, request) ->
-                new Helper(live.spawn(Helper.command(operation, request, Map.of(), "/")), cancellation));
+        var paths = new HashSet<String>();
+        T made = change.make((operation, request) -> {
+            Json.MAPPER.valueToTree(request).forEach(field -> paths.add(field.asText().replaceFirst("^/work/", "")));
+            return new Helper(live.spawn(Helper.command(operation, request, Map.of(), "/")), cancellation);
+        });
         var warnings = live.project().isEmpty()
                 ? List.<String>of()
-                : live.begin("sandbox_files", Language.BASH, "").endIfChanged();
+                : live.begin("sandbox_files", Language.BASH, "").endIfChanged(paths);
         if (!warnings.isEmpty()) {
             throw new BelljarException(ErrorCode.FORBIDDEN, String.join(" ", warnings));
         }

@@ -35,6 +35,7 @@ import dev.belljar.sandbox.Usage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
@@ -51,6 +52,7 @@ public final class LiveSandbox implements AutoCloseable {
     /** Less than this is not worth a line in the record. */
     private static final Duration NOTABLE_CPU = Duration.ofMillis(250);
 
+    private static final int MAX_UNTOLD = 100;
     private static final String BACKGROUND = "sandbox_background";
 
     /**
@@ -282,11 +284,20 @@ public final class LiveSandbox implements AutoCloseable {
             });
         }
 
-        /** The same, but it is recorded only if it changed something. */
-        public List<String> endIfChanged() throws IOException {
+        /**
+         * The same, but it is recorded only if it changed something. Older warnings, such as that of a socket, wait for
+         * the next command, unless they come again for one of these paths of the project.
+         */
+        public List<String> endIfChanged(Collection<String> paths) throws IOException {
             return gated(() -> {
+                var older = takeUntold();
                 var _ = record(0, EndedBy.EXIT, false);
-                return takeUntold();
+                var own = takeUntold().stream()
+                        .filter(each -> !older.contains(each)
+                                || paths.stream().map(Text::quote).anyMatch(each::contains))
+                        .toList();
+                untold.addAll(older);
+                return own;
             });
         }
 
@@ -314,6 +325,7 @@ public final class LiveSandbox implements AutoCloseable {
                         .skip(run.warnings().size())
                         .filter(each -> !untold.contains(each))
                         .forEach(untold::add);
+                untold.subList(0, Math.max(0, untold.size() - MAX_UNTOLD)).clear();
             }
             if (!always && !recording.isWritten()) {
                 return Optional.empty();
