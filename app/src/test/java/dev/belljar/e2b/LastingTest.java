@@ -16,6 +16,7 @@ import dev.belljar.testing.Server;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -84,7 +85,8 @@ class LastingTest {
     void theCommandLineListsEntersAndKills() throws Exception {
         var cli = server.cli();
         String id = client.sandboxes().create().id();
-        assertThat(cli.run("sandboxes", "ls").stdout()).containsPattern(id + " +test +- +running");
+        var link = Files.createSymbolicLink(cli.scratch().resolve("link"), cli.data());
+        assertThat(cli.run("sandboxes", "ls", "--data=" + link).stdout()).containsPattern(id + " +test +- +running");
         var shell =
                 cli.runWithStdin("pwd; exit 4\n".getBytes(UTF_8), "sandboxes", "shell", id, "--url=" + server.uri(""));
         assertThat(shell).isEqualTo(new Cli.Result(4, "/home/user\n", ""));

@@ -1,24 +1,30 @@
 package dev.belljar.lasting;
 
 import dev.belljar.replica.Replicas;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.belljar.store.Held;
+import dev.belljar.store.Locks;
 import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
-/** Who has a sandbox in memory: a replica by its id, or else a process of this machine, as PLACE:PID:START. */
+/**
+ * Who has a sandbox in memory: a replica by its id, or else a process, by a lock of the data directory that it holds until
+ * it ends. That is seen from any container and by any path, and never in a copy of the directory.
+ */
 final class Owners {
+    private static final String PROCESS = "lock:";
+
+    /** Above the numbers of the store's own locks. */
+    private static final long FIRST_NUMBER = 1L << 61;
+
     private final Replicas replicas;
-
-    /** A copy of the data directory has no sandbox of the original's server. */
-    private final String place;
-
+    private final Path data;
     private @Nullable String process;
 
     Owners(Replicas replicas, Path data) {
         this.replicas = replicas;
-        this.place = Integer.toHexString(data.toAbsolutePath().normalize().hashCode());
+        this.data = data;
     }
 
     synchronized String self() {
@@ -26,7 +32,9 @@ final class Owners {
             return replicas.id();
         }
         if (process == null) {
-            process = name(ProcessHandle.current());
+            long number = ThreadLocalRandom.current().nextLong(FIRST_NUMBER, 2 * FIRST_NUMBER);
+            var _ = Locks.ofData(data).tryLock(number).orElseThrow();
+            process = PROCESS + number;
         }
         return process;
     }
@@ -36,33 +44,18 @@ final class Owners {
     }
 
     boolean isAlive(Handle handle, String owner) {
-        if (owner.equals(self())) {
-            return true;
-        }
         if (isReplica(owner)) {
-            return handle.select("SELECT 1 FROM replicas WHERE id = ?", owner)
-                    .mapTo(Integer.class)
-                    .findOne()
-                    .isPresent();
+            return (replicas.hasJoined() && owner.equals(replicas.id()))
+                    || handle.select("SELECT 1 FROM replicas WHERE id = ?", owner)
+                            .mapTo(Integer.class)
+                            .findOne()
+                            .isPresent();
         }
-        return ProcessHandle.of(Long.parseLong(owner.split(":", -1)[1]))
-                .filter(other -> name(other).equals(owner))
-                .isPresent();
-    }
-
-    /** Ids are given out again. Linux counts a start from the boot, so no change of the clock moves it. */
-    private String name(ProcessHandle other) {
-        String start;
-        try {
-            String stat = Files.readString(Path.of("/proc", Long.toString(other.pid()), "stat"));
-            String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
-            start = fields[0].equals("Z") ? "ended" : fields[19];
-        } catch (IOException notLinux) {
-            start = other.info()
-                    .startInstant()
-                    .map(time -> Long.toString(time.toEpochMilli()))
-                    .orElse("");
+        if (!owner.startsWith(PROCESS)) {
+            return false;
         }
-        return place + ":" + other.pid() + ":" + start;
+        var free = Locks.ofData(data).tryLock(Long.parseLong(owner.substring(PROCESS.length())));
+        free.ifPresent(Held::close);
+        return free.isEmpty();
     }
 }

@@ -53,6 +53,15 @@ public final class Locks {
         this.file = file;
     }
 
+    /** Those of a data directory whose store has been opened. */
+    public static Locks ofData(Path directory) {
+        try {
+            return new DataDirectory(directory).locks();
+        } catch (IOException e) {
+            throw Disk.failure(e);
+        }
+    }
+
     public Optional<Held> tryLock(long number) {
         return tryLock(number, 1, false);
     }
