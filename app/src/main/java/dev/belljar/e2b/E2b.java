@@ -84,7 +84,8 @@ public final class E2b {
         }
         var id = call.header(ID_HEADER);
         // A signed URL is meant for other sites' pages.
-        boolean signed = call.path().equals(FileTransfers.PATH) && call.query(Entrance.SIGNATURE).isPresent();
+        boolean signed = call.path().equals(FileTransfers.PATH)
+                && call.query(Entrance.SIGNATURE).isPresent();
         if (!signed && !host(request).equals("api" + suffix)) {
             call.gate().checkSite();
         }

@@ -222,6 +222,51 @@ class LastingTest {
     }
 
     @Test
+    void codeThatCannotBeStoredStillStopsAtItsDeadline() throws Exception {
+        String id = Server.json(send(server, "POST /sandboxes", "{\"autoPause\": true}", "X-API-KEY", server.key()))
+                .required("sandboxID")
+                .asText();
+        try (var sandbox = client.sandboxes().connect(id)) {
+            var deep = sandbox.run("echo 1 >a; n=$(printf %0200d 0); for i in {1..25}; do mkdir $n; cd $n; done");
+            assertThat(deep.exitCode()).isZero();
+            assertThatThrownBy(sandbox::pause).hasMessageContaining("not paused");
+            var _ = send(server, "POST /sandboxes/" + id + "/timeout", "{\"timeout\": 0}", "X-API-KEY", server.key());
+            Await.until("it is overdue", () -> server.log().contains(id + " is past its deadline"));
+            assertThatThrownBy(() -> sandbox.run("true")).hasMessageContaining("not found");
+            assertThat(client.sandboxes().connect(id).run("cat a").stdout()).isEqualTo("1\n");
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void oneThatGivesItsMemoryToAnotherAccountKeepsItsFiles() throws Exception {
+        try (var small = Server.start("--image=host", "--total-memory=256MiB");
+                var first = clientOf(small);
+                var second = BelljarClient.connect(small.uri("").toString(), small.newKey("other", Scope.TOOLS))) {
+            var waiting = second.sandboxes().create();
+            var _ = waiting.run("head -c 90M /dev/zero >a");
+            var _ = send(
+                    small,
+                    "POST /sandboxes/" + waiting.id() + "/pause",
+                    "{\"memory\": false}",
+                    "X-API-KEY",
+                    small.newKey("other", Scope.TOOLS));
+            var large = first.sandboxes().create();
+            assertThat(large.run("echo 1 >a; head -c 140M /dev/zero >/tmp/b").exitCode())
+                    .isZero();
+            Await.until("room is made", () -> {
+                var _ = second.sandboxes().connect(waiting.id());
+                return small.log().contains("--total-memory ran short");
+            });
+            waiting.close();
+            Await.until(
+                    "it is stored", () -> first.sandboxes().list().getFirst().isPaused());
+            assertThat(first.sandboxes().connect(large.id()).run("cat a").stdout())
+                    .isEqualTo("1\n");
+        }
+    }
+
+    @Test
     void erasingAUserRemovesItsSandboxes() {
         var sandboxes = client.forUser("leaving").sandboxes();
         var running = sandboxes.create();

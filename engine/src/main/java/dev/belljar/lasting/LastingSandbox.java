@@ -133,7 +133,9 @@ public final class LastingSandbox {
         live.follow();
         var paths = new HashSet<String>();
         T made = change.make((operation, request) -> {
-            Json.MAPPER.valueToTree(request).forEach(field -> paths.add(field.asText().replaceFirst("^/work/", "")));
+            Json.MAPPER
+                    .valueToTree(request)
+                    .forEach(field -> paths.add(field.asText().replaceFirst("^/work/", "")));
             return new Helper(live.spawn(Helper.command(operation, request, Map.of(), "/")), cancellation);
         });
         var warnings = live.project().isEmpty()

@@ -142,8 +142,8 @@ public final class LastingSandboxes implements AutoCloseable {
         var end = SandboxInfo.after(limits.check(timeout.orElse(usualTimeout())));
         return turns.take(id, () -> {
             var info = require(caller, id);
-            if (info.paused()) {
-                resume(info, end, withProcesses);
+            if (isStopped(info)) {
+                resume(info, end, withProcesses || !info.paused());
             } else if (end.isAfter(info.endsAt())) {
                 update(running(info), info.runningUntil(end));
             }
@@ -160,7 +160,7 @@ public final class LastingSandboxes implements AutoCloseable {
         return turns.take(seen.id(), () -> {
             var info = require(seen.caller(), seen.id());
             var lifecycle = info.spec().lifecycle();
-            if (info.paused() && lifecycle.autoResume()) {
+            if (isStopped(info) && lifecycle.autoResume()) {
                 var timeout = Collections.max(List.of(Duration.ofSeconds(lifecycle.timeoutSeconds()), usualTimeout()));
                 return resume(info, SandboxInfo.after(timeout), true);
             }
@@ -296,20 +296,18 @@ public final class LastingSandboxes implements AutoCloseable {
     }
 
     private void giveUp(String id) {
-        inTurn(id, sandbox -> {
-            var info = sandbox.info;
-            if (!info.paused()) {
-                boolean lasts = info.spec().lifecycle().autoPause();
-                pause(
-                        sandbox,
-                        false,
-                        archive -> lasts
-                                ? info.pausedWith(archive)
-                                : info.pausedWith(archive, Optional.of(info.endsAt())));
-            } else {
-                release(sandbox);
-            }
-        });
+        inTurn(id, this::keepOnlyFiles);
+    }
+
+    private void keepOnlyFiles(LastingSandbox sandbox) {
+        var info = sandbox.info;
+        if (info.paused()) {
+            release(sandbox);
+        } else if (info.spec().lifecycle().autoPause()) {
+            pause(sandbox, false, info::pausedWith);
+        } else {
+            pause(sandbox, false, archive -> info.pausedWith(archive, Optional.of(info.endsAt())));
+        }
     }
 
     private Duration usualTimeout() {
@@ -591,11 +589,23 @@ public final class LastingSandboxes implements AutoCloseable {
             try {
                 pause(sandbox, lifecycle.keepsProcesses(), info::pausedWith);
             } catch (BelljarException e) {
-                // To end it would lose files that its caller asked to have kept. So it runs on until there is room.
-                LOG.warn("The sandbox {} is past its deadline, and cannot be paused yet. {}", info, e.getMessage());
+                // To end it would lose files that its caller asked to have kept. So it stands still until it can be.
                 arm(sandbox, Instant.now().plus(Duration.ofMinutes(1)));
+                sandbox.notePause();
+                try {
+                    sandbox.live.pause();
+                } catch (IOException unstoppable) {
+                    throw failure("Its processes could not be stopped", unstoppable);
+                }
+                LOG.warn("The sandbox {} is past its deadline, and cannot be paused yet. {}", info, e.getMessage());
             }
         }
+    }
+
+    /** Paused, or past its deadline with files that could not be stored. */
+    private boolean isStopped(SandboxInfo info) {
+        var sandbox = here.get(info.id());
+        return info.paused() || (sandbox != null && sandbox.awake().isCancelled());
     }
 
     /** For Belljar's own doings, which have no caller to refuse. A sandbox that cannot be dealt with is ended. */
@@ -663,14 +673,8 @@ public final class LastingSandboxes implements AutoCloseable {
 
         @Override
         public void evicted() {
-            whileHere(own -> {
-                if (!own.info.paused() && own.info.spec().lifecycle().autoPause()) {
-                    pause(own, false, own.info::pausedWith);
-                } else {
-                    LOG.warn("The sandbox {} is ended, since --total-memory ran short.", id);
-                    release(own);
-                }
-            });
+            LOG.warn("The sandbox {} loses its processes, since --total-memory ran short.", id);
+            whileHere(LastingSandboxes.this::keepOnlyFiles);
         }
 
         @Override
