@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Commands;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
@@ -40,7 +40,7 @@ class LeftoversTest {
             List<String> cgroups;
             try (var server = Server.start(cli, "--pool", "1")) {
                 var timedOut =
-                        server.call(Catalogue.CODE_SANDBOX, Map.of("language", "bash", "code", stubborn, "timeout", 1));
+                        server.call(ToolNames.CODE_SANDBOX, Map.of("language", "bash", "code", stubborn, "timeout", 1));
                 assertThat(timedOut.path("timed_out").asBoolean()).isTrue();
                 assertThat(marked()).isEmpty();
 
@@ -101,7 +101,7 @@ class LeftoversTest {
     /** Closing the result hangs up. */
     private AutoCloseable startStubborn(Server server) throws Exception {
         var request = server.toolRequest(
-                Catalogue.CODE_SANDBOX, Map.of("language", "bash", "code", stubborn, "timeout", 300));
+                ToolNames.CODE_SANDBOX, Map.of("language", "bash", "code", stubborn, "timeout", 300));
         var response = server.client().sendAsync(request.build(), BodyHandlers.discarding());
         await("it runs", () -> marked().size() == 2);
         return () -> response.cancel(true);

@@ -37,7 +37,6 @@ import dev.belljar.testgen.TestGenerator;
 import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.JobParameters;
-import dev.belljar.tool.RunCode;
 import dev.belljar.tool.TestData;
 import java.time.Duration;
 import java.util.List;
@@ -55,7 +54,7 @@ public final class Belljar implements AutoCloseable {
     private final BackendChooser chooser;
     private final Sandboxes sandboxes;
     private final Catalogue tools;
-    private final RunCode runCode;
+    private final TestData testData;
     private final Store store;
     private final Replicas replicas;
     private final Keys keys;
@@ -120,9 +119,8 @@ public final class Belljar implements AutoCloseable {
         this.approvals = new Approvals(
                 store,
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
-        var testData = TestData.of(settings, budget.concurrency());
+        this.testData = TestData.of(settings, budget.concurrency());
         this.grader = new Grader(runner, new JobParameters(limits, testData), settings);
-        this.runCode = new RunCode(runner, limits, testData, settings);
         this.tools = new Catalogue(
                 runner,
                 projects,
@@ -200,8 +198,16 @@ public final class Belljar implements AutoCloseable {
         return tools;
     }
 
-    public RunCode runCode() {
-        return runCode;
+    public Runner runner() {
+        return runner;
+    }
+
+    public CallLimits limits() {
+        return limits;
+    }
+
+    public TestData testData() {
+        return testData;
     }
 
     public Projects projects() {

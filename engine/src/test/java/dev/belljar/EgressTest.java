@@ -27,7 +27,7 @@ import dev.belljar.sandbox.OutputListener;
 import dev.belljar.testing.Index;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import dev.belljar.tool.Toolset;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -70,7 +70,7 @@ class EgressTest {
     @Test
     void theReceiptAndTheRecordSayWhatWasAllowedAndReached() throws Exception {
         var result = call(
-                Catalogue.CODE_SANDBOX,
+                ToolNames.CODE_SANDBOX,
                 Map.of("language", "python", "code", fetch(listed) + fetch(unlisted), "attest", true));
 
         assertThat(result.get("stdout").asText()).isEqualTo("200\n403\n");
@@ -91,16 +91,16 @@ class EgressTest {
     @Test
     void aCallCanNarrowTheListAndNeverWidenIt() throws IOException {
         var narrowed = call(
-                Catalogue.CODE_SANDBOX,
+                ToolNames.CODE_SANDBOX,
                 Map.of("language", "python", "code", fetch(listed), "egress", "api.example.com"));
         var closed = call(
-                Catalogue.CODE_SANDBOX, Map.of("language", "bash", "code", "env", "egress", List.of(), "attest", true));
+                ToolNames.CODE_SANDBOX, Map.of("language", "bash", "code", "env", "egress", List.of(), "attest", true));
 
         assertThat(narrowed.get("stdout").asText()).isEqualTo("403\n");
         assertThat(closed.get("stdout").asText()).doesNotContainIgnoringCase("proxy");
         assertThat(predicate(closed).has("network")).isFalse();
         assertThatThrownBy(() -> call(
-                        Catalogue.CODE_SANDBOX,
+                        ToolNames.CODE_SANDBOX,
                         Map.of("language", "python", "code", fetch(unlisted), "egress", unlisted.address())))
                 .hasMessageContainingAll(unlisted.address(), "only narrow");
         assertThat(listed.asked).isEmpty();
@@ -108,7 +108,7 @@ class EgressTest {
 
     @Test
     void eachCellHasItsOwnListAndARestrictedOneHasNone() {
-        var first = call(Catalogue.PYTHON, Map.of("code", "1"));
+        var first = call(ToolNames.PYTHON, Map.of("code", "1"));
         var all = new RunFilter(Optional.empty(), Optional.empty(), Optional.empty());
         assertThat(jar.engine()
                         .runs()
@@ -117,19 +117,19 @@ class EgressTest {
                         .network())
                 .isNull();
 
-        assertThat(call(Catalogue.PYTHON, Map.of("code", fetch(listed), "mode", "full"))
+        assertThat(call(ToolNames.PYTHON, Map.of("code", fetch(listed), "mode", "full"))
                         .get("stdout")
                         .asText())
                 .isEqualTo("200\n");
-        assertThat(call(Catalogue.PYTHON, Map.of("code", fetch(listed), "egress", List.of()))
+        assertThat(call(ToolNames.PYTHON, Map.of("code", fetch(listed), "egress", List.of()))
                         .get("stdout")
                         .asText())
                 .isEqualTo("403\n");
-        assertThat(call(Catalogue.PYTHON, Map.of("code", "while True: pass", "timeout", 1))
+        assertThat(call(ToolNames.PYTHON, Map.of("code", "while True: pass", "timeout", 1))
                         .get("state")
                         .asText())
                 .isEqualTo("rolled_back");
-        assertThat(call(Catalogue.PYTHON, Map.of("code", fetch(listed)))
+        assertThat(call(ToolNames.PYTHON, Map.of("code", fetch(listed)))
                         .get("stdout")
                         .asText())
                 .isEqualTo("200\n");
@@ -138,11 +138,11 @@ class EgressTest {
     @Test
     void aRunThatAnotherCallOvertookIsSetAsideAndNotRepeated() {
         listed.answer("/", exchange -> {
-            var _ = call(Catalogue.FILE_WRITE, Map.of("path", "a", "content", "theirs"));
+            var _ = call(ToolNames.FILE_WRITE, Map.of("path", "a", "content", "theirs"));
             Index.send(exchange, "hello".getBytes(UTF_8));
         });
         var result = call(
-                Catalogue.CODE_EXECUTE,
+                ToolNames.CODE_EXECUTE,
                 Map.of("language", "python", "code", fetch(listed) + "open('a', 'w').write('mine')"));
 
         assertThat(result.get("warnings").toString()).contains("set aside");
@@ -164,7 +164,7 @@ class EgressTest {
         for (var each : List.of(cancellation, new Cancellation())) {
             var call = new Call(Caller.LOCAL, OutputListener.NONE, each);
             assertThatThrownBy(
-                            () -> jar.engine().tools().callOnce(Catalogue.CODE_SANDBOX, arguments, call, "key", each))
+                            () -> jar.engine().tools().callOnce(ToolNames.CODE_SANDBOX, arguments, call, "key", each))
                     .isInstanceOfSatisfying(
                             BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.CONFLICT));
         }
@@ -220,7 +220,7 @@ class EgressTest {
             assertThat(proposal.details().get("network").asText()).contains("api.example.com");
             return Optional.of(Decision.NO);
         });
-        assertThatThrownBy(() -> tools.call(Catalogue.SHELL, Json.object().put("command", "true"), asked))
+        assertThatThrownBy(() -> tools.call(ToolNames.SHELL, Json.object().put("command", "true"), asked))
                 .hasMessageContaining("denied");
     }
 

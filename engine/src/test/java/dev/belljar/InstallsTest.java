@@ -11,7 +11,7 @@ import dev.belljar.core.Json;
 import dev.belljar.testing.Index;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -81,14 +81,14 @@ class InstallsTest {
         var install = shell("git init -q; pip install tiny-demo; git status --short; env");
         assertThat(printed(install)).contains("Successfully installed").doesNotContain("??", "secret", INDEX.address());
         assertThat(install.get("files").findValuesAsText("path")).allMatch(path -> path.startsWith(".git/"));
-        assertThat(call(jar, Catalogue.FILE_LIST, Map.of()).toString()).doesNotContain("tiny");
+        assertThat(call(jar, ToolNames.FILE_LIST, Map.of()).toString()).doesNotContain("tiny");
 
         String use = "import os, tiny_demo; print(tiny_demo.VALUE, os.environ['TINY'])";
         assertThat(printed(cell(use))).isEqualTo("7 hooked\n");
         assertThat(printed(shell("tiny"))).isEqualTo("tiny\n");
         try (var off = new Jar(settings().without(NetworkOptions.PACKAGES))) {
             var bare = Map.of("language", "python", "code", use, "input_files", "[]");
-            assertThat(printed(call(off, Catalogue.CODE_EXECUTE, bare))).isEqualTo("7 hooked\n");
+            assertThat(printed(call(off, ToolNames.CODE_EXECUTE, bare))).isEqualTo("7 hooked\n");
         }
         assertThat(jar.run("python", use).warnings()).singleElement().asString().contains("`pip install tiny_demo`");
 
@@ -153,7 +153,7 @@ class InstallsTest {
     void packagesThatPassTheMirrorsLimitAreLeftOutAndTheProjectStaysUsable() {
         var _ = printed(shell("mkdir .belljar-packages; head -c 2M /dev/zero >.belljar-packages/big; echo mine >a"));
         try (var small = new Jar(settings().with(Options.MAX_MIRROR_SIZE, "1MiB"))) {
-            var result = call(small, Catalogue.SHELL, Map.of("command", "ls -A"));
+            var result = call(small, ToolNames.SHELL, Map.of("command", "ls -A"));
             assertThat(result.get("stdout").asText()).isEqualTo("a\n");
             assertThat(result.get("warnings").toString()).contains(".belljar-packages", "max-mirror-size");
         }
@@ -178,17 +178,17 @@ class InstallsTest {
     }
 
     private JsonNode shell(String command) {
-        return call(jar, Catalogue.SHELL, Map.of("command", command, "timeout", "120"));
+        return call(jar, ToolNames.SHELL, Map.of("command", command, "timeout", "120"));
     }
 
     private JsonNode python(String code) {
-        return call(jar, Catalogue.CODE_EXECUTE, Map.of("language", "python", "code", code));
+        return call(jar, ToolNames.CODE_EXECUTE, Map.of("language", "python", "code", code));
     }
 
     private JsonNode cell(String code) {
         String session = Integer.toHexString(project.hashCode());
         return call(
-                jar, Catalogue.PYTHON, Map.of("code", code, "mode", "full", "session_id", session, "timeout", "60"));
+                jar, ToolNames.PYTHON, Map.of("code", code, "mode", "full", "session_id", session, "timeout", "60"));
     }
 
     private JsonNode call(Jar on, String tool, Map<String, String> arguments) {

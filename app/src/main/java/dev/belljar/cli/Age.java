@@ -14,7 +14,7 @@ final class Age {
     static Duration parse(String text) {
         var parts = FORM.matcher(text.strip());
         if (!parts.matches()) {
-            throw ProjectCommand.invalid("--older-than cannot be " + Text.quote(text)
+            throw Diagnostics.invalid("--older-than cannot be " + Text.quote(text)
                     + ": expected a time such as 90s, 30m, 12h, 7d or 4w.");
         }
         if (parts.group(1) == null) {

@@ -27,7 +27,7 @@ final class ApprovalCommands {
         int run(Belljar belljar, Settings settings) {
             var pending = belljar.approvals().pending(Approver.OPERATOR);
             pending.forEach(ApprovalCommands::show);
-            Main.say(
+            Diagnostics.say(
                     pending.isEmpty()
                             ? "No call is waiting in " + settings.get(Options.DATA) + "."
                             : pending.size() + " waiting. Answer with `belljar approve ID` or `belljar deny ID`.");
@@ -56,12 +56,12 @@ final class ApprovalCommands {
             var approval = approvals.pending(Approver.OPERATOR, id);
             show(approval);
             if (!yes && !agrees(forSession && approval.proposal().inSession())) {
-                Main.say("Not approved. `belljar deny " + id + "` tells the caller so.");
+                Diagnostics.say("Not approved. `belljar deny " + id + "` tells the caller so.");
                 return 1;
             }
             var decision = approvals.approve(Approver.OPERATOR, id, forSession);
             if (forSession && decision != Decision.SESSION) {
-                Main.say("This call is in no Python session, so --session does nothing.");
+                Diagnostics.say("This call is in no Python session, so --session does nothing.");
             }
             System.out.println("Approved " + id + (decision == Decision.SESSION ? " for its session" : " once")
                     + ". Its caller can repeat the call now.");

@@ -22,19 +22,19 @@ final class BackupCommand extends SettingsCommand {
     @Override
     public Integer call() {
         if (target.toString().isEmpty() || target.toString().equals("-")) {
-            throw ProjectCommand.invalid(
-                    "A backup goes to a file, so that it can appear whole. Name one, or a folder.");
+            throw Diagnostics.invalid("A backup goes to a file, so that it can appear whole. Name one, or a folder.");
         }
         var made = Backup.write(settings(), target, force, Report.onStderr());
         System.out.println(Terminal.name(made.file().toString()));
-        Main.say("Saved the database" + (made.hasSigningKey() ? ", the private signing key" : "") + " and "
+        Diagnostics.say("Saved the database" + (made.hasSigningKey() ? ", the private signing key" : "") + " and "
                 + Report.count(made.blobs(), "blob") + ", in " + made.bytes() + " bytes. Keep the backup secret: it is"
                 + " not encrypted.");
-        Main.say(
+        Diagnostics.say(
                 "Not in it: images, the real folder of a folder project, Python sessions, settings and a --signing-key file.");
         if (made.damage() > 0) {
-            Main.say("The data has " + Report.count(made.damage(), "fault") + ", so this backup is not complete. Keep"
-                    + " the earlier ones; `belljar fsck` gives the remedies.");
+            Diagnostics.say(
+                    "The data has " + Report.count(made.damage(), "fault") + ", so this backup is not complete. Keep"
+                            + " the earlier ones; `belljar fsck` gives the remedies.");
             return Report.DAMAGED;
         }
         return 0;

@@ -95,7 +95,7 @@ final class BatchCommand extends EngineCommand {
                         new BatchProgress(index.map(JobIndex::count), output == null));
             }
         } catch (BatchResults.Unread e) {
-            return Main.BROKEN_PIPE;
+            return Diagnostics.BROKEN_PIPE;
         } catch (IOException e) {
             throw new BelljarException(ErrorCode.UNAVAILABLE, "The results cannot be kept: " + Text.reason(e) + ".", e);
         }
@@ -120,7 +120,7 @@ final class BatchCommand extends EngineCommand {
             });
         }
         if (request.cancellation().isCancelled()) {
-            Main.say(results.canResume() ? "Interrupted. The same command goes on from here." : "Interrupted.");
+            Diagnostics.say(results.canResume() ? "Interrupted. The same command goes on from here." : "Interrupted.");
             return INTERRUPTED;
         }
         results.finish(progress.hadSandboxErrors());

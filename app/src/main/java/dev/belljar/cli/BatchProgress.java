@@ -45,7 +45,8 @@ final class BatchProgress implements AutoCloseable {
         begun = true;
         began = System.nanoTime();
         if (earlier > 0) {
-            Main.say("Resuming: " + Report.count(earlier, "job") + " graded already. --restart grades all again.");
+            Diagnostics.say(
+                    "Resuming: " + Report.count(earlier, "job") + " graded already. --restart grades all again.");
         }
         show();
     }
@@ -57,7 +58,7 @@ final class BatchProgress implements AutoCloseable {
             case Result.Refused refused -> {
                 if (badLines++ < BAD_LINES_SHOWN) {
                     clear();
-                    Main.warn(refused.error().path("message").asText());
+                    Diagnostics.warn(refused.error().path("message").asText());
                 }
             }
         }
@@ -86,7 +87,7 @@ final class BatchProgress implements AutoCloseable {
             counts.add(Report.count(badLines, "bad line"));
         }
         clear();
-        Main.say(String.format(Locale.ROOT, "%s in %.1f s", share(), seconds())
+        Diagnostics.say(String.format(Locale.ROOT, "%s in %.1f s", share(), seconds())
                 + (counts.isEmpty() ? "." : ": " + String.join(", ", counts) + "."));
     }
 

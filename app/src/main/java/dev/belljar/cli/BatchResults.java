@@ -45,7 +45,7 @@ final class BatchResults implements AutoCloseable {
     static BatchResults printed(Path journal, JobIndex index, boolean restart) throws IOException {
         var saved = SavedResults.lock(journal);
         if (saved.isEmpty()) {
-            Main.say("Another command is grading this file, so this one could not go on after an interruption.");
+            Diagnostics.say("Another command is grading this file, so this one could not go on after an interruption.");
             return printed();
         }
         if (restart) {
@@ -93,7 +93,7 @@ final class BatchResults implements AutoCloseable {
         if (stream.isEmpty()) {
             requireOwn(survey);
         } else if (survey.stale() > 0) {
-            Main.say("The file has changed since it was last graded, so "
+            Diagnostics.say("The file has changed since it was last graded, so "
                     + Report.count(survey.stale(), "earlier result") + " cannot be used.");
         }
         if (survey.outdated() > 0) {
@@ -101,7 +101,7 @@ final class BatchResults implements AutoCloseable {
                     ? " The file as it was is now "
                             + Terminal.name(saved.get().copy().toString()) + "."
                     : "";
-            Main.say("The limits, the image or Belljar's version have changed, so "
+            Diagnostics.say("The limits, the image or Belljar's version have changed, so "
                     + Report.count(survey.outdated(), "earlier result") + " cannot be used." + copy);
         }
         if (!survey.tidy()) {

@@ -34,6 +34,6 @@ final class Columns {
     }
 
     private static int exitCode() {
-        return System.out.checkError() ? Main.BROKEN_PIPE : 0;
+        return System.out.checkError() ? Diagnostics.BROKEN_PIPE : 0;
     }
 }

@@ -47,7 +47,7 @@ final class DiffCommand extends ProjectCommand {
         } else if (runId == null) {
             show(FileDiff.of(project, ProjectPath.parse(path), Optional.ofNullable(from), Optional.ofNullable(to)));
         } else {
-            throw invalid("Give either a PATH or --run.");
+            throw Diagnostics.invalid("Give either a PATH or --run.");
         }
     }
 

@@ -16,7 +16,7 @@ abstract class EngineCommand extends SettingsCommand {
 
     /** Where the command's notices go. It is asked once, before the engine is opened. */
     Progress notices(Settings settings) {
-        return Main::say;
+        return Diagnostics::say;
     }
 
     @Override

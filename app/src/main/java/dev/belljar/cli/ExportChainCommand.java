@@ -30,7 +30,7 @@ final class ExportChainCommand extends ExistingDataCommand {
         var owner = new Caller(Names.account(account), Optional.empty());
         var page = belljar.receipts().page(owner, from, Receipts.MAX_PAGE_ENTRIES);
         if (page.attestations().isEmpty()) {
-            Main.say("The account " + owner.account() + " has no receipt"
+            Diagnostics.say("The account " + owner.account() + " has no receipt"
                     + (from == 0 ? "." : " from index " + from + " on."));
         }
         var out = new BufferedOutputStream(System.out);

@@ -119,8 +119,8 @@ final class FilesCommand {
         @Override
         void run(Project project) throws IOException {
             int version = file.version()
-                    .orElseThrow(
-                            () -> invalid("Name the VERSION to restore. `belljar files versions PATH` lists them."));
+                    .orElseThrow(() -> Diagnostics.invalid(
+                            "Name the VERSION to restore. `belljar files versions PATH` lists them."));
             report(project.restore(file.path(), version));
         }
     }

@@ -27,7 +27,7 @@ final class FsckCommand extends SettingsCommand {
     @Override
     public Integer call() {
         if (from != null && !repair) {
-            throw ProjectCommand.invalid("--from goes with --repair.");
+            throw Diagnostics.invalid("--from goes with --repair.");
         }
         var settings = settings();
         if (repair) {

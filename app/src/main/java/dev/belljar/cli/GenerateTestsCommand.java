@@ -12,8 +12,8 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Text;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.GenerateTestsReply;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -106,14 +106,14 @@ final class GenerateTestsCommand extends EngineCommand {
                 .put("project", choice.name());
         arguments.set("input_files", Json.MAPPER.valueToTree(inputs));
         var reply = (GenerateTestsReply)
-                belljar.tools().call(Catalogue.GENERATE_TESTS, arguments, Call.by(choice.caller(settings)));
+                belljar.tools().call(ToolNames.GENERATE_TESTS, arguments, Call.by(choice.caller(settings)));
         boolean any = reply.made().tests() > 0;
         if (any) {
             deliver(reply.made().testCode());
         }
-        reply.made().warnings().forEach(Main::warn);
+        reply.made().warnings().forEach(Diagnostics::warn);
         String root = folder.map(path -> Terminal.name(path.toString())).orElse("the project's root");
-        Main.say(
+        Diagnostics.say(
                 any
                         ? reply.summary() + (output == null ? "" : ", in " + Terminal.name(output.toString()))
                                 + ". Run `python3 -m pytest` on them from " + root + "."
@@ -135,16 +135,16 @@ final class GenerateTestsCommand extends EngineCommand {
     /** Before the search, so that its time is not spent in vain. */
     private void requireWritable(Path target, Path source) throws IOException {
         if (Files.exists(target) && Files.exists(source) && Files.isSameFile(target, source)) {
-            throw ProjectCommand.invalid("--output names the source file itself.");
+            throw Diagnostics.invalid("--output names the source file itself.");
         }
         if (Files.exists(target, NOFOLLOW_LINKS) && !Files.isRegularFile(target, NOFOLLOW_LINKS)) {
-            throw ProjectCommand.invalid("--output must name a plain file, and " + target + " is none.");
+            throw Diagnostics.invalid("--output must name a plain file, and " + target + " is none.");
         }
         if (Files.exists(target) && !force) {
             throw exists(target);
         }
         if (!Files.isDirectory(target.toAbsolutePath().resolveSibling(""))) {
-            throw ProjectCommand.invalid("The folder of " + target + " does not exist.");
+            throw Diagnostics.invalid("The folder of " + target + " does not exist.");
         }
     }
 
@@ -170,7 +170,7 @@ final class GenerateTestsCommand extends EngineCommand {
                 throw e;
             }
         } catch (IOException e) {
-            throw ProjectCommand.invalid(output + " cannot be written: " + Text.reason(e) + ".");
+            throw Diagnostics.invalid(output + " cannot be written: " + Text.reason(e) + ".");
         }
     }
 

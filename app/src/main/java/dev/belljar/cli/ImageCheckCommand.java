@@ -46,7 +46,7 @@ final class ImageCheckCommand extends EngineCommand {
     @Override
     int run(Belljar belljar, Settings settings) {
         var ready = belljar.setUp();
-        var extras = new Images(settings.with(Options.BACKEND, ready.backend()), Main::say)
+        var extras = new Images(settings.with(Options.BACKEND, ready.backend()), Diagnostics::say)
                 .list().stream()
                         .filter(image -> image.name().equals(ready.image()))
                         .map(BuiltImage::extras)

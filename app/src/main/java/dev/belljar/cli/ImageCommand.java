@@ -58,10 +58,10 @@ final class ImageCommand {
         int run(Belljar belljar, Settings settings) {
             var network = new Network(System.getenv(), debianMirror, condaMirror);
             return Stoppable.run(() -> {
-                var image = new Images(settings, Main::say).build(name, new Extras(apt, pip, npm), network);
+                var image = new Images(settings, Diagnostics::say).build(name, new Extras(apt, pip, npm), network);
                 System.out.println("Built " + name + " for the " + image.backend() + " back end: " + image.digest());
                 if (!name.equals(ImageName.TOOLBOX)) {
-                    Main.say("Use it with --image " + name + ".");
+                    Diagnostics.say("Use it with --image " + name + ".");
                 }
             });
         }
@@ -71,9 +71,9 @@ final class ImageCommand {
     static final class Ls extends EngineCommand {
         @Override
         int run(Belljar belljar, Settings settings) {
-            var images = new Images(settings, Main::say).list();
+            var images = new Images(settings, Diagnostics::say).list();
             if (images.isEmpty()) {
-                Main.say("No image has been built. `belljar image build toolbox` builds the toolbox.");
+                Diagnostics.say("No image has been built. `belljar image build toolbox` builds the toolbox.");
                 return 0;
             }
             int width = images.stream().mapToInt(image -> image.name().length()).reduce(4, Math::max);
@@ -97,7 +97,7 @@ final class ImageCommand {
     static final class Where extends OnOneImage {
         @Override
         int run(Belljar belljar, Settings settings) {
-            System.out.println(new Images(settings, Main::say).path(name));
+            System.out.println(new Images(settings, Diagnostics::say).path(name));
             return 0;
         }
     }
@@ -112,7 +112,7 @@ final class ImageCommand {
 
         @Override
         int run(Belljar belljar, Settings settings) {
-            var images = new Images(settings, Main::say);
+            var images = new Images(settings, Diagnostics::say);
             if (output == null) {
                 System.out.println(images.export(name));
             } else {
@@ -129,7 +129,7 @@ final class ImageCommand {
 
         @Override
         int run(Belljar belljar, Settings settings) {
-            new Images(settings, Main::say).remove(name);
+            new Images(settings, Diagnostics::say).remove(name);
             return 0;
         }
     }

@@ -3,7 +3,6 @@ package dev.belljar.cli;
 import dev.belljar.HeadStart;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.NotConfiguredException;
-import dev.belljar.core.Text;
 import dev.belljar.core.Version;
 import dev.belljar.operation.LogProvider;
 import java.io.FileDescriptor;
@@ -63,8 +62,6 @@ public final class Main {
     /** Belljar itself failed or refused. Other codes may be a program's own. */
     static final int FAILED = 125;
 
-    static final int BROKEN_PIPE = 128 + 13;
-
     static final class Release implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
@@ -118,21 +115,11 @@ public final class Main {
         return COMMANDS;
     }
 
-    /** Belljar's own words go to stderr, marked, so that they are never taken for a program's output. */
-    static void say(String message) {
-        System.err.println("belljar: " + Terminal.text(message));
-    }
-
-    /** A warning may quote what a sandbox wrote, so it is kept to one line. */
-    static void warn(String sentence) {
-        say(Text.visible(sentence));
-    }
-
     private static int misused(ParameterException problem) {
-        say(String.valueOf(problem.getMessage()));
+        Diagnostics.say(String.valueOf(problem.getMessage()));
         var command = problem.getCommandLine();
         if (command.getSubcommands().isEmpty()) {
-            say("`" + command.getCommandSpec().qualifiedName() + " --help` lists the options.");
+            Diagnostics.say("`" + command.getCommandSpec().qualifiedName() + " --help` lists the options.");
         } else {
             command.usage(System.err);
         }
@@ -142,12 +129,12 @@ public final class Main {
     private static int failed(Exception problem) {
         switch (problem) {
             case NotConfiguredException e -> {
-                say(e.detail());
-                say(e.remediation());
+                Diagnostics.say(e.detail());
+                Diagnostics.say(e.remediation());
             }
-            case BelljarException e -> say(e.getMessage());
+            case BelljarException e -> Diagnostics.say(e.getMessage());
             default -> {
-                say("An internal error ended the command:");
+                Diagnostics.say("An internal error ended the command:");
                 problem.printStackTrace();
             }
         }

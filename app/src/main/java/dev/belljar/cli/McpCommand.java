@@ -23,7 +23,7 @@ final class McpCommand extends EngineCommand {
     int run(Belljar belljar, Settings settings) throws IOException {
         var owner = settings.find(Options.PROJECT).flatMap(_ -> settings.find(Options.PROJECT_ACCOUNT));
         if (owner.filter(account -> !account.equals(Caller.LOCAL.account())).isPresent()) {
-            throw ProjectCommand.invalid("belljar mcp acts as the account local, so it could not use a folder that"
+            throw Diagnostics.invalid("belljar mcp acts as the account local, so it could not use a folder that"
                     + " --project-account gives to another. Leave that setting out, or use /mcp of belljar serve.");
         }
         // A stray print, from any library, would corrupt the protocol.

@@ -72,7 +72,7 @@ final class McpConfigCommand extends SettingsCommand {
         var variables = variables(settings);
         if (chosen.isPresent()) {
             System.out.println(entry(chosen.get(), launcher, given, variables, settings));
-            advice(chosen.get(), settings).forEach(Main::say);
+            advice(chosen.get(), settings).forEach(Diagnostics::say);
         } else {
             for (var host : McpHost.values()) {
                 System.out.println("# belljar mcp-config " + host.word());
@@ -81,13 +81,13 @@ final class McpConfigCommand extends SettingsCommand {
             }
         }
         if (settings.find(Options.PROJECT).isEmpty()) {
-            Main.say("To let the agent work on a folder of yours, add --project DIR to this command.");
+            Diagnostics.say("To let the agent work on a folder of yours, add --project DIR to this command.");
         }
         if (!settings.isSet(NetworkOptions.PACKAGES)) {
-            Main.say("To let it install packages with pip and npm, add --packages pypi,npm.");
+            Diagnostics.say("To let it install packages with pip and npm, add --packages pypi,npm.");
         }
         if (launcher.contains("$") || given.stream().anyMatch(word -> word.contains("$"))) {
-            Main.say("A path or a value has a $, which some hosts take for the start of a variable.");
+            Diagnostics.say("A path or a value has a $, which some hosts take for the start of a variable.");
         }
         return 0;
     }
@@ -161,7 +161,7 @@ final class McpConfigCommand extends SettingsCommand {
     }
 
     private static void sayLeftOut(String name) {
-        Main.say(name + " is left out, since it holds a secret. Put it in Belljar's settings file.");
+        Diagnostics.say(name + " is left out, since it holds a secret. Put it in Belljar's settings file.");
     }
 
     /** Empty where only the default applies. */

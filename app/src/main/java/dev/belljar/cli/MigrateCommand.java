@@ -18,7 +18,7 @@ final class MigrateCommand extends SettingsCommand {
     @Override
     public Integer call() {
         var settings = settings();
-        var outcome = Migrate.run(settings, Report.onStdout(), Main::say);
+        var outcome = Migrate.run(settings, Report.onStdout(), Diagnostics::say);
         var checked = outcome.checked();
         if (checked.damage() > 0) {
             System.out.println("Found " + Report.count(checked.damage(), "fault")
@@ -29,12 +29,12 @@ final class MigrateCommand extends SettingsCommand {
                 + " the database, its chains and " + Report.count(checked.blobs(), "blob") + " of " + checked.bytes()
                 + " bytes: no damage.");
         if (outcome.moved()) {
-            Main.say("From now on, give every command the same --database and --blobs.");
+            Diagnostics.say("From now on, give every command the same --database and --blobs.");
             var key = settings.get(Options.DATA).resolve(Receipts.KEY_FILE);
             if (settings.find(StorageOptions.DATABASE).isPresent()
                     && settings.find(ReceiptOptions.SIGNING_KEY).isEmpty()
                     && Files.exists(key)) {
-                Main.say("The signing key stays in " + Terminal.name(key.toString())
+                Diagnostics.say("The signing key stays in " + Terminal.name(key.toString())
                         + ". Give other machines a copy, as --signing-key.");
             }
         }

@@ -48,17 +48,18 @@ abstract class OfflineCheck implements Callable<Integer> {
                 return 0;
             }
         } catch (Rejection e) {
-            Main.warn(e.getMessage());
+            Diagnostics.warn(e.getMessage());
         } catch (OutOfMemoryError e) {
-            Main.say("A file is too large for the JVM's heap. JAVA_OPTS=-Xmx2g gives it more.");
+            Diagnostics.say("A file is too large for the JVM's heap. JAVA_OPTS=-Xmx2g gives it more.");
         }
-        Main.say((faults > MAX_SHOWN ? (faults - MAX_SHOWN) + " more faults are not shown. " : "") + "NOT VERIFIED.");
+        Diagnostics.say(
+                (faults > MAX_SHOWN ? (faults - MAX_SHOWN) + " more faults are not shown. " : "") + "NOT VERIFIED.");
         return 1;
     }
 
     final void fault(String sentence) {
         if (++faults <= MAX_SHOWN) {
-            Main.warn(sentence);
+            Diagnostics.warn(sentence);
         }
     }
 

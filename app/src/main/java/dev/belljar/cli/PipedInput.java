@@ -55,7 +55,7 @@ final class PipedInput implements ReplInput {
                 return Optional.of(line.toString()).filter(text -> !text.isEmpty());
             }
             if (used + line.length() > limit.bytes()) {
-                throw ProjectCommand.invalid("A statement is longer than " + limit + ", the limit of max-code.");
+                throw Diagnostics.invalid("A statement is longer than " + limit + ", the limit of max-code.");
             }
             if (sign != '\r') {
                 line.append((char) sign);

@@ -60,7 +60,7 @@ final class ProjectChoice {
     Project open(Belljar belljar, Settings settings, EngineCommand command) {
         var project = belljar.projects().open(caller(settings), name());
         if (command.isTyped(Options.PROJECT) && !project.isFolder()) {
-            throw ProjectCommand.invalid(
+            throw Diagnostics.invalid(
                     "--project names a folder, but -p, --account or --user a stored project. Leave one out.");
         }
         return project;
@@ -68,12 +68,13 @@ final class ProjectChoice {
 
     /** Says what a run changed, and how to take that back. */
     void report(ExecuteReply reply, Settings settings) {
-        reply.files().forEach(file -> Main.say(ProjectCommand.describe(file)));
+        reply.files().forEach(file -> Diagnostics.say(ProjectCommand.describe(file)));
         if (reply.images().stream().anyMatch(image -> image.path() == null)) {
-            Main.say("A figure was shown, and not saved. plt.savefig puts one in the project.");
+            Diagnostics.say("A figure was shown, and not saved. plt.savefig puts one in the project.");
         }
         if (!reply.files().isEmpty()) {
-            Main.say("To take that back: belljar files undo " + reply.run().runId() + asFlags(settings));
+            Diagnostics.say(
+                    "To take that back: belljar files undo " + reply.run().runId() + asFlags(settings));
         }
     }
 

@@ -47,7 +47,7 @@ abstract class ProjectCommand extends EngineCommand {
         } catch (IOException e) {
             // Nobody reads any more, as after `| head`.
             if (BROKEN_PIPE_MESSAGE.equals(e.getMessage())) {
-                return Main.BROKEN_PIPE;
+                return Diagnostics.BROKEN_PIPE;
             }
             throw new BelljarException(ErrorCode.INTERNAL, "Reading or writing failed: " + e.getMessage() + ".", e);
         }
@@ -66,7 +66,7 @@ abstract class ProjectCommand extends EngineCommand {
             print(describe(file));
         }
         stdout.flush();
-        warnings.forEach(Main::warn);
+        warnings.forEach(Diagnostics::warn);
         folderIsBehind |= !warnings.isEmpty();
     }
 
@@ -88,9 +88,5 @@ abstract class ProjectCommand extends EngineCommand {
                         page -> page.flatMap(Page::next).map(cursor -> fetch.apply(Optional.of(cursor))))
                 .flatMap(page -> page.orElseThrow().items().stream())
                 .iterator();
-    }
-
-    static BelljarException invalid(String message) {
-        return new BelljarException(ErrorCode.INVALID_ARGUMENT, message);
     }
 }

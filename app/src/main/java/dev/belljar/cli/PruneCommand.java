@@ -49,7 +49,7 @@ final class PruneCommand extends EngineCommand {
     @Override
     int run(Belljar belljar, Settings settings) {
         if (all && (choice.isNamed() || isTyped(Options.PROJECT))) {
-            throw ProjectCommand.invalid("--all takes every project. Leave it out, or the flags that name one.");
+            throw Diagnostics.invalid("--all takes every project. Leave it out, or the flags that name one.");
         }
         var retention = retention();
         var projects = belljar.projects();
@@ -87,10 +87,10 @@ final class PruneCommand extends EngineCommand {
 
     Retention retention() {
         if (keep != null && keep < 1) {
-            throw ProjectCommand.invalid("--keep must be 1 or more: the current version always stays.");
+            throw Diagnostics.invalid("--keep must be 1 or more: the current version always stays.");
         }
         if (keepRuns < 0) {
-            throw ProjectCommand.invalid("--keep-runs must be 0 or more.");
+            throw Diagnostics.invalid("--keep-runs must be 0 or more.");
         }
         var age = olderThan != null ? Age.parse(olderThan) : keep != null ? Duration.ZERO : USUAL_AGE;
         return new Retention(Objects.requireNonNullElse(keep, 1), age, keepRuns, dryRun);

@@ -26,7 +26,8 @@ final class PutCommand extends ProjectCommand {
     @Override
     void run(Project project) throws IOException {
         if (Files.isDirectory(Path.of(source))) {
-            throw invalid(source + " is a folder. Put one file at a time, or use the folder itself with --project.");
+            throw Diagnostics.invalid(
+                    source + " is a folder. Put one file at a time, or use the folder itself with --project.");
         }
         var path = ProjectPath.parse(target.endsWith("/") || target.equals(".") ? target + "/" + ownName() : target);
         try (var in = source.equals(STDIN) ? System.in : Script.open(Path.of(source))) {
@@ -42,7 +43,7 @@ final class PutCommand extends ProjectCommand {
 
     private String ownName() {
         if (source.equals(STDIN)) {
-            throw invalid("Stdin has no name. Give its path in the project: belljar files put - notes.txt");
+            throw Diagnostics.invalid("Stdin has no name. Give its path in the project: belljar files put - notes.txt");
         }
         return String.valueOf(Path.of(source).getFileName());
     }

@@ -7,8 +7,8 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.PythonReply;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.UUID;
@@ -53,7 +53,7 @@ final class ReplCommand extends EngineCommand {
         var first = call(belljar, settings, "%help", new Cancellation());
         boolean typed = Terminal.isInteractive();
         if (typed) {
-            Main.say("Python in " + first.mode().wireName() + " mode, on the image "
+            Diagnostics.say("Python in " + first.mode().wireName() + " mode, on the image "
                     + first.work().run().image() + ". %help lists the commands, and Ctrl-D ends the session.");
         }
         try (var input = typed
@@ -66,7 +66,7 @@ final class ReplCommand extends EngineCommand {
                     answer(belljar, settings, code.get(), input, typed);
                 }
                 if (System.out.checkError()) {
-                    return Main.BROKEN_PIPE;
+                    return Diagnostics.BROKEN_PIPE;
                 }
             }
         }
@@ -83,7 +83,7 @@ final class ReplCommand extends EngineCommand {
             if (!typed) {
                 throw e;
             }
-            Main.say(e.getMessage());
+            Diagnostics.say(e.getMessage());
         }
     }
 
@@ -103,7 +103,7 @@ final class ReplCommand extends EngineCommand {
                     Terminal.pass(channel, bytes, cancellation);
                 },
                 cancellation);
-        return (PythonReply) belljar.tools().call(Catalogue.PYTHON, arguments, call.typed());
+        return (PythonReply) belljar.tools().call(ToolNames.PYTHON, arguments, call.typed());
     }
 
     private void show(PythonReply reply, String code, Settings settings) {
@@ -119,6 +119,6 @@ final class ReplCommand extends EngineCommand {
             System.out.println(Terminal.text(reply.result()));
         }
         choice.report(reply.work(), settings);
-        reply.work().run().warnings().forEach(Main::warn);
+        reply.work().run().warnings().forEach(Diagnostics::warn);
     }
 }

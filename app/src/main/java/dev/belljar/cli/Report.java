@@ -10,7 +10,7 @@ record Report(Consumer<String> damage) implements Findings {
 
     /** For a command whose result is something else. */
     static Report onStderr() {
-        return new Report(sentences -> Main.warn("Damage: " + sentences));
+        return new Report(sentences -> Diagnostics.warn("Damage: " + sentences));
     }
 
     static Report onStdout() {
@@ -28,6 +28,6 @@ record Report(Consumer<String> damage) implements Findings {
 
     @Override
     public void note(String sentences) {
-        Main.warn(sentences);
+        Diagnostics.warn(sentences);
     }
 }

@@ -54,7 +54,7 @@ record ResultFile(Optional<Path> file, boolean wanted) {
     }
 
     private static BelljarException refusal(Path path, String why) {
-        return ProjectCommand.invalid(
+        return Diagnostics.invalid(
                 "--result cannot be " + Terminal.name(path.toString()) + ": " + why + ". Nothing was run.");
     }
 }

@@ -12,9 +12,9 @@ import dev.belljar.run.RunResult;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.ExecuteReply;
 import dev.belljar.tool.RunReply;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -99,7 +99,7 @@ final class RunCommand extends EngineCommand {
     int run(Belljar belljar, Settings settings) {
         var script = script(settings);
         if (nonce != null && !attest) {
-            throw ProjectCommand.invalid("--nonce needs --attest.");
+            throw Diagnostics.invalid("--nonce needs --attest.");
         }
         var arguments = Json.object()
                 .put("language", script.language())
@@ -112,18 +112,17 @@ final class RunCommand extends EngineCommand {
         var call = new Call(choice.caller(settings), listener, cancellation, Optional.of(System.in)).attested(attest);
         if (!choice.isNamed() && settings.find(Options.PROJECT).isEmpty()) {
             if (inputs != null || outputs != null || noInput) {
-                throw ProjectCommand.invalid(
-                        "--input, --no-input and --output need a project: --project DIR or -p NAME.");
+                throw Diagnostics.invalid("--input, --no-input and --output need a project: --project DIR or -p NAME.");
             }
-            var reply = (RunReply) belljar.tools().call(Catalogue.CODE_SANDBOX, arguments, call);
+            var reply = (RunReply) belljar.tools().call(ToolNames.CODE_SANDBOX, arguments, call);
             result.keep(reply);
             return finish(reply.run(), settings);
         }
         var _ = choice.open(belljar, settings, this);
-        var reply = (ExecuteReply) belljar.tools().call(Catalogue.CODE_EXECUTE, withProject(arguments), call);
+        var reply = (ExecuteReply) belljar.tools().call(ToolNames.CODE_EXECUTE, withProject(arguments), call);
         choice.report(reply, settings);
         if (reply.files().isEmpty()) {
-            Main.say("No file changed.");
+            Diagnostics.say("No file changed.");
         }
         result.keep(reply);
         return finish(reply.run(), settings);
@@ -131,7 +130,7 @@ final class RunCommand extends EngineCommand {
 
     private ObjectNode withProject(ObjectNode arguments) {
         if (noInput && inputs != null) {
-            throw ProjectCommand.invalid("Give either --input or --no-input.");
+            throw Diagnostics.invalid("Give either --input or --no-input.");
         }
         arguments.set("input_files", Json.MAPPER.valueToTree(noInput ? List.of() : inputs));
         arguments.set("output_files", Json.MAPPER.valueToTree(outputs));
@@ -154,7 +153,7 @@ final class RunCommand extends EngineCommand {
         explain(result, settings);
         return result.timedOut()
                 ? TIMED_OUT
-                : result.endedBy() == EndedBy.CANCEL ? Main.BROKEN_PIPE : result.exitCode();
+                : result.endedBy() == EndedBy.CANCEL ? Diagnostics.BROKEN_PIPE : result.exitCode();
     }
 
     private Script script(Settings settings) {
@@ -171,12 +170,12 @@ final class RunCommand extends EngineCommand {
 
     private void explain(RunResult result, Settings settings) {
         if (result.timedOut()) {
-            Main.say("The program was killed at its time limit. --timeout sets it.");
+            Diagnostics.say("The program was killed at its time limit. --timeout sets it.");
         }
         if ((attest || resultFile != null) && (result.stdoutTruncated() || result.stderrTruncated())) {
-            Main.say("Output past " + settings.get(Options.MAX_OUTPUT)
+            Diagnostics.say("Output past " + settings.get(Options.MAX_OUTPUT)
                     + " is not in the result. --max-output sets the limit.");
         }
-        result.warnings().forEach(Main::warn);
+        result.warnings().forEach(Diagnostics::warn);
     }
 }

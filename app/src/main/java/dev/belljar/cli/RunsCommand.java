@@ -42,7 +42,7 @@ final class RunsCommand {
 
         RunFilter filter(Belljar belljar, EngineCommand command) {
             if (user != null && account == null) {
-                throw ProjectCommand.invalid("--user needs --account.");
+                throw Diagnostics.invalid("--user needs --account.");
             }
             var filter = new RunFilter(
                     Optional.ofNullable(account).map(Names::account),
@@ -95,7 +95,7 @@ final class RunsCommand {
                             "FILES",
                             "RECEIPT"),
                     page.items().stream().map(Ls::row).toList());
-            page.next().ifPresent(next -> Main.say("There are older runs: --cursor " + next));
+            page.next().ifPresent(next -> Diagnostics.say("There are older runs: --cursor " + next));
             return code;
         }
 
@@ -135,7 +135,7 @@ final class RunsCommand {
                 return Columns.printJson(run);
             }
             System.out.print(RunText.of(run));
-            return System.out.checkError() ? Main.BROKEN_PIPE : 0;
+            return System.out.checkError() ? Diagnostics.BROKEN_PIPE : 0;
         }
     }
 

@@ -4,6 +4,7 @@ import dev.belljar.Belljar;
 import dev.belljar.config.OperationOptions;
 import dev.belljar.config.OperationOptions.LogFormat;
 import dev.belljar.config.Options;
+import dev.belljar.config.RunCodeOptions;
 import dev.belljar.config.Settings;
 import dev.belljar.core.Progress;
 import dev.belljar.core.Version;
@@ -71,7 +72,7 @@ final class ServeCommand extends EngineCommand {
                     .with("pid", ProcessHandle.current().pid())
                     .write();
             FirstAdminKey.show(belljar.keys(), settings.get(Options.DATA), log);
-            belljar.runCode().account().ifPresent(account -> warnOfRunCode(account, listener));
+            settings.find(RunCodeOptions.ACCOUNT).ifPresent(account -> warnOfRunCode(account, listener));
             FolderSettings.in(settings).ifPresent(this::announce);
             announce(listener);
             signals.first().join();

@@ -73,7 +73,7 @@ abstract class SettingsCommand implements Callable<Integer> {
     }
 
     final Settings settings() {
-        reportUnknownVariables(Main::say);
+        reportUnknownVariables(Diagnostics::say);
         return load();
     }
 

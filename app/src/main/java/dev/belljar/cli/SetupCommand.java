@@ -15,7 +15,7 @@ final class SetupCommand extends EngineCommand {
     @Override
     int run(Belljar belljar, Settings settings) {
         return Stoppable.run(() -> {
-            new Images(settings, Main::say).setUp();
+            new Images(settings, Diagnostics::say).setUp();
             var ready = belljar.setUp();
             System.out.println("Ready: the " + ready.backend() + " back end, with the image " + ready.image() + ".");
         });

@@ -28,7 +28,7 @@ final class SigningKeyCommand {
                 if (receipts.jwks().path("keys").isEmpty()) {
                     throw e;
                 }
-                Main.warn(e.getMessage() + " These are the keys that were published before.");
+                Diagnostics.warn(e.getMessage() + " These are the keys that were published before.");
             }
             System.out.println(receipts.jwks().toPrettyString());
             if (System.out.checkError()) {
@@ -49,10 +49,11 @@ final class SigningKeyCommand {
         int run(Belljar belljar, Settings settings) {
             boolean wasSupplied = belljar.receipts().newestKeyWasSupplied();
             System.out.println(belljar.receipts().rotate());
-            Main.say("Verifiers need the keys anew for later receipts; `belljar signing-key jwks` prints them.");
+            Diagnostics.say("Verifiers need the keys anew for later receipts; `belljar signing-key jwks` prints them.");
             if (wasSupplied) {
-                Main.say("The key before this one was given with --signing-key. A server that still has that setting"
-                        + " goes on signing with that file.");
+                Diagnostics.say(
+                        "The key before this one was given with --signing-key. A server that still has that setting"
+                                + " goes on signing with that file.");
             }
             return 0;
         }

@@ -51,7 +51,7 @@ record SourceTree(Path root, Optional<String> inputs) {
         try {
             return path.toRealPath();
         } catch (IOException e) {
-            throw ProjectCommand.invalid(path + " cannot be read: " + Text.reason(e) + ".");
+            throw Diagnostics.invalid(path + " cannot be read: " + Text.reason(e) + ".");
         }
     }
 

@@ -31,7 +31,7 @@ final class Stoppable {
 
     private static void stop(Thread worker, CountDownLatch ended) {
         if (ended.getCount() > 0) {
-            Main.say("Stopping, and removing what was half built.");
+            Diagnostics.say("Stopping, and removing what was half built.");
             worker.interrupt();
             try {
                 var _ = ended.await(PATIENCE_SECONDS, TimeUnit.SECONDS);

@@ -65,7 +65,7 @@ final class VerifyCommand extends OfflineCheck {
         var result = read(resultFile, SavedResult::read);
         var check = ResultCheck.open(result, keys);
         if (result.fields().path("abridged").booleanValue()) {
-            Main.say("This record of a run is abridged. Only the whole result can agree with the receipt.");
+            Diagnostics.say("This record of a run is abridged. Only the whole result can agree with the receipt.");
         }
         var statement = check.statement();
         check.compare(this::fault);

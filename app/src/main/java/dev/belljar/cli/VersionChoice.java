@@ -34,7 +34,7 @@ final class VersionChoice {
 
     Optional<Integer> version() {
         if (positional != null && named != null) {
-            throw ProjectCommand.invalid("Give either VERSION or --version.");
+            throw Diagnostics.invalid("Give either VERSION or --version.");
         }
         return Optional.ofNullable(positional != null ? positional : named);
     }

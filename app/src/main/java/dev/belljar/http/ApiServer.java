@@ -7,6 +7,7 @@ import dev.belljar.e2b.E2b;
 import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.operation.Monitor;
 import dev.belljar.peer.PeerPort;
+import dev.belljar.tool.RunCode;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import jakarta.servlet.DispatcherType;
@@ -76,6 +77,7 @@ public final class ApiServer {
                 sites,
                 bodies,
                 mcp,
+                new RunCode(belljar, settings),
                 context -> new Forwarder(belljar.replicas(), peers.map(PeerPort::peers), context.req(), context.res()),
                 drain,
                 monitor);

@@ -1,6 +1,5 @@
 package dev.belljar.http;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.approval.Approval;
 import dev.belljar.approval.Approvals;
 import dev.belljar.approval.Approver;
@@ -49,7 +48,7 @@ record ApprovalRoutes(Approvals approvals) {
         return Map.of(
                 "approvals",
                 approvals.pending(Approver.of(caller)).stream()
-                        .map(ApprovalRoutes::describe)
+                        .map(Approval::toJson)
                         .toList());
     }
 
@@ -80,18 +79,5 @@ record ApprovalRoutes(Approvals approvals) {
 
     private static void answered(Context context, String id, Decision decision) throws IOException {
         Replies.send(context.res(), 200, Json.object().put("approval_id", id).put("answer", decision.wireName()));
-    }
-
-    private static ObjectNode describe(Approval approval) {
-        var proposal = approval.proposal();
-        return Json.object()
-                .put("approval_id", approval.id())
-                .put("user", proposal.caller().user().orElse(null))
-                .put("tool", proposal.tool())
-                .put("code", proposal.code())
-                .<ObjectNode>set("details", proposal.details())
-                .put("in_session", proposal.inSession())
-                .put("text", proposal.shown())
-                .put("expires_at", approval.expiresAt().toString());
     }
 }

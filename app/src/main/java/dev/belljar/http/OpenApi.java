@@ -9,8 +9,8 @@ import dev.belljar.ledger.RunDetail;
 import dev.belljar.ledger.UsageReport;
 import dev.belljar.project.RunChanges;
 import dev.belljar.session.SessionInfo;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.Schemas;
+import dev.belljar.tool.ToolNames;
 import dev.belljar.tool.ToolSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -48,7 +48,7 @@ final class OpenApi {
                 .<ObjectNode>set("DoctorReport", Schemas.output(DoctorRoute.Report.class))
                 .set("Usage", Schemas.output(UsageReport.class));
         for (var tool : tools) {
-            if (tool.name().equals(Catalogue.FILE_WRITE)) {
+            if (tool.name().equals(ToolNames.FILE_WRITE)) {
                 document.withObject("/components/schemas").set("Written", tool.outputSchema());
             }
             document.withObject("/paths")

@@ -7,7 +7,6 @@ import dev.belljar.attest.Receipts;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.core.Text;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
@@ -16,7 +15,6 @@ import java.io.IOException;
 record ReceiptRoutes(Belljar belljar) {
     private static final String KEYS = "/.well-known/jwks.json";
     private static final String CHAIN = "/v1/attestations";
-    private static final int USUAL_LIMIT = 100;
 
     void addTo(Router router) {
         router.open(KEYS, context -> Replies.send(context.res(), 200, keys()), HandlerType.GET, HandlerType.HEAD);
@@ -45,17 +43,11 @@ record ReceiptRoutes(Belljar belljar) {
         long first = query.number("cursor", 0, Long.MAX_VALUE).orElse(0L);
         int limit = query.number("limit", 1, Receipts.MAX_PAGE_ENTRIES)
                 .map(Long::intValue)
-                .orElse(USUAL_LIMIT);
+                .orElse(Receipts.USUAL_PAGE_ENTRIES);
         Replies.stream(context.res(), belljar.receipts().page(caller, first, limit));
     }
 
     private void one(Context context, Caller caller) throws IOException {
-        String runId = PathNames.of(context);
-        Replies.stream(
-                context.res(),
-                belljar.receipts()
-                        .locate(caller, runId)
-                        .orElseThrow(() -> new BelljarException(
-                                ErrorCode.NOT_FOUND, "You have no receipt of the run " + Text.quote(runId) + ".")));
+        Replies.stream(context.res(), belljar.receipts().require(caller, PathNames.of(context)));
     }
 }

@@ -20,6 +20,7 @@ import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.operation.Monitor;
 import dev.belljar.project.Projects;
 import dev.belljar.run.Sandboxes;
+import dev.belljar.tool.RunCode;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.IOException;
@@ -37,6 +38,7 @@ record Routes(
         Sites sites,
         Bodies bodies,
         McpEndpoint mcp,
+        RunCode runCode,
         Forwarder.Factory forwarders,
         Drain drain,
         Monitor monitor) {
@@ -55,10 +57,7 @@ record Routes(
         router.open(
                 OPENAPI,
                 context -> Replies.send(
-                        context.res(),
-                        200,
-                        OpenApi.document(
-                                belljar.tools().specs(), belljar.runCode().requestSchema())),
+                        context.res(), 200, OpenApi.document(belljar.tools().specs(), runCode.requestSchema())),
                 GET,
                 HEAD);
         var watched = new Watched(bodies);
@@ -82,7 +81,7 @@ record Routes(
                 POST);
         router.scoped(Scope.APPROVE, ApprovalRoutes.DENY, approvals::deny, POST);
         new BatchRoute(belljar.grader(), bodies).addTo(router);
-        new RunCodeRoute(belljar.runCode(), bodies, router).add();
+        new RunCodeRoute(runCode, bodies, router).add();
         new RunRoutes(belljar).addTo(router);
         new ReceiptRoutes(belljar).addTo(router);
         new AccountRoutes(belljar, bodies).addTo(router);

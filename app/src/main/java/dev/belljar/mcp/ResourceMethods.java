@@ -13,6 +13,7 @@ import dev.belljar.tool.FileAddress;
 import dev.belljar.tool.FileListReply;
 import dev.belljar.tool.FileReadReply;
 import dev.belljar.tool.Reply;
+import dev.belljar.tool.ToolNames;
 import io.modelcontextprotocol.modern.McpException;
 import io.modelcontextprotocol.modern.McpSchema.ErrorCodes;
 import java.util.List;
@@ -72,7 +73,7 @@ final class ResourceMethods {
             String project = names.get(index);
             var page = (FileListReply) call(
                     request,
-                    Catalogue.FILE_LIST,
+                    ToolNames.FILE_LIST,
                     Json.object().put("project", project).put("cursor", within));
             page.files().forEach(file -> resources.add(describe(project, file)));
             within = Objects.requireNonNullElse(page.nextCursor(), "");
@@ -112,7 +113,7 @@ final class ResourceMethods {
         var address = FileAddress.parse(uri.substring(SCHEME.length()));
         var file = (FileReadReply) call(
                 request,
-                Catalogue.FILE_READ,
+                ToolNames.FILE_READ,
                 Json.object()
                         .put("project", address.project())
                         .put("path", address.path().toString())

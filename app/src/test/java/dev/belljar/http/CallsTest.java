@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
@@ -163,7 +163,7 @@ class CallsTest {
     }
 
     private static HttpRequest.Builder streamed(String code) {
-        return server.toolRequest(Catalogue.CODE_SANDBOX, Map.of("language", "bash", "code", code))
+        return server.toolRequest(ToolNames.CODE_SANDBOX, Map.of("language", "bash", "code", code))
                 .header("Accept", STREAM);
     }
 

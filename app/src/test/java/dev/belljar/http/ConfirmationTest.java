@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.account.Scope;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ class ConfirmationTest {
         }
 
         HttpResponse<String> call(ObjectNode arguments) throws Exception {
-            return send("POST", "/v1/tools/" + (arguments.has("code") ? Catalogue.PYTHON : Catalogue.SHELL), arguments);
+            return send("POST", "/v1/tools/" + (arguments.has("code") ? ToolNames.PYTHON : ToolNames.SHELL), arguments);
         }
 
         /** The arguments, with the id of the approval that they are refused for. */
@@ -152,7 +152,7 @@ class ConfirmationTest {
     void theCommandsShowTheCodeSafelyAndAnswerForAnotherProcess() throws Exception {
         var cli = server.cli();
         var arguments = shell("echo yes #\u001b[2K\u202e");
-        var refused = cli.run("call", Catalogue.SHELL, arguments.toString());
+        var refused = cli.run("call", ToolNames.SHELL, arguments.toString());
         String id = refused.json().at("/error/approval_id").asText();
         String shown = "1 | echo yes #⟦\\u001b⟧[2K⟦\\u202e⟧";
         assertThat(refused.exitCode()).isEqualTo(125);

@@ -7,7 +7,7 @@ import dev.belljar.core.Json;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
@@ -38,7 +38,7 @@ class DrainTest {
                     begin(server, bash(server, "echo $((6 * 7)) | tee kept.txt")),
                     begin(server, bash(server, "echo $((6 * 7))").header("Accept", EventStream.TYPE)),
                     begin(server, mcp(server, "queued", "echo $((6 * 7))")),
-                    begin(server, server.toolRequest(Catalogue.PYTHON, Map.of("code", "print(6 * 7)"))));
+                    begin(server, server.toolRequest(ToolNames.PYTHON, Map.of("code", "print(6 * 7)"))));
             Await.until("they wait", () -> metric(server, scraper, "belljar_queue_waiting") == 4);
             var family = server.process().descendants().toList();
 
@@ -81,7 +81,7 @@ class DrainTest {
                     begin(server, bash(server, WRITE_AND_SLEEP).header("Idempotency-Key", "once")),
                     begin(server, bash(server, WRITE_AND_SLEEP).header("Accept", EventStream.TYPE)),
                     begin(server, mcp(server, "long", WRITE_AND_SLEEP)),
-                    begin(server, server.toolRequest(Catalogue.PYTHON, cell)));
+                    begin(server, server.toolRequest(ToolNames.PYTHON, cell)));
             Await.until("all sleep", () -> sleepers(server) == calls.size());
             var queued = begin(server, bash(server, "touch queued.txt"));
             Await.until("one waits", () -> metric(server, scraper, "belljar_queue_waiting") == 1);
@@ -137,11 +137,11 @@ class DrainTest {
     }
 
     private static HttpRequest.Builder bash(Server server, String code) {
-        return server.toolRequest(Catalogue.CODE_EXECUTE, arguments(code));
+        return server.toolRequest(ToolNames.CODE_EXECUTE, arguments(code));
     }
 
     private static HttpRequest.Builder mcp(Server server, String id, String code) {
-        var parameters = Map.of("name", Catalogue.CODE_EXECUTE, "arguments", arguments(code));
+        var parameters = Map.of("name", ToolNames.CODE_EXECUTE, "arguments", arguments(code));
         return message(server, Map.of("jsonrpc", "2.0", "id", id, "method", "tools/call", "params", parameters));
     }
 

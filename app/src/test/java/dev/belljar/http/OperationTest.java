@@ -7,7 +7,7 @@ import dev.belljar.core.Json;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -38,7 +38,7 @@ class OperationTest {
     @Test
     void aRunIsLoggedAndCounted() throws Exception {
         var result = server.call(
-                Catalogue.CODE_SANDBOX, Map.of("language", "node", "code", "process.exit(7)", "attest", true));
+                ToolNames.CODE_SANDBOX, Map.of("language", "node", "code", "process.exit(7)", "attest", true));
         Await.until(
                 "it is logged",
                 () -> server.log().contains(result.path("run_id").asText()));
@@ -62,10 +62,10 @@ class OperationTest {
     void refusalsAreCountedOnceOverHttpAndMcp() throws Exception {
         String series = "belljar_refusals_total{code=\"too_large\"}";
         var arguments = Map.of("language", "bash", "code", "#".repeat(300_000));
-        assertThat(server.send(server.toolRequest(Catalogue.CODE_SANDBOX, arguments))
+        assertThat(server.send(server.toolRequest(ToolNames.CODE_SANDBOX, arguments))
                         .statusCode())
                 .isEqualTo(413);
-        assertThat(mcp(Catalogue.CODE_SANDBOX, arguments)).contains("too_large");
+        assertThat(mcp(ToolNames.CODE_SANDBOX, arguments)).contains("too_large");
         assertThat(RawClient.ask(server, "GET /healthz", "Padding: " + "x".repeat(20_000))
                         .status())
                 .isEqualTo(431);
@@ -77,7 +77,7 @@ class OperationTest {
     @Test
     void theGaugesFollowSessionsAndTheQueue() throws Exception {
         double sessions = value("belljar_sessions_open");
-        server.call(Catalogue.PYTHON, Map.of("code", "1", "session_id", "counted"));
+        server.call(ToolNames.PYTHON, Map.of("code", "1", "session_id", "counted"));
         assertThat(value("belljar_sessions_open")).isEqualTo(sessions + 1);
         try (var _ = new RawClient(server).bash("sleep 60", "*/*")) {
             Await.until("it runs", () -> value("belljar_queue_running") == 1);
@@ -114,15 +114,15 @@ class OperationTest {
         var run = Map.of("language", "python", "code", code, "stdin", SECRET, "project", SECRET);
         for (var arguments : List.of(run, Map.of(SECRET, SECRET), Map.of("language", SECRET, "code", SECRET))) {
             for (String accept : List.of("*/*", EventStream.TYPE)) {
-                var request = server.toolRequest(Catalogue.CODE_EXECUTE, arguments)
+                var request = server.toolRequest(ToolNames.CODE_EXECUTE, arguments)
                         .header("Accept", accept)
                         .header("Belljar-User", SECRET);
                 assertThat(server.send(request).body()).contains(SECRET);
             }
-            assertThat(mcp(Catalogue.CODE_EXECUTE, arguments)).contains(SECRET);
+            assertThat(mcp(ToolNames.CODE_EXECUTE, arguments)).contains(SECRET);
         }
-        server.call(Catalogue.PYTHON, Map.of("code", code, "session_id", SECRET, "mode", "full"));
-        server.call(Catalogue.SHELL, Map.of("command", "echo " + SECRET + "; " + SECRET));
+        server.call(ToolNames.PYTHON, Map.of("code", code, "session_id", SECRET, "mode", "full"));
+        server.call(ToolNames.SHELL, Map.of("command", "echo " + SECRET + "; " + SECRET));
         mcp(SECRET, run);
         sendBrokenRequests();
         failInTheDatabase(run);
@@ -183,10 +183,10 @@ class OperationTest {
                     "CREATE TRIGGER fail BEFORE INSERT ON versions BEGIN SELECT RAISE(ABORT, '" + SECRET + "'); END"));
             var upload = server.request("/v1/projects/p/files/" + SECRET).PUT(BodyPublishers.ofString(SECRET));
             assertThat(server.send(upload).statusCode()).isGreaterThanOrEqualTo(500);
-            assertThat(mcp(Catalogue.FILE_WRITE, Map.of("path", SECRET, "content", SECRET)))
+            assertThat(mcp(ToolNames.FILE_WRITE, Map.of("path", SECRET, "content", SECRET)))
                     .contains("retryable");
             var changed = Map.of("language", "python", "code", run.get("code"), "project", "other");
-            assertThat(server.send(server.toolRequest(Catalogue.CODE_EXECUTE, changed)
+            assertThat(server.send(server.toolRequest(ToolNames.CODE_EXECUTE, changed)
                                     .header("Accept", EventStream.TYPE))
                             .body())
                     .contains("event: error");

@@ -12,7 +12,7 @@ import dev.belljar.core.Sha256;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Commands;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -54,11 +54,11 @@ class ReceiptsTest {
     @Test
     @Tag("clients")
     void anExistingDsseLibraryVerifiesAReceipt() throws Exception {
-        var result = server.call(Catalogue.CODE_SANDBOX, ECHO);
+        var result = server.call(ToolNames.CODE_SANDBOX, ECHO);
         var statement = Json.parse(securesystemslib(result).getBytes(UTF_8), "What the library printed");
         assertThat(statement.at("/subject/0/digest/sha256").asText()).isEqualTo(Sha256.of("é\n"));
 
-        var other = server.call(Catalogue.CODE_SANDBOX, ECHO);
+        var other = server.call(ToolNames.CODE_SANDBOX, ECHO);
         ((ObjectNode) result.get("attestation")).set("payload", other.at("/attestation/payload"));
         assertThat(securesystemslib(result)).contains("VerificationError");
     }
@@ -121,7 +121,7 @@ class ReceiptsTest {
     void noAccountOrUserReachesAnothersReceipts() throws Exception {
         String key = server.newKey("tenant", Scope.TOOLS);
         String stranger = server.newKey("stranger", Scope.TOOLS);
-        var anns = Server.json(server.send(as(server.toolRequest(Catalogue.CODE_SANDBOX, ECHO), key, "ann")));
+        var anns = Server.json(server.send(as(server.toolRequest(ToolNames.CODE_SANDBOX, ECHO), key, "ann")));
         var receipt = anns.get("attestation");
         String one = "/v1/attestations/" + anns.get("run_id").asText();
 
@@ -142,7 +142,7 @@ class ReceiptsTest {
 
     @Test
     void verifyPassesWhatIsTrueNamesAllThatIsNotAndTouchesNoData() throws Exception {
-        server.call(Catalogue.FILE_WRITE, Map.of("path", "old.txt", "content", "old"));
+        server.call(ToolNames.FILE_WRITE, Map.of("path", "old.txt", "content", "old"));
         String command = "\uFEFFrm old.txt\r\nprintf x > new.txt; echo oh >&2\r\n";
         var result = (ObjectNode)
                 server.call("execute_shell_command", Map.of("command", command, "attest", true, "nonce", "n-1"));
@@ -181,7 +181,7 @@ class ReceiptsTest {
                 "params",
                 Map.of(
                         "name",
-                        Catalogue.CODE_EXECUTE,
+                        ToolNames.CODE_EXECUTE,
                         "arguments",
                         Map.of("language", "sh", "code", "echo é", "attest", true, "project", "mcp")));
         var reply = server.send(server.request("/mcp")
@@ -217,7 +217,7 @@ class ReceiptsTest {
     private static CompletableFuture<JsonNode> attest(Server at, String key) {
         return at.client()
                 .sendAsync(
-                        as(at.toolRequest(Catalogue.CODE_SANDBOX, ECHO), key, "")
+                        as(at.toolRequest(ToolNames.CODE_SANDBOX, ECHO), key, "")
                                 .build(),
                         BodyHandlers.ofString())
                 .thenApply(response -> {

@@ -9,7 +9,7 @@ import dev.belljar.core.Json;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -45,8 +45,8 @@ class RecordTest {
         String key = server.newKey("totalled", Scope.TOOLS);
         var run = Map.of("language", "bash", "code", "printf '\\033[2Jx\\nRun forged'");
         var first = Server.json(server.send(
-                server.toolRequest(Catalogue.CODE_SANDBOX, run).setHeader("Authorization", "Bearer " + key)));
-        var second = Server.json(server.send(server.toolRequest(Catalogue.CODE_EXECUTE, run)
+                server.toolRequest(ToolNames.CODE_SANDBOX, run).setHeader("Authorization", "Bearer " + key)));
+        var second = Server.json(server.send(server.toolRequest(ToolNames.CODE_EXECUTE, run)
                 .setHeader("Authorization", "Bearer " + key)
                 .header("X-Agent-Mode", "Engineer")));
         String id = first.path("run_id").asText();
@@ -131,10 +131,10 @@ class RecordTest {
             }
         }
         var retry = server.send(
-                server.toolRequest(Catalogue.CODE_EXECUTE, arguments).header(CallHeaders.KEY, "left"));
+                server.toolRequest(ToolNames.CODE_EXECUTE, arguments).header(CallHeaders.KEY, "left"));
         assertThat(retry.headers().firstValue(CallHeaders.REPLAYED)).contains("true");
         assertThat(Server.json(retry).at("/files/0/version").asInt()).isOne();
-        var streamed = server.send(server.toolRequest(Catalogue.CODE_EXECUTE, arguments)
+        var streamed = server.send(server.toolRequest(ToolNames.CODE_EXECUTE, arguments)
                 .header(CallHeaders.KEY, "left")
                 .header("Accept", EventStream.TYPE));
         assertThat(streamed.body()).isEqualTo("event: result\ndata: " + retry.body() + "\n\n");
@@ -203,7 +203,7 @@ class RecordTest {
 
     @Test
     void anMcpBatchKeepsABoundedSizeOfAnswers() throws Exception {
-        server.call(Catalogue.FILE_WRITE, Map.of("path", "large", "content", "x".repeat(500_000)));
+        server.call(ToolNames.FILE_WRITE, Map.of("path", "large", "content", "x".repeat(500_000)));
         var batch = IntStream.range(0, 20)
                 .mapToObj(id -> Map.of(
                         "jsonrpc",
@@ -213,7 +213,7 @@ class RecordTest {
                         "method",
                         "tools/call",
                         "params",
-                        Map.of("name", Catalogue.FILE_READ, "arguments", Map.of("path", "large"))))
+                        Map.of("name", ToolNames.FILE_READ, "arguments", Map.of("path", "large"))))
                 .toList();
         var answers = Server.json(server.send(server.request("/mcp")
                 .header("Accept", "application/json")

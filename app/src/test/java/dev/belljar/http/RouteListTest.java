@@ -9,6 +9,7 @@ import dev.belljar.core.Progress;
 import dev.belljar.operation.Log;
 import dev.belljar.operation.Monitor;
 import dev.belljar.testing.Cli;
+import dev.belljar.tool.RunCode;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -48,8 +49,7 @@ class RouteListTest {
             // They are added only to be refused in MCP's own words.
             SERVED.removeAll(List.of("GET /mcp", "DELETE /mcp"));
             server.stop(Duration.ZERO, new CompletableFuture<>());
-            var document =
-                    OpenApi.document(belljar.tools().specs(), belljar.runCode().requestSchema());
+            var document = OpenApi.document(belljar.tools().specs(), new RunCode(belljar, settings).requestSchema());
             for (var path : document.path("paths").properties()) {
                 String route = path.getKey().replaceFirst("^/v1/tools/.+", ToolRoutes.CALL);
                 path.getValue()

@@ -18,7 +18,7 @@ import dev.belljar.account.Scope;
 import dev.belljar.core.Json;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
@@ -60,7 +60,7 @@ class ElicitationTest {
 
     @AfterEach
     void nothingUnconfirmedRan() throws Exception {
-        assertThat(server.call(Catalogue.FILE_LIST, Map.of()).required("files")).isEmpty();
+        assertThat(server.call(ToolNames.FILE_LIST, Map.of()).required("files")).isEmpty();
     }
 
     @AfterAll
@@ -204,7 +204,7 @@ class ElicitationTest {
     private static ObjectNode shell(int id, String command) {
         var call = request(id, "tools/call");
         call.putObject("params")
-                .put("name", Catalogue.SHELL)
+                .put("name", ToolNames.SHELL)
                 .putObject("arguments")
                 .put("command", command);
         return call;
@@ -213,7 +213,7 @@ class ElicitationTest {
     private static ObjectNode python(String code) {
         var call = request(1, "tools/call");
         call.putObject("params")
-                .put("name", Catalogue.PYTHON)
+                .put("name", ToolNames.PYTHON)
                 .putObject("arguments")
                 .put("code", code);
         return call;

@@ -14,7 +14,7 @@ import static dev.belljar.testing.Server.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
@@ -183,6 +183,6 @@ class McpEndpointTest {
     private static HttpRequest.Builder mirrored(String revision, HttpRequest.Builder call) {
         return call.header(VERSION, revision)
                 .header("Mcp-Method", "tools/call")
-                .header("Mcp-Name", Catalogue.CODE_SANDBOX);
+                .header("Mcp-Name", ToolNames.CODE_SANDBOX);
     }
 }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 
 /** What a client sends, spelt out by hand. */
 final class Messages {
@@ -36,7 +36,7 @@ final class Messages {
 
     static ObjectNode call(int id, JsonNode arguments) {
         var request = request(id, "tools/call");
-        request.putObject("params").put("name", Catalogue.CODE_SANDBOX).set("arguments", arguments);
+        request.putObject("params").put("name", ToolNames.CODE_SANDBOX).set("arguments", arguments);
         return request;
     }
 

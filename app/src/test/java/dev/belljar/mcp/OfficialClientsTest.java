@@ -10,7 +10,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -222,7 +222,7 @@ class OfficialClientsTest {
                 .add(python("x += 1", name))
                 .add(python("x", name))
                 .addObject()
-                .put("tool", Catalogue.FILE_LIST)
+                .put("tool", ToolNames.FILE_LIST)
                 .putObject("arguments")
                 .put("project", name);
         able.putArray("answers")
@@ -272,12 +272,12 @@ class OfficialClientsTest {
         var plan = Json.object();
         plan.putArray("command").add(belljar.get("command")).addAll((ArrayNode) belljar.get("args"));
         var steps = plan.putArray("steps");
-        steps.addObject().put("tool", Catalogue.FILE_LIST).putObject("arguments");
+        steps.addObject().put("tool", ToolNames.FILE_LIST).putObject("arguments");
         for (String cell : Files.readString(Cli.ROOT.resolve("app/src/test/clients/report.txt"))
                 .split("# %%\n", -1)) {
             boolean command = cell.startsWith("```bash");
             steps.addObject()
-                    .put("tool", command ? Catalogue.SHELL : Catalogue.PYTHON)
+                    .put("tool", command ? ToolNames.SHELL : ToolNames.PYTHON)
                     .putObject("arguments")
                     .put(command ? "command" : "code", cell);
         }
@@ -297,13 +297,13 @@ class OfficialClientsTest {
 
     private static JsonNode shell(String command, String project) {
         return Json.object()
-                .put("tool", Catalogue.SHELL)
+                .put("tool", ToolNames.SHELL)
                 .set("arguments", Json.object().put("command", command).put("project", project));
     }
 
     private static JsonNode python(String code, String session) {
         return Json.object()
-                .put("tool", Catalogue.PYTHON)
+                .put("tool", ToolNames.PYTHON)
                 .set("arguments", Json.object().put("code", code).put("session_id", session));
     }
 
@@ -314,7 +314,7 @@ class OfficialClientsTest {
     }
 
     private static void assertDescribed(JsonNode tool) {
-        assertThat(tool.path("name").asText()).isEqualTo(Catalogue.CODE_SANDBOX);
+        assertThat(tool.path("name").asText()).isEqualTo(ToolNames.CODE_SANDBOX);
         assertThat(tool.path("title").asText()).isNotBlank();
         assertThat(tool.path("description").asText()).contains("fresh sandbox");
         assertThat(tool.at("/inputSchema/required").toString()).isEqualTo("[\"language\",\"code\"]");
@@ -339,7 +339,7 @@ class OfficialClientsTest {
     }
 
     private JsonNode drive(Client client, String mode, ObjectNode plan) throws Exception {
-        plan.put("client", client.name()).put("mode", mode).put("tool", Catalogue.CODE_SANDBOX);
+        plan.put("client", client.name()).put("mode", mode).put("tool", ToolNames.CODE_SANDBOX);
         var drivers = Cli.ROOT.resolve("app/src/test/clients");
         var installed = Cli.ROOT.resolve(".cache");
         var command = client == Client.PYTHON

@@ -2,7 +2,7 @@ package dev.belljar.peer;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.Json;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -53,9 +53,9 @@ final class Account {
     }
 
     Client.Answer confirmed(Client client, Map<String, Object> arguments) throws Exception {
-        var answer = client.call(Catalogue.PYTHON, arguments);
+        var answer = client.call(ToolNames.PYTHON, arguments);
         return answer.refusal().equals("confirmation_required")
-                ? client.call(Catalogue.PYTHON, approved(arguments, answer.json()))
+                ? client.call(ToolNames.PYTHON, approved(arguments, answer.json()))
                 : answer;
     }
 

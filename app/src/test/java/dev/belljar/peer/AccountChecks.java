@@ -4,7 +4,7 @@ import static dev.belljar.peer.Account.cell;
 import static dev.belljar.peer.Cluster.together;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +29,7 @@ abstract class AccountChecks {
     void theRateIsOneAllowanceAndAForwardedCallCountsOnce() throws Exception {
         account.python(account.at(0), "s", "n = 1");
         account.limit("rate", 2);
-        var answers = together(6, index -> account.at(1 + index % 2).call(Catalogue.PYTHON, cell("s", "n")));
+        var answers = together(6, index -> account.at(1 + index % 2).call(ToolNames.PYTHON, cell("s", "n")));
         assertThat(answers)
                 .extracting(Client.Answer::refusal)
                 .containsExactlyInAnyOrder("", "", "busy", "busy", "busy", "busy");
@@ -43,13 +43,13 @@ abstract class AccountChecks {
             var arguments = cell("s", "n = " + index);
             return account.approved(
                     arguments,
-                    account.at(index).call(Catalogue.PYTHON, arguments).json());
+                    account.at(index).call(ToolNames.PYTHON, arguments).json());
         });
         account.limit("rate", 3);
         assertThat(together(
                         3,
                         index -> account.at(index)
-                                .call(Catalogue.PYTHON, calls.get(index))
+                                .call(ToolNames.PYTHON, calls.get(index))
                                 .refusal()))
                 .containsOnly("");
         assertThat(account.at(0).get("/v1/projects").refusal()).isEqualTo("busy");
@@ -62,7 +62,7 @@ abstract class AccountChecks {
         var spans = together(
                         3,
                         index -> account.at(index)
-                                .call(Catalogue.CODE_SANDBOX, run)
+                                .call(ToolNames.CODE_SANDBOX, run)
                                 .ok()
                                 .path("stdout")
                                 .asText()
@@ -95,11 +95,11 @@ abstract class AccountChecks {
     void anApprovalAndAnIdempotencyKeyAreEachUsedOnce() throws Exception {
         Map<String, Object> append = Map.of("command", "echo x >>log");
         var approved = account.approved(
-                append, account.at(0).call(Catalogue.SHELL, append).json());
+                append, account.at(0).call(ToolNames.SHELL, append).json());
         assertThat(together(
                         3,
                         index -> account.at(index)
-                                .call(Catalogue.SHELL, approved)
+                                .call(ToolNames.SHELL, approved)
                                 .refusal()))
                 .containsExactlyInAnyOrder("", "confirmation_required", "confirmation_required");
 
@@ -108,7 +108,7 @@ abstract class AccountChecks {
                 3,
                 index -> account.at(index)
                         .with("Idempotency-Key", "k")
-                        .call(Catalogue.CODE_EXECUTE, again)
+                        .call(ToolNames.CODE_EXECUTE, again)
                         .ok()
                         .required("run_id"));
         assertThat(runs).containsOnly(runs.getFirst());

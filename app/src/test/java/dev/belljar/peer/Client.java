@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.Json;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -66,7 +66,7 @@ record Client(HttpClient http, int port, String key, Map<String, String> headers
     /** Returns the rest of the events once the code has printed something. Closing them disconnects. */
     BufferedReader startPython(Map<String, ?> arguments) throws IOException, InterruptedException {
         var request = with("Accept", "text/event-stream")
-                .request("POST", "/v1/tools/" + Catalogue.PYTHON, new String(Json.bytes(arguments), UTF_8));
+                .request("POST", "/v1/tools/" + ToolNames.PYTHON, new String(Json.bytes(arguments), UTF_8));
         var events = new BufferedReader(new InputStreamReader(
                 http.send(request, BodyHandlers.ofInputStream()).body(), UTF_8));
         var _ = next("stdout", events);

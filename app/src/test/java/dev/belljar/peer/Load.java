@@ -1,7 +1,7 @@
 package dev.belljar.peer;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +38,7 @@ final class Load {
                 "language", "bash", "code", "printf " + file + " >" + file, "input_files", List.of(), "attest", true);
         while (!acknowledged.containsKey(file)) {
             try {
-                var answer = client.with("Idempotency-Key", file).call(Catalogue.CODE_EXECUTE, arguments);
+                var answer = client.with("Idempotency-Key", file).call(ToolNames.CODE_EXECUTE, arguments);
                 if (answer.status() != 502 && answer.status() != 503) {
                     acknowledged.put(file, answer.ok());
                 }

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Await;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.BeforeEach;
@@ -154,7 +154,7 @@ abstract class McpChecks {
         return account.at(replica)
                 .with("MCP-Protocol-Version", STATELESS)
                 .with("Mcp-Method", "tools/call")
-                .with("Mcp-Name", Catalogue.PYTHON)
+                .with("Mcp-Name", ToolNames.PYTHON)
                 .post("/mcp", request)
                 .json();
     }
@@ -171,7 +171,7 @@ abstract class McpChecks {
 
     private static ObjectNode call(Map<String, Object> arguments) {
         var request = message("tools/call").put("id", 1);
-        request.putObject("params").put("name", Catalogue.PYTHON).set("arguments", Json.MAPPER.valueToTree(arguments));
+        request.putObject("params").put("name", ToolNames.PYTHON).set("arguments", Json.MAPPER.valueToTree(arguments));
         return request;
     }
 

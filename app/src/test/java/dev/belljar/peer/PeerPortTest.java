@@ -19,7 +19,7 @@ import dev.belljar.operation.Monitor;
 import dev.belljar.replica.Replica;
 import dev.belljar.replica.Unreached;
 import dev.belljar.tls.PeerIdentity;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -69,7 +69,7 @@ class PeerPortTest {
         }
 
         Client.Answer python(String code) throws Exception {
-            return client().call(Catalogue.PYTHON, Map.of("code", code));
+            return client().call(ToolNames.PYTHON, Map.of("code", code));
         }
 
         /** The first line of the answer to a request for /v1/sessions, which has no key. */
@@ -117,9 +117,9 @@ class PeerPortTest {
             for (String user : List.of("auth0|a b+c@d", "//a/../b?c#d;e", "%41%2F%zz\\")) {
                 var direct = owner.client().with("Belljar-User", user);
                 var forwarded = other.client().with("Belljar-User", user);
-                direct.call(Catalogue.PYTHON, Map.of("code", "n = 1")).ok();
+                direct.call(ToolNames.PYTHON, Map.of("code", "n = 1")).ok();
                 assertThat(forwarded
-                                .call(Catalogue.PYTHON, Map.of("code", "n"))
+                                .call(ToolNames.PYTHON, Map.of("code", "n"))
                                 .ok()
                                 .path("result")
                                 .asText())

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.testing.Await;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
@@ -136,7 +136,7 @@ class ReplicasTest {
                 var _ = cluster.network.lose(1, Network.address(0))) {
             long cut = System.nanoTime();
             var refused = Cluster.together(4, index -> switch (index) {
-                case 0 -> account.at(1).call(Catalogue.PYTHON, cell("idle", "n = 2"));
+                case 0 -> account.at(1).call(ToolNames.PYTHON, cell("idle", "n = 2"));
                 case 1 -> account.at(1).get("/v1/sessions");
                 case 2 -> account.at(1).post("/v1/sessions/idle/close", Map.of());
                 default -> account.at(1).post("/v1/projects/default/erase", Map.of());
@@ -169,7 +169,7 @@ class ReplicasTest {
                 var answers = Cluster.together(2, index -> {
                     var answer = index == 0
                             ? account.at(0).get("/v1/projects")
-                            : account.at(1).call(Catalogue.PYTHON, cell("s", "1"));
+                            : account.at(1).call(ToolNames.PYTHON, cell("s", "1"));
                     report("no database, until replica " + index + " answers", cut);
                     return answer;
                 });
@@ -227,7 +227,7 @@ class ReplicasTest {
         try {
             for (int replica = 0; replica < 3; replica++) {
                 var client = account.at(replica);
-                assertRetryable(client.call(Catalogue.PYTHON, cell("s", "n = 2")));
+                assertRetryable(client.call(ToolNames.PYTHON, cell("s", "n = 2")));
                 assertRetryable(client.send("PUT", FILES + "a", "refused"));
                 Await.until(
                         "/healthz tells", () -> client.get("/healthz").text().contains("database"));
@@ -263,13 +263,13 @@ class ReplicasTest {
             var refused = Cluster.together(4, index -> switch (index) {
                 case 0 -> account.at(2).get(FILES + "old");
                 case 1 -> account.anywhere().send("PUT", FILES + "new", "new " + account.name);
-                case 2 -> account.anywhere().call(Catalogue.CODE_EXECUTE, write);
-                default -> account.at(1).call(Catalogue.PYTHON, cell("s", "n = 2"));
+                case 2 -> account.anywhere().call(ToolNames.CODE_EXECUTE, write);
+                default -> account.at(1).call(ToolNames.PYTHON, cell("s", "n = 2"));
             });
             refused.forEach(ReplicasTest::assertRetryable);
             Await.until("/healthz tells", () -> account.at(0).get("/healthz").status() == 503);
             account.anywhere()
-                    .call(Catalogue.CODE_SANDBOX, Map.of("language", "bash", "code", "true"))
+                    .call(ToolNames.CODE_SANDBOX, Map.of("language", "bash", "code", "true"))
                     .ok();
         } finally {
             cluster.s3.start();
@@ -281,7 +281,7 @@ class ReplicasTest {
         assertThat(account.anywhere().get("/v1/attestations").ok().path("attestations"))
                 .isEmpty();
         assertThat(account.anywhere()
-                        .call(Catalogue.CODE_EXECUTE, write)
+                        .call(ToolNames.CODE_EXECUTE, write)
                         .ok()
                         .at("/files/0/version")
                         .asInt())
@@ -308,7 +308,7 @@ class ReplicasTest {
 
     private static void assertNothingIsMissing(Account account, Map<String, JsonNode> acknowledged) throws Exception {
         var client = account.at(2);
-        assertThat(client.call(Catalogue.FILE_LIST, Map.of()).ok().path("files"))
+        assertThat(client.call(ToolNames.FILE_LIST, Map.of()).ok().path("files"))
                 .hasSameSizeAs(acknowledged.keySet())
                 .allMatch(file -> file.path("version").asInt() == 1);
         for (String file : acknowledged.keySet()) {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.belljar.client.BelljarClient;
 import dev.belljar.client.SandboxRequest;
 import dev.belljar.testing.Await;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
@@ -85,9 +85,9 @@ abstract class SandboxChecks {
         for (int replica = 0; replica < 3; replica++) {
             Map<String, Object> call = Map.of("session_id", "s", "command", "echo $((++n))");
             var client = account.at(replica);
-            var answer = client.call(Catalogue.SHELL, call);
+            var answer = client.call(ToolNames.SHELL, call);
             if (answer.refusal().equals("confirmation_required")) {
-                answer = client.call(Catalogue.SHELL, account.approved(call, answer.json()));
+                answer = client.call(ToolNames.SHELL, account.approved(call, answer.json()));
             }
             assertThat(answer.ok().path("output").asText()).isEqualTo((replica + 1) + "\n");
         }

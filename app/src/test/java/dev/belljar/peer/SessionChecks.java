@@ -2,12 +2,12 @@ package dev.belljar.peer;
 
 import static dev.belljar.peer.Account.cell;
 import static dev.belljar.peer.Cluster.together;
-import static dev.belljar.tool.Catalogue.PYTHON;
+import static dev.belljar.tool.ToolNames.PYTHON;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.testing.Await;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executors;
@@ -155,7 +155,7 @@ abstract class SessionChecks {
         account.python(account.at(0), "s", "open('secret', 'w').write('x')");
         account.at(1).post("/v1/projects/default/erase", Map.of()).ok();
         assertLost(account.python(account.at(2), "s", "1"), "erased");
-        assertThat(account.at(0).call(Catalogue.FILE_LIST, Map.of()).ok().path("files"))
+        assertThat(account.at(0).call(ToolNames.FILE_LIST, Map.of()).ok().path("files"))
                 .isEmpty();
 
         var user = account.at(0).with("Belljar-User", "ann");

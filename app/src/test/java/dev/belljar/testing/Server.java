@@ -7,7 +7,7 @@ import dev.belljar.account.Keys;
 import dev.belljar.account.Scope;
 import dev.belljar.core.Json;
 import dev.belljar.store.Store;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -149,7 +149,7 @@ public final class Server implements AutoCloseable {
     }
 
     public JsonNode run(String language, String code) throws IOException, InterruptedException {
-        return call(Catalogue.CODE_SANDBOX, Map.of("language", language, "code", code));
+        return call(ToolNames.CODE_SANDBOX, Map.of("language", language, "code", code));
     }
 
     public static JsonNode json(HttpResponse<String> response) {

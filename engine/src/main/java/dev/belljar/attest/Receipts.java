@@ -10,6 +10,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.core.Text;
 import dev.belljar.core.Version;
 import dev.belljar.store.Store;
 import java.util.ArrayList;
@@ -25,6 +26,7 @@ public final class Receipts {
     /** Belljar's own private key, in the data directory. */
     public static final String KEY_FILE = "signing-key.pem";
 
+    public static final int USUAL_PAGE_ENTRIES = 100;
     public static final int MAX_PAGE_ENTRIES = 1000;
 
     /** Of payloads. A single larger entry is a page by itself. */
@@ -98,6 +100,12 @@ public final class Receipts {
     /** A user finds only its own receipts. The account itself finds those of its users too. */
     public Optional<StoredReceipt> locate(Caller caller, String runId) {
         return chains.ofRun(caller, runId);
+    }
+
+    public StoredReceipt require(Caller caller, String runId) {
+        return locate(caller, runId)
+                .orElseThrow(() -> new BelljarException(
+                        ErrorCode.NOT_FOUND, "You have no receipt of the run " + Text.quote(runId) + "."));
     }
 
     /** The entries that the caller may see, from the index {@code first} on. */

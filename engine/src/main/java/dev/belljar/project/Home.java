@@ -15,7 +15,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** Where a project's current files are: in the store, or in a real folder. The history is in the store either way. */
-sealed interface Home permits StoredHome, FolderHome {
+interface Home {
     ProjectKey key();
 
     /** Refuses a path that is closed by its name alone. */

@@ -146,7 +146,7 @@ final class BlobCache implements AutoCloseable {
 
     private synchronized Copy reserve(String sha256, long size) {
         if (closed) {
-            throw Store.stopping();
+            throw Connections.stopping();
         }
         var copy = copies.get(sha256);
         if (copy == null) {

@@ -51,7 +51,7 @@ final class Connections {
         await(turns, patience);
         try {
             if (closed) {
-                throw Store.stopping();
+                throw stopping();
             }
             return complete(begun(begin), work, commit);
         } finally {
@@ -184,5 +184,9 @@ final class Connections {
         for (var each = idle.poll(); each != null; each = idle.poll()) {
             discard(each.handle());
         }
+    }
+
+    static BelljarException stopping() {
+        return new BelljarException(ErrorCode.UNAVAILABLE, "Belljar is stopping, and its database is closed.");
     }
 }

@@ -65,8 +65,8 @@ record Migrations(String flag, String findTable, UnaryOperator<String> dialect) 
 
     /** Looks only beside the first script: to ask the class loader for one that is missing would open every jar. */
     private static List<String> scripts() {
-        String first =
-                requireNonNull(Migrations.class.getResource("migrations/1.sql")).toString();
+        String first = requireNonNull(Migrations.class.getResource("/dev/belljar/store/migrations/1.sql"))
+                .toString();
         String folder = first.substring(0, first.lastIndexOf('/') + 1);
         var scripts = new ArrayList<String>();
         while (true) {

@@ -56,7 +56,7 @@ final class SessionLocks {
                 }
             }
             if (closed) {
-                throw Store.stopping();
+                throw Connections.stopping();
             }
             var opened = jdbi.open();
             connection = opened;

@@ -312,10 +312,6 @@ public final class Store implements AutoCloseable {
         }
     }
 
-    static BelljarException stopping() {
-        return new BelljarException(ErrorCode.UNAVAILABLE, "Belljar is stopping, and its database is closed.");
-    }
-
     <T> T using(Function<Database, T> work) {
         var open = database();
         return space.write(() -> explained(open, work), () -> {
@@ -377,7 +373,7 @@ public final class Store implements AutoCloseable {
 
     private synchronized Database database() {
         if (closed) {
-            throw stopping();
+            throw Connections.stopping();
         }
         if (database == null) {
             database = space.open(this::openDatabase);

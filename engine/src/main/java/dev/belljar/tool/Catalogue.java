@@ -27,16 +27,6 @@ import java.util.stream.Stream;
 
 /** The tools, with the one validation that every way in shares. Safe for use by many threads, virtual ones too. */
 public final class Catalogue {
-    public static final String CODE_SANDBOX = "iliad_code_sandbox";
-    public static final String CODE_EXECUTE = "code_execute";
-    public static final String PYTHON = "execute_python";
-    public static final String SHELL = "execute_shell_command";
-    public static final String GENERATE_TESTS = "generate_tests";
-    public static final String FILE_LIST = "file_list";
-    public static final String FILE_READ = "file_read";
-    public static final String FILE_WRITE = "file_write";
-    public static final String FILE_EDIT = "file_edit";
-
     private final List<Tool> tools;
     private final ConfirmedTool patientPython;
     private final Runner runner;
@@ -164,10 +154,10 @@ public final class Catalogue {
     /** What the call is for, if that lives in one replica. Empty too if it is misnamed, which any replica can say. */
     public Optional<Owned> owned(String name, JsonNode arguments, Caller caller) {
         try {
-            if (name.equals(SHELL)) {
+            if (name.equals(ToolNames.SHELL)) {
                 return ShellTool.session(arguments).map(id -> shells.owned(caller, id));
             }
-            return name.equals(PYTHON)
+            return name.equals(ToolNames.PYTHON)
                     ? Optional.of(sessions.owned(caller, PythonTool.session(arguments)))
                     : Optional.empty();
         } catch (BelljarException e) {

@@ -31,7 +31,7 @@ final class CodeExecuteTool extends ProjectTool {
     private final CodeParameters code;
 
     CodeExecuteTool(Runner runner, Projects projects, CallLimits limits) {
-        super(projects, Catalogue.CODE_EXECUTE, "Run code on the project's files", REPLACES, ExecuteReply.class);
+        super(projects, ToolNames.CODE_EXECUTE, "Run code on the project's files", REPLACES, ExecuteReply.class);
         this.runner = runner;
         this.limits = limits;
         this.projectLimits = projects.limits();

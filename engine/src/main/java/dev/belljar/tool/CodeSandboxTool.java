@@ -27,7 +27,7 @@ final class CodeSandboxTool implements Tool {
 
     @Override
     public String name() {
-        return Catalogue.CODE_SANDBOX;
+        return ToolNames.CODE_SANDBOX;
     }
 
     @Override

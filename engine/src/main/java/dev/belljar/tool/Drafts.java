@@ -22,7 +22,7 @@ public final class Drafts {
 
     /** A run's draft lacks what is worked out after the commit. Any other reply passes unchanged. */
     static JsonNode complete(String tool, JsonNode reply) {
-        boolean onProject = tool.equals(Catalogue.CODE_EXECUTE) || tool.equals(Catalogue.SHELL);
+        boolean onProject = tool.equals(ToolNames.CODE_EXECUTE) || tool.equals(ToolNames.SHELL);
         if (onProject && reply instanceof ObjectNode draft && !draft.has("images")) {
             draft.putArray("images");
 

@@ -26,7 +26,7 @@ final class FileEditTool extends ProjectTool {
     private static final Parameter<Boolean> ALL = Parameter.flag("replace_all", "Replace every occurrence.");
 
     FileEditTool(Projects projects) {
-        super(projects, Catalogue.FILE_EDIT, "Edit a file", REPLACES, WrittenReply.class);
+        super(projects, ToolNames.FILE_EDIT, "Edit a file", REPLACES, WrittenReply.class);
     }
 
     @Override

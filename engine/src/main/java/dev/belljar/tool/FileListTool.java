@@ -16,7 +16,7 @@ final class FileListTool extends ProjectTool {
             Parameter.flag("include_deleted", "Whether to list deleted files too, which can be restored.");
 
     FileListTool(Projects projects) {
-        super(projects, Catalogue.FILE_LIST, "List the project's files", READS, FileListReply.class);
+        super(projects, ToolNames.FILE_LIST, "List the project's files", READS, FileListReply.class);
     }
 
     @Override

@@ -31,7 +31,7 @@ final class FileReadTool extends ProjectTool {
     private final CallLimits limits;
 
     FileReadTool(Runner runner, Projects projects, CallLimits limits) {
-        super(projects, Catalogue.FILE_READ, "Read a file", READS, FileReadReply.class);
+        super(projects, ToolNames.FILE_READ, "Read a file", READS, FileReadReply.class);
         this.runner = runner;
         this.limits = limits;
     }

@@ -24,7 +24,7 @@ final class FileWriteTool extends ProjectTool {
             Parameter.choice("encoding", List.of("utf-8", "base64"), "Default: utf-8.", Encoding::named);
 
     FileWriteTool(Projects projects) {
-        super(projects, Catalogue.FILE_WRITE, "Write a file", REPLACES, WrittenReply.class);
+        super(projects, ToolNames.FILE_WRITE, "Write a file", REPLACES, WrittenReply.class);
     }
 
     @Override

@@ -40,7 +40,7 @@ final class GenerateTestsTool extends ProjectTool {
     private final Parameter<Duration> timeout;
 
     GenerateTestsTool(TestGenerator generator, Projects projects, CallLimits limits) {
-        super(projects, Catalogue.GENERATE_TESTS, "Generate pytest tests", READS, GenerateTestsReply.class);
+        super(projects, ToolNames.GENERATE_TESTS, "Generate pytest tests", READS, GenerateTestsReply.class);
         this.generator = generator;
         this.limits = limits;
         this.timeout = CodeParameters.timeout(generator.defaultTimeout(), limits.maxTimeout());

@@ -107,11 +107,11 @@ record NetworkedTool(Tool tool, Gateway gateway) implements Tool {
         if (access.packages().isEmpty()) {
             return network + ".";
         }
-        String pip = name().equals(Catalogue.PYTHON) ? "`%pip install`" : "`pip install`";
+        String pip = name().equals(ToolNames.PYTHON) ? "`%pip install`" : "`pip install`";
         return network + ", but you can "
                 + access.packages().stream()
                         .map(registry -> registry == Registry.PYPI ? pip : "`npm install` (not -g)")
                         .collect(Collectors.joining(" and "))
-                + ", given a long timeout" + (name().equals(Catalogue.CODE_SANDBOX) ? "." : ". Installs last.");
+                + ", given a long timeout" + (name().equals(ToolNames.CODE_SANDBOX) ? "." : ". Installs last.");
     }
 }

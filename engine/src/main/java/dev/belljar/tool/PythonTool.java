@@ -80,7 +80,7 @@ final class PythonTool implements Confirmable {
 
     @Override
     public String name() {
-        return Catalogue.PYTHON;
+        return ToolNames.PYTHON;
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.belljar.Belljar;
 import dev.belljar.account.Names;
 import dev.belljar.admission.Shares;
 import dev.belljar.config.RunCodeOptions;
@@ -34,7 +35,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs code as SandboxFusion does. It is no part of the catalogue, since its callers are programs and its form is theirs. */
+/** Runs code as SandboxFusion does. */
 public final class RunCode {
     private static final String RECORDED_AS = "run_code";
 
@@ -54,10 +55,10 @@ public final class RunCode {
     private final Shares binaries = new Shares(Math.max(
             Shares.totalFor(Cpp.LARGEST_BINARY.bytes()), Runtime.getRuntime().maxMemory() / HEAP_SHARE));
 
-    public RunCode(Runner runner, CallLimits limits, TestData data, Settings settings) {
-        this.runner = runner;
-        this.limits = limits;
-        this.data = data;
+    public RunCode(Belljar belljar, Settings settings) {
+        this.runner = belljar.runner();
+        this.limits = belljar.limits();
+        this.data = belljar.testData();
         this.reader = new RunCodeRequest.Reader(limits, data);
         this.account = settings.find(RunCodeOptions.ACCOUNT).map(Names::account);
         this.wait = settings.get(RunCodeOptions.WAIT);

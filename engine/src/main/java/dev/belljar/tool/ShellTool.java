@@ -48,7 +48,7 @@ final class ShellTool extends ProjectTool implements Confirmable {
     private final Parameter<Duration> timeout;
 
     ShellTool(Runner runner, Projects projects, ShellSessions shells, CallLimits limits) {
-        super(projects, Catalogue.SHELL, "Run a shell command on the project's files", REPLACES, ShellReply.class);
+        super(projects, ToolNames.SHELL, "Run a shell command on the project's files", REPLACES, ShellReply.class);
         this.runner = runner;
         this.shells = shells;
         this.limits = limits;

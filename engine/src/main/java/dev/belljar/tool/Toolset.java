@@ -70,11 +70,11 @@ public final class Toolset {
                                         full ? PythonTool.WORK : "Its " + PythonTool.RESTRICTED,
                                         catalogue.image().python())),
                         catalogue.gateway())),
-                new AgentTool(catalogue.named(Catalogue.SHELL)),
-                new AgentTool(catalogue.named(Catalogue.FILE_READ)),
-                new AgentTool(catalogue.named(Catalogue.FILE_WRITE)),
-                new AgentTool(catalogue.named(Catalogue.FILE_EDIT)),
-                new AgentTool(catalogue.named(Catalogue.FILE_LIST)),
+                new AgentTool(catalogue.named(ToolNames.SHELL)),
+                new AgentTool(catalogue.named(ToolNames.FILE_READ)),
+                new AgentTool(catalogue.named(ToolNames.FILE_WRITE)),
+                new AgentTool(catalogue.named(ToolNames.FILE_EDIT)),
+                new AgentTool(catalogue.named(ToolNames.FILE_LIST)),
                 new AgentTool(catalogue.undoOrRedo(), _ -> UNDO));
         return new Toolset(catalogue, tools, full ? AGENT_INSTRUCTIONS : INSTRUCTIONS, full);
     }
@@ -101,7 +101,7 @@ public final class Toolset {
     public Presentation call(String name, JsonNode arguments, Call call) {
         var given = arguments;
         if (usuallyFull
-                && name.equals(Catalogue.PYTHON)
+                && name.equals(ToolNames.PYTHON)
                 && arguments instanceof ObjectNode fields
                 && !fields.hasNonNull("mode")) {
             given = fields.deepCopy().put("mode", Mode.FULL.wireName());

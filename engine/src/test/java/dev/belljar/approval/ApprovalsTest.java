@@ -15,7 +15,7 @@ import dev.belljar.store.Store;
 import dev.belljar.testing.OnEveryStorage;
 import dev.belljar.testing.Storage;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -198,7 +198,7 @@ class ApprovalsTest extends OnEveryStorage {
             assertThat(asking.jar.engine().tools().specs())
                     .filteredOn(tool -> tool.description().contains("approval_id"))
                     .map(tool -> tool.name())
-                    .containsExactly(Catalogue.PYTHON, Catalogue.SHELL);
+                    .containsExactly(ToolNames.PYTHON, ToolNames.SHELL);
         }
     }
 

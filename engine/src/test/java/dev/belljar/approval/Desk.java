@@ -11,7 +11,7 @@ import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
 import dev.belljar.testing.Storage;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -48,7 +48,7 @@ final class Desk implements AutoCloseable {
     ObjectNode call(ObjectNode arguments, Call call) {
         return jar.engine()
                 .tools()
-                .call(arguments.has("code") ? Catalogue.PYTHON : Catalogue.SHELL, arguments, call)
+                .call(arguments.has("code") ? ToolNames.PYTHON : ToolNames.SHELL, arguments, call)
                 .toJson();
     }
 

@@ -16,7 +16,7 @@ import dev.belljar.core.Json;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.ByteArrayInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,7 +72,7 @@ class AttestedRunTest {
         try (var jar = new Jar(settings)) {
             var result = call(
                     jar,
-                    Catalogue.CODE_EXECUTE,
+                    ToolNames.CODE_EXECUTE,
                     Map.of("language", "bash", "code", "ls; echo mine > signing.pem", "attest", true));
             assertThat(result.get("stdout").asText()).isEqualTo("notes.txt\n");
             assertThat(result.get("warnings").toString()).contains("signing.pem");
@@ -104,7 +104,7 @@ class AttestedRunTest {
     private static JsonNode digest(Settings settings) throws Exception {
         try (var jar = new Jar(settings)) {
             var result =
-                    call(jar, Catalogue.CODE_SANDBOX, Map.of("language", "bash", "code", "echo é", "attest", true));
+                    call(jar, ToolNames.CODE_SANDBOX, Map.of("language", "bash", "code", "echo é", "attest", true));
             return verified(jar, result).field("image_digest");
         }
     }

@@ -3,7 +3,7 @@ package dev.belljar.ledger;
 import static dev.belljar.ledger.Office.ANN;
 import static dev.belljar.ledger.Office.SHOP;
 import static dev.belljar.ledger.Office.bash;
-import static dev.belljar.tool.Catalogue.CODE_EXECUTE;
+import static dev.belljar.tool.ToolNames.CODE_EXECUTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

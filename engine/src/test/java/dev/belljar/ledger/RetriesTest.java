@@ -3,7 +3,7 @@ package dev.belljar.ledger;
 import static dev.belljar.ledger.Office.ANN;
 import static dev.belljar.ledger.Office.SHOP;
 import static dev.belljar.ledger.Office.bash;
-import static dev.belljar.tool.Catalogue.CODE_EXECUTE;
+import static dev.belljar.tool.ToolNames.CODE_EXECUTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -18,8 +18,8 @@ import dev.belljar.testing.Await;
 import dev.belljar.testing.OnEveryStorage;
 import dev.belljar.testing.Storage;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.Drafts;
+import dev.belljar.tool.ToolNames;
 import dev.belljar.tool.WrittenReply;
 import java.io.IOException;
 import java.io.InputStream;
@@ -68,23 +68,23 @@ class RetriesTest extends OnEveryStorage {
     @Test
     void aKeyBelongsToOneCallerAndOneRequestInAnyOrderOfFields() {
         try (var office = new Office(data)) {
-            office.once(Call.by(SHOP), "k", Catalogue.FILE_WRITE, WRITE);
+            office.once(Call.by(SHOP), "k", ToolNames.FILE_WRITE, WRITE);
             var reordered =
                     Json.object().put("content", "x").putNull("encoding").put("path", "a");
-            assertThat(office.once(Call.by(SHOP), "k", Catalogue.FILE_WRITE, reordered)
+            assertThat(office.once(Call.by(SHOP), "k", ToolNames.FILE_WRITE, reordered)
                             .replayed())
                     .isTrue();
-            assertThat(office.once(Call.by(ANN), "k", Catalogue.FILE_WRITE, WRITE)
+            assertThat(office.once(Call.by(ANN), "k", ToolNames.FILE_WRITE, WRITE)
                             .replayed())
                     .isFalse();
             assertThatThrownBy(() -> office.once(
                             Call.by(SHOP),
                             "k",
-                            Catalogue.FILE_WRITE,
+                            ToolNames.FILE_WRITE,
                             WRITE.deepCopy().put("content", "y")))
                     .hasMessageContaining("different request");
             for (String key : List.of("", "é", "k".repeat(256))) {
-                assertThatThrownBy(() -> office.once(Call.by(SHOP), key, Catalogue.FILE_WRITE, WRITE))
+                assertThatThrownBy(() -> office.once(Call.by(SHOP), key, ToolNames.FILE_WRITE, WRITE))
                         .hasMessageContaining("1 to 255");
             }
             assertThat(office.versions(SHOP, "a")).isOne();
@@ -113,15 +113,15 @@ class RetriesTest extends OnEveryStorage {
     void aRefusedOrCancelledCallLeavesItsKeyFree() {
         try (var office = new Office(data)) {
             var read = Json.object().put("path", "a");
-            assertThatThrownBy(() -> office.once(Call.by(SHOP), "r", Catalogue.FILE_READ, read))
+            assertThatThrownBy(() -> office.once(Call.by(SHOP), "r", ToolNames.FILE_READ, read))
                     .hasMessageContaining("no file");
             var wait = bash("echo up; test -e a || sleep 30").put("attest", true);
             var stop = new Cancellation();
             var cancelled = office.once(new Call(SHOP, (_, _) -> stop.cancel(), stop), "c", CODE_EXECUTE, wait);
             assertThat(cancelled.reply().path("ended_by").asText()).isEqualTo("cancel");
 
-            office.call(SHOP, Catalogue.FILE_WRITE, WRITE);
-            assertThat(office.once(Call.by(SHOP), "r", Catalogue.FILE_READ, read)
+            office.call(SHOP, ToolNames.FILE_WRITE, WRITE);
+            assertThat(office.once(Call.by(SHOP), "r", ToolNames.FILE_READ, read)
                             .reply()
                             .path("content")
                             .asText())
@@ -196,14 +196,14 @@ class RetriesTest extends OnEveryStorage {
                     .put("mode", "full");
             var first = office.engine.retries().once(SHOP, "k", cell, new Cancellation(), _ -> {
                 cutOff(store);
-                return office.call(SHOP, Catalogue.PYTHON, cell);
+                return office.call(SHOP, ToolNames.PYTHON, cell);
             });
             assertThat(first.reply().path("warnings").toString()).contains("Idempotency-Key");
             comeBack(store);
 
             var retry = office.engine
                     .retries()
-                    .once(SHOP, "k", cell, new Cancellation(), _ -> office.call(SHOP, Catalogue.PYTHON, cell));
+                    .once(SHOP, "k", cell, new Cancellation(), _ -> office.call(SHOP, ToolNames.PYTHON, cell));
             assertThat(retry.reply().path("stdout").asText()).isEqualTo("1\n");
             assertThat(retry.replayed()).isTrue();
         }

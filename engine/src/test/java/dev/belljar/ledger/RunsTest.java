@@ -3,8 +3,8 @@ package dev.belljar.ledger;
 import static dev.belljar.ledger.Office.ANN;
 import static dev.belljar.ledger.Office.SHOP;
 import static dev.belljar.ledger.Office.bash;
-import static dev.belljar.tool.Catalogue.CODE_EXECUTE;
-import static dev.belljar.tool.Catalogue.CODE_SANDBOX;
+import static dev.belljar.tool.ToolNames.CODE_EXECUTE;
+import static dev.belljar.tool.ToolNames.CODE_SANDBOX;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -19,7 +19,7 @@ import dev.belljar.testing.OnEveryStorage;
 import dev.belljar.testing.Processes;
 import dev.belljar.testing.Storage;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,11 +41,11 @@ class RunsTest extends OnEveryStorage {
         try (var office = new Office(data)) {
             var once = office.call(ANN, CODE_SANDBOX, bash("echo out; printf 'a\\0b' >&2; exit 3"));
             var project = office.call(ANN, CODE_EXECUTE, bash("echo x > a.txt").put("project", "p"));
-            var cell = office.call(ANN, Catalogue.PYTHON, Json.object().put("code", "print(1)\n1 / 0"));
+            var cell = office.call(ANN, ToolNames.PYTHON, Json.object().put("code", "print(1)\n1 / 0"));
 
             assertThat(office.runs(ANN))
                     .extracting(RunSummary::tool)
-                    .containsExactly(Catalogue.PYTHON, CODE_EXECUTE, CODE_SANDBOX);
+                    .containsExactly(ToolNames.PYTHON, CODE_EXECUTE, CODE_SANDBOX);
             var first = office.show(ANN, once);
             assertThat(first.summary().exitCode()).isEqualTo(3);
             assertThat(first.content())
@@ -152,7 +152,7 @@ class RunsTest extends OnEveryStorage {
             office.once(
                     Call.by(SHOP),
                     "cell",
-                    Catalogue.PYTHON,
+                    ToolNames.PYTHON,
                     Json.object().put("code", "'of-the-project'").put("mode", "full"));
             office.call(SHOP, CODE_EXECUTE, bash("echo of-another").put("project", "another"));
             office.once(

@@ -3,8 +3,8 @@ package dev.belljar.ledger;
 import static dev.belljar.ledger.Office.ANN;
 import static dev.belljar.ledger.Office.SHOP;
 import static dev.belljar.ledger.Office.bash;
-import static dev.belljar.tool.Catalogue.CODE_EXECUTE;
-import static dev.belljar.tool.Catalogue.CODE_SANDBOX;
+import static dev.belljar.tool.ToolNames.CODE_EXECUTE;
+import static dev.belljar.tool.ToolNames.CODE_SANDBOX;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,7 +15,7 @@ import dev.belljar.core.Json;
 import dev.belljar.core.Sha256;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.io.PipedInputStream;
 import java.io.PipedOutputStream;
@@ -50,7 +50,7 @@ class WitnessTest {
     void theCodeIsHashedAsItWasSentAndTheInputsAsTheyWentIn() throws IOException {
         for (String name : List.of("b", "a", "unused")) {
             office.call(
-                    ANN, Catalogue.FILE_WRITE, Json.object().put("path", name).put("content", "old " + name));
+                    ANN, ToolNames.FILE_WRITE, Json.object().put("path", name).put("content", "old " + name));
         }
         String code = "\uFEFFcat > a\r\n";
         var arguments = bash(code).put("stdin", "new").put("attest", "true").put("nonce", "n-1");
@@ -72,12 +72,12 @@ class WitnessTest {
     void aShellCommandsReceiptHasTheCommandItsFolderAndItsJoinedOutput() throws IOException {
         office.call(
                 SHOP,
-                Catalogue.FILE_WRITE,
+                ToolNames.FILE_WRITE,
                 Json.object().put("path", "src/x").put("content", "").put("project", "shell"));
         String command = "echo 1; echo 2 >&2; rm x";
         var reply = office.call(
                 SHOP,
-                Catalogue.SHELL,
+                ToolNames.SHELL,
                 Json.object()
                         .put("command", command)
                         .put("working_directory", "src")
@@ -127,7 +127,7 @@ class WitnessTest {
         var many = bash("for n in $(seq 300); do echo $n > f$n; done").put("project", "many");
         assertThatThrownBy(() -> office.call(SHOP, CODE_EXECUTE, many.deepCopy().put("attest", true)))
                 .hasMessageContaining("max-receipt-size");
-        assertThat(office.call(SHOP, Catalogue.FILE_LIST, Json.object().put("project", "many"))
+        assertThat(office.call(SHOP, ToolNames.FILE_LIST, Json.object().put("project", "many"))
                         .path("files"))
                 .isEmpty();
 

@@ -6,7 +6,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -67,7 +67,7 @@ class KeptCopyTest {
             })
     void whatTheProjectDidNotTakeIsNotInTheNextRun(String command) {
         String before = shell.print(ALL);
-        shell.call(Catalogue.SHELL, Map.of("command", command, "timeout", 1));
+        shell.call(ToolNames.SHELL, Map.of("command", command, "timeout", 1));
         assertThat(shell.print(ALL).replaceAll("(?m)( d \\d+ \\d+) .*", "$1"))
                 .isEqualTo(before.replaceAll("(?m)( d \\d+ \\d+) .*", "$1"));
     }
@@ -86,13 +86,13 @@ class KeptCopyTest {
             stored.run(Shell.PAD + "; echo secret > a");
             assertThat(stored.print(IDENTITY)).isEqualTo(stored.print(IDENTITY));
             var other = Map.of("command", "ls -A", "project", "other");
-            assertThat(stored.call(Catalogue.SHELL, other).get("stdout").asText())
+            assertThat(stored.call(ToolNames.SHELL, other).get("stdout").asText())
                     .isEmpty();
             for (var caller : List.of(new Caller("local", Optional.of("u")), new Caller("else", Optional.empty()))) {
                 var reply = stored.jar()
                         .engine()
                         .tools()
-                        .call(Catalogue.SHELL, Json.object().put("command", "ls -A"), Call.by(caller));
+                        .call(ToolNames.SHELL, Json.object().put("command", "ls -A"), Call.by(caller));
                 assertThat(reply.toJson().get("stdout").asText()).isEmpty();
             }
             stored.jar().engine().eraseProject(Caller.LOCAL, Projects.DEFAULT);
@@ -103,7 +103,7 @@ class KeptCopyTest {
     @Test
     void aSecretThatOneRunNamedIsHiddenFromTheNext() throws Exception {
         shell.host("echo key > .env");
-        shell.call(Catalogue.SHELL, Map.of("command", "cat .env", "input_files", List.of(".", ".env")));
+        shell.call(ToolNames.SHELL, Map.of("command", "cat .env", "input_files", List.of(".", ".env")));
         shell.run("echo own > .env.local");
         assertThat(shell.print("ls -d .env*")).isEmpty();
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -95,7 +95,7 @@ class ModesTest {
     void aFolderThatTheRunWasNotGivenGetsNoMoreOpen() throws Exception {
         shell.host("mkdir -m 700 empty other; mkdir open");
         shell.call(
-                Catalogue.SHELL,
+                ToolNames.SHELL,
                 Map.of(
                         "command",
                         "mkdir empty; mkdir -m 777 other; mkdir -m 700 open; touch {empty,other,open}/a",

@@ -10,7 +10,7 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Writer;
@@ -76,8 +76,8 @@ class OpenDatabaseTest {
         for (var reply : List.of(
                 shell.python(QUERY),
                 shell.python(QUERY + "import os, sys; sys.stdout.flush(); os._exit(0)"),
-                shell.call(Catalogue.CODE_EXECUTE, narrow),
-                shell.call(Catalogue.CODE_EXECUTE, named),
+                shell.call(ToolNames.CODE_EXECUTE, narrow),
+                shell.call(ToolNames.CODE_EXECUTE, named),
                 shell.cell(QUERY),
                 shell.cell("print(" + SUM + ")"))) {
             assertQuiet(reply, "1");
@@ -158,7 +158,7 @@ class OpenDatabaseTest {
                 .engine()
                 .tools()
                 .call(
-                        Catalogue.CODE_EXECUTE,
+                        ToolNames.CODE_EXECUTE,
                         Json.MAPPER.valueToTree(Map.of("language", "python", "code", code)),
                         meanwhile)
                 .toJson();
@@ -217,7 +217,7 @@ class OpenDatabaseTest {
         assertRefused(
                 () -> shell.call("file_write", Map.of("path", "app.db", "content", "")), ErrorCode.CONFLICT, "journal");
         var named = Map.of("language", "python", "code", CONNECT + INSERT + "db.close()", "input_files", "app.db");
-        assertThat(Shell.warnings(shell.call(Catalogue.CODE_EXECUTE, named))).isEmpty();
+        assertThat(Shell.warnings(shell.call(ToolNames.CODE_EXECUTE, named))).isEmpty();
         assertThat(folder.toFile().list()).containsExactly("app.db");
         assertThat(sumOf(folder.resolve("app.db"))).isEqualTo(101);
     }
@@ -226,7 +226,7 @@ class OpenDatabaseTest {
     void aStoredDatabaseIsNotOverwrittenUnderItsLog() {
         String code =
                 CONNECT + "db.executescript('pragma journal_mode=wal; create table t(x)'); import os; os._exit(0)";
-        shell.call(Catalogue.CODE_EXECUTE, Map.of("language", "python", "code", code, "project", "stored"));
+        shell.call(ToolNames.CODE_EXECUTE, Map.of("language", "python", "code", code, "project", "stored"));
         assertRefused(
                 () -> shell.call("file_write", Map.of("path", "app.db", "content", "", "project", "stored")),
                 ErrorCode.CONFLICT,

@@ -3,7 +3,7 @@ package dev.belljar.project;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +51,7 @@ class ProgramsFolderTest {
         try (var shell = Shell.stored(kind, data)) {
             for (var program : kind == Jar.Kind.FORKED ? PROGRAMS : List.of(PROGRAMS.getLast())) {
                 var reply = shell.call(
-                        Catalogue.CODE_EXECUTE, Map.of("language", program.language(), "code", program.code()));
+                        ToolNames.CODE_EXECUTE, Map.of("language", program.language(), "code", program.code()));
                 assertThat(reply.get("stdout").asText().strip())
                         .as(reply::toString)
                         .isEqualTo(program.prints());
@@ -90,7 +90,7 @@ class ProgramsFolderTest {
             shell.call("file_write", Map.of("path", typed, "content", "2"));
             assertThat(shell.host("cat */*")).isEqualTo("2");
             var found = shell.call(
-                    Catalogue.SHELL,
+                    ToolNames.SHELL,
                     Map.of("command", "cat *", "working_directory", "B\u00fcro", "input_files", typed));
             assertThat(found.get("stdout").asText()).isEqualTo("2");
             assertThat(Shell.warnings(shell.python("open('" + typed + "')")))

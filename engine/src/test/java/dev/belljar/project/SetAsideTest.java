@@ -10,7 +10,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import dev.belljar.tool.Toolset;
 import java.nio.file.Path;
 import java.util.List;
@@ -38,7 +38,7 @@ class SetAsideTest {
         try (var shell = new Shell(kind, data, folder)) {
             shell.host("echo old > a; echo 1 > gone");
             var killed = shell.call(
-                    Catalogue.SHELL,
+                    ToolNames.SHELL,
                     Map.of("command", "echo new > a; rm gone; mkdir d; ln -s a l; sleep 30", "timeout", 1));
             var id = idOf(killed);
             assertThat(Shell.warnings(killed)).singleElement().asString().contains("killed", "\"gone\"", "run_redo");
@@ -74,7 +74,7 @@ class SetAsideTest {
     void aRedoOverLaterChangesNeedsForceAndKeepsThem() throws Exception {
         try (var shell = new Shell(data, folder)) {
             String id = shell.call(
-                            Catalogue.PYTHON,
+                            ToolNames.PYTHON,
                             Map.of(
                                     "mode",
                                     "full",
@@ -108,7 +108,7 @@ class SetAsideTest {
             String open = "import sqlite3, time; db = sqlite3.connect('d.db', isolation_level=None); ";
             shell.python(open + "db.executescript('pragma journal_mode=wal; create table t(n)'); db.close()");
             String id = shell.call(
-                            Catalogue.CODE_EXECUTE,
+                            ToolNames.CODE_EXECUTE,
                             Map.of(
                                     "language",
                                     "python",
@@ -162,7 +162,7 @@ class SetAsideTest {
                     .engine()
                     .tools()
                     .call(
-                            Catalogue.SHELL,
+                            ToolNames.SHELL,
                             Json.object().put("command", "printf !; sleep 1; echo 1 | tee a > b"),
                             meanwhile)
                     .toJson();

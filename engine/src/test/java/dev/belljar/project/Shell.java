@@ -10,7 +10,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -58,11 +58,11 @@ record Shell(Jar jar, Path folder) implements AutoCloseable {
     }
 
     JsonNode python(String code) {
-        return call(Catalogue.CODE_EXECUTE, Map.of("language", "python", "code", code));
+        return call(ToolNames.CODE_EXECUTE, Map.of("language", "python", "code", code));
     }
 
     JsonNode cell(String code) {
-        var reply = call(Catalogue.PYTHON, Map.of("mode", "full", "code", code));
+        var reply = call(ToolNames.PYTHON, Map.of("mode", "full", "code", code));
         assertThat(reply.get("exit_code").asInt()).as(reply::toString).isZero();
         return reply;
     }

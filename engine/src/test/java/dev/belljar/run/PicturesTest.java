@@ -9,10 +9,10 @@ import dev.belljar.core.Json;
 import dev.belljar.picture.Picture;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.ExecuteReply;
 import dev.belljar.tool.Presentation;
 import dev.belljar.tool.Reply;
+import dev.belljar.tool.ToolNames;
 import java.awt.Color;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
@@ -152,7 +152,7 @@ class PicturesTest {
         var told = new ArrayList<String>();
         jar.engine().runs().onEach(run -> told.add(run.runId()));
         var reply = python(NOISE);
-        var shown = call(Catalogue.FILE_READ, Map.of("path", "a.png")).present();
+        var shown = call(ToolNames.FILE_READ, Map.of("path", "a.png")).present();
 
         assertThat(shown.text()).contains("scaled down");
         assertThat(shown.fields().has("content")).isFalse();
@@ -167,11 +167,11 @@ class PicturesTest {
     void fileReadNeedsAPlaceOnlyForALargePicture() {
         python(NOISE + "Image.new('RGB', (2, 2)).save('small.png')");
         try (var _ = jar.engine().admission().acquire("another", new Cancellation())) {
-            assertThat(call(Catalogue.FILE_READ, Map.of("path", "small.png"))
+            assertThat(call(ToolNames.FILE_READ, Map.of("path", "small.png"))
                             .present()
                             .items())
                     .hasOnlyElementsOfType(Presentation.Image.class);
-            assertThat(call(Catalogue.FILE_READ, Map.of("path", "a.png"))
+            assertThat(call(ToolNames.FILE_READ, Map.of("path", "a.png"))
                             .present()
                             .text())
                     .contains("no sandbox was available");
@@ -179,7 +179,7 @@ class PicturesTest {
     }
 
     private ExecuteReply python(String code) {
-        var reply = (ExecuteReply) call(Catalogue.CODE_EXECUTE, Map.of("language", "python", "code", code));
+        var reply = (ExecuteReply) call(ToolNames.CODE_EXECUTE, Map.of("language", "python", "code", code));
         assertThat(reply.run().exitCode()).as(reply.run().stderr()).isZero();
         return reply;
     }

@@ -16,7 +16,7 @@ import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -183,7 +183,7 @@ class ProjectRunTest {
         arguments.putAll(given);
         return jar.engine()
                 .tools()
-                .call(Catalogue.CODE_EXECUTE, Json.MAPPER.valueToTree(arguments), call)
+                .call(ToolNames.CODE_EXECUTE, Json.MAPPER.valueToTree(arguments), call)
                 .toJson();
     }
 

@@ -10,7 +10,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -91,7 +91,7 @@ class MemoryPressureTest {
 
     private int execute(String code) {
         var arguments = Json.MAPPER.valueToTree(Map.of("language", "bash", "code", code));
-        var reply = jar.engine().tools().call(Catalogue.CODE_EXECUTE, arguments, Call.by(HOG));
+        var reply = jar.engine().tools().call(ToolNames.CODE_EXECUTE, arguments, Call.by(HOG));
         return reply.toJson().required("exit_code").asInt();
     }
 

@@ -8,8 +8,8 @@ import dev.belljar.project.Project;
 import dev.belljar.project.ProjectPath;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.PythonReply;
+import dev.belljar.tool.ToolNames;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -35,7 +35,7 @@ record Notebook(Jar jar, Caller caller, String id) {
         for (int at = 0; at < more.length; at += 2) {
             arguments.put((String) more[at], more[at + 1]);
         }
-        return (PythonReply) jar.engine().tools().call(Catalogue.PYTHON, Json.MAPPER.valueToTree(arguments), call);
+        return (PythonReply) jar.engine().tools().call(ToolNames.PYTHON, Json.MAPPER.valueToTree(arguments), call);
     }
 
     PythonReply full(String code) {

@@ -12,7 +12,7 @@ import dev.belljar.core.NotConfiguredException;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -57,11 +57,11 @@ class GenerateTestsTest {
                 return 9
             """;
         shop.put("shop/rates.py", source);
-        var before = shop.call(Catalogue.FILE_LIST, Map.of()).toJson();
+        var before = shop.call(ToolNames.FILE_LIST, Map.of()).toJson();
 
         var made = shop.generate("shop/rates.py");
 
-        assertThat(shop.call(Catalogue.FILE_LIST, Map.of()).toJson()).isEqualTo(before);
+        assertThat(shop.call(ToolNames.FILE_LIST, Map.of()).toJson()).isEqualTo(before);
         assertThat(made.tests()).isEqualTo(3);
         assertThat(made.branchCoverage()).isEqualTo(1);
         assertThat(made.mutationScore()).isBetween(0.8, 1.0);

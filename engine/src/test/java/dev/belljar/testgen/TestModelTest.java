@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.belljar.config.Options;
 import dev.belljar.config.TestgenOptions;
 import dev.belljar.core.Sha256;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,7 +88,7 @@ class TestModelTest {
             assertThat(server.requests.getFirst().authorization()).containsExactly("Bearer " + KEY);
             assertThat(made.warnings()).anyMatch(warning -> warning.contains("proposed no usable call"));
             assertThat(made.toString()).doesNotContain(KEY);
-            assertThat(shop.call(Catalogue.CODE_EXECUTE, Map.of("language", "bash", "code", "ls"))
+            assertThat(shop.call(ToolNames.CODE_EXECUTE, Map.of("language", "bash", "code", "ls"))
                             .toJson()
                             .path("stdout")
                             .asText())

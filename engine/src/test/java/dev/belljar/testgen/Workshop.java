@@ -10,6 +10,7 @@ import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.ExecuteReply;
 import dev.belljar.tool.GenerateTestsReply;
 import dev.belljar.tool.Reply;
+import dev.belljar.tool.ToolNames;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -32,7 +33,7 @@ final class Workshop implements AutoCloseable {
     }
 
     void put(String path, String content) {
-        var _ = call(Catalogue.FILE_WRITE, Map.of("path", path, "content", content));
+        var _ = call(ToolNames.FILE_WRITE, Map.of("path", path, "content", content));
     }
 
     GeneratedTests generate(String source) {
@@ -46,7 +47,7 @@ final class Workshop implements AutoCloseable {
     GeneratedTests generate(String source, Map<String, ?> more, Call call) {
         var arguments = new HashMap<String, Object>(more);
         arguments.put("source_file", source);
-        return ((GenerateTestsReply) tools().call(Catalogue.GENERATE_TESTS, Json.MAPPER.valueToTree(arguments), call))
+        return ((GenerateTestsReply) tools().call(ToolNames.GENERATE_TESTS, Json.MAPPER.valueToTree(arguments), call))
                 .made();
     }
 
@@ -54,7 +55,7 @@ final class Workshop implements AutoCloseable {
     int pytest(String tests) {
         String script = "cat > test_it.py; python3 -m pytest -q -p no:cacheprovider test_it.py; code=$?;"
                 + " rm test_it.py; exit $code";
-        return ((ExecuteReply) call(Catalogue.CODE_EXECUTE, Map.of("language", "bash", "code", script, "stdin", tests)))
+        return ((ExecuteReply) call(ToolNames.CODE_EXECUTE, Map.of("language", "bash", "code", script, "stdin", tests)))
                 .run()
                 .exitCode();
     }
@@ -65,7 +66,7 @@ final class Workshop implements AutoCloseable {
 
     String description() {
         return tools().specs().stream()
-                .filter(spec -> spec.name().equals(Catalogue.GENERATE_TESTS))
+                .filter(spec -> spec.name().equals(ToolNames.GENERATE_TESTS))
                 .findFirst()
                 .orElseThrow()
                 .description();

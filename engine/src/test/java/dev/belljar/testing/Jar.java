@@ -8,8 +8,8 @@ import dev.belljar.core.Json;
 import dev.belljar.core.Progress;
 import dev.belljar.run.RunResult;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
 import dev.belljar.tool.RunReply;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -69,7 +69,7 @@ public final class Jar implements AutoCloseable {
     }
 
     public RunResult run(Map<String, ?> arguments, Call call) {
-        return ((RunReply) engine.tools().call(Catalogue.CODE_SANDBOX, Json.MAPPER.valueToTree(arguments), call)).run();
+        return ((RunReply) engine.tools().call(ToolNames.CODE_SANDBOX, Json.MAPPER.valueToTree(arguments), call)).run();
     }
 
     /** What a program printed. It must succeed. */

@@ -9,7 +9,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -28,9 +28,9 @@ public record Mishaps(Jar jar) {
         var begun = new CountDownLatch(3);
         try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
             var failures = Map.of(
-                            Catalogue.CODE_SANDBOX, Map.of("language", "python", "code", WAIT, "timeout", 60),
-                            Catalogue.CODE_EXECUTE, Map.of("language", "python", "code", WRITE + WAIT, "timeout", 60),
-                            Catalogue.PYTHON, Map.of("mode", "full", "code", WRITE + WAIT, "timeout", 60))
+                            ToolNames.CODE_SANDBOX, Map.of("language", "python", "code", WAIT, "timeout", 60),
+                            ToolNames.CODE_EXECUTE, Map.of("language", "python", "code", WRITE + WAIT, "timeout", 60),
+                            ToolNames.PYTHON, Map.of("mode", "full", "code", WRITE + WAIT, "timeout", 60))
                     .entrySet()
                     .stream()
                     .map(each ->
@@ -43,12 +43,12 @@ public record Mishaps(Jar jar) {
                 assertThat(failure.getMessage()).contains("no result").doesNotContain("null");
             });
         }
-        assertThat(call(Catalogue.FILE_LIST, Map.of()).path("files")).isEmpty();
+        assertThat(call(ToolNames.FILE_LIST, Map.of()).path("files")).isEmpty();
     }
 
     /** The very first call of each kind must pass, and the session must know what it has lost. */
     public void assertServing() {
-        for (String tool : List.of(Catalogue.CODE_SANDBOX, Catalogue.CODE_EXECUTE)) {
+        for (String tool : List.of(ToolNames.CODE_SANDBOX, ToolNames.CODE_EXECUTE)) {
             assertThat(call(tool, Map.of("language", "python", "code", "print(6 * 7)"))
                             .path("stdout")
                             .asText())
@@ -61,7 +61,7 @@ public record Mishaps(Jar jar) {
     }
 
     private JsonNode cell(String code) {
-        return call(Catalogue.PYTHON, Map.of("mode", "full", "code", code));
+        return call(ToolNames.PYTHON, Map.of("mode", "full", "code", code));
     }
 
     private JsonNode call(String tool, Map<String, ?> arguments) {

@@ -254,7 +254,7 @@ class FileToolsTest {
 
     private String description(Caller caller) {
         return jar.engine().tools().specs(caller).stream()
-                .filter(spec -> spec.name().equals(Catalogue.CODE_EXECUTE))
+                .filter(spec -> spec.name().equals(ToolNames.CODE_EXECUTE))
                 .findFirst()
                 .orElseThrow()
                 .description();

@@ -116,7 +116,7 @@ class ShellToolTest {
         var other = jar.engine()
                 .tools()
                 .call(
-                        Catalogue.SHELL,
+                        ToolNames.SHELL,
                         Json.object().put("command", "echo $y").put("session_id", "s"),
                         Call.by(new Caller("local", Optional.of("other"))));
         assertThat(((ShellReply) other).output()).isEqualTo("\n");
@@ -131,6 +131,6 @@ class ShellToolTest {
 
     private ShellReply shell(Map<String, ?> arguments) {
         return (ShellReply)
-                jar.engine().tools().call(Catalogue.SHELL, Json.MAPPER.valueToTree(arguments), Call.by(Caller.LOCAL));
+                jar.engine().tools().call(ToolNames.SHELL, Json.MAPPER.valueToTree(arguments), Call.by(Caller.LOCAL));
     }
 }

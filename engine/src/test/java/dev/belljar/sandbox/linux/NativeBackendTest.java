@@ -17,7 +17,7 @@ import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import dev.belljar.testing.Processes;
 import dev.belljar.tool.Call;
-import dev.belljar.tool.Catalogue;
+import dev.belljar.tool.ToolNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -301,7 +301,7 @@ class NativeBackendTest {
                 Json.object().put("language", "python").put("code", code).put("project", "probe");
         var reply = jar.engine()
                 .tools()
-                .call(Catalogue.CODE_EXECUTE, arguments, Call.by(Caller.LOCAL))
+                .call(ToolNames.CODE_EXECUTE, arguments, Call.by(Caller.LOCAL))
                 .toJson();
         assertThat(reply.path("stderr").asText()).isEmpty();
         return reply.path("stdout").asText();

@@ -3,25 +3,37 @@ package dev.belljar.tool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.Belljar;
+import dev.belljar.config.Options;
+import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
-import dev.belljar.testing.Jar;
+import dev.belljar.core.Progress;
+import dev.belljar.testing.Commands;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** SandboxFusion's requests on each back end, with an image that has no compiler. */
 @Tag("docker")
 class RunCodeImageTest {
     @ParameterizedTest
-    @EnumSource(names = {"ROOT_FOLDER", "DOCKER"})
-    void filesTravelBothWaysAndCppNamesItsRemedy(Jar.Kind kind) {
-        try (var jar = new Jar(kind.settings())) {
+    @CsvSource({"native, TEST_ROOT_FOLDER", "docker, TEST_DOCKER_IMAGE"})
+    void filesTravelBothWaysAndCppNamesItsRemedy(String backend, String image, @TempDir Path data) {
+        var settings = Settings.defaults()
+                .with(Options.DATA, data.toString())
+                .with(Options.BACKEND, backend)
+                .with(Options.IMAGE, Commands.variable(image))
+                .with(Options.DOCKER_HOST, Commands.variable("TEST_DOCKER_HOST"));
+        try (var belljar = Belljar.open(settings, Progress.SILENT)) {
+            var runCode = new RunCode(belljar, settings);
             var copied = call(
-                    jar,
+                    runCode,
                     Map.of(
                             "language",
                             "nodejs",
@@ -38,16 +50,14 @@ class RunCodeImageTest {
                     .asString(UTF_8)
                     .isEqualTo("hi");
 
-            var cpp = call(jar, Map.of("language", "cpp", "code", "int main() {}"));
+            var cpp = call(runCode, Map.of("language", "cpp", "code", "int main() {}"));
             assertThat(cpp.status()).isEqualTo(RunCodeReply.Status.SANDBOX_ERROR);
             assertThat(cpp.message()).contains("has no g++", "belljar image build toolbox");
         }
     }
 
-    private static RunCodeReply call(Jar jar, Map<String, ?> request) {
+    private static RunCodeReply call(RunCode runCode, Map<String, ?> request) {
         var body = Json.parse(Json.bytes(request), "The request");
-        return jar.engine()
-                .runCode()
-                .call(body, Caller.LOCAL, new Hold(System.nanoTime(), new Cancellation(), () -> false), () -> {});
+        return runCode.call(body, Caller.LOCAL, new Hold(System.nanoTime(), new Cancellation(), () -> false), () -> {});
     }
 }
