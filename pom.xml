@@ -23,6 +23,7 @@
     <module>sandbox</module>
     <module>engine</module>
     <module>app</module>
+    <module>build-tools</module>
   </modules>
 
   <properties>

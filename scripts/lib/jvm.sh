@@ -36,8 +36,8 @@ set_jvm_flags() {
   set +f
 }
 
-# run_step JAVA-HOME JAR AOT-FLAG CLASS ARGUMENT...: runs a step of the build, with none of the user's variables.
+# run_step JAVA-HOME CLASS-PATH AOT-FLAG CLASS ARGUMENT...: runs a step of the build, with none of the user's variables.
 run_step() (
   JAVA_OPTS='' JDK_JAVA_OPTIONS='' JAVA_TOOL_OPTIONS='' _JAVA_OPTIONS='' set_jvm_flags run "$3"
-  exec env -i PATH="$PATH" HOME="$PWD" LC_ALL="${LC_ALL-}" "$1/bin/java" "${jvm_flags[@]}" -cp "$2" "dev.belljar.cli.$4" "${@:5}"
+  exec env -i PATH="$PATH" HOME="$PWD" LC_ALL="${LC_ALL-}" "$1/bin/java" "${jvm_flags[@]}" -cp "$2" "dev.belljar.$4" "${@:5}"
 ) </dev/null

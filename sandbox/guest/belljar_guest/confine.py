@@ -30,7 +30,7 @@ def confine(setup: Message, host: int, forked: bool, alone: bool) -> None:
             _enter_own_user_namespace()
         kernel.empty_the_bounding_set()
     kernel.clear_capabilities()
-    if "mount" not in setup["duties"] and os.access("/mnt", os.W_OK):  # See Blueprint.java.
+    if "mount" not in setup["duties"] and os.access("/mnt", os.W_OK):  # See ContainerSpec.java.
         os.symlink(setup["workdir"], "/mnt/data")
         os.chmod("/mnt", 0o555)
     _reset_inherited_state()

@@ -3,7 +3,9 @@ package dev.belljar;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -25,6 +27,7 @@ class ArchitectureTest {
                     "dev.belljar.http..",
                     "dev.belljar.mcp..",
                     "dev.belljar.peer..",
+                    "dev.belljar.sandboxfusion..",
                     "dev.belljar.tls.."),
             List.of("dev.belljar.operation..", "dev.belljar.diff..", "dev.belljar.embedded..", "dev.belljar.client.."),
             List.of("dev.belljar"),
@@ -37,8 +40,12 @@ class ArchitectureTest {
                     "dev.belljar.grading..",
                     "dev.belljar.upkeep.."),
             List.of("dev.belljar.run.."),
-            List.of("dev.belljar.ledger..", "dev.belljar.runtime.."),
-            List.of("dev.belljar.project..", "dev.belljar.attest..", "dev.belljar.egress..", "dev.belljar.packages.."),
+            List.of("dev.belljar.record..", "dev.belljar.runtime.."),
+            List.of(
+                    "dev.belljar.workspace..",
+                    "dev.belljar.attest..",
+                    "dev.belljar.egress..",
+                    "dev.belljar.packages.."),
             List.of("dev.belljar.admission.."),
             List.of(
                     "dev.belljar.picture..",
@@ -70,6 +77,16 @@ class ArchitectureTest {
     @Test
     void packagesFormNoCycle() {
         slices().matching("dev.(**)").should().beFreeOfCycles().check(SOURCE);
+    }
+
+    /** The client's public types are left out: each is named after the engine's type that it stands for. */
+    @Test
+    void noTwoClassesHaveOneName() {
+        var names = SOURCE.stream()
+                .filter(type -> type.isTopLevelClass() && !type.getPackageName().equals("dev.belljar.client"))
+                .map(JavaClass::getSimpleName)
+                .filter(name -> !name.equals("package-info"));
+        assertThat(names).doesNotHaveDuplicates();
     }
 
     @Test

@@ -47,7 +47,7 @@ record Checkout(Path folder) {
         Files.createDirectories(folder);
         var copy = new ProcessBuilder(
                 ("cp -a --parents belljar scripts mvnw .mvn pom.xml app/pom.xml client/pom.xml core/pom.xml"
-                                + " sandbox/pom.xml engine/pom.xml")
+                                + " sandbox/pom.xml engine/pom.xml build-tools/pom.xml")
                         .split(" "));
         copy.command().add(folder.toString());
         assertThat(Finished.run(copy.directory(Finished.ROOT.toFile()), "").exitCode())

@@ -16,28 +16,28 @@ import dev.belljar.egress.Internet;
 import dev.belljar.grading.Grader;
 import dev.belljar.lasting.LastingSandboxes;
 import dev.belljar.lasting.ShellSessions;
-import dev.belljar.ledger.Retries;
-import dev.belljar.ledger.Runs;
-import dev.belljar.project.Erased;
-import dev.belljar.project.FolderSettings;
-import dev.belljar.project.Projects;
+import dev.belljar.record.IdempotentCalls;
+import dev.belljar.record.Runs;
 import dev.belljar.replica.Replica;
 import dev.belljar.replica.Replicas;
 import dev.belljar.run.BackendChooser;
 import dev.belljar.run.Doctor;
 import dev.belljar.run.ImageIdentity;
 import dev.belljar.run.Runner;
-import dev.belljar.run.Sandboxes;
-import dev.belljar.run.Trials;
+import dev.belljar.run.SandboxPools;
+import dev.belljar.run.TrialRuns;
 import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Language;
 import dev.belljar.session.Sessions;
 import dev.belljar.store.Store;
 import dev.belljar.testgen.TestGenerator;
-import dev.belljar.tool.CallLimits;
 import dev.belljar.tool.Catalogue;
-import dev.belljar.tool.JobParameters;
-import dev.belljar.tool.TestData;
+import dev.belljar.tool.api.CallLimits;
+import dev.belljar.tool.api.TestDataLimits;
+import dev.belljar.tool.code.JobParameters;
+import dev.belljar.workspace.Projects;
+import dev.belljar.workspace.folder.FolderSettings;
+import dev.belljar.workspace.versions.EraseResult;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -52,9 +52,9 @@ public final class Belljar implements AutoCloseable {
     private final Settings settings;
     private final CallLimits limits;
     private final BackendChooser chooser;
-    private final Sandboxes sandboxes;
+    private final SandboxPools sandboxes;
     private final Catalogue tools;
-    private final TestData testData;
+    private final TestDataLimits testData;
     private final Store store;
     private final Replicas replicas;
     private final Keys keys;
@@ -62,7 +62,7 @@ public final class Belljar implements AutoCloseable {
     private final Receipts receipts;
     private final Runs runs;
     private final Runner runner;
-    private final Retries retries;
+    private final IdempotentCalls retries;
     private final Admission admission;
     private final Projects projects;
     private final Sessions sessions;
@@ -76,13 +76,13 @@ public final class Belljar implements AutoCloseable {
         var budget = new Budget(settings);
         this.settings = settings;
         this.limits = budget.callLimits();
-        var trials = new Trials(limits.oneShotProfile(Language.PYTHON));
+        var trials = new TrialRuns(limits.oneShotProfile(Language.PYTHON));
         Function<Settings, BackendChooser> choosers = chosen -> new BackendChooser(
                 Providers.candidates(chosen, budget, progress),
                 trials,
                 settings.find(Options.ALLOW_WEAK_LIMITS).orElse(true));
         this.chooser = choosers.apply(settings);
-        this.sandboxes = new Sandboxes(chooser, budget.totalMemory());
+        this.sandboxes = new SandboxPools(chooser, budget.totalMemory());
 
         sandboxes.offerImages(image -> choosers.apply(settings.with(Options.IMAGE, image)));
         this.store = new Store(settings);
@@ -91,7 +91,7 @@ public final class Belljar implements AutoCloseable {
         this.accounts = new Accounts(store, settings);
         this.receipts = new Receipts(store, settings);
         this.runs = new Runs(store, settings, receipts, progress);
-        this.retries = new Retries(store, settings, (account, impatience, work) -> {
+        this.retries = new IdempotentCalls(store, settings, (account, impatience, work) -> {
             try (var _ = admission().acquire(account, impatience)) {
                 return work.get();
             }
@@ -119,7 +119,7 @@ public final class Belljar implements AutoCloseable {
         this.approvals = new Approvals(
                 store,
                 new Approvals.Limits(settings.get(Options.APPROVAL_TIMEOUT), settings.get(Options.MAX_APPROVALS)));
-        this.testData = TestData.of(settings, budget.concurrency());
+        this.testData = TestDataLimits.of(settings, budget.concurrency());
         this.grader = new Grader(runner, new JobParameters(limits, testData), settings);
         this.tools = new Catalogue(
                 runner,
@@ -183,7 +183,7 @@ public final class Belljar implements AutoCloseable {
     }
 
     public ImageIdentity imageIdentity() {
-        return new ImageIdentity(sandboxes, new Trials(limits.oneShotProfile(Language.PYTHON)));
+        return new ImageIdentity(sandboxes, new TrialRuns(limits.oneShotProfile(Language.PYTHON)));
     }
 
     public Gateway gateway() {
@@ -206,7 +206,7 @@ public final class Belljar implements AutoCloseable {
         return limits;
     }
 
-    public TestData testData() {
+    public TestDataLimits testData() {
         return testData;
     }
 
@@ -227,12 +227,12 @@ public final class Belljar implements AutoCloseable {
     }
 
     /** Removes a project for good. Its approvals and sessions go first, so that neither writes to it again. Its runs go last, when no call under way can add one. */
-    public Erased eraseProject(Caller caller, String name) {
+    public EraseResult eraseProject(Caller caller, String name) {
         return eraseProject(caller, name, () -> {});
     }
 
     /** For a replica, where {@code elsewhere} ends the sessions that the others have. */
-    public Erased eraseProject(Caller caller, String name, Runnable elsewhere) {
+    public EraseResult eraseProject(Caller caller, String name, Runnable elsewhere) {
         var project = projects.open(caller, name);
         return erase(
                 () -> {
@@ -248,12 +248,12 @@ public final class Belljar implements AutoCloseable {
     }
 
     /** Removes all that one of an account's users has, for good. */
-    public Erased eraseUser(String account, String user) {
+    public EraseResult eraseUser(String account, String user) {
         return eraseUser(account, user, () -> {});
     }
 
     /** For a replica, where {@code elsewhere} ends the sessions that the others have. */
-    public Erased eraseUser(String account, String user, Runnable elsewhere) {
+    public EraseResult eraseUser(String account, String user, Runnable elsewhere) {
         var caller = new Caller(account, Optional.of(Names.user(user)));
         return erase(
                 () -> {
@@ -269,7 +269,7 @@ public final class Belljar implements AutoCloseable {
     }
 
     /** The code and output go even where the content of files cannot yet. */
-    private Erased erase(Supplier<Erased> files, Runnable records) {
+    private EraseResult erase(Supplier<EraseResult> files, Runnable records) {
         try {
             return store.freeing(files);
         } finally {
@@ -289,7 +289,7 @@ public final class Belljar implements AutoCloseable {
         return runs;
     }
 
-    public Retries retries() {
+    public IdempotentCalls retries() {
         return retries;
     }
 
@@ -312,18 +312,18 @@ public final class Belljar implements AutoCloseable {
     }
 
     /** Passes when a recent real run did, and otherwise throws the {@link dev.belljar.core.BelljarException} to show. */
-    public Sandboxes.Health readiness() {
+    public SandboxPools.Health readiness() {
         return sandboxes.health();
     }
 
     /** The same, and the store must be able to take writes too. */
-    public Sandboxes.Health health() {
+    public SandboxPools.Health health() {
         store.check();
         return readiness();
     }
 
     /** Does all pulling now, and proves the back end with a real run. */
-    public Sandboxes.Health setUp() {
+    public SandboxPools.Health setUp() {
         return sandboxes.setUp();
     }
 

@@ -10,12 +10,12 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.lasting.SandboxLimits;
-import dev.belljar.project.ProjectLimits;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
-import dev.belljar.session.Mode;
 import dev.belljar.session.SessionLimits;
-import dev.belljar.tool.CallLimits;
+import dev.belljar.session.SessionMode;
+import dev.belljar.tool.api.CallLimits;
+import dev.belljar.workspace.path.ProjectLimits;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Collections;
@@ -91,7 +91,7 @@ final class Budget {
                 mostSessions(),
                 settings.get(Options.SESSION_IDLE),
                 Collections.min(List.of(settings.get(Options.MAX_SESSION_TIMEOUT), calls.maxTimeout())),
-                usuallyFull ? Mode.FULL : Mode.RESTRICTED,
+                usuallyFull ? SessionMode.FULL : SessionMode.RESTRICTED,
                 settings.get(Options.ALLOW_FULL_MODE),
                 calls.output(),
                 calls.projectProfile(Language.PYTHON));

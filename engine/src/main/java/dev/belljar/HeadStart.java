@@ -1,8 +1,8 @@
 package dev.belljar;
 
 import dev.belljar.core.Json;
-import dev.belljar.ledger.RunContent;
-import dev.belljar.ledger.RunSummary;
+import dev.belljar.record.RunContent;
+import dev.belljar.record.RunSummary;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.Threads;
 import dev.belljar.sandbox.linux.NativeProvider;

@@ -14,9 +14,9 @@ import dev.belljar.image.DockerArchive;
 import dev.belljar.image.Extras;
 import dev.belljar.image.ImageName;
 import dev.belljar.image.ImageStore;
+import dev.belljar.image.LocalImages;
 import dev.belljar.image.Network;
 import dev.belljar.image.Recipe;
-import dev.belljar.image.Shelf;
 import dev.belljar.image.docker.DockerImages;
 import dev.belljar.sandbox.docker.BuiltReference;
 import java.io.IOException;
@@ -33,7 +33,7 @@ public final class Images {
     private final Settings settings;
     private final Recipe recipe;
     private final Progress progress;
-    private final Shelf shelf;
+    private final LocalImages shelf;
 
     public Images(Settings settings, Progress progress) {
         this(settings, Recipe.toolbox(), progress);
@@ -43,7 +43,7 @@ public final class Images {
         this.settings = settings;
         this.recipe = recipe;
         this.progress = progress;
-        this.shelf = new Shelf(settings.get(Options.DATA));
+        this.shelf = new LocalImages(settings.get(Options.DATA));
     }
 
     /** Builds the toolbox, or an image with the extras that it had and these. Interrupting the thread ends the build. */
@@ -115,7 +115,7 @@ public final class Images {
         var root = path(name);
         try (var engine = docker()) {
             progress.report("Loading " + name + " into the Docker engine. That can take a few minutes.");
-            try (var archive = DockerArchive.open(shelf.find(name).orElseThrow(), Shelf.keep(root))) {
+            try (var archive = DockerArchive.open(shelf.find(name).orElseThrow(), LocalImages.keep(root))) {
                 engine.load(name, archive);
             }
             return BuiltReference.of(name);
@@ -134,7 +134,7 @@ public final class Images {
         partial.toFile().deleteOnExit();
         progress.report("Writing " + name + " to " + file);
         try (var out = Files.newOutputStream(partial);
-                var archive = DockerArchive.open(shelf.find(name).orElseThrow(), Shelf.keep(root))) {
+                var archive = DockerArchive.open(shelf.find(name).orElseThrow(), LocalImages.keep(root))) {
             archive.transferTo(out);
             Files.move(partial, file, ATOMIC_MOVE);
         } catch (IOException e) {
@@ -159,7 +159,7 @@ public final class Images {
 
     private BuiltImage build(ImageStore store, String name, Extras extras, Network network)
             throws IOException, InterruptedException {
-        progress.report("Building " + name + (store instanceof Shelf ? "" : " through Docker"));
+        progress.report("Building " + name + (store instanceof LocalImages ? "" : " through Docker"));
         return store.build(new BuildPlan(name, recipe, extras, network), progress);
     }
 
@@ -171,7 +171,7 @@ public final class Images {
             return docker();
         }
         try {
-            Shelf.proveAbleToBuild();
+            LocalImages.proveAbleToBuild();
             return shelf;
         } catch (IOException e) {
             String why = "A build without Docker needs bubblewrap and user namespaces (see `belljar doctor`), and a"

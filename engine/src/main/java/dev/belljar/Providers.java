@@ -9,7 +9,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.Progress;
 import dev.belljar.image.ImageName;
-import dev.belljar.image.Shelf;
+import dev.belljar.image.LocalImages;
 import dev.belljar.sandbox.BackendProvider;
 import dev.belljar.sandbox.docker.BuiltReference;
 import dev.belljar.sandbox.docker.DockerProvider;
@@ -29,7 +29,7 @@ final class Providers {
 
     static List<BackendProvider> candidates(Settings settings, Budget budget, Progress progress) {
         var choice = settings.get(Options.BACKEND);
-        var shelf = new Shelf(settings.get(Options.DATA));
+        var shelf = new LocalImages(settings.get(Options.DATA));
         var image = settings.find(Options.IMAGE).map(name -> ImageName.parse(name, shelf::has));
         var named = image.orElse(null);
         // Falling back to native would drop the stronger wall that the runtime was named for.
@@ -103,7 +103,7 @@ final class Providers {
     }
 
     /** Empty for the host image. */
-    private static Optional<RootFolder> rootFolder(Optional<ImageName> image, Shelf shelf) {
+    private static Optional<RootFolder> rootFolder(Optional<ImageName> image, LocalImages shelf) {
         var usual = shelf.has(ImageName.TOOLBOX) ? new ImageName.Built(ImageName.TOOLBOX) : new ImageName.Host();
         return switch (image.orElse(usual)) {
             case ImageName.Host _ -> Optional.empty();
@@ -113,7 +113,7 @@ final class Providers {
         };
     }
 
-    private static RootFolder built(String name, Shelf shelf) {
+    private static RootFolder built(String name, LocalImages shelf) {
         if (!shelf.has(name)) {
             throw new NotConfiguredException(
                     NotConfiguredException.Reason.IMAGE_UNAVAILABLE,
@@ -126,8 +126,8 @@ final class Providers {
 
     private static RootFolder kept(String name, Path root) {
         try {
-            var real = Files.isDirectory(root) ? Shelf.keep(root) : root;
-            return new RootFolder(name, real, () -> Shelf.digest(real));
+            var real = Files.isDirectory(root) ? LocalImages.keep(root) : root;
+            return new RootFolder(name, real, () -> LocalImages.digest(real));
         } catch (IOException e) {
             throw new NotConfiguredException(
                     NotConfiguredException.Reason.IMAGE_UNAVAILABLE,

@@ -20,15 +20,15 @@ import dev.belljar.core.Json;
 import dev.belljar.lasting.RunningCommand;
 import dev.belljar.lasting.SandboxSpec;
 import dev.belljar.lasting.User;
-import dev.belljar.ledger.RunFilter;
+import dev.belljar.record.RunFilter;
 import dev.belljar.sandbox.Command;
 import dev.belljar.sandbox.Ending;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.testing.Index;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
 import dev.belljar.tool.Toolset;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -162,7 +162,7 @@ class EgressTest {
                 "code",
                 "import time\ntry:\n exec('''" + fetch(listed) + "''')\nfinally:\n time.sleep(20)"));
         for (var each : List.of(cancellation, new Cancellation())) {
-            var call = new Call(Caller.LOCAL, OutputListener.NONE, each);
+            var call = new ToolCall(Caller.LOCAL, OutputListener.NONE, each);
             assertThatThrownBy(
                             () -> jar.engine().tools().callOnce(ToolNames.CODE_SANDBOX, arguments, call, "key", each))
                     .isInstanceOfSatisfying(
@@ -216,7 +216,7 @@ class EgressTest {
                 assertThat(spec.hints().readOnly()).isFalse();
             });
         }
-        var asked = Call.by(Caller.LOCAL).confirmedBy(proposal -> {
+        var asked = ToolCall.by(Caller.LOCAL).confirmedBy(proposal -> {
             assertThat(proposal.details().get("network").asText()).contains("api.example.com");
             return Optional.of(Decision.NO);
         });
@@ -255,7 +255,7 @@ class EgressTest {
                 .call(
                         tool,
                         Json.MAPPER.valueToTree(arguments),
-                        Call.by(Caller.LOCAL).typed());
+                        ToolCall.by(Caller.LOCAL).typed());
         return Json.parse(Json.bytes(reply.toJson()), "The reply");
     }
 }

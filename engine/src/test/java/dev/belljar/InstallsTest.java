@@ -10,8 +10,8 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Index;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -196,7 +196,7 @@ class InstallsTest {
         all.put("project", project);
         return on.engine()
                 .tools()
-                .call(tool, Json.MAPPER.valueToTree(all), Call.by(Caller.LOCAL))
+                .call(tool, Json.MAPPER.valueToTree(all), ToolCall.by(Caller.LOCAL))
                 .toJson();
     }
 

@@ -9,8 +9,8 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -49,7 +49,7 @@ class PreloadTest {
         assertThat(BENCH.python(code).printed()).isEqualTo("buffered");
         try (var jar = new Jar(Workbench.toolbox().with(Options.CONFIRM, "off"))) {
             var cell = Json.MAPPER.valueToTree(Map.of("code", code, "mode", "full", "persistent", false));
-            var reply = jar.engine().tools().call(ToolNames.PYTHON, cell, Call.by(Caller.LOCAL));
+            var reply = jar.engine().tools().call(ToolNames.PYTHON, cell, ToolCall.by(Caller.LOCAL));
             assertThat(reply.toJson().path("stdout").asText()).isEqualTo("buffered");
         }
     }

@@ -8,7 +8,7 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.testing.OnEveryKind;
-import dev.belljar.tool.Call;
+import dev.belljar.tool.api.ToolCall;
 import java.io.ByteArrayInputStream;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +51,7 @@ class ProgramsTest extends OnEveryKind {
     @Test
     void aStreamedStdinMayBeLongerThanTheArgument() {
         var stdin = new ByteArrayInputStream(new byte[3 * MIB]);
-        var call = new Call(Caller.LOCAL, OutputListener.NONE, new Cancellation(), Optional.of(stdin));
+        var call = new ToolCall(Caller.LOCAL, OutputListener.NONE, new Cancellation(), Optional.of(stdin));
         assertThat(jar.run(Map.of("language", "bash", "code", "wc -c"), call).stdout())
                 .isEqualTo(3 * MIB + "\n");
     }
@@ -91,7 +91,7 @@ class ProgramsTest extends OnEveryKind {
         };
         var result = jar.run(
                 Map.of("language", "bash", "code", "echo begun; sleep 60"),
-                new Call(Caller.LOCAL, cancelOnOutput, cancellation));
+                new ToolCall(Caller.LOCAL, cancelOnOutput, cancellation));
         assertThat(result.endedBy()).isEqualTo(EndedBy.CANCEL);
         assertThat(result.timedOut()).isFalse();
         assertThat(result.stdout()).isEqualTo(heard.toString()).isEqualTo("begun\n");

@@ -7,7 +7,7 @@ import dev.belljar.config.Options;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
+import dev.belljar.tool.api.ToolCall;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -167,6 +167,6 @@ class UnfinishedOutputTest {
 
     private static JsonNode call(String tool, Map<String, String> arguments) {
         return Json.MAPPER.valueToTree(
-                jar.engine().tools().call(tool, Json.MAPPER.valueToTree(arguments), Call.by(Caller.LOCAL)));
+                jar.engine().tools().call(tool, Json.MAPPER.valueToTree(arguments), ToolCall.by(Caller.LOCAL)));
     }
 }

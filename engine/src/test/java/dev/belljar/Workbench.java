@@ -21,7 +21,7 @@ import dev.belljar.sandbox.Program;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagedFile;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.CallLimits;
+import dev.belljar.tool.api.CallLimits;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -1,6 +1,36 @@
 package dev.belljar.cli;
 
 import dev.belljar.HeadStart;
+import dev.belljar.cli.admin.AccountsCommand;
+import dev.belljar.cli.admin.BackupCommand;
+import dev.belljar.cli.admin.ClaimBlobsCommand;
+import dev.belljar.cli.admin.DoctorCommand;
+import dev.belljar.cli.admin.FsckCommand;
+import dev.belljar.cli.admin.ImageCommand;
+import dev.belljar.cli.admin.KeysCommand;
+import dev.belljar.cli.admin.MigrateCommand;
+import dev.belljar.cli.admin.RestoreCommand;
+import dev.belljar.cli.admin.SetupCommand;
+import dev.belljar.cli.admin.UsageCommand;
+import dev.belljar.cli.batch.BatchCommand;
+import dev.belljar.cli.common.Diagnostics;
+import dev.belljar.cli.common.EngineCommand;
+import dev.belljar.cli.files.FilesCommand;
+import dev.belljar.cli.receipts.ExportChainCommand;
+import dev.belljar.cli.receipts.SigningKeyCommand;
+import dev.belljar.cli.receipts.VerifyChainCommand;
+import dev.belljar.cli.receipts.VerifyCommand;
+import dev.belljar.cli.run.ApprovalCommands;
+import dev.belljar.cli.run.CallCommand;
+import dev.belljar.cli.run.GenerateTestsCommand;
+import dev.belljar.cli.run.ReplCommand;
+import dev.belljar.cli.run.RunCommand;
+import dev.belljar.cli.run.RunsCommand;
+import dev.belljar.cli.run.SandboxesCommand;
+import dev.belljar.cli.serve.E2bEnvCommand;
+import dev.belljar.cli.serve.McpCommand;
+import dev.belljar.cli.serve.McpConfigCommand;
+import dev.belljar.cli.serve.ServeCommand;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.core.Version;
@@ -98,7 +128,7 @@ public final class Main {
     }
 
     /** Every command, without the flags of the settings. */
-    static CommandSpec model() {
+    public static CommandSpec model() {
         var line = new CommandLine(new Main());
         COMMANDS.forEach(line::addSubcommand);
         return line.getCommandSpec();

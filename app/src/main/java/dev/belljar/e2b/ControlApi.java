@@ -8,8 +8,8 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Text;
 import dev.belljar.lasting.LastingSandboxes;
-import dev.belljar.lasting.Registry;
 import dev.belljar.lasting.SandboxInfo;
+import dev.belljar.lasting.SandboxRegistry;
 import dev.belljar.lasting.SandboxSpec;
 import dev.belljar.lasting.Snapshots;
 import java.io.IOException;
@@ -32,18 +32,18 @@ final class ControlApi {
     private static final int MOST_FORKS = 20;
 
     private final LastingSandboxes sandboxes;
-    private final Shapes shapes;
+    private final SandboxJson shapes;
 
     ControlApi(LastingSandboxes sandboxes, String domain) {
         this.sandboxes = sandboxes;
-        this.shapes = new Shapes(sandboxes.limits(), domain);
+        this.shapes = new SandboxJson(sandboxes.limits(), domain);
     }
 
     static boolean takes(String path) {
         return !path.startsWith("/v1/") && TAKEN.matcher(path).matches();
     }
 
-    void answer(Call call) throws IOException {
+    void answer(E2bExchange call) throws IOException {
         var caller = call.gate().identify();
         var route = TAKEN.matcher(call.path());
         if (!route.matches()) {
@@ -54,15 +54,15 @@ final class ControlApi {
         switch (route.group(1)) {
             case "sandboxes" -> sandboxes(call, caller, rest, body);
             case "snapshots" -> listSnapshots(call, caller);
-            case "templates" -> templates(call, caller, Call.decode(rest));
+            case "templates" -> templates(call, caller, E2bExchange.decode(rest));
             case "volumes", "volumecontent" ->
-                throw Refused.notOffered(
+                throw E2bException.notOffered(
                         "volumes", "The metadata " + SandboxSpec.PROJECT + " puts a project at /work.");
-            default -> throw Refused.notOffered(route.group(1), "");
+            default -> throw E2bException.notOffered(route.group(1), "");
         }
     }
 
-    private void sandboxes(Call call, Caller caller, String rest, byte[] body) throws IOException {
+    private void sandboxes(E2bExchange call, Caller caller, String rest, byte[] body) throws IOException {
         String[] parts = rest.split("/", 2);
         String id = parts[0];
         if (id.isEmpty() && call.method().equals("POST")) {
@@ -81,13 +81,14 @@ final class ControlApi {
         }
     }
 
-    private void act(Call call, Caller caller, String id, String action, Fields asked) throws IOException {
+    private void act(E2bExchange call, Caller caller, String id, String action, Fields asked) throws IOException {
         call.noContent();
         switch (action) {
             case "DELETE " -> sandboxes.kill(caller, id);
             case "POST connect", "POST resume" -> {
                 if (asked.has("cpuCount") || asked.has("memoryMB")) {
-                    throw Refused.notOffered("resizing", "Make a snapshot, and a sandbox of the new size from that.");
+                    throw E2bException.notOffered(
+                            "resizing", "Make a snapshot, and a sandbox of the new size from that.");
                 }
                 boolean resumed = sandboxes.connect(caller, id, asked.seconds("timeout"), asked.flag("memory", true));
                 call.reply(
@@ -108,18 +109,18 @@ final class ControlApi {
             case "POST snapshots" ->
                 call.reply(
                         201,
-                        Shapes.snapshot(sandboxes.snapshot(
+                        SandboxJson.snapshot(sandboxes.snapshot(
                                 caller, id, asked.text("name").filter(name -> !name.isEmpty()))));
             case "GET metrics" -> metrics(call, caller, id);
             case "PUT network" ->
-                sandboxes.change(caller, id, spec -> spec.with(Shapes.rules(asked, asked, spec.network())));
+                sandboxes.change(caller, id, spec -> spec.with(SandboxJson.rules(asked, asked, spec.network())));
             case "PUT paused-retention" ->
-                sandboxes.change(caller, id, spec -> spec.retainedFor(Shapes.retention(asked)));
+                sandboxes.change(caller, id, spec -> spec.retainedFor(SandboxJson.retention(asked)));
             default -> throw call.noRoute();
         }
     }
 
-    private void metrics(Call call, Caller caller, String id) throws IOException {
+    private void metrics(E2bExchange call, Caller caller, String id) throws IOException {
         long start =
                 call.query("start").map(value -> Fields.number("start", value)).orElse(0L);
         long end = call.query("end").map(value -> Fields.number("end", value)).orElse(Long.MAX_VALUE);
@@ -131,11 +132,11 @@ final class ControlApi {
         call.reply(200, array(samples, sample -> shapes.sample(spec, sample)));
     }
 
-    private void list(Call call, Caller caller) throws IOException {
+    private void list(E2bExchange call, Caller caller) throws IOException {
         // The SDKs escape each name and value once more than the parameter needs.
         var metadata = new HashMap<String, String>();
-        Call.pairs(call.query("metadata").orElse(""))
-                .forEach((key, value) -> metadata.put(Call.decode(key), Call.decode(value)));
+        E2bExchange.pairs(call.query("metadata").orElse(""))
+                .forEach((key, value) -> metadata.put(E2bExchange.decode(key), E2bExchange.decode(value)));
         String usual = call.path().startsWith("/v2") ? "running,paused" : "running";
         var states = List.of(call.query("state").orElse(usual).split(",", -1));
         if (!List.of("running", "paused").containsAll(states)) {
@@ -145,16 +146,16 @@ final class ControlApi {
         var since = call.query("startedAfter")
                 .map(text -> time("startedAfter", text))
                 .orElse(Instant.MIN);
-        Predicate<SandboxInfo> wanted = info -> states.contains(Shapes.state(info))
+        Predicate<SandboxInfo> wanted = info -> states.contains(SandboxJson.state(info))
                 && info.spec().metadata().entrySet().containsAll(metadata.entrySet())
                 && template.map(info.spec().template()::equals).orElse(true)
                 && !info.startedAt().isBefore(since);
-        var query =
-                new Registry.Query(wanted, call.query("order").orElse("").equals("asc"), cursor(call), limit(call) + 1);
+        var query = new SandboxRegistry.Query(
+                wanted, call.query("order").orElse("").equals("asc"), cursor(call), limit(call) + 1);
         page(call, sandboxes.registry().list(caller, query), SandboxInfo::startedAt, shapes::listed);
     }
 
-    private void listSnapshots(Call call, Caller caller) throws IOException {
+    private void listSnapshots(E2bExchange call, Caller caller) throws IOException {
         if (!call.method().equals("GET")) {
             throw call.noRoute();
         }
@@ -166,10 +167,10 @@ final class ControlApi {
                                         || snapshot.id().startsWith(given + ":"))
                                 .orElse(true);
         var found = sandboxes.snapshots().list(caller, wanted, cursor(call), limit(call) + 1);
-        page(call, found, Snapshots.Snapshot::createdAt, Shapes::snapshot);
+        page(call, found, Snapshots.Snapshot::createdAt, SandboxJson::snapshot);
     }
 
-    private void templates(Call call, Caller caller, String rest) throws IOException {
+    private void templates(E2bExchange call, Caller caller, String rest) throws IOException {
         String name = rest.replaceFirst("^aliases/", "");
         if (call.method().equals("GET") && !name.equals(rest)) {
             requireTemplate(sandboxes.hasTemplate(caller, name), name);
@@ -178,7 +179,7 @@ final class ControlApi {
             requireTemplate(sandboxes.snapshots().delete(caller, rest), rest);
             call.noContent();
         } else {
-            throw Refused.notOffered(
+            throw E2bException.notOffered(
                     "template builds",
                     "Give a snapshot the template's name, or build an image with `belljar image build NAME`.");
         }
@@ -191,7 +192,8 @@ final class ControlApi {
     }
 
     /** @param found has one more than the page, if there is more */
-    private static <T> void page(Call call, List<T> found, Function<T, Instant> position, Function<T, JsonNode> shape)
+    private static <T> void page(
+            E2bExchange call, List<T> found, Function<T, Instant> position, Function<T, JsonNode> shape)
             throws IOException {
         var shown = found.subList(0, Math.min(found.size(), limit(call)));
         if (shown.size() < found.size()) {
@@ -201,7 +203,7 @@ final class ControlApi {
         call.reply(200, array(shown, shape));
     }
 
-    private static int limit(Call call) {
+    private static int limit(E2bExchange call) {
         long asked =
                 call.query("limit").map(value -> Fields.number("limit", value)).orElse((long) MOST_LISTED);
         if (asked < 1) {
@@ -210,7 +212,7 @@ final class ControlApi {
         return (int) Math.min(asked, MOST_LISTED);
     }
 
-    private static Optional<Instant> cursor(Call call) {
+    private static Optional<Instant> cursor(E2bExchange call) {
         return call.query("nextToken").map(text -> time("nextToken", text));
     }
 

@@ -59,7 +59,7 @@ public final class E2b {
     }
 
     public void answer(Gate gate) {
-        var call = new Call(gate);
+        var call = new E2bExchange(gate);
         try {
             dispatch(call);
         } catch (IOException | RuntimeException e) {
@@ -69,12 +69,12 @@ public final class E2b {
         }
     }
 
-    private void dispatch(Call call) throws IOException {
+    private void dispatch(E2bExchange call) throws IOException {
         var request = call.request();
         var named = portHost.matcher(host(request));
         if (named.matches()) {
             int port = Integer.parseInt(named.group(1));
-            var entrance = new Entrance(sandboxes, call, Optional.of(named.group(2)));
+            var entrance = new SandboxAuth(sandboxes, call, Optional.of(named.group(2)));
             if (port == ENVD_PORT || port == INTERPRETER_PORT) {
                 serve(entrance, call, port);
             } else {
@@ -85,7 +85,7 @@ public final class E2b {
         var id = call.header(ID_HEADER);
         // A signed URL is meant for other sites' pages.
         boolean signed = call.path().equals(FileTransfers.PATH)
-                && call.query(Entrance.SIGNATURE).isPresent();
+                && call.query(SandboxAuth.SIGNATURE).isPresent();
         if (!signed && !host(request).equals("api" + suffix)) {
             call.gate().checkSite();
         }
@@ -98,15 +98,15 @@ public final class E2b {
             throw new BelljarException(
                     ErrorCode.FORBIDDEN, "A sandbox's own servers answer only at their own host names: see get_host.");
         }
-        serve(new Entrance(sandboxes, call, id), call, Integer.parseInt(port));
+        serve(new SandboxAuth(sandboxes, call, id), call, Integer.parseInt(port));
     }
 
-    private static void serve(Entrance entrance, Call call, int port) throws IOException {
+    private static void serve(SandboxAuth entrance, E2bExchange call, int port) throws IOException {
         String path = call.path();
         if (path.equals("/health")) {
             entrance.health();
         } else if (port == INTERPRETER_PORT) {
-            entrance.withEitherToken((sandbox, body) -> new Interpreter(sandbox, call).answer(body));
+            entrance.withEitherToken((sandbox, body) -> new InterpreterApi(sandbox, call).answer(body));
         } else if (path.equals(FileTransfers.PATH)) {
             FileTransfers.serve(entrance, call);
         } else if (path.equals(ProcessService.PREFIX + "StreamInput")) {

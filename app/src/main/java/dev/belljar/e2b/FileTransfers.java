@@ -16,15 +16,15 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
 /** envd's downloads and uploads. Each is passed through a piece at a time. */
-record FileTransfers(LastingSandbox sandbox, Call call) {
+record FileTransfers(LastingSandbox sandbox, E2bExchange call) {
     static final String PATH = "/files";
 
     private static final String METADATA = "x-metadata-";
     private static final Pattern RANGE = Pattern.compile("bytes=(\\d{1,18})?-(\\d{1,18})?");
     private static final int CHUNK = 64 << 10;
 
-    static void serve(Entrance entrance, Call call) throws IOException {
-        if (call.query(Entrance.SIGNATURE).isPresent()) {
+    static void serve(SandboxAuth entrance, E2bExchange call) throws IOException {
+        if (call.query(SandboxAuth.SIGNATURE).isPresent()) {
             // The URL is the whole credential, so any page that has it may use it.
             call.response().setHeader("Access-Control-Allow-Origin", "*");
             call.response().setHeader("Access-Control-Allow-Headers", "*");

@@ -14,7 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 
 /** envd's file operations and watchers. A helper in the sandbox does each, and writes the reply. */
-record FilesystemService(LastingSandbox sandbox, Call call) {
+record FilesystemService(LastingSandbox sandbox, E2bExchange call) {
     static final String PREFIX = "/filesystem.Filesystem/";
 
     private static final int PIECE = 64 << 10;
@@ -55,7 +55,7 @@ record FilesystemService(LastingSandbox sandbox, Call call) {
     private void read(String operation, JsonNode request) throws IOException {
         try (var helper = sandbox.read(operation, request, call.cancellation())) {
             var _ = helper.answer();
-            call.begin(200, Call.JSON);
+            call.begin(200, E2bExchange.JSON);
             helper.transferTo(call.response().getOutputStream());
         }
     }
@@ -110,7 +110,7 @@ record FilesystemService(LastingSandbox sandbox, Call call) {
                         ErrorCode.TOO_LARGE,
                         "The watcher has ended: its folder changed faster than its events were read.");
             }
-            var out = call.stream(Call.JSON, Duration.ofHours(1), new byte[] {' '});
+            var out = call.stream(E2bExchange.JSON, Duration.ofHours(1), new byte[] {' '});
             out.send(piece, false);
             while (piece.length > 0 && !Helper.endsLine(piece)) {
                 piece = watcher.line(PIECE);

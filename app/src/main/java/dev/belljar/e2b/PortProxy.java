@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.belljar.lasting.SandboxInfo;
 import dev.belljar.sandbox.Alarm;
-import dev.belljar.sandbox.Connection;
 import dev.belljar.sandbox.GuestFailure;
+import dev.belljar.sandbox.GuestSocket;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,7 +22,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Passes one request, or one WebSocket, to a server on a sandbox's own loopback. */
-record PortProxy(Entrance entrance, Call call, int port) {
+record PortProxy(SandboxAuth entrance, E2bExchange call, int port) {
     /** How long a stream that is not a request's may be silent. */
     static final Duration IDLE = Duration.ofHours(1);
 
@@ -38,7 +38,7 @@ record PortProxy(Entrance entrance, Call call, int port) {
             "expect",
             "host",
             "belljar-tunnel",
-            Entrance.TRAFFIC_TOKEN.toLowerCase(Locale.ROOT));
+            SandboxAuth.TRAFFIC_TOKEN.toLowerCase(Locale.ROOT));
 
     private static final int CHUNK = 16 << 10;
 
@@ -50,7 +50,7 @@ record PortProxy(Entrance entrance, Call call, int port) {
         var info = entrance.byHostName();
         var gate = call.gate();
         if (port < 1 || port > 0xFFFF) {
-            throw Refused.portClosed(info.id(), port);
+            throw E2bException.portClosed(info.id(), port);
         }
         boolean tunnelled = gate.isFromReplica() && call.header(Gate.TUNNEL).isPresent();
         boolean upgrades = call.method().equals("GET")
@@ -139,11 +139,11 @@ record PortProxy(Entrance entrance, Call call, int port) {
         }
     }
 
-    private Connection connect(SandboxInfo info) throws IOException {
+    private GuestSocket connect(SandboxInfo info) throws IOException {
         try {
             return entrance.open(info).connect(port);
         } catch (GuestFailure e) {
-            throw Refused.portClosed(info.id(), port);
+            throw E2bException.portClosed(info.id(), port);
         }
     }
 

@@ -17,7 +17,7 @@ final class PortResponse implements HttpParser.ResponseHandler {
     private static final int MAX_HEAD = 7 << 10;
     private static final int CHUNK = 32 << 10;
 
-    private final Call call;
+    private final E2bExchange call;
     private final List<HttpField> fields = new ArrayList<>();
     private final ByteArrayOutputStream content = new ByteArrayOutputStream();
     private int status;
@@ -25,7 +25,7 @@ final class PortResponse implements HttpParser.ResponseHandler {
     private boolean isComplete;
     private boolean isBroken;
 
-    PortResponse(Call call) {
+    PortResponse(E2bExchange call) {
         this.call = call;
     }
 
@@ -44,7 +44,7 @@ final class PortResponse implements HttpParser.ResponseHandler {
             }
             var _ = parser.parseNext(rest);
             if (isBroken || (parser.isAtEOF() && !isComplete)) {
-                throw Refused.badGateway("The server in the sandbox gave no valid HTTP response.");
+                throw E2bException.badGateway("The server in the sandbox gave no valid HTTP response.");
             } else if (isComplete && status < 200) {
                 parser.reset();
                 parser.setHeadResponse(call.method().equals("HEAD"));

@@ -20,7 +20,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** envd's commands and terminals. */
-record ProcessService(LastingSandbox sandbox, Call call) {
+record ProcessService(LastingSandbox sandbox, E2bExchange call) {
     static final String PREFIX = "/process.Process/";
 
     private static final Map<String, Integer> SIGNALS = Map.of("SIGNAL_SIGKILL", 9, "SIGNAL_SIGTERM", 15);
@@ -162,7 +162,7 @@ record ProcessService(LastingSandbox sandbox, Call call) {
 
     /** One client's view of a command. */
     private final class Events implements RunningCommand.Listener {
-        private final Streamed out = Rpc.stream(call, event("keepalive", Json.object()));
+        private final StreamedResponse out = Rpc.stream(call, event("keepalive", Json.object()));
         private final CompletableFuture<Boolean> over = new CompletableFuture<>();
         private volatile boolean onTerminal;
 

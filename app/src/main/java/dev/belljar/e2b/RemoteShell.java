@@ -96,7 +96,7 @@ public final class RemoteShell implements AutoCloseable {
     /** False once the shell has ended. */
     private boolean tell(String method, ObjectNode request) {
         request.putObject("process").put("pid", pid.join());
-        try (var reply = send(method, Call.JSON, Json.bytes(request))) {
+        try (var reply = send(method, E2bExchange.JSON, Json.bytes(request))) {
             return reply.readAllBytes().length > 0;
         } catch (IOException | BelljarException e) {
             return false;
@@ -107,7 +107,7 @@ public final class RemoteShell implements AutoCloseable {
         var request = HttpRequest.newBuilder(URI.create(url + ProcessService.PREFIX + method))
                 .header("Content-Type", type)
                 .header(E2b.ID_HEADER, sandbox.id())
-                .header(Entrance.TOKEN, sandbox.token())
+                .header(SandboxAuth.TOKEN, sandbox.token())
                 .POST(HttpRequest.BodyPublishers.ofByteArray(body));
         try {
             var reply = client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());

@@ -28,7 +28,7 @@ final class Rpc {
     private Rpc() {}
 
     /** A request's one message. */
-    static Fields message(Call call, byte[] body) throws IOException {
+    static Fields message(E2bExchange call, byte[] body) throws IOException {
         if (!call.method().equals("POST")) {
             throw call.noRoute();
         }
@@ -51,7 +51,7 @@ final class Rpc {
         return Optional.of(Fields.parse(json));
     }
 
-    static Streamed stream(Call call, JsonNode keepAlive) {
+    static StreamedResponse stream(E2bExchange call, JsonNode keepAlive) {
         long seconds = call.header("Keepalive-Ping-Interval")
                 .map(value -> Fields.number("Keepalive-Ping-Interval", value))
                 .orElse(USUAL_QUIET_SECONDS);
@@ -70,7 +70,7 @@ final class Rpc {
         return frame(LAST, Json.object().set("error", error(code, message)));
     }
 
-    static Optional<Duration> timeout(Call call) {
+    static Optional<Duration> timeout(E2bExchange call) {
         return call.header("Connect-Timeout-Ms")
                 .map(value -> Fields.number("Connect-Timeout-Ms", value))
                 .filter(millis -> millis > 0)
@@ -79,7 +79,7 @@ final class Rpc {
     }
 
     /** From {@code Authorization: Basic}, whose password is empty. */
-    static User user(Call call) {
+    static User user(E2bExchange call) {
         String name = call.header("Authorization")
                 .filter(value -> value.startsWith("Basic "))
                 .map(value -> new String(Fields.base64("Authorization", value.substring(6)), UTF_8))
@@ -87,7 +87,7 @@ final class Rpc {
         return User.named(name.split(":", -1)[0]);
     }
 
-    static void refuse(Call call, BelljarException refusal, boolean inFrames) throws IOException {
+    static void refuse(E2bExchange call, BelljarException refusal, boolean inFrames) throws IOException {
         String code = switch (refusal.code()) {
             case INVALID_ARGUMENT -> "invalid_argument";
             case UNAUTHORIZED -> "unauthenticated";

@@ -7,7 +7,7 @@ import dev.belljar.e2b.E2b;
 import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.operation.Monitor;
 import dev.belljar.peer.PeerPort;
-import dev.belljar.tool.RunCode;
+import dev.belljar.sandboxfusion.RunCode;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import jakarta.servlet.DispatcherType;
@@ -55,11 +55,11 @@ public final class ApiServer {
                         Exchange.refused(monitor, new Monitor.Origin("POST", "/mcp", caller.account()), refusal));
         var bodies = new Bodies(belljar.tools().maxRequestSize(), settings);
         belljar.admission().keepLastPlace();
-        var backlog = new Backlog(
+        var backlog = new ReplyBacklog(
                 settings.get(Options.MAX_OUTPUT), belljar.admission().queue());
-        var connections = new Connections(belljar.keys(), settings);
-        var callers = new Callers(belljar.keys(), connections, backlog);
-        var sites = new Sites(settings, listener);
+        var connections = new ConnectionLimits(belljar.keys(), settings);
+        var callers = new Authenticator(belljar.keys(), connections, backlog);
+        var sites = new OriginGuard(settings, listener);
         var e2b = E2bGate.filter(
                 new E2b(belljar.lasting(), settings, listener.port()),
                 new E2bGate.Parts(

@@ -8,9 +8,9 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
+import dev.belljar.grading.BatchRequest;
 import dev.belljar.grading.Grader;
 import dev.belljar.grading.JobFile;
-import dev.belljar.grading.Request;
 import io.javalin.http.Context;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -55,7 +55,7 @@ final class BatchRoute {
         }
     }
 
-    private static Request request(Context context, Caller caller) {
+    private static BatchRequest request(Context context, Caller caller) {
         if (CallHeaders.idempotencyKey(context.req()).isPresent()) {
             throw new BelljarException(
                     ErrorCode.INVALID_ARGUMENT,
@@ -63,11 +63,11 @@ final class BatchRoute {
                             + " the jobs that have no result.");
         }
         var query = new QueryValues(context, "jobs", "include_output", "record");
-        return new Request(
+        return new BatchRequest(
                 caller,
-                query.number("jobs", 1, Request.MAX_PARALLELISM)
+                query.number("jobs", 1, BatchRequest.MAX_PARALLELISM)
                         .map(Long::intValue)
-                        .orElseGet(Request::usualParallelism),
+                        .orElseGet(BatchRequest::usualParallelism),
                 query.flag("include_output"),
                 query.flag("record"),
                 new Cancellation());
@@ -85,7 +85,7 @@ final class BatchRoute {
     }
 
     /** The status has left, so a batch that ends early says that in a last line, which has no line number. */
-    private void grade(JobFile jobs, Request request, Exchange exchange, HttpServletResponse response) {
+    private void grade(JobFile jobs, BatchRequest request, Exchange exchange, HttpServletResponse response) {
         try {
             try {
                 grader.grade(jobs, _ -> true, request, result -> send(response, result));

@@ -108,7 +108,7 @@ final class Bodies {
             this.taking = taking;
             this.request = request;
             this.room = room;
-            this.account = Callers.account(request).orElseThrow();
+            this.account = Authenticator.account(request).orElseThrow();
             requireFits(request.getContentLengthLong());
             hold(room.least());
         }

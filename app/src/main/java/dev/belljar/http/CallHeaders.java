@@ -3,7 +3,7 @@ package dev.belljar.http;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.ledger.Retries;
+import dev.belljar.record.IdempotentCalls;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Collections;
@@ -28,7 +28,7 @@ final class CallHeaders {
 
     /** The header's specification has the key in quotation marks, and most clients send it bare. */
     static Optional<String> idempotencyKey(HttpServletRequest request) {
-        return Callers.single(request, KEY).map(key -> key.replaceFirst("^\"(.*)\"$", "$1"));
+        return Authenticator.single(request, KEY).map(key -> key.replaceFirst("^\"(.*)\"$", "$1"));
     }
 
     /** For a route that would do its work again at a retry, where the header's sender expects that it will not. */
@@ -41,7 +41,7 @@ final class CallHeaders {
         }
     }
 
-    static JsonNode mark(HttpServletResponse response, Retries.Outcome outcome) {
+    static JsonNode mark(HttpServletResponse response, IdempotentCalls.Outcome outcome) {
         if (outcome.replayed()) {
             response.setHeader(REPLAYED, "true");
         }

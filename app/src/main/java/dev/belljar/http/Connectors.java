@@ -31,7 +31,7 @@ import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.slf4j.LoggerFactory;
 
 /** Jetty's connectors: the public port, plain or with TLS, and a replica's port for the others. */
-record Connectors(Server server, Settings settings, Connections connections) {
+record Connectors(Server server, Settings settings, ConnectionLimits connections) {
     static final String PEERS = "peers";
     static final Duration STOP_IDLE = Duration.ofMillis(100);
 
@@ -56,7 +56,7 @@ record Connectors(Server server, Settings settings, Connections connections) {
         var patience = settings.get(Options.CLIENT_TIMEOUT);
         add("public", listener.channel(), listener.certificate().map(this::renewing), patience, http());
         peers.ifPresent(port -> {
-            var visitors = new Visitors(server.getScheduler());
+            var visitors = new PeerRequests(server.getScheduler());
             var http = http();
             http.addCustomizer(visitors);
             server.addBean(visitors);
@@ -84,7 +84,7 @@ record Connectors(Server server, Settings settings, Connections connections) {
             HttpConfiguration http) {
         var deadline = new HeaderDeadline(patience, server.getScheduler());
         http.addCustomizer(deadline);
-        var heads = new Heads(http);
+        var heads = new HeaderLimits(http);
         // On the factory and not the connector, where they would hear of a connection with TLS twice.
         heads.addBean(deadline);
         heads.addBean(connections);

@@ -10,7 +10,7 @@ import java.io.IOException;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.jspecify.annotations.Nullable;
 
-/** A response that is in its account's {@link Backlog} while it may be waiting for the client. */
+/** A response that is in its account's {@link ReplyBacklog} while it may be waiting for the client. */
 final class CountedResponse extends HttpServletResponseWrapper {
     /** Less than this stays in Jetty's buffer until it is flushed. */
     private static final int SMALL = 16 << 10;
@@ -22,19 +22,19 @@ final class CountedResponse extends HttpServletResponseWrapper {
         void run() throws IOException;
     }
 
-    private final Backlog backlog;
+    private final ReplyBacklog backlog;
     private final HttpServletRequest request;
     private long written;
     private @Nullable Runnable held;
 
-    private CountedResponse(Backlog backlog, HttpServletRequest request, HttpServletResponse response) {
+    private CountedResponse(ReplyBacklog backlog, HttpServletRequest request, HttpServletResponse response) {
         super(response);
         this.backlog = backlog;
         this.request = request;
     }
 
     /** For every request, so that no route can be left out. */
-    static Filter filter(Backlog backlog) {
+    static Filter filter(ReplyBacklog backlog) {
         return (request, response, chain) -> {
             var counted = new CountedResponse(backlog, (HttpServletRequest) request, (HttpServletResponse) response);
             try {
@@ -101,7 +101,7 @@ final class CountedResponse extends HttpServletResponseWrapper {
 
     /** A reply is in the heap between its writes too, so it counts until it is flushed or complete. */
     private void hold() {
-        var account = Callers.account(request);
+        var account = Authenticator.account(request);
         if (held == null && account.isPresent() && !RAW_FILE.equals(getContentType())) {
             var client = ServletContextRequest.getServletContextRequest(request)
                     .getConnectionMetaData()

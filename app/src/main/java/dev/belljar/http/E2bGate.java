@@ -11,7 +11,6 @@ import dev.belljar.e2b.Gate;
 import dev.belljar.peer.Peers;
 import dev.belljar.replica.Owned;
 import dev.belljar.replica.Replicas;
-import dev.belljar.session.Answer;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
@@ -32,8 +31,8 @@ final class E2bGate implements Gate {
 
     /** What the server's other routes use. */
     record Parts(
-            Callers callers,
-            Sites sites,
+            Authenticator callers,
+            OriginGuard sites,
             Bodies bodies,
             Admission admission,
             Drain drain,
@@ -93,7 +92,7 @@ final class E2bGate implements Gate {
 
     @Override
     public Caller identify() {
-        var key = Callers.single(request, KEY_HEADER).map(Keys::fromE2b);
+        var key = Authenticator.single(request, KEY_HEADER).map(Keys::fromE2b);
         var caller = parts.callers().identify(key.isEmpty() ? request : bearing(key.get()), Scope.TOOLS);
         enter(caller, true);
         return caller;

@@ -5,7 +5,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.operation.Monitor;
-import dev.belljar.replica.Elsewhere;
+import dev.belljar.replica.OwnedElsewhere;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -42,7 +42,7 @@ final class Exchange {
         this.route = route;
         this.endPoint = request.getConnectionMetaData().getConnection().getEndPoint();
         this.socket = (SocketChannel) Connectors.network(endPoint).getTransport();
-        this.fromReplica = Visitors.includes(request);
+        this.fromReplica = PeerRequests.includes(request);
     }
 
     static Exchange begin(HttpServletRequest request, String route) {
@@ -69,7 +69,7 @@ final class Exchange {
         if (!gone && (refusal != null || (status >= 400 && !relayed))) {
             refused(monitor, origin, refusal != null ? refusal : Errors.ofStatus(status, null));
         }
-        if (Visitors.includes(request)) {
+        if (PeerRequests.includes(request)) {
             return;
         }
         monitor.answered(
@@ -80,7 +80,7 @@ final class Exchange {
 
     /** Leaves out the refusals that never reach a client, and those that another replica has counted. */
     static void refused(Monitor monitor, Monitor.Origin origin, BelljarException refusal) {
-        if (!(refusal instanceof Elsewhere || refusal instanceof Relayed)) {
+        if (!(refusal instanceof OwnedElsewhere || refusal instanceof RelayedRefusal)) {
             monitor.refused(origin, refusal);
         }
     }

@@ -7,17 +7,17 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Sha256;
-import dev.belljar.ledger.Retries;
-import dev.belljar.project.ChangedFile;
-import dev.belljar.project.OpenFile;
-import dev.belljar.project.Project;
-import dev.belljar.project.ProjectPath;
-import dev.belljar.project.Projects;
-import dev.belljar.project.Written;
-import dev.belljar.tool.Drafts;
-import dev.belljar.tool.FileAddress;
-import dev.belljar.tool.PercentCoding;
-import dev.belljar.tool.WrittenReply;
+import dev.belljar.record.IdempotentCalls;
+import dev.belljar.tool.api.DraftReplies;
+import dev.belljar.tool.api.FileAddress;
+import dev.belljar.tool.api.PercentCoding;
+import dev.belljar.tool.api.WrittenReply;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.Projects;
+import dev.belljar.workspace.WriteResult;
+import dev.belljar.workspace.path.ProjectPath;
+import dev.belljar.workspace.versions.ChangedFile;
+import dev.belljar.workspace.versions.OpenFile;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import jakarta.servlet.http.HttpServletRequest;
@@ -45,11 +45,11 @@ final class FileRoutes {
             List.of("If-Match", "If-None-Match", "If-Unmodified-Since", "Content-Range", "Content-Encoding");
 
     private interface Change {
-        Written make(Project project) throws IOException;
+        WriteResult make(Project project) throws IOException;
     }
 
     private final Projects projects;
-    private final Retries retries;
+    private final IdempotentCalls retries;
     private final Bodies bodies;
 
     FileRoutes(Belljar belljar, Bodies bodies) {
@@ -105,7 +105,7 @@ final class FileRoutes {
             var file = outcome.reply();
             String sha256 = file.path("sha256").asText();
             if (outcome.replayed() && !hasHash(body, file.path("size").asLong(), sha256)) {
-                throw Retries.reused();
+                throw IdempotentCalls.reused();
             }
             identify(context.res(), file.path("version").asInt(), sha256);
             boolean created = file.path("change").asText().equals(ChangedFile.Change.CREATED.wireName());
@@ -113,11 +113,12 @@ final class FileRoutes {
         }
     }
 
-    private Retries.Outcome change(Context context, Caller caller, Project project, ProjectPath path, Change change)
-            throws IOException {
+    private IdempotentCalls.Outcome change(
+            Context context, Caller caller, Project project, ProjectPath path, Change change) throws IOException {
         var key = CallHeaders.idempotencyKey(context.req());
         if (key.isEmpty()) {
-            return new Retries.Outcome(WrittenReply.of(change.make(project)).toJson(), false);
+            return new IdempotentCalls.Outcome(
+                    WrittenReply.of(change.make(project)).toJson(), false);
         }
         var request = Json.object()
                 .put("method", context.method().name())
@@ -127,7 +128,7 @@ final class FileRoutes {
         try (var _ = Exchange.of(context.req()).onStop(stopped::cancel)) {
             return retries.once(caller, key.get(), request, stopped, claim -> {
                 try {
-                    return WrittenReply.of(change.make(Drafts.keptFor(claim, project)))
+                    return WrittenReply.of(change.make(DraftReplies.keptFor(claim, project)))
                             .toJson();
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);

@@ -13,11 +13,11 @@ import dev.belljar.mcp.Routing;
 import dev.belljar.peer.PeerClient;
 import dev.belljar.peer.PeerClient.Reader;
 import dev.belljar.peer.Peers;
-import dev.belljar.replica.Elsewhere;
 import dev.belljar.replica.Owned;
+import dev.belljar.replica.OwnedElsewhere;
 import dev.belljar.replica.Replica;
+import dev.belljar.replica.ReplicaUnreachable;
 import dev.belljar.replica.Replicas;
-import dev.belljar.replica.Unreached;
 import io.javalin.http.Context;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -80,7 +80,7 @@ record Forwarder(Replicas replicas, Optional<Peers> peers, HttpServletRequest re
         boolean hasBody = Bodies.isUnread(request);
         Runnable requireUnsent = () -> {
             if (hasBody && sent.get()) {
-                throw new BelljarException(ErrorCode.UNAVAILABLE, new Elsewhere().getMessage());
+                throw new BelljarException(ErrorCode.UNAVAILABLE, new OwnedElsewhere().getMessage());
             }
         };
         Consumer<Request> fill = copy -> {
@@ -205,7 +205,7 @@ record Forwarder(Replicas replicas, Optional<Peers> peers, HttpServletRequest re
                                 return client(replica)
                                         .send(sent -> copy(sent, new byte[0]), cancellation, Forwarder::json);
                             } catch (IOException e) {
-                                throw new Unreached("it stopped answering", false, e);
+                                throw new ReplicaUnreachable("it stopped answering", false, e);
                             }
                         })
                         .stream())
@@ -247,11 +247,11 @@ record Forwarder(Replicas replicas, Optional<Peers> peers, HttpServletRequest re
                 if (answer.isPresent()) {
                     return answer.get();
                 }
-            } catch (Elsewhere e) {
+            } catch (OwnedElsewhere e) {
                 // Two first calls met, or the owner has let go. Look again.
             }
         }
-        throw new Elsewhere();
+        throw new OwnedElsewhere();
     }
 
     /** A stopping replica lets go of what is asked for, so that the sender can take it over. */
@@ -266,24 +266,24 @@ record Forwarder(Replicas replicas, Optional<Peers> peers, HttpServletRequest re
             if (owned.flatMap(Owned::owner).isEmpty()) {
                 return here.get();
             }
-        } catch (Elsewhere e) {
+        } catch (OwnedElsewhere e) {
             // It moved just now.
         }
         throw moved();
     }
 
-    private Elsewhere moved() {
+    private OwnedElsewhere moved() {
         response.setHeader(MOVED, "true");
-        return new Elsewhere();
+        return new OwnedElsewhere();
     }
 
     private <T> T send(Replica replica, Consumer<Request> fill, Cancellation cancellation, Reader<T> reader)
-            throws Unreached {
+            throws ReplicaUnreachable {
         try {
             return client(replica).send(fill, cancellation, (reply, body) -> {
                 if (reply.getHeaders().contains(MOVED)) {
                     body.transferTo(OutputStream.nullOutputStream());
-                    throw new Elsewhere();
+                    throw new OwnedElsewhere();
                 }
                 return reader.read(reply, body);
             });
@@ -306,7 +306,7 @@ record Forwarder(Replicas replicas, Optional<Peers> peers, HttpServletRequest re
         try {
             var _ = client(replica)
                     .send(sent -> copy(sent, body), new Cancellation(), (_, reply) -> reply.readAllBytes());
-        } catch (Unreached | IOException e) {
+        } catch (ReplicaUnreachable | IOException e) {
             LoggerFactory.getLogger(Forwarder.class).debug("The replica {} missed a notification.", replica, e);
         }
     }
@@ -331,7 +331,7 @@ record Forwarder(Replicas replicas, Optional<Peers> peers, HttpServletRequest re
             throw new IOException("The reply is empty");
         }
         if (reply.getStatus() >= HttpServletResponse.SC_BAD_REQUEST && !json.has("jsonrpc")) {
-            throw new Relayed(json, Math.max(1, reply.getHeaders().getLongField(HttpHeader.RETRY_AFTER)));
+            throw new RelayedRefusal(json, Math.max(1, reply.getHeaders().getLongField(HttpHeader.RETRY_AFTER)));
         }
         return json;
     }

@@ -61,7 +61,7 @@ final class HeaderDeadline extends AbstractLifeCycle implements Connection.Liste
         long now = System.nanoTime();
         waitingSince.forEach((endPoint, since) -> {
             if (now - since > patience.toNanos() && waitingSince.remove(endPoint, since)) {
-                Heads.cutOff(endPoint);
+                HeaderLimits.cutOff(endPoint);
             }
         });
     }

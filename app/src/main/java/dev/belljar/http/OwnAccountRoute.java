@@ -6,8 +6,8 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import dev.belljar.ledger.Period;
-import dev.belljar.project.Projects;
+import dev.belljar.record.Period;
+import dev.belljar.workspace.Projects;
 import java.util.Optional;
 
 /** An account's limits and storage, for its own keys. An admin also learns here that a name is nobody's. */
@@ -20,7 +20,7 @@ record OwnAccountRoute(Belljar belljar) {
         if (caller.user().isPresent()) {
             throw new BelljarException(
                     ErrorCode.FORBIDDEN,
-                    "Limits are those of the whole account, so a request for one " + Callers.USER_HEADER
+                    "Limits are those of the whole account, so a request for one " + Authenticator.USER_HEADER
                             + " cannot have them.");
         }
         String name = caller.account();

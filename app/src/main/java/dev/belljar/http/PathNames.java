@@ -2,7 +2,7 @@ package dev.belljar.http;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.tool.PercentCoding;
+import dev.belljar.tool.api.PercentCoding;
 import io.javalin.http.Context;
 
 /**

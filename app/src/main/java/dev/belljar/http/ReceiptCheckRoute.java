@@ -15,7 +15,7 @@ import dev.belljar.core.Doc;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Text;
-import dev.belljar.ledger.RunFilter;
+import dev.belljar.record.RunFilter;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.ByteArrayInputStream;

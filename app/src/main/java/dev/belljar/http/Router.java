@@ -6,7 +6,7 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.tool.Hold;
+import dev.belljar.sandboxfusion.BusyRetry;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
@@ -25,7 +25,12 @@ import java.util.stream.Collectors;
  * @param added is told of each, as in {@code GET /v1/runs/{run_id}}
  */
 record Router(
-        RoutesConfig routes, Callers callers, Admission admission, Sites sites, Drain drain, Consumer<String> added) {
+        RoutesConfig routes,
+        Authenticator callers,
+        Admission admission,
+        OriginGuard sites,
+        Drain drain,
+        Consumer<String> added) {
     private static final List<HandlerType> METHODS =
             HandlerType.values().stream().filter(HandlerType::isHttpMethod).toList();
 
@@ -80,8 +85,8 @@ record Router(
                 methods);
     }
 
-    Hold hold(HttpServletRequest request, Cancellation cancellation) {
-        return new Hold(Exchange.of(request).arrived(), cancellation, drain::hasBegun);
+    BusyRetry hold(HttpServletRequest request, Cancellation cancellation) {
+        return new BusyRetry(Exchange.of(request).arrived(), cancellation, drain::hasBegun);
     }
 
     /** For a route that a key of any scope opens. */
@@ -116,7 +121,7 @@ record Router(
             if (!exchange.isAdmitted() && !exchange.isFromReplica()) {
                 throw Drain.refusal();
             }
-            if (counted && !exchange.isFromReplica() && !Callers.isAdmin(context.req())) {
+            if (counted && !exchange.isFromReplica() && !Authenticator.isAdmin(context.req())) {
                 admission.count(caller);
             }
             route.answer(context, caller);

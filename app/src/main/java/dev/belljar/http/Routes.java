@@ -18,9 +18,9 @@ import dev.belljar.core.Text;
 import dev.belljar.core.Version;
 import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.operation.Monitor;
-import dev.belljar.project.Projects;
-import dev.belljar.run.Sandboxes;
-import dev.belljar.tool.RunCode;
+import dev.belljar.run.SandboxPools;
+import dev.belljar.sandboxfusion.RunCode;
+import dev.belljar.workspace.Projects;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.IOException;
@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
 /** What the server answers. */
 record Routes(
         Belljar belljar,
-        Callers callers,
-        Sites sites,
+        Authenticator callers,
+        OriginGuard sites,
         Bodies bodies,
         McpEndpoint mcp,
         RunCode runCode,
@@ -60,16 +60,16 @@ record Routes(
                         context.res(), 200, OpenApi.document(belljar.tools().specs(), runCode.requestSchema())),
                 GET,
                 HEAD);
-        var watched = new Watched(bodies);
+        var watched = new CancellableRoutes(bodies);
         new ToolRoutes(belljar, watched, mcp, forwarders).addTo(router);
         router.anyKey("/v1/whoami", (context, _) -> Replies.send(context.res(), 200, whoAmI(context)), GET, HEAD);
         router.query(Scope.TOOLS, "/v1/projects", (_, caller) -> projects(caller));
         router.scoped(Scope.TOOLS, FileRoutes.PATTERN, new FileRoutes(belljar, bodies)::answer, GET, HEAD, PUT, DELETE);
         router.query(Scope.TOOLS, SESSIONS, this::sessions);
-        var erasures = new Erasures(belljar, forwarders);
-        router.scoped(Scope.TOOLS, Erasures.SESSION, erasures::session, POST);
-        router.scoped(Scope.TOOLS, Erasures.PROJECT, erasures::project, POST);
-        router.scoped(Scope.TOOLS, Erasures.USER, erasures::user, POST);
+        var erasures = new EraseRoutes(belljar, forwarders);
+        router.scoped(Scope.TOOLS, EraseRoutes.SESSION, erasures::session, POST);
+        router.scoped(Scope.TOOLS, EraseRoutes.PROJECT, erasures::project, POST);
+        router.scoped(Scope.TOOLS, EraseRoutes.USER, erasures::user, POST);
         var approvals = new ApprovalRoutes(belljar.approvals());
         router.query(Scope.APPROVE, ApprovalRoutes.LIST, (_, caller) -> approvals.list(caller));
         router.query(Scope.APPROVE, ApprovalRoutes.SETTLED, (_, caller) -> approvals.settled(caller));
@@ -151,7 +151,7 @@ record Routes(
         };
     }
 
-    private static Object describe(Sandboxes.Health health) {
+    private static Object describe(SandboxPools.Health health) {
         return Json.object()
                 .put("status", "ok")
                 .put("backend", health.backend())

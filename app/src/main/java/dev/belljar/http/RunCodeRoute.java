@@ -8,7 +8,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
-import dev.belljar.tool.RunCode;
+import dev.belljar.sandboxfusion.RunCode;
 import io.javalin.http.Context;
 import java.io.IOException;
 import org.eclipse.jetty.http.HttpStatus;
@@ -17,7 +17,7 @@ import org.eclipse.jetty.http.HttpStatus;
 final class RunCodeRoute {
     static final String PATH = "/run_code";
 
-    /** As much of a reply's output as {@link Backlog} allows for. */
+    /** As much of a reply's output as {@link ReplyBacklog} allows for. */
     private static final long USUAL_OUTPUT = 2 << 20;
 
     private final RunCode runCode;

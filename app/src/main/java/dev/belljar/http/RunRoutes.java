@@ -7,12 +7,12 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Doc;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.ledger.ListedRun;
-import dev.belljar.ledger.Period;
-import dev.belljar.ledger.RunFilter;
-import dev.belljar.ledger.Runs;
-import dev.belljar.ledger.UsageReport;
-import dev.belljar.project.RunChanges;
+import dev.belljar.record.ListedRun;
+import dev.belljar.record.Period;
+import dev.belljar.record.RunFilter;
+import dev.belljar.record.Runs;
+import dev.belljar.record.UsageReport;
+import dev.belljar.workspace.versions.RunChanges;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
@@ -63,7 +63,7 @@ record RunRoutes(Belljar belljar) {
         if (caller.user().isPresent()) {
             throw new BelljarException(
                     ErrorCode.FORBIDDEN,
-                    "Usage is that of the whole account, so a request for one " + Callers.USER_HEADER
+                    "Usage is that of the whole account, so a request for one " + Authenticator.USER_HEADER
                             + " cannot have it.");
         }
         return usage(Optional.of(caller.account()), new QueryValues(context, "since", "until"));

@@ -12,7 +12,7 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
 import dev.belljar.mcp.McpEndpoint;
 import dev.belljar.sandbox.OutputListener;
-import dev.belljar.tool.Call;
+import dev.belljar.tool.api.ToolCall;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.Map;
@@ -23,12 +23,12 @@ final class ToolRoutes {
     static final String CALL = Routes.TOOLS + "/{name}";
 
     private final Belljar belljar;
-    private final Watched watched;
+    private final CancellableRoutes watched;
     private final McpEndpoint mcp;
     private final Forwarder.Factory forwarders;
     private final NamedCalls calls = new NamedCalls();
 
-    ToolRoutes(Belljar belljar, Watched watched, McpEndpoint mcp, Forwarder.Factory forwarders) {
+    ToolRoutes(Belljar belljar, CancellableRoutes watched, McpEndpoint mcp, Forwarder.Factory forwarders) {
         this.belljar = belljar;
         this.watched = watched;
         this.mcp = mcp;
@@ -58,36 +58,36 @@ final class ToolRoutes {
         if (EventStream.isWanted(context.req())) {
             new EventStream(exchange, response, disconnected)
                     .relay(listener ->
-                            call(context, arguments, new Call(caller, listener, disconnected), disconnected));
+                            call(context, arguments, new ToolCall(caller, listener, disconnected), disconnected));
         } else if (CallHeaders.idempotencyKey(context.req()).isEmpty()) {
             Replies.stream(
                     response,
-                    call(context, arguments, new Call(caller, OutputListener.NONE, disconnected), disconnected));
+                    call(context, arguments, new ToolCall(caller, OutputListener.NONE, disconnected), disconnected));
         } else {
             // The run goes on without its client, whose retry will then get its reply.
             var stopped = new Cancellation();
             try (var _ = exchange.onStop(() -> Thread.startVirtualThread(stopped::cancel))) {
                 Replies.stream(
                         response,
-                        call(context, arguments, new Call(caller, OutputListener.NONE, stopped), disconnected));
+                        call(context, arguments, new ToolCall(caller, OutputListener.NONE, stopped), disconnected));
             }
         }
     }
 
-    private JsonNode call(Context context, JsonNode arguments, Call plain, Cancellation disconnected) {
+    private JsonNode call(Context context, JsonNode arguments, ToolCall plain, Cancellation disconnected) {
         String tool = context.pathParam("name");
-        var call = plain.attested(CallHeaders.attests(context.req())).counted(!Callers.isAdmin(context.req()));
+        var call = plain.attested(CallHeaders.attests(context.req())).counted(!Authenticator.isAdmin(context.req()));
         Supplier<JsonNode> reply = () -> CallHeaders.idempotencyKey(context.req())
                 .map(key -> CallHeaders.mark(
                         context.res(), belljar.tools().callOnce(tool, arguments, call, key, disconnected)))
                 .orElseGet(() -> belljar.tools().call(tool, arguments, call).toJson());
-        return Callers.single(context.req(), NamedCalls.HEADER)
+        return Authenticator.single(context.req(), NamedCalls.HEADER)
                 .map(id -> calls.make(call.caller(), id, call.cancellation(), reply))
                 .orElseGet(reply);
     }
 
     private void speakMcp(Context context, byte[] body, Caller caller, Cancellation disconnected) throws IOException {
-        Callers.refuseActingForAnAccount(context.req());
+        Authenticator.refuseActingForAnAccount(context.req());
         var exchange = Exchange.of(context.req());
         if (!exchange.isAdmitted() && !exchange.isFromReplica() && McpEndpoint.beginsWork(body)) {
             throw Drain.refusal();

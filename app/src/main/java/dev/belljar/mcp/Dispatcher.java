@@ -29,27 +29,27 @@ final class Dispatcher {
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
     /** What became of a message: its answer, if it gets one, and the places held until that has been written. */
-    private record Work(CompletableFuture<Optional<Answer>> answer, List<InFlight.Ticket> tickets) {
+    private record Work(CompletableFuture<Optional<RpcResponse>> answer, List<InFlight.Ticket> tickets) {
         static final Work NONE = new Work(CompletableFuture.completedFuture(Optional.empty()), List.of());
 
-        static Work done(Answer answer) {
+        static Work done(RpcResponse answer) {
             return new Work(CompletableFuture.completedFuture(Optional.of(answer)), List.of());
         }
     }
 
     private final InFlight inFlight = new InFlight();
-    private final Questions questions;
-    private final Eras eras;
+    private final Elicitations questions;
+    private final ProtocolRouter eras;
     private final BiConsumer<Caller, BelljarException> refused;
 
     Dispatcher(Catalogue tools, Approvals approvals, Settings settings, BiConsumer<Caller, BelljarException> refused) {
         this.refused = refused;
-        this.questions = new Questions(approvals);
-        var offer = Offer.of(tools, settings);
+        this.questions = new Elicitations(approvals);
+        var offer = ToolOffer.of(tools, settings);
         var handlers =
-                new HashMap<>(new ToolMethods(offer, Offer.whole(tools), approvals, questions, refused).handlers());
+                new HashMap<>(new ToolMethods(offer, ToolOffer.whole(tools), approvals, questions, refused).handlers());
         handlers.putAll(new ResourceMethods(tools).handlers());
-        this.eras = new Eras(handlers, offer.tools().instructions());
+        this.eras = new ProtocolRouter(handlers, offer.tools().instructions());
     }
 
     /**
@@ -58,7 +58,7 @@ final class Dispatcher {
      *
      * @return completes when {@code reply} has returned
      */
-    CompletableFuture<Void> accept(JsonNode message, Peer peer, Consumer<Answer> reply) {
+    CompletableFuture<Void> accept(JsonNode message, Sender peer, Consumer<RpcResponse> reply) {
         var work = message.isArray() ? batch(message, peer) : single(message, peer, UnaryOperator.identity());
         return work.answer()
                 .thenAccept(answer -> answer.ifPresent(reply))
@@ -66,11 +66,11 @@ final class Dispatcher {
     }
 
     /** Revision 2025-03-26 obliges a server to take batches. */
-    private Work batch(JsonNode messages, Peer peer) {
+    private Work batch(JsonNode messages, Sender peer) {
         if (messages.isEmpty() || messages.size() > MAX_BATCH) {
-            return Work.done(Answer.invalid(NullNode.instance, "A batch holds 1 to " + MAX_BATCH + " messages."));
+            return Work.done(RpcResponse.invalid(NullNode.instance, "A batch holds 1 to " + MAX_BATCH + " messages."));
         }
-        var room = new BatchRoom();
+        var room = new BatchSizeLimit();
         var parts = messages.valueStream()
                 .map(each -> single(each, peer, room::fit))
                 .toList();
@@ -80,14 +80,14 @@ final class Dispatcher {
                 parts.stream().flatMap(part -> part.tickets().stream()).toList());
     }
 
-    private static Optional<Answer> gather(List<Work> parts) {
+    private static Optional<RpcResponse> gather(List<Work> parts) {
         var answers = Json.MAPPER.createArrayNode();
         parts.forEach(part -> part.answer().join().ifPresent(answer -> answers.add(answer.message())));
-        return answers.isEmpty() ? Optional.empty() : Optional.of(Answer.of(answers));
+        return answers.isEmpty() ? Optional.empty() : Optional.of(RpcResponse.of(answers));
     }
 
-    private Work single(JsonNode message, Peer peer, UnaryOperator<Answer> keep) {
-        var id = Request.isId(message.path("id")) ? message.path("id") : NullNode.instance;
+    private Work single(JsonNode message, Sender peer, UnaryOperator<RpcResponse> keep) {
+        var id = RpcRequest.isId(message.path("id")) ? message.path("id") : NullNode.instance;
         var method = message.path("method");
         var params = message.hasNonNull("params") ? message.path("params") : Json.object();
         if (method.isMissingNode() && (message.has("result") || message.has("error"))) {
@@ -96,7 +96,7 @@ final class Dispatcher {
             return Work.NONE;
         }
         if (!message.path("jsonrpc").asText().equals("2.0") || !method.isTextual()) {
-            return Work.done(Answer.invalid(id, "A message is an object with \"jsonrpc\": \"2.0\" and a method."));
+            return Work.done(RpcResponse.invalid(id, "A message is an object with \"jsonrpc\": \"2.0\" and a method."));
         }
         if (!message.has("id")) {
             if (method.asText().equals(CANCELLED)) {
@@ -105,30 +105,32 @@ final class Dispatcher {
             return Work.NONE;
         }
         if (id.isNull() || !params.isObject()) {
-            return Work.done(Answer.invalid(id, "A request's id is a string or an integer, and its params an object."));
+            return Work.done(
+                    RpcResponse.invalid(id, "A request's id is a string or an integer, and its params an object."));
         }
         return start(id, method.asText(), params, peer, keep);
     }
 
     /** An unknown id is no error: the answer may just have been sent, or the request be on another replica. */
-    private void withdraw(Peer peer, String session, JsonNode notification) {
+    private void withdraw(Sender peer, String session, JsonNode notification) {
         var id = notification.at("/params/requestId");
-        if (!inFlight.withdraw(peer.caller(), session, id) && Request.isId(id)) {
+        if (!inFlight.withdraw(peer.caller(), session, id) && RpcRequest.isId(id)) {
             peer.routing().broadcast(notification);
         }
     }
 
-    private Work start(JsonNode id, String method, JsonNode params, Peer peer, UnaryOperator<Answer> keep) {
+    private Work start(JsonNode id, String method, JsonNode params, Sender peer, UnaryOperator<RpcResponse> keep) {
         InFlight.Ticket ticket;
         try {
             ticket = inFlight.admit(peer, id);
         } catch (BelljarException e) {
             refused.accept(peer.caller(), e);
-            return Work.done(e.code() == ErrorCode.BUSY ? busy(id, method, e) : Answer.invalid(id, e.getMessage()));
+            return Work.done(
+                    e.code() == ErrorCode.BUSY ? busy(id, method, e) : RpcResponse.invalid(id, e.getMessage()));
         }
-        var request = new Request(id, method, params, peer, ticket.cancellation());
+        var request = new RpcRequest(id, method, params, peer, ticket.cancellation());
         // The handshake is answered in line, so that its answer comes before those to requests piped in behind it.
-        var answer = method.equals(HandshakeEra.INITIALIZE)
+        var answer = method.equals(HandshakeProtocol.INITIALIZE)
                 ? CompletableFuture.completedFuture(eras.answer(request))
                 : CompletableFuture.supplyAsync(() -> keep.apply(eras.answer(request)), Thread::startVirtualThread);
         return new Work(
@@ -137,14 +139,14 @@ final class Dispatcher {
                 List.of(ticket));
     }
 
-    private static Answer busy(JsonNode id, String method, BelljarException busy) {
+    private static RpcResponse busy(JsonNode id, String method, BelljarException busy) {
         return method.equals(ToolMethods.CALL)
-                ? Answer.result(id, ToolMethods.refusal(busy).put("resultType", "complete"))
-                : Answer.error(id, new McpException(ErrorCodes.INTERNAL_ERROR, busy.getMessage(), busy.toJson()));
+                ? RpcResponse.result(id, ToolMethods.refusal(busy).put("resultType", "complete"))
+                : RpcResponse.error(id, new McpException(ErrorCodes.INTERNAL_ERROR, busy.getMessage(), busy.toJson()));
     }
 
-    private static Answer failed(JsonNode id, Throwable failure) {
+    private static RpcResponse failed(JsonNode id, Throwable failure) {
         LOG.error("An MCP request failed", failure);
-        return Answer.error(id, new McpException(ErrorCodes.INTERNAL_ERROR, ToolMethods.FAILED));
+        return RpcResponse.error(id, new McpException(ErrorCodes.INTERNAL_ERROR, ToolMethods.FAILED));
     }
 }

@@ -61,7 +61,7 @@ final class HttpReply {
         }
     }
 
-    synchronized void answer(Answer answer) {
+    synchronized void answer(RpcResponse answer) {
         answered = true;
         write(begin(Form.JSON, answer.status()), answer.message());
     }
@@ -73,7 +73,7 @@ final class HttpReply {
         }
         if (message.has("method") && message.has("id")) {
             // A JSON body cannot be left empty, as a stream can.
-            answer(Answer.error(
+            answer(RpcResponse.error(
                     message.path("id"), new McpException(ErrorCodes.INTERNAL_ERROR, "The request was cancelled.")));
         } else if (form == null) {
             response.setStatus(HttpServletResponse.SC_ACCEPTED);

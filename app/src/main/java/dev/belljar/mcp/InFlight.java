@@ -15,7 +15,7 @@ final class InFlight {
 
     /** An id means something only to the caller and the session that sent it. */
     private record Key(Caller caller, Object session, JsonNode id) {
-        static Key of(Peer peer, JsonNode id) {
+        static Key of(Sender peer, JsonNode id) {
             return new Key(peer.caller(), peer.session().map(Object.class::cast).orElseGet(Object::new), id);
         }
     }
@@ -27,7 +27,7 @@ final class InFlight {
         private final Cancellation.Registration link;
         private volatile boolean withdrawn;
 
-        private Ticket(Key key, Peer peer) {
+        private Ticket(Key key, Sender peer) {
             this.key = key;
             this.link = peer.gone().onCancel(cancellation::cancel);
         }
@@ -54,7 +54,7 @@ final class InFlight {
     private final Shares places = new Shares(Shares.totalFor(LIMIT));
 
     /** Throws {@code busy} at the limit, and {@code conflict} if the id is in use. */
-    Ticket admit(Peer peer, JsonNode id) {
+    Ticket admit(Sender peer, JsonNode id) {
         if (!places.tryTake(peer.caller().account(), 1)) {
             throw new BelljarException(
                     ErrorCode.BUSY,

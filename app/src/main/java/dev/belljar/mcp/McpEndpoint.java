@@ -60,26 +60,26 @@ public final class McpEndpoint {
         if (!request.getMethod().equals("POST")) {
             response.setHeader("Allow", "POST");
             var refusal =
-                    Answer.invalid(NullNode.instance, "Send POST: there is no standing stream or stored session.");
-            reply.answer(new Answer(HttpServletResponse.SC_METHOD_NOT_ALLOWED, refusal.message()));
+                    RpcResponse.invalid(NullNode.instance, "Send POST: there is no standing stream or stored session.");
+            reply.answer(new RpcResponse(HttpServletResponse.SC_METHOD_NOT_ALLOWED, refusal.message()));
             return;
         }
         JsonNode message;
         try {
             message = Json.parse(body, "The request body");
         } catch (BelljarException e) {
-            reply.answer(Answer.unreadable(body, e));
+            reply.answer(RpcResponse.unreadable(body, e));
             return;
         }
-        if (HandshakeEra.isInitialize(message)) {
+        if (HandshakeProtocol.isInitialize(message)) {
             response.setHeader(
-                    SESSION_HEADER, UUID.randomUUID() + (HandshakeEra.takesForms(message) ? TAKES_FORMS : ""));
+                    SESSION_HEADER, UUID.randomUUID() + (HandshakeProtocol.takesForms(message) ? TAKES_FORMS : ""));
         }
         var session = Optional.ofNullable(request.getHeader(SESSION_HEADER));
         // An older client's answer is a request of its own, which would reach another replica than the one that asked.
         boolean takesForms = !routing.hasReplicas()
                 && session.filter(id -> id.endsWith(TAKES_FORMS)).isPresent();
-        var peer = new Peer(
+        var peer = new Sender(
                 caller,
                 session,
                 Optional.of(MirrorHeaders.of(request)),

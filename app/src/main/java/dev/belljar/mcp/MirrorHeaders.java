@@ -19,7 +19,7 @@ record MirrorHeaders(String revision, String method, String name) {
                 header(request, "MCP-Protocol-Version"), header(request, "Mcp-Method"), header(request, "Mcp-Name"));
     }
 
-    boolean repeat(String bodyRevision, Request request) {
+    boolean repeat(String bodyRevision, RpcRequest request) {
         var named = switch (request.method()) {
             case ToolMethods.CALL -> request.params().path("name");
             case ResourceMethods.READ -> request.params().path("uri");

@@ -7,26 +7,26 @@ import java.time.Duration;
 final class ProgressReports {
     private static final Duration INTERVAL = Duration.ofSeconds(1);
 
-    private final Request request;
+    private final RpcRequest request;
     private final JsonNode token;
     private final long startedAt = System.nanoTime();
 
-    private ProgressReports(Request request) {
+    private ProgressReports(RpcRequest request) {
         this.request = request;
         this.token = request.meta("progressToken");
     }
 
-    static Heartbeat start(Request request) {
+    static Heartbeat start(RpcRequest request) {
         return new Heartbeat(INTERVAL, new ProgressReports(request)::send);
     }
 
     private void send() {
-        if (!Request.isId(token) || request.cancellation().isCancelled()) {
+        if (!RpcRequest.isId(token) || request.cancellation().isCancelled()) {
             return;
         }
         // Beats are at least a second apart, so the figure rises each time, as the protocol demands.
         long seconds = Duration.ofNanos(System.nanoTime() - startedAt).toSeconds();
-        var notification = Answer.envelope().put("method", "notifications/progress");
+        var notification = RpcResponse.envelope().put("method", "notifications/progress");
         notification
                 .putObject("params")
                 .put("progress", seconds)

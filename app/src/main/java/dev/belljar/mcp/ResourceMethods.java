@@ -4,16 +4,16 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
-import dev.belljar.project.FileEntry;
-import dev.belljar.project.ProjectPath;
-import dev.belljar.tool.Call;
 import dev.belljar.tool.Catalogue;
-import dev.belljar.tool.Encoding;
-import dev.belljar.tool.FileAddress;
-import dev.belljar.tool.FileListReply;
-import dev.belljar.tool.FileReadReply;
-import dev.belljar.tool.Reply;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.FileAddress;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.api.ToolReply;
+import dev.belljar.tool.files.Encoding;
+import dev.belljar.tool.files.FileListReply;
+import dev.belljar.tool.files.FileReadReply;
+import dev.belljar.workspace.path.ProjectPath;
+import dev.belljar.workspace.versions.FileEntry;
 import io.modelcontextprotocol.modern.McpException;
 import io.modelcontextprotocol.modern.McpSchema.ErrorCodes;
 import java.util.List;
@@ -41,7 +41,7 @@ final class ResourceMethods {
         this.tools = tools;
     }
 
-    Map<String, Function<Request, ObjectNode>> handlers() {
+    Map<String, Function<RpcRequest, ObjectNode>> handlers() {
         return Map.of(
                 "resources/list",
                 refusing(this::list),
@@ -57,7 +57,7 @@ final class ResourceMethods {
     }
 
     /** One project at a time. A cursor is a project's name, a slash, and the cursor within that project. */
-    private ObjectNode list(Request request) {
+    private ObjectNode list(RpcRequest request) {
         var names = tools.projectNames(request.peer().caller());
         var result = Json.object();
         var resources = result.putArray("resources");
@@ -104,7 +104,7 @@ final class ResourceMethods {
         return result;
     }
 
-    private ObjectNode read(Request request) {
+    private ObjectNode read(RpcRequest request) {
         String uri = request.params().path("uri").asText();
         if (!uri.startsWith(SCHEME)) {
             throw new BelljarException(
@@ -139,16 +139,16 @@ final class ResourceMethods {
         return Json.object().put("uri", uri).put("mimeType", mimeType);
     }
 
-    private Reply call(Request request, String tool, ObjectNode arguments) {
-        return tools.call(tool, arguments, Call.by(request.peer().caller()));
+    private ToolReply call(RpcRequest request, String tool, ObjectNode arguments) {
+        return tools.call(tool, arguments, ToolCall.by(request.peer().caller()));
     }
 
-    private static Function<Request, ObjectNode> refusing(Function<Request, ObjectNode> handler) {
+    private static Function<RpcRequest, ObjectNode> refusing(Function<RpcRequest, ObjectNode> handler) {
         return request -> {
             try {
                 return handler.apply(request);
             } catch (BelljarException e) {
-                boolean handshake = request.meta(StatelessEra.VERSION_KEY).isMissingNode();
+                boolean handshake = request.meta(StatelessProtocol.VERSION_KEY).isMissingNode();
                 int code = e.code().httpStatus() >= 500
                         ? ErrorCodes.INTERNAL_ERROR
                         : e.code() == ErrorCode.NOT_FOUND && handshake ? RESOURCE_NOT_FOUND : ErrorCodes.INVALID_PARAMS;

@@ -41,7 +41,7 @@ public final class StdioServer {
 
     /** Returns when the input has ended, and the calls that came before that have finished or been cancelled. */
     public void serve(InputStream input) throws IOException {
-        var lines = new Lines(input);
+        var lines = new LineStream(input);
         try {
             while (!gone.isCancelled() && lines.next()) {
                 receive(lines);
@@ -57,16 +57,16 @@ public final class StdioServer {
         byte[] bytes = line.readNBytes(Math.toIntExact(maxLine.bytes() + 1));
         if (bytes.length > maxLine.bytes()) {
             var id = RequestIds.find(new SequenceInputStream(new ByteArrayInputStream(bytes), line));
-            reply(Answer.invalid(id, "The message is over the limit of " + maxLine + ". Send less."));
+            reply(RpcResponse.invalid(id, "The message is over the limit of " + maxLine + ". Send less."));
             return;
         }
         try {
             var message = Json.parse(bytes, "The line");
-            if (HandshakeEra.isInitialize(message)) {
-                takesForms = HandshakeEra.takesForms(message);
+            if (HandshakeProtocol.isInitialize(message)) {
+                takesForms = HandshakeProtocol.takesForms(message);
             }
             if (!message.isMissingNode()) {
-                var peer = new Peer(
+                var peer = new Sender(
                         Caller.LOCAL,
                         Optional.of("stdio"),
                         Optional.empty(),
@@ -81,7 +81,7 @@ public final class StdioServer {
                         .whenComplete((_, _) -> unanswered.arriveAndDeregister());
             }
         } catch (BelljarException e) {
-            reply(Answer.unreadable(bytes, e));
+            reply(RpcResponse.unreadable(bytes, e));
         }
     }
 
@@ -96,7 +96,7 @@ public final class StdioServer {
         }
     }
 
-    private void reply(Answer answer) {
+    private void reply(RpcResponse answer) {
         send(answer.message());
     }
 

@@ -8,9 +8,9 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.sandbox.OutputListener;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.Presentation;
-import dev.belljar.tool.ToolSpec;
+import dev.belljar.tool.api.Presentation;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolSpec;
 import io.modelcontextprotocol.modern.McpException;
 import java.util.List;
 import java.util.Map;
@@ -27,23 +27,23 @@ final class ToolMethods {
 
     private static final Logger LOG = LoggerFactory.getLogger(ToolMethods.class);
 
-    /** True in a request's {@code _meta} asks for {@link Offer#whole}. */
+    /** True in a request's {@code _meta} asks for {@link ToolOffer#whole}. */
     private static final String WHOLE_KEY = "dev.belljar/catalogue";
 
     /** What a host adds to every call for its own use: Gemini CLI's. */
     private static final List<String> HOST_ARGUMENTS = List.of("wait_for_previous");
 
-    private final Offer usual;
-    private final Offer whole;
+    private final ToolOffer usual;
+    private final ToolOffer whole;
     private final Approvals approvals;
-    private final Questions questions;
+    private final Elicitations questions;
     private final BiConsumer<Caller, BelljarException> refused;
 
     ToolMethods(
-            Offer usual,
-            Offer whole,
+            ToolOffer usual,
+            ToolOffer whole,
             Approvals approvals,
-            Questions questions,
+            Elicitations questions,
             BiConsumer<Caller, BelljarException> refused) {
         this.refused = refused;
         this.usual = usual;
@@ -53,7 +53,7 @@ final class ToolMethods {
     }
 
     /** Each handler returns its result, or throws {@link McpException}. */
-    Map<String, Function<Request, ObjectNode>> handlers() {
+    Map<String, Function<RpcRequest, ObjectNode>> handlers() {
         return Map.of(LIST, this::list, CALL, this::call);
     }
 
@@ -62,7 +62,7 @@ final class ToolMethods {
         return withText(refused.toJson().toString()).put("isError", true);
     }
 
-    private ObjectNode list(Request request) {
+    private ObjectNode list(RpcRequest request) {
         var offer = offer(request);
         var result = Json.object();
         result.putArray("tools")
@@ -72,12 +72,12 @@ final class ToolMethods {
         return result;
     }
 
-    private ObjectNode call(Request request) {
+    private ObjectNode call(RpcRequest request) {
         var name = request.params().path("name");
         if (!name.isTextual()) {
             throw McpException.invalidParams("params.name must be the name of a tool.");
         }
-        var call = new Call(request.peer().caller(), OutputListener.NONE, request.cancellation())
+        var call = new ToolCall(request.peer().caller(), OutputListener.NONE, request.cancellation())
                 .confirmedBy(person(request))
                 .attested(request.peer().attests());
         var offer = offer(request);
@@ -93,8 +93,8 @@ final class ToolMethods {
                             request::toJson,
                             request.cancellation(),
                             () -> result(offer.tools().call(name.asText(), arguments, call), offer.structured()),
-                            Answer::resultOf);
-        } catch (RoundTrip.InputRequired e) {
+                            RpcResponse::resultOf);
+        } catch (RetryElicitation.InputRequired e) {
             return e.result();
         } catch (McpException e) {
             throw e;
@@ -112,16 +112,16 @@ final class ToolMethods {
         }
     }
 
-    private Offer offer(Request request) {
+    private ToolOffer offer(RpcRequest request) {
         return request.meta(WHOLE_KEY).booleanValue() ? whole : usual;
     }
 
-    private Person person(Request request) {
-        if (request.meta(StatelessEra.VERSION_KEY).isMissingNode()) {
+    private Person person(RpcRequest request) {
+        if (request.meta(StatelessProtocol.VERSION_KEY).isMissingNode()) {
             return request.peer().takesForms() ? proposal -> questions.ask(request, proposal) : Person.NOBODY;
         }
-        return ConfirmationForm.suits(request.meta(StatelessEra.CAPABILITIES_KEY))
-                ? new RoundTrip(approvals, request.params())
+        return ConfirmationForm.suits(request.meta(StatelessProtocol.CAPABILITIES_KEY))
+                ? new RetryElicitation(approvals, request.params())
                 : Person.NOBODY;
     }
 

@@ -2,7 +2,7 @@ package dev.belljar.operation;
 
 import dev.belljar.Belljar;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.ledger.RunSummary;
+import dev.belljar.record.RunSummary;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;

@@ -4,7 +4,7 @@ import dev.belljar.Belljar;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.NotConfiguredException;
-import dev.belljar.ledger.RunSummary;
+import dev.belljar.record.RunSummary;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;

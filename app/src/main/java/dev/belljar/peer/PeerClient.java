@@ -2,7 +2,7 @@ package dev.belljar.peer;
 
 import dev.belljar.core.Cancellation;
 import dev.belljar.replica.Replica;
-import dev.belljar.replica.Unreached;
+import dev.belljar.replica.ReplicaUnreachable;
 import dev.belljar.sandbox.Threads;
 import dev.belljar.tls.PeerIdentity;
 import java.io.IOException;
@@ -89,7 +89,7 @@ public final class PeerClient {
      * @throws IOException if it broke off, and so may have been carried out
      */
     public <T> T send(Consumer<Request> fill, Cancellation cancellation, Reader<T> reader)
-            throws Unreached, IOException {
+            throws ReplicaUnreachable, IOException {
         requireAnswer();
         var request = http.newRequest(address).idleTimeout(0, TimeUnit.SECONDS);
         fill.accept(request);
@@ -138,20 +138,20 @@ public final class PeerClient {
     }
 
     /** A request sent down a connection that has died unseen would leave its caller in doubt whether it ran. */
-    private void requireAnswer() throws Unreached {
+    private void requireAnswer() throws ReplicaUnreachable {
         try {
             var _ = ping(PING_PATIENCE).send();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new Unreached("the wait was interrupted", false, e);
+            throw new ReplicaUnreachable("the wait was interrupted", false, e);
         } catch (TimeoutException e) {
-            throw new Unreached("it did not answer within " + PING_PATIENCE.toSeconds() + " s", false, e);
+            throw new ReplicaUnreachable("it did not answer within " + PING_PATIENCE.toSeconds() + " s", false, e);
         } catch (ExecutionException e) {
             var cause = e.getCause() == null ? e : e.getCause();
             boolean absent = cause instanceof ConnectException
                     || cause instanceof NoRouteToHostException
                     || cause instanceof SSLHandshakeException;
-            throw new Unreached(String.valueOf(cause.getMessage()), absent, e);
+            throw new ReplicaUnreachable(String.valueOf(cause.getMessage()), absent, e);
         }
     }
 

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import picocli.CommandLine.Model.CommandSpec;
 
 /** Holds docs/tools.md and docs/settings.md to the code, in both directions. */
 class ReferenceTest {
@@ -149,11 +150,13 @@ class ReferenceTest {
             Stream.of(words.getLast().split("/")).forEach(word -> documented.add("belljar " + parent + word));
         }
         assertThat(documented)
-                .containsExactlyInAnyOrderElementsOf(CommandHelp.belljar()
-                        .all()
-                        .filter(command -> command.subcommands().isEmpty())
-                        .map(CommandHelp::name)
-                        .toList());
+                .containsExactlyInAnyOrderElementsOf(leaves(Main.model()).toList());
+    }
+
+    private static Stream<String> leaves(CommandSpec command) {
+        return command.subcommands().isEmpty()
+                ? Stream.of(command.qualifiedName())
+                : command.subcommands().values().stream().flatMap(each -> leaves(each.getCommandSpec()));
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.belljar.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belljar.cli.run.PythonSource;
 import dev.belljar.testing.Cli;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -8,8 +8,8 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.core.Progress;
-import dev.belljar.project.Retention;
-import dev.belljar.tool.Call;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.workspace.versions.Retention;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -31,7 +31,7 @@ final class Engine implements Tools, AutoCloseable {
     public JsonNode attempt(String tool, Map<String, ?> arguments) {
         try {
             return belljar.tools()
-                    .call(tool, Json.MAPPER.valueToTree(arguments), Call.by(Caller.LOCAL))
+                    .call(tool, Json.MAPPER.valueToTree(arguments), ToolCall.by(Caller.LOCAL))
                     .toJson();
         } catch (BelljarException e) {
             return e.toJson();

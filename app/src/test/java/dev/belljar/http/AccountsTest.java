@@ -232,7 +232,7 @@ class AccountsTest {
     }
 
     private static int asAdmin(String account, String route, String body) throws Exception {
-        return server.send(admin.request(route, body).header(Callers.ACCOUNT_HEADER, account))
+        return server.send(admin.request(route, body).header(Authenticator.ACCOUNT_HEADER, account))
                 .statusCode();
     }
 

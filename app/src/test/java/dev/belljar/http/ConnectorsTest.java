@@ -33,7 +33,7 @@ class ConnectorsTest {
         try (var store = new Store(settings);
                 var listener = Listener.bind(settings);
                 AutoCloseable _ = server::stop) {
-            new Connectors(server, settings, new Connections(new Keys(store), settings))
+            new Connectors(server, settings, new ConnectionLimits(new Keys(store), settings))
                     .add(listener, Optional.empty());
             Thread.sleep(SLOW_START);
             server.start();

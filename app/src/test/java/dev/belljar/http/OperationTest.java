@@ -7,7 +7,7 @@ import dev.belljar.core.Json;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;

@@ -12,7 +12,7 @@ import dev.belljar.core.Sha256;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Commands;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;

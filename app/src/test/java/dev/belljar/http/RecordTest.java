@@ -9,7 +9,7 @@ import dev.belljar.core.Json;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;

@@ -249,7 +249,7 @@ class SeparationTest {
         for (var scope : List.of(TOOLS, APPROVE, METRICS)) {
             var request = KEYS.get(scope)
                     .request(ofAnAccount.aim(row.route()), "")
-                    .header(Callers.ACCOUNT_HEADER, ofAnAccount.owner().account());
+                    .header(Authenticator.ACCOUNT_HEADER, ofAnAccount.owner().account());
             boolean needsKey = row.scope().isPresent() || row.route().equals(WHO_AM_I);
             assertThat(server.send(request).statusCode() == 403)
                     .as("refused to %s", scope)

@@ -18,7 +18,7 @@ import dev.belljar.account.Scope;
 import dev.belljar.core.Json;
 import dev.belljar.store.Store;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;

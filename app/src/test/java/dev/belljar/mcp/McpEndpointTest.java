@@ -14,7 +14,7 @@ import static dev.belljar.testing.Server.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.testing.Server;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 
 /** What a client sends, spelt out by hand. */
 final class Messages {

@@ -10,7 +10,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Server;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.belljar.peer;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.core.Json;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -4,7 +4,7 @@ import static dev.belljar.peer.Account.cell;
 import static dev.belljar.peer.Cluster.together;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.belljar.peer;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

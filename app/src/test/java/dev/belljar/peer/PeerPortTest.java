@@ -17,9 +17,9 @@ import dev.belljar.http.Listener;
 import dev.belljar.operation.Log;
 import dev.belljar.operation.Monitor;
 import dev.belljar.replica.Replica;
-import dev.belljar.replica.Unreached;
+import dev.belljar.replica.ReplicaUnreachable;
 import dev.belljar.tls.PeerIdentity;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -160,7 +160,7 @@ class PeerPortTest {
             var earlier = new Replica("earlier", self.address(), new PeerIdentity("").fingerprint(), 0);
             PeerClient.Reader<Integer> status = (response, _) -> response.getStatus();
             assertThatThrownBy(() -> sender.port.peers().of(earlier).send(_ -> {}, new Cancellation(), status))
-                    .isInstanceOf(Unreached.class)
+                    .isInstanceOf(ReplicaUnreachable.class)
                     .hasMessageContaining("its key is not the replica's");
             assertThat(sender.port
                             .peers()

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.belljar.client.BelljarClient;
 import dev.belljar.client.SandboxRequest;
 import dev.belljar.testing.Await;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.net.InetAddress;

@@ -2,12 +2,12 @@ package dev.belljar.peer;
 
 import static dev.belljar.peer.Account.cell;
 import static dev.belljar.peer.Cluster.together;
-import static dev.belljar.tool.ToolNames.PYTHON;
+import static dev.belljar.tool.api.ToolNames.PYTHON;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.testing.Await;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executors;

@@ -7,7 +7,7 @@ import dev.belljar.account.Keys;
 import dev.belljar.account.Scope;
 import dev.belljar.core.Json;
 import dev.belljar.store.Store;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;

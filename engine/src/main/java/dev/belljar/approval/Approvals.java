@@ -1,6 +1,6 @@
 package dev.belljar.approval;
 
-import dev.belljar.approval.Ledger.State;
+import dev.belljar.approval.ApprovalTable.State;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
@@ -99,7 +99,7 @@ public final class Approvals {
 
     /** How many calls wait in each account that has any. */
     public SortedMap<String, Integer> pendingByAccount() {
-        return read(Ledger::pendingByAccount);
+        return read(ApprovalTable::pendingByAccount);
     }
 
     /** The latest that were answered or have expired, newest first. */
@@ -139,7 +139,7 @@ public final class Approvals {
         var _ = write(caller, ledger -> ledger.erase(caller, project));
     }
 
-    private Attempt spend(Ledger ledger, Ledger.Entry entry, Proposal proposal) {
+    private Attempt spend(ApprovalTable ledger, ApprovalTable.Entry entry, Proposal proposal) {
         if (!entry.digest().equals(proposal.digest())) {
             return new Attempt.Useless(
                     "That approval is for a different call: another tool, other arguments, or another mode or folder.");
@@ -160,7 +160,7 @@ public final class Approvals {
         return new Attempt.Granted(entry.state() == State.SESSION ? Decision.SESSION : Decision.ONCE);
     }
 
-    private static Ledger.Entry find(Ledger ledger, Approver approver, String id) {
+    private static ApprovalTable.Entry find(ApprovalTable ledger, Approver approver, String id) {
         return ledger.find(id, approver)
                 .orElseThrow(() -> new BelljarException(
                         ErrorCode.NOT_FOUND,
@@ -170,14 +170,14 @@ public final class Approvals {
                                         : "")));
     }
 
-    private static Approval requirePending(Ledger ledger, Ledger.Entry entry) {
+    private static Approval requirePending(ApprovalTable ledger, ApprovalTable.Entry entry) {
         if (entry.state() != State.PENDING || entry.expired()) {
             throw settled(entry);
         }
         return ledger.read(entry.id());
     }
 
-    private static BelljarException settled(Ledger.Entry entry) {
+    private static BelljarException settled(ApprovalTable.Entry entry) {
         String fate = switch (entry.state()) {
             case SPENT -> "has been used";
             case DENIED -> "was denied";
@@ -191,25 +191,25 @@ public final class Approvals {
         return yes == Decision.SESSION ? State.SESSION : State.ONCE;
     }
 
-    private <T> T read(Function<Ledger, T> work) {
-        return store.read(handle -> work.apply(new Ledger(store, handle, limits)));
+    private <T> T read(Function<ApprovalTable, T> work) {
+        return store.read(handle -> work.apply(new ApprovalTable(store, handle, limits)));
     }
 
-    private <T> T write(Caller owner, Function<Ledger, T> work) {
-        return store.transaction(owner.account(), handle -> work.apply(new Ledger(store, handle, limits)));
+    private <T> T write(Caller owner, Function<ApprovalTable, T> work) {
+        return store.transaction(owner.account(), handle -> work.apply(new ApprovalTable(store, handle, limits)));
     }
 
     /** Under the lock of the account whose approval it is, if it is anyone's. */
-    private <T> T write(String id, Approver approver, Function<Ledger, T> work) {
+    private <T> T write(String id, Approver approver, Function<ApprovalTable, T> work) {
         return write(
                 read(ledger -> ledger.find(id, approver))
-                        .map(Ledger.Entry::caller)
+                        .map(ApprovalTable.Entry::caller)
                         .orElse(Caller.LOCAL),
                 work);
     }
 
     /** Losing a question to a power cut lets nothing run. */
-    private <T> T hastily(Caller owner, Function<Ledger, T> work) {
-        return store.hastyTransaction(owner.account(), handle -> work.apply(new Ledger(store, handle, limits)));
+    private <T> T hastily(Caller owner, Function<ApprovalTable, T> work) {
+        return store.hastyTransaction(owner.account(), handle -> work.apply(new ApprovalTable(store, handle, limits)));
     }
 }

@@ -26,8 +26,8 @@ public record Proposal(Caller caller, String tool, String code, ObjectNode detai
         var all = Json.object();
         caller.user().ifPresent(user -> all.put("user", user));
         all.setAll(details);
-        all.forEachEntry((name, value) -> text.append(name + ": " + Listing.line(value.toString()) + "\n"));
-        return text + Listing.of(code);
+        all.forEachEntry((name, value) -> text.append(name + ": " + CodeListing.line(value.toString()) + "\n"));
+        return text + CodeListing.of(code);
     }
 
     String digest() {

@@ -161,7 +161,7 @@ public final class Receipts {
 
     /** Verifies every stored chain, and tells of each fault in a sentence. */
     public void check(Consumer<String> problems) {
-        new Audit(chains, keyring, problems).run();
+        new ChainAudit(chains, keyring, problems).run();
     }
 
     private void requireFits(long size, String why) {

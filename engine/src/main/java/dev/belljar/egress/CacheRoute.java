@@ -1,10 +1,10 @@
 package dev.belljar.egress;
 
 import dev.belljar.core.Text;
-import dev.belljar.packages.Asker;
 import dev.belljar.packages.PackageCache;
 import dev.belljar.packages.PackagePath;
-import dev.belljar.packages.Unserved;
+import dev.belljar.packages.PackageRefusal;
+import dev.belljar.packages.Requester;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -20,7 +20,7 @@ import org.eclipse.jetty.util.Callback;
 record CacheRoute(PackageCache cache) {
     private static final int CHUNK = 64 << 10;
 
-    private record Waiting(TunnelEndPoint endPoint) implements Asker {
+    private record Waiting(TunnelEndPoint endPoint) implements Requester {
         @Override
         public boolean isWaiting() {
             endPoint.notIdle();
@@ -39,28 +39,28 @@ record CacheRoute(PackageCache cache) {
         boolean isHead = HttpMethod.HEAD.is(request.getMethod());
         if (!isHead && !HttpMethod.GET.is(request.getMethod())) {
             String why = "The cache of --packages is read-only: nothing can be published or audited through it.";
-            return Front.fail(request, response, callback, HttpStatus.METHOD_NOT_ALLOWED_405, why);
+            return TunnelServer.fail(request, response, callback, HttpStatus.METHOD_NOT_ALLOWED_405, why);
         }
         var path = PackagePath.parse(request.getHttpURI().getPath()).orElse(null);
         if (path == null) {
             String why = "The cache of --packages has only packages' pages, and the files that those name.";
-            return Front.fail(request, response, callback, HttpStatus.NOT_FOUND_404, why);
+            return TunnelServer.fail(request, response, callback, HttpStatus.NOT_FOUND_404, why);
         }
         String registry = path.registry().wireName();
         if (!endPoint.visit().access().packages().contains(path.registry())) {
             String why = "This call cannot install from " + registry + ". The user allows that with `--packages "
                     + registry + "`.";
-            return Front.refuse(request, response, callback, HttpStatus.FORBIDDEN_403, why);
+            return TunnelServer.refuse(request, response, callback, HttpStatus.FORBIDDEN_403, why);
         }
         endPoint.visit().reach(registry);
         String accept = Objects.toString(request.getHeaders().get(HttpHeader.ACCEPT), "");
         try (var reply = cache.get(path, accept, new Waiting(endPoint))) {
             send(reply, isHead, response, callback);
             return true;
-        } catch (Unserved e) {
+        } catch (PackageRefusal e) {
             return e.status() == HttpStatus.NOT_FOUND_404
-                    ? Front.fail(request, response, callback, e.status(), Text.reason(e))
-                    : Front.refuse(request, response, callback, e.status(), Text.reason(e));
+                    ? TunnelServer.fail(request, response, callback, e.status(), Text.reason(e))
+                    : TunnelServer.refuse(request, response, callback, e.status(), Text.reason(e));
         }
     }
 

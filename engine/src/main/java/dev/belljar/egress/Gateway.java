@@ -8,7 +8,7 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.HostPattern;
 import dev.belljar.packages.PackageCache;
 import dev.belljar.packages.PackagePath;
-import dev.belljar.sandbox.Connection;
+import dev.belljar.sandbox.GuestSocket;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Protection;
 import dev.belljar.sandbox.Sandbox;
@@ -44,7 +44,7 @@ public final class Gateway implements AutoCloseable {
     private final Optional<Tunnel.Entrance> entrance;
     private final OwnPorts ownPorts = new OwnPorts();
     private @Nullable PackageCache cache;
-    private @Nullable Front front;
+    private @Nullable TunnelServer front;
     private boolean closed;
 
     /**
@@ -100,23 +100,23 @@ public final class Gateway implements AutoCloseable {
     }
 
     /** Serves the sandbox's tunnel until the visit is closed. One that has none reaches nothing. */
-    public Visit open(Sandbox sandbox, Access access) {
+    public TunnelUse open(Sandbox sandbox, Access access) {
         return open(sandbox, access, UnaryOperator.identity());
     }
 
     /** The same for a sandbox that lasts: a host that its account has lost meanwhile gets no new connection. */
-    public Visit openLasting(Sandbox sandbox, Access access, String account) {
+    public TunnelUse openLasting(Sandbox sandbox, Access access, String account) {
         return open(sandbox, access, given -> given.narrowedTo(access(account).egress()));
     }
 
-    private Visit open(Sandbox sandbox, Access access, UnaryOperator<Access> cut) {
+    private TunnelUse open(Sandbox sandbox, Access access, UnaryOperator<Access> cut) {
         if (!sandbox.hasTunnel()) {
-            return new Visit(Access.NONE, cut, limit);
+            return new TunnelUse(Access.NONE, cut, limit);
         }
-        var visit = new Visit(access, cut, limit);
+        var visit = new TunnelUse(access, cut, limit);
         visit.through(sandbox.tunnel(new Tunnel.Server() {
             @Override
-            public void serve(Connection connection) throws IOException {
+            public void serve(GuestSocket connection) throws IOException {
                 front().serve(connection, visit);
             }
 
@@ -154,12 +154,12 @@ public final class Gateway implements AutoCloseable {
         }
     }
 
-    private synchronized Front front() throws IOException {
+    private synchronized TunnelServer front() throws IOException {
         if (closed) {
             throw new IOException("Belljar is stopping");
         }
         if (front == null) {
-            front = new Front(new Dialer(internet, ownPorts), cache());
+            front = new TunnelServer(new Dialer(internet, ownPorts), cache());
         }
         return front;
     }

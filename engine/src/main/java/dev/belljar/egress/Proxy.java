@@ -74,11 +74,12 @@ final class Proxy extends Handler.Wrapper {
             visit.reach(target.toString());
             request.setAttribute(DIALLED, channel);
         } catch (Dialer.Refused e) {
-            return Front.refuse(request, response, callback, HttpStatus.FORBIDDEN_403, String.valueOf(e.getMessage()));
+            return TunnelServer.refuse(
+                    request, response, callback, HttpStatus.FORBIDDEN_403, String.valueOf(e.getMessage()));
         } catch (IOException e) {
             String why = e instanceof UnknownHostException ? "the name has no address" : Text.reason(e);
             String warning = "The connection to " + target + " is allowed, but failed: " + why + ".";
-            return Front.refuse(request, response, callback, HttpStatus.BAD_GATEWAY_502, warning);
+            return TunnelServer.refuse(request, response, callback, HttpStatus.BAD_GATEWAY_502, warning);
         }
         endPoint.meter(true);
         endPoint.spend(0);
@@ -86,7 +87,7 @@ final class Proxy extends Handler.Wrapper {
             return super.handle(request, response, callback);
         } catch (IllegalArgumentException e) {
             String warning = "A request to " + target + " was not passed on: its URL is malformed.";
-            return Front.refuse(request, response, callback, HttpStatus.BAD_REQUEST_400, warning);
+            return TunnelServer.refuse(request, response, callback, HttpStatus.BAD_REQUEST_400, warning);
         }
     }
 
@@ -103,7 +104,7 @@ final class Proxy extends Handler.Wrapper {
             super(next);
             setExecutor(Threads.BLOCKING);
             setBufferSize(BUFFER);
-            setIdleTimeout(Front.IDLE.toMillis());
+            setIdleTimeout(TunnelServer.IDLE.toMillis());
         }
 
         @Override
@@ -133,11 +134,11 @@ final class Proxy extends Handler.Wrapper {
             var client = new HttpClient();
             client.setExecutor(Threads.BLOCKING);
             client.setScheduler(getServer().getScheduler());
-            client.setIdleTimeout(Front.IDLE.toMillis());
+            client.setIdleTimeout(TunnelServer.IDLE.toMillis());
             client.setDestinationIdleTimeout(SWEEP.toMillis());
             client.setDefaultRequestContentType(null);
-            client.setMaxRequestHeadersSize(Front.MAX_HEAD);
-            client.setMaxResponseHeadersSize(Front.MAX_HEAD);
+            client.setMaxRequestHeadersSize(TunnelServer.MAX_HEAD);
+            client.setMaxResponseHeadersSize(TunnelServer.MAX_HEAD);
             return client;
         }
 

@@ -1,6 +1,6 @@
 package dev.belljar.egress;
 
-import dev.belljar.sandbox.Connection;
+import dev.belljar.sandbox.GuestSocket;
 import dev.belljar.sandbox.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -24,8 +24,8 @@ final class TunnelEndPoint extends AbstractEndPoint {
     /** Whose thread this is. Any other may be a selector's, which a sandbox that does not read must not hold up. */
     private static final ScopedValue<TunnelEndPoint> OWNER = ScopedValue.newInstance();
 
-    private final Connection connection;
-    private final Visit visit;
+    private final GuestSocket connection;
+    private final TunnelUse visit;
     private final Object lock = new Object();
     private ByteBuffer received = BufferUtil.EMPTY_BUFFER;
     private boolean ended;
@@ -34,7 +34,7 @@ final class TunnelEndPoint extends AbstractEndPoint {
     private Runnable hangUp = () -> {};
     private @Nullable Thread handler;
 
-    TunnelEndPoint(Scheduler scheduler, Connection connection, Visit visit) {
+    TunnelEndPoint(Scheduler scheduler, GuestSocket connection, TunnelUse visit) {
         super(scheduler);
         this.connection = connection;
         this.visit = visit;
@@ -44,7 +44,7 @@ final class TunnelEndPoint extends AbstractEndPoint {
         return (TunnelEndPoint) request.getConnectionMetaData().getConnection().getEndPoint();
     }
 
-    Visit visit() {
+    TunnelUse visit() {
         return visit;
     }
 

@@ -11,14 +11,14 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.core.Utf8Chunks;
-import dev.belljar.project.Project;
-import dev.belljar.project.ProjectPath;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.OutputListener.Channel;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.Presentation;
 import dev.belljar.tool.Toolset;
-import dev.belljar.tool.WrittenReply;
+import dev.belljar.tool.api.Presentation;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.WrittenReply;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.path.ProjectPath;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -77,7 +77,7 @@ final class InProcess implements Transport {
         return calls.make(context.cancelled(), (cancellation, callers) -> {
             var stdout = new Relay(new Utf8Chunks(), output.stdout(), callers);
             var stderr = new Relay(new Utf8Chunks(), output.stderr(), callers);
-            var call = new Call(
+            var call = new ToolCall(
                     caller(context),
                     (channel, bytes) -> (channel == Channel.STDOUT ? stdout : stderr).pass(bytes),
                     cancellation);
@@ -96,7 +96,7 @@ final class InProcess implements Transport {
     public JsonNode present(Context context, String tool, JsonNode arguments) {
         return calls.make(context.cancelled(), (cancellation, _) -> {
             var shown = Toolset.of(belljar.tools(), List.of(Toolset.ALL))
-                    .call(tool, arguments, new Call(caller(context), OutputListener.NONE, cancellation));
+                    .call(tool, arguments, new ToolCall(caller(context), OutputListener.NONE, cancellation));
             var result = Json.object();
             var content = result.putArray("content");
             content.addObject().put("type", "text").put("text", shown.text());

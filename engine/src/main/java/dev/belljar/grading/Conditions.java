@@ -36,6 +36,6 @@ public final class Conditions {
         SETTINGS.forEach(setting ->
                 parts.add(settings.find(setting).map(Object::toString).orElse("")));
         List.of(Language.values()).forEach(language -> parts.add(Harness.source(language)));
-        return Lines.hash(String.join("\0", parts).getBytes(UTF_8));
+        return LineIndex.hash(String.join("\0", parts).getBytes(UTF_8));
     }
 }

@@ -13,7 +13,7 @@ import java.util.function.LongPredicate;
 public final class Grader {
     /** Takes a batch's results one at a time, as its jobs end. While it blocks, the batch starts little more. */
     public interface Listener {
-        void accept(Result result) throws IOException;
+        void accept(JobResult result) throws IOException;
     }
 
     private static final long USUAL_LINE_MEBIBYTES = 32;
@@ -23,7 +23,7 @@ public final class Grader {
     private final JobReader reader;
     private final Settings settings;
     private final ByteSize largestLine;
-    private final Room room;
+    private final JobMemoryLimit room;
 
     public Grader(Runner runner, JobReader reader, Settings settings) {
         this.runner = runner;
@@ -32,7 +32,7 @@ public final class Grader {
         long fitting = Math.ceilDiv(Runtime.getRuntime().maxMemory() / HEAP_SHARE, 1 << 20);
         this.largestLine = settings.find(GradingOptions.MAX_JOB_SIZE)
                 .orElse(ByteSize.mebibytes(Math.min(fitting, USUAL_LINE_MEBIBYTES)));
-        this.room = new Room(largestLine);
+        this.room = new JobMemoryLimit(largestLine);
     }
 
     /** The longest line that can be a job. */
@@ -58,7 +58,7 @@ public final class Grader {
      * @throws dev.belljar.core.BelljarException if Belljar is stopping; or, after the results of the lines before that
      *     place, if the file cannot be read to its end
      */
-    public void grade(JobFile jobs, LongPredicate wanted, Request request, Listener listener) throws IOException {
-        new Batch(runner, new Parser(reader, largestLine), room, request, listener).grade(jobs, wanted);
+    public void grade(JobFile jobs, LongPredicate wanted, BatchRequest request, Listener listener) throws IOException {
+        new GradingBatch(runner, new JobParser(reader, largestLine), room, request, listener).grade(jobs, wanted);
     }
 }

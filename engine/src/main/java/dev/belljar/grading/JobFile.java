@@ -10,7 +10,7 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import dev.belljar.store.Disk;
+import dev.belljar.store.disk.Disk;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

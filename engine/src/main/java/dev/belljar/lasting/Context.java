@@ -12,7 +12,7 @@ import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.Threads;
-import dev.belljar.store.Held;
+import dev.belljar.store.disk.HeldLock;
 import java.io.EOFException;
 import java.io.IOException;
 import java.time.Duration;
@@ -99,7 +99,7 @@ public final class Context {
     }
 
     /** Returns once the cells before it have ended. Closing the answer lets the next one go. */
-    Held awaitTurn(Cancellation cancellation) {
+    HeldLock awaitTurn(Cancellation cancellation) {
         try {
             while (!turn.tryAcquire(100, TimeUnit.MILLISECONDS)) {
                 if (cancellation.isCancelled()) {

@@ -8,12 +8,12 @@ import dev.belljar.core.Text;
 import dev.belljar.run.LiveSandbox;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Command;
-import dev.belljar.sandbox.Connection;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.GuestFailure;
+import dev.belljar.sandbox.GuestSocket;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.SandboxProcess;
-import dev.belljar.store.Held;
+import dev.belljar.store.disk.HeldLock;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
@@ -40,7 +40,7 @@ public final class LastingSandbox {
     private static final Duration SHORTEST_WAIT = Duration.ofSeconds(1);
 
     final LiveSandbox live;
-    final Metrics metrics;
+    final SandboxMetrics metrics;
 
     /** The registry changes these two, in the sandbox's turn. */
     volatile SandboxInfo info;
@@ -58,7 +58,7 @@ public final class LastingSandbox {
     LastingSandbox(SandboxInfo info, LiveSandbox live) {
         this.info = info;
         this.live = live;
-        this.metrics = new Metrics(live);
+        this.metrics = new SandboxMetrics(live);
         List.of("python", "javascript").forEach(this::defaultContext);
     }
 
@@ -73,7 +73,7 @@ public final class LastingSandbox {
      * @param asked its folder may be relative, or absent for the user's home
      * @param timeout after which it is killed, whether or not anyone listens
      */
-    public Held start(
+    public HeldLock start(
             Command asked,
             User user,
             Optional<String> tag,
@@ -230,7 +230,7 @@ public final class LastingSandbox {
     }
 
     /** Throws {@link GuestFailure} if nothing listens on the port. */
-    public Connection connect(int port) throws IOException {
+    public GuestSocket connect(int port) throws IOException {
         return live.connect(port);
     }
 

@@ -8,15 +8,15 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Sha256;
 import dev.belljar.core.Text;
 import dev.belljar.egress.Access;
-import dev.belljar.project.Archives;
-import dev.belljar.project.Projects;
-import dev.belljar.replica.Elsewhere;
 import dev.belljar.replica.Owned;
+import dev.belljar.replica.OwnedElsewhere;
 import dev.belljar.replica.Replicas;
 import dev.belljar.run.LiveSandbox;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.store.Store;
+import dev.belljar.workspace.Projects;
+import dev.belljar.workspace.SandboxArchives;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.file.Path;
@@ -57,14 +57,14 @@ public final class LastingSandboxes implements AutoCloseable {
     private final Runner runner;
     private final Projects projects;
     private final Store store;
-    private final Archives archives;
+    private final SandboxArchives archives;
     private final SandboxLimits limits;
     private final Predicate<String> isBuiltImage;
     private final Owners owners;
-    private final Registry registry;
+    private final SandboxRegistry registry;
     private final Snapshots snapshots;
     private final Map<String, LastingSandbox> here = new ConcurrentHashMap<>();
-    private final Turns<String> turns = new Turns<>();
+    private final KeyedLock<String> turns = new KeyedLock<>();
     private final AtomicBoolean choresDue = new AtomicBoolean();
     private volatile boolean closed;
 
@@ -83,7 +83,7 @@ public final class LastingSandboxes implements AutoCloseable {
         this.limits = limits;
         this.isBuiltImage = isBuiltImage;
         this.owners = new Owners(replicas, data);
-        this.registry = new Registry(store, archives, owners);
+        this.registry = new SandboxRegistry(store, archives, owners);
         this.snapshots = new Snapshots(store, archives);
     }
 
@@ -91,7 +91,7 @@ public final class LastingSandboxes implements AutoCloseable {
         return limits;
     }
 
-    public Registry registry() {
+    public SandboxRegistry registry() {
         return registry;
     }
 
@@ -254,7 +254,7 @@ public final class LastingSandboxes implements AutoCloseable {
         });
     }
 
-    public List<Metrics.Sample> metrics(Caller caller, String id) {
+    public List<SandboxMetrics.Sample> metrics(Caller caller, String id) {
         var sandbox = here.get(require(caller, id).id());
         if (sandbox == null) {
             return List.of();
@@ -333,10 +333,11 @@ public final class LastingSandboxes implements AutoCloseable {
     }
 
     private SandboxInfo require(Caller caller, String id) {
-        var info = find(id).filter(found -> found.caller().equals(caller)).orElseThrow(() -> new NoSandbox(id));
+        var info =
+                find(id).filter(found -> found.caller().equals(caller)).orElseThrow(() -> new NoSandboxException(id));
         if (info.hasExpired()) {
             kill(info);
-            throw new NoSandbox(id);
+            throw new NoSandboxException(id);
         } else if (here.containsKey(id) || info.owner().isEmpty()) {
             return info;
         } else if (info.owner().equals(owners.self())) {
@@ -344,7 +345,7 @@ public final class LastingSandboxes implements AutoCloseable {
             registry.release(info);
             return registry.require(caller, id);
         } else if (Owners.isReplica(info.owner())) {
-            throw new Elsewhere();
+            throw new OwnedElsewhere();
         }
         throw new BelljarException(
                 ErrorCode.CONFLICT, "Another server on this data directory has the sandbox " + id + ".");
@@ -353,7 +354,7 @@ public final class LastingSandboxes implements AutoCloseable {
     private LastingSandbox running(SandboxInfo info) {
         var sandbox = here.get(info.id());
         if (sandbox == null || info.paused()) {
-            throw new NoSandbox(info.id());
+            throw new NoSandboxException(info.id());
         }
         return sandbox;
     }
@@ -460,7 +461,7 @@ public final class LastingSandboxes implements AutoCloseable {
         }
         var stored = registry.require(info.caller(), info.id());
         if (!stored.owner().isEmpty()) {
-            throw new Elsewhere();
+            throw new OwnedElsewhere();
         }
         var sandbox = start(stored, stored.archive());
         try {

@@ -1,8 +1,8 @@
 package dev.belljar.lasting;
 
 import dev.belljar.replica.Replicas;
-import dev.belljar.store.Held;
-import dev.belljar.store.Locks;
+import dev.belljar.store.disk.FileLocks;
+import dev.belljar.store.disk.HeldLock;
 import java.nio.file.Path;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jdbi.v3.core.Handle;
@@ -33,7 +33,7 @@ final class Owners {
         }
         if (process == null) {
             long number = ThreadLocalRandom.current().nextLong(FIRST_NUMBER, 2 * FIRST_NUMBER);
-            var _ = Locks.ofData(data).tryLock(number).orElseThrow();
+            var _ = FileLocks.ofData(data).tryLock(number).orElseThrow();
             process = PROCESS + number;
         }
         return process;
@@ -54,8 +54,8 @@ final class Owners {
         if (!owner.startsWith(PROCESS)) {
             return false;
         }
-        var free = Locks.ofData(data).tryLock(Long.parseLong(owner.substring(PROCESS.length())));
-        free.ifPresent(Held::close);
+        var free = FileLocks.ofData(data).tryLock(Long.parseLong(owner.substring(PROCESS.length())));
+        free.ifPresent(HeldLock::close);
         return free.isEmpty();
     }
 }

@@ -11,7 +11,7 @@ import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Ending;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.SandboxProcess;
-import dev.belljar.store.Held;
+import dev.belljar.store.disk.HeldLock;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -66,7 +66,7 @@ public final class RunningCommand {
     }
 
     /** Until the answer is closed. */
-    public Held listen(Listener listener) {
+    public HeldLock listen(Listener listener) {
         listener.started(this);
         Ending.Exit ended;
         synchronized (this) {

@@ -5,10 +5,9 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import dev.belljar.ledger.Order;
-import dev.belljar.project.Project;
-import dev.belljar.replica.Elsewhere;
+import dev.belljar.record.RunOrder;
 import dev.belljar.replica.Owned;
+import dev.belljar.replica.OwnedElsewhere;
 import dev.belljar.replica.Replicas;
 import dev.belljar.run.LiveSandbox;
 import dev.belljar.run.ProjectResult;
@@ -22,6 +21,7 @@ import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.Program;
 import dev.belljar.sandbox.Usage;
 import dev.belljar.store.Store;
+import dev.belljar.workspace.Project;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -72,7 +72,7 @@ public final class ShellSessions implements AutoCloseable {
     /** Why each has ended, for its next call. */
     private final SequencedMap<Key, String> ended = new LinkedHashMap<>();
 
-    private final Turns<Key> turns = new Turns<>();
+    private final KeyedLock<Key> turns = new KeyedLock<>();
 
     public ShellSessions(Runner runner, Store store, Replicas replicas, SandboxLimits limits) {
         this.runner = runner;
@@ -112,7 +112,7 @@ public final class ShellSessions implements AutoCloseable {
     /** Waits for the session's earlier calls. With {@code last}, the session ends after this one. */
     public ProjectResult call(
             String id,
-            Order order,
+            RunOrder order,
             Program program,
             ProjectWork work,
             boolean last,
@@ -201,7 +201,7 @@ public final class ShellSessions implements AutoCloseable {
             if (holder(handle, key)
                     .filter(replica -> !replica.equals(replicas.id()))
                     .isPresent()) {
-                throw new Elsewhere();
+                throw new OwnedElsewhere();
             }
             boolean earlier = handle.execute("DELETE FROM shell_sessions WHERE " + ROW, key.values()) > 0;
             handle.execute(

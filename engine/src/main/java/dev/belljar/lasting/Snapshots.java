@@ -4,8 +4,8 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import dev.belljar.project.Archives;
 import dev.belljar.store.Store;
+import dev.belljar.workspace.SandboxArchives;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -23,9 +23,9 @@ public final class Snapshots {
     public record Snapshot(String id, String sandbox, SandboxSpec spec, String archive, Instant createdAt) {}
 
     private final Store store;
-    private final Archives archives;
+    private final SandboxArchives archives;
 
-    Snapshots(Store store, Archives archives) {
+    Snapshots(Store store, SandboxArchives archives) {
         this.store = store;
         this.archives = archives;
     }

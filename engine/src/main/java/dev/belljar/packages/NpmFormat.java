@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** npm's registry, whose page for a package is one JSON document. */
-final class NpmFormat implements Format {
+final class NpmFormat implements IndexFormat {
     /** npm reads this host as "the registry in use", so a lock file that a sandbox wrote works on any machine. */
     static final String DEFAULT_REGISTRY = "https://registry.npmjs.org/";
 
@@ -82,7 +82,7 @@ final class NpmFormat implements Format {
         if (!(upstream instanceof ObjectNode dist) || !FILE.matcher(file).matches()) {
             return JSON.createObjectNode();
         }
-        links.write(new Link(file, hash(dist), dist.path("tarball").asText()).line());
+        links.write(new PackageLink(file, hash(dist), dist.path("tarball").asText()).line());
         return dist.retain("integrity", "shasum", "fileCount", "unpackedSize")
                 .put("tarball", DEFAULT_REGISTRY + name + "/-/" + file);
     }
@@ -93,6 +93,6 @@ final class NpmFormat implements Format {
             return integrity.group(1) + "="
                     + HexFormat.of().formatHex(Base64.getDecoder().decode(integrity.group(2)));
         }
-        return Link.hash("sha1=" + dist.path("shasum").asText());
+        return PackageLink.hash("sha1=" + dist.path("shasum").asText());
     }
 }

@@ -19,12 +19,12 @@ final class NpmSettings implements ClientSettings {
     private static final String PREFIX = "npm_config_";
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)\\??}");
 
-    private final Machine machine;
+    private final HostEnvironment machine;
     private final Optional<URI> chosen;
     private final Map<String, String> values = new HashMap<>();
 
     /** @param chosen the only registry, if the operator names one */
-    NpmSettings(Machine machine, Optional<URI> chosen) {
+    NpmSettings(HostEnvironment machine, Optional<URI> chosen) {
         this.machine = machine;
         this.chosen = chosen;
         machine.variable(PREFIX + "globalconfig")
@@ -51,7 +51,7 @@ final class NpmSettings implements ClientSettings {
     @Override
     public List<Source> sources(String name) {
         String scope = name.substring(0, Math.max(0, name.indexOf('/')));
-        var source = Source.of(chosen.orElseGet(() -> Machine.url(
+        var source = Source.of(chosen.orElseGet(() -> HostEnvironment.url(
                 "npm registry",
                 get(scope + ":registry").or(() -> get("registry")).orElse(NpmFormat.DEFAULT_REGISTRY))));
         return List.of(source.orLogin(login(source.base())));
@@ -64,7 +64,7 @@ final class NpmSettings implements ClientSettings {
 
     @Override
     public Optional<URI> proxy() {
-        return get("https-proxy").or(() -> get("proxy")).map(Machine::proxy);
+        return get("https-proxy").or(() -> get("proxy")).map(HostEnvironment::proxy);
     }
 
     /** That of the registry's path, or else of the nearest above it. */
@@ -93,7 +93,7 @@ final class NpmSettings implements ClientSettings {
     }
 
     private void read(Path file) {
-        for (String line : Machine.lines(file)) {
+        for (String line : HostEnvironment.lines(file)) {
             String[] parts = line.strip().split("\\s*=\\s*", 2);
             if (parts.length == 2 && !parts[0].startsWith("#") && !parts[0].startsWith(";")) {
                 String value = parts[1].replaceFirst("\\s+[#;].*", "").replaceFirst("^([\"'])(.*)\\1$", "$2");

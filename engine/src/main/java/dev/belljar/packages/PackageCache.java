@@ -41,25 +41,25 @@ public final class PackageCache implements AutoCloseable {
     private record Index(Registry registry, Source source, int place) {}
 
     private final Settings settings;
-    private final Machine machine;
+    private final HostEnvironment machine;
     private final CacheFolder folder;
     private final Optional<List<String>> allowed;
     private final Map<Registry, ClientSettings> clients = new ConcurrentHashMap<>();
-    private final Map<Index, Mirror> mirrors = new ConcurrentHashMap<>();
+    private final Map<Index, IndexMirror> mirrors = new ConcurrentHashMap<>();
 
     public PackageCache(Settings settings, Map<String, String> environment) {
         this.settings = settings;
-        this.machine = new Machine(environment, Path.of("/"));
+        this.machine = new HostEnvironment(environment, Path.of("/"));
         this.folder = new CacheFolder(
                 settings.get(Options.DATA).resolve("packages"), settings.get(NetworkOptions.PACKAGE_CACHE));
         this.allowed = settings.find(NetworkOptions.ALLOWED_PACKAGES);
     }
 
     /** The request's Accept header chooses among the forms of a page. */
-    public Reply get(PackagePath path, String accept, Asker asker) throws Unserved {
+    public Reply get(PackagePath path, String accept, Requester asker) throws PackageRefusal {
         String what = "The " + path.registry().wireName() + " package " + path.name();
         if (allowed.isPresent() && allowed.get().stream().noneMatch(path::isNamedBy)) {
-            throw new Unserved(
+            throw new PackageRefusal(
                     HttpStatus.FORBIDDEN_403, what + " was refused: it is not on the list of `--allowed-packages`.");
         }
         var types = format(path.registry()).types();
@@ -75,11 +75,11 @@ public final class PackageCache implements AutoCloseable {
             }
         } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
             reply.close();
-            throw new Unserved(
+            throw new PackageRefusal(
                     HttpStatus.BAD_GATEWAY_502, what + " could not be fetched from its index: " + why(e) + ".");
         }
         if (reply.parts().isEmpty()) {
-            throw new Unserved(HttpStatus.NOT_FOUND_404, what + " is not in the index, or has no such file.");
+            throw new PackageRefusal(HttpStatus.NOT_FOUND_404, what + " is not in the index, or has no such file.");
         }
         return reply;
     }
@@ -111,25 +111,26 @@ public final class PackageCache implements AutoCloseable {
 
     @Override
     public void close() {
-        mirrors.values().forEach(Mirror::close);
+        mirrors.values().forEach(IndexMirror::close);
     }
 
     /** A library's own words could quote an address, and with it a token. */
     private static String why(Exception failure) {
         return switch (failure) {
-            case Upstream.Failed _, CacheFolder.NoRoom _, Machine.Unusable _ -> String.valueOf(failure.getMessage());
+            case Upstream.Failed _, CacheFolder.NoRoom _, HostEnvironment.Unusable _ ->
+                String.valueOf(failure.getMessage());
             case FileSystemException _ -> "the cache's folder cannot be used";
             default -> "its answer broke off, or was malformed";
         };
     }
 
-    private List<Mirror> mirrors(Registry registry, String name) {
+    private List<IndexMirror> mirrors(Registry registry, String name) {
         var client = client(registry);
         var sources = client.sources(name);
         return IntStream.range(0, sources.size())
                 .mapToObj(place -> mirrors.computeIfAbsent(
                         new Index(registry, sources.get(place), place),
-                        index -> new Mirror(
+                        index -> new IndexMirror(
                                 index.source(),
                                 place,
                                 format(registry),
@@ -145,7 +146,7 @@ public final class PackageCache implements AutoCloseable {
         });
     }
 
-    private static Format format(Registry registry) {
+    private static IndexFormat format(Registry registry) {
         return registry == Registry.PYPI ? new SimpleFormat() : new NpmFormat();
     }
 }

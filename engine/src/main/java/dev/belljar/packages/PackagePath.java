@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 /**
  * All that a sandbox can ask for: a package's page, or a file on it.
  *
- * @param file as {@link Format#rewrite} named it
+ * @param file as {@link IndexFormat#rewrite} named it
  */
 public record PackagePath(Registry registry, String name, Optional<String> file) {
     /** npm has the root, since it drops a registry's path from the addresses in a lock file. */

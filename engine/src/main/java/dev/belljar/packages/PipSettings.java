@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 final class PipSettings implements ClientSettings {
     private static final String DEFAULT_INDEX = "https://pypi.org/simple";
 
-    private final Machine machine;
+    private final HostEnvironment machine;
 
     /** By section and name, such as global.index-url. */
     private final Map<String, String> values = new HashMap<>();
@@ -23,14 +23,14 @@ final class PipSettings implements ClientSettings {
     private final List<Source> sources;
 
     /** @param chosen the only index, if the operator names one */
-    PipSettings(Machine machine, Optional<URI> chosen) {
+    PipSettings(HostEnvironment machine, Optional<URI> chosen) {
         this.machine = machine;
         files().forEach(this::read);
         var own = Stream.concat(
                         Stream.of(get("index-url").orElse(DEFAULT_INDEX)),
                         get("extra-index-url").stream()
                                 .flatMap(urls -> Stream.of(urls.strip().split("\\s+"))))
-                .map(url -> Machine.url("pip index", url));
+                .map(url -> HostEnvironment.url("pip index", url));
         this.sources = chosen.map(Stream::of)
                 .orElse(own)
                 .map(url -> Source.of(url).orLogin(netrc(url.getHost())))
@@ -50,7 +50,7 @@ final class PipSettings implements ClientSettings {
 
     @Override
     public Optional<URI> proxy() {
-        return get("proxy").map(Machine::proxy);
+        return get("proxy").map(HostEnvironment::proxy);
     }
 
     private Optional<String> get(String name) {
@@ -82,7 +82,7 @@ final class PipSettings implements ClientSettings {
     private void read(Path file) {
         String section = "";
         String key = "";
-        for (String line : Machine.lines(file)) {
+        for (String line : HostEnvironment.lines(file)) {
             String text = line.strip();
             if (text.isEmpty() || text.startsWith("#") || text.startsWith(";")) {
                 continue;
@@ -102,7 +102,7 @@ final class PipSettings implements ClientSettings {
 
     private Optional<String> netrc(String host) {
         var file = machine.variable("NETRC").map(Path::of).orElse(machine.home().resolve(".netrc"));
-        var lines = Machine.lines(file).stream()
+        var lines = HostEnvironment.lines(file).stream()
                 .filter(line -> !line.strip().startsWith("#"))
                 .toList();
         for (String entry : (" " + String.join(" ", lines)).split("\\s(?:machine|default)\\s+", -1)) {

@@ -17,7 +17,7 @@ import org.jsoup.parser.Parser;
 import org.jsoup.parser.StreamParser;
 
 /** Python's simple repository, in the HTML that every index has. The pages of several indexes can be laid end to end. */
-final class SimpleFormat implements Format {
+final class SimpleFormat implements IndexFormat {
     /** Archives alone, since a page may also link to whatever else the index's login opens. */
     private static final Pattern FILE = Pattern.compile(
             "(?=.*\\.(?i:whl|zip|egg|tar|tgz|tbz|txz|tlz|tar\\.(?:gz|bz2|xz|lz|lzma|zst))$)" + PackagePath.FILE);
@@ -69,8 +69,8 @@ final class SimpleFormat implements Format {
         var hashes = Stream.of(parts)
                 .skip(1)
                 .flatMap(fragment -> Stream.of(fragment.split("&")))
-                .map(Link::hash);
-        var link = new Link(
+                .map(PackageLink::hash);
+        var link = new PackageLink(
                 source + "/" + file,
                 hashes.filter(each -> !each.isEmpty()).findFirst().orElse(""),
                 parts[0]);
@@ -83,10 +83,10 @@ final class SimpleFormat implements Format {
         }
         // Under its new name alone, as on PyPI: some versions of pip fail on the old one.
         String metadata = anchor.attr(anchor.hasAttr(METADATA) ? METADATA : OLD_METADATA);
-        String hash = Link.hash(metadata);
+        String hash = PackageLink.hash(metadata);
         if (metadata.equals("true") || !hash.isEmpty()) {
             String url = path + ".metadata" + parts[0].substring(path.length());
-            links.write(new Link(link.file() + ".metadata", hash, url).line());
+            links.write(new PackageLink(link.file() + ".metadata", hash, url).line());
             page.write(" " + METADATA + "=\"" + metadata + "\"");
         }
         page.write(">" + file + "</a>\n");

@@ -92,7 +92,7 @@ final class Upstream implements AutoCloseable {
     private final Source source;
     private final HttpClient client = new HttpClient();
 
-    Upstream(Source source, ClientSettings settings, Machine machine) {
+    Upstream(Source source, ClientSettings settings, HostEnvironment machine) {
         this.source = source;
         client.setExecutor(Threads.BLOCKING);
         client.setScheduler(new ScheduledExecutorScheduler("belljar-packages-timer", true));
@@ -106,7 +106,7 @@ final class Upstream implements AutoCloseable {
         client.setSslContextFactory(trusting(settings, machine));
         for (String scheme : List.of("http", "https")) {
             settings.proxy()
-                    .or(() -> machine.variable(scheme + "_proxy").map(Machine::proxy))
+                    .or(() -> machine.variable(scheme + "_proxy").map(HostEnvironment::proxy))
                     .ifPresent(proxy ->
                             use(proxy, scheme, machine.variable("no_proxy").orElse("")));
         }
@@ -220,9 +220,10 @@ final class Upstream implements AutoCloseable {
     }
 
     /** The JDK's own authorities serve where the machine names none. */
-    private static SslContextFactory.Client trusting(ClientSettings settings, Machine machine) {
+    private static SslContextFactory.Client trusting(ClientSettings settings, HostEnvironment machine) {
         String pem = new Network(machine.environment(), Network.DEBIAN, Network.CONDA_FORGE).authorities()
-                + String.join("\n", settings.authorities().map(Machine::lines).orElse(List.of()));
+                + String.join(
+                        "\n", settings.authorities().map(HostEnvironment::lines).orElse(List.of()));
         var tls = new SslContextFactory.Client();
         try {
             var store = KeyStore.getInstance(KeyStore.getDefaultType());

@@ -30,7 +30,7 @@ public final class Replicas implements AutoCloseable {
 
     /** One try at asking something of another replica. */
     public interface Attempt<T> {
-        T at(Replica replica) throws Unreached;
+        T at(Replica replica) throws ReplicaUnreachable;
     }
 
     private record Member(Replica self, Roster roster) {}
@@ -94,7 +94,7 @@ public final class Replicas implements AutoCloseable {
             firstSeen = Math.min(firstSeen, replica.renewedAt());
             try {
                 return Optional.of(attempt.at(replica));
-            } catch (Unreached e) {
+            } catch (ReplicaUnreachable e) {
                 if (roster.strikeOff(replica, e.isAbsent() ? Roster.BRIEF_SILENCE : Roster.LONG_SILENCE)) {
                     noteGone(replica);
                 } else if (replica.renewedAt() - firstSeen >= SIGN_OF_LIFE.toMillis()
@@ -152,7 +152,7 @@ public final class Replicas implements AutoCloseable {
     }
 
     /** The address is for the log, and no business of the caller's. */
-    private static BelljarException outOfReach(Replica replica, Unreached cause) {
+    private static BelljarException outOfReach(Replica replica, ReplicaUnreachable cause) {
         LOG.warn(
                 "The replica {} holds its lease but cannot be reached: {}. Check --peer-address, --peer-secret and the network.",
                 replica,

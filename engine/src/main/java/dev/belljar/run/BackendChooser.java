@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
  * @param candidates in order of preference; at least one
  * @param allowWeakLimits whether a back end with a {@link Protection.Missing} will do
  */
-public record BackendChooser(List<BackendProvider> candidates, Trials trials, boolean allowWeakLimits) {
+public record BackendChooser(List<BackendProvider> candidates, TrialRuns trials, boolean allowWeakLimits) {
     Backend choose() {
         var failures = new ArrayList<NotConfiguredException>();
         for (var candidate : candidates) {

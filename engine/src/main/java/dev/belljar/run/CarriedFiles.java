@@ -6,11 +6,11 @@ import dev.belljar.core.ByteSize;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Stat;
 import dev.belljar.core.Text;
-import dev.belljar.project.Rider;
 import dev.belljar.sandbox.Collector;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagedFile;
+import dev.belljar.workspace.checkout.CommitHook;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -84,7 +84,8 @@ public final class CarriedFiles implements Workdir {
     }
 
     @Override
-    public ProjectResult commit(Sandbox sandbox, RunResult run, Repeats.Turn turn, Rider<ProjectResult> rider)
+    public ProjectResult commit(
+            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> rider)
             throws IOException {
         return fetch(sandbox, run);
     }
@@ -102,7 +103,7 @@ public final class CarriedFiles implements Workdir {
     }
 
     @Override
-    public ProjectResult abandon(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
+    public ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> rider) {
         try {
             return run.endedBy() == EndedBy.CANCEL ? ProjectResult.of(run) : fetch(sandbox, run);
         } catch (IOException e) {

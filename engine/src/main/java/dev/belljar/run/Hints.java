@@ -45,16 +45,16 @@ record Hints(String image, Access access, boolean inSession) {
     List<String> of(Language language, String code, String stdout, String stderr, int exitCode) {
         boolean shell = language == Language.BASH || inSession;
         var onStdout = shell && (exitCode != 0 || ERRORS_ON_STDOUT.matcher(code).find())
-                ? Lack.in(stdout, true)
-                : List.<Lack>of();
-        return of(Stream.concat(Lack.in(stderr, shell || exitCode != 0).stream(), onStdout.stream()));
+                ? MissingPackage.in(stdout, true)
+                : List.<MissingPackage>of();
+        return of(Stream.concat(MissingPackage.in(stderr, shell || exitCode != 0).stream(), onStdout.stream()));
     }
 
     List<String> ofTraceback(String traceback) {
-        return of(Lack.in(traceback, true).stream());
+        return of(MissingPackage.in(traceback, true).stream());
     }
 
-    private List<String> of(Stream<Lack> lacks) {
+    private List<String> of(Stream<MissingPackage> lacks) {
         var told = new HashSet<PackageNames.Wanted>();
         return lacks.filter(lack -> PackageNames.canBeHad(lack) || needsANetwork(lack))
                 // The installer's own words say why.
@@ -65,12 +65,12 @@ record Hints(String image, Access access, boolean inSession) {
                 .toList();
     }
 
-    private static boolean needsANetwork(Lack lack) {
-        return lack.kind() == Lack.Kind.COMMAND && NEED_A_NETWORK.contains(lack.name());
+    private static boolean needsANetwork(MissingPackage lack) {
+        return lack.kind() == MissingPackage.Kind.COMMAND && NEED_A_NETWORK.contains(lack.name());
     }
 
-    private static boolean isAnInstall(Lack lack) {
-        return lack.kind() == Lack.Kind.PIP_INSTALL || lack.kind() == Lack.Kind.NPM_INSTALL;
+    private static boolean isAnInstall(MissingPackage lack) {
+        return lack.kind() == MissingPackage.Kind.PIP_INSTALL || lack.kind() == MissingPackage.Kind.NPM_INSTALL;
     }
 
     private static Optional<Registry> registry(PackageNames.Wanted wanted) {
@@ -82,7 +82,7 @@ record Hints(String image, Access access, boolean inSession) {
     }
 
     /** The command that gets it, if this call could use one. */
-    private Optional<String> installer(Lack lack) {
+    private Optional<String> installer(MissingPackage lack) {
         var wanted = PackageNames.of(lack);
         return registry(wanted)
                 .filter(access.packages()::contains)
@@ -90,20 +90,20 @@ record Hints(String image, Access access, boolean inSession) {
                         (registry == Registry.NPM ? "npm" : inSession ? "%pip" : "pip") + " install " + wanted.name());
     }
 
-    private String warning(Lack lack) {
+    private String warning(MissingPackage lack) {
         if (needsANetwork(lack)) {
             return "The command " + lack.name() + " is not installed, and would be of no use: "
                     + (access.hasEgress()
                             ? "only a few hosts can be reached, through an HTTP proxy."
                             : "there is no network.");
         }
-        if (lack.kind() == Lack.Kind.PYTHON_MODULE && OF_NO_USE.containsKey(lack.name())) {
+        if (lack.kind() == MissingPackage.Kind.PYTHON_MODULE && OF_NO_USE.containsKey(lack.name())) {
             return "The Python module " + lack.name() + " cannot work here. " + OF_NO_USE.get(lack.name());
         }
-        if (lack.equals(new Lack(Lack.Kind.COMMAND, "magick")) && ImageName.isBuiltName(image)) {
+        if (lack.equals(new MissingPackage(MissingPackage.Kind.COMMAND, "magick")) && ImageName.isBuiltName(image)) {
             return "This is ImageMagick 6, which has no magick. Call convert, identify or mogrify.";
         }
-        var similar = lack.kind() == Lack.Kind.PYTHON_MODULE ? SIMILAR.get(lack.name()) : null;
+        var similar = lack.kind() == MissingPackage.Kind.PYTHON_MODULE ? SIMILAR.get(lack.name()) : null;
         return problem(lack)
                 + (similar == null ? "" : " Try " + similar + " instead.")
                 + installer(lack)
@@ -111,7 +111,7 @@ record Hints(String image, Access access, boolean inSession) {
                         .orElseGet(() -> forTheUser(lack));
     }
 
-    private String forTheUser(Lack lack) {
+    private String forTheUser(MissingPackage lack) {
         return (access.isNone() ? " There is no network, so nothing can" : " It cannot")
                 + " be installed from inside the sandbox. "
                 + remedy(lack)
@@ -120,7 +120,7 @@ record Hints(String image, Access access, boolean inSession) {
                         .orElse("");
     }
 
-    private static String problem(Lack lack) {
+    private static String problem(MissingPackage lack) {
         return switch (lack.kind()) {
             case PYTHON_MODULE -> "The Python module " + lack.name() + " is not installed, nor among the run's files.";
             case NODE_PACKAGE -> "The Node package " + lack.name() + " is not installed, nor among the run's files.";
@@ -130,7 +130,7 @@ record Hints(String image, Access access, boolean inSession) {
         };
     }
 
-    private String remedy(Lack lack) {
+    private String remedy(MissingPackage lack) {
         var wanted = PackageNames.of(lack);
         boolean built = ImageName.isBuiltName(image);
         if (isInToolbox(lack, wanted)) {
@@ -144,7 +144,7 @@ record Hints(String image, Access access, boolean inSession) {
                 .formatted(name, wanted.manager().name().toLowerCase(Locale.ROOT), wanted.name(), name);
     }
 
-    private static boolean isInToolbox(Lack lack, PackageNames.Wanted wanted) {
+    private static boolean isInToolbox(MissingPackage lack, PackageNames.Wanted wanted) {
         var toolbox = Recipe.toolbox();
         return switch (wanted.manager()) {
             case PIP -> toolbox.pythonPackages().stream().anyMatch(wanted.name()::equalsIgnoreCase);

@@ -4,7 +4,7 @@ import dev.belljar.core.Cancellation;
 import java.io.IOException;
 
 /** Tells one image from another that has the same name. */
-public record ImageIdentity(Sandboxes sandboxes, Trials trials) {
+public record ImageIdentity(SandboxPools sandboxes, TrialRuns trials) {
     /** The back end and the image's digest. An image that has none is looked at by a run. */
     public String get(Cancellation cancellation) {
         var backend = sandboxes.supply(cancellation).backend();

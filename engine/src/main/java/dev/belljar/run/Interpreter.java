@@ -8,10 +8,7 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
 import dev.belljar.egress.Access;
 import dev.belljar.egress.Gateway;
-import dev.belljar.ledger.Order;
-import dev.belljar.project.Project;
-import dev.belljar.project.Selection;
-import dev.belljar.project.WorkingCopy;
+import dev.belljar.record.RunOrder;
 import dev.belljar.runtime.CellOutcome;
 import dev.belljar.runtime.CellReply;
 import dev.belljar.runtime.Figures;
@@ -27,6 +24,9 @@ import dev.belljar.sandbox.Program;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Usage;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.checkout.WorkingCopy;
+import dev.belljar.workspace.path.PathSelection;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
@@ -63,7 +63,7 @@ public final class Interpreter implements AutoCloseable {
     }
 
     private final Runner runner;
-    private final Sandboxes sandboxes;
+    private final SandboxPools sandboxes;
     private final Gateway gateway;
     private final Profile profile;
     private final Consumer<Handle> fence;
@@ -71,7 +71,7 @@ public final class Interpreter implements AutoCloseable {
     private volatile MemoryLedger.@Nullable Claim claim;
     private volatile Optional<String> eviction = Optional.empty();
 
-    Interpreter(Runner runner, Sandboxes sandboxes, Gateway gateway, Profile profile, Consumer<Handle> fence) {
+    Interpreter(Runner runner, SandboxPools sandboxes, Gateway gateway, Profile profile, Consumer<Handle> fence) {
         this.gateway = gateway;
         this.fence = fence;
         this.runner = runner;
@@ -100,7 +100,7 @@ public final class Interpreter implements AutoCloseable {
      * @throws BelljarException if the cell did not run, or the sandbox failed; {@link #isLive} tells which
      */
     public ProjectResult run(
-            Order order,
+            RunOrder order,
             Program cell,
             Optional<ProjectWork> work,
             Narrator narrator,
@@ -111,7 +111,7 @@ public final class Interpreter implements AutoCloseable {
         var scaler = PictureScaler.withinRun(runner, profile, order, cancellation);
         var source = new Lease.Source() {
             @Override
-            public Lease take(Sandboxes.Supply supply) throws IOException {
+            public Lease take(SandboxPools.Supply supply) throws IOException {
                 var current = live;
                 if (current == null) {
                     current = new Live(sandboxes.take(supply, forItsLife(job, work), false));
@@ -152,7 +152,7 @@ public final class Interpreter implements AutoCloseable {
      *
      * @param closing what its reply has after the output
      */
-    public ProjectResult record(Order order, Optional<Project> project, ProjectResult result, String closing) {
+    public ProjectResult record(RunOrder order, Optional<Project> project, ProjectResult result, String closing) {
         return runner.record(order, project, result, closing);
     }
 
@@ -260,7 +260,7 @@ public final class Interpreter implements AutoCloseable {
         /** Nothing that was written with no project goes into one, and no file stays after an upgrade that was refused. */
         private void empty(Job job, PictureScaler scaler) throws IOException {
             if (current.work.isPresent()) {
-                var none = new ProjectWork(current.work.get().project(), Selection.NONE, Selection.NONE);
+                var none = new ProjectWork(current.work.get().project(), PathSelection.NONE, PathSelection.NONE);
                 try (var emptied = new ProjectWorkdir(none, current.contents, job, scaler)) {
                     emptied.stage(sandbox(), _ -> {});
                 }

@@ -1,13 +1,13 @@
 package dev.belljar.run;
 
 import dev.belljar.core.ByteSize;
-import dev.belljar.project.WorkingCopy;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.Threads;
 import dev.belljar.sandbox.Volume;
+import dev.belljar.workspace.checkout.WorkingCopy;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;

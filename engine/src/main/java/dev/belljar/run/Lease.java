@@ -14,7 +14,7 @@ import java.util.function.LongSupplier;
 /** A sandbox and its files, for the length of one call. All that sets a session's call apart from a run is behind this. */
 interface Lease extends AutoCloseable {
     interface Source {
-        Lease take(Sandboxes.Supply supply) throws IOException;
+        Lease take(SandboxPools.Supply supply) throws IOException;
 
         /** Its sandbox's, if that outlasts the call. */
         default Optional<MemoryLedger.Claim> claim() {

@@ -8,18 +8,15 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
 import dev.belljar.egress.Access;
 import dev.belljar.egress.NetworkUse;
-import dev.belljar.egress.Visit;
-import dev.belljar.ledger.Order;
-import dev.belljar.ledger.Runs;
-import dev.belljar.project.Project;
-import dev.belljar.project.Selection;
-import dev.belljar.project.WorkingCopy;
+import dev.belljar.egress.TunnelUse;
+import dev.belljar.record.RunOrder;
+import dev.belljar.record.Runs;
 import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.Command;
-import dev.belljar.sandbox.Connection;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.GuestFailure;
+import dev.belljar.sandbox.GuestSocket;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Outcome;
@@ -32,6 +29,9 @@ import dev.belljar.sandbox.SandboxProcess;
 import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Threads;
 import dev.belljar.sandbox.Usage;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.checkout.WorkingCopy;
+import dev.belljar.workspace.path.PathSelection;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -100,7 +100,7 @@ public final class LiveSandbox implements AutoCloseable {
     private final ReentrantLock gate = new ReentrantLock(true);
 
     private final List<String> untold = new ArrayList<>();
-    private volatile Optional<Visit> visit = Optional.empty();
+    private volatile Optional<TunnelUse> visit = Optional.empty();
     private boolean paused;
     private boolean hasRun;
     private Duration cpuRecorded = Duration.ZERO;
@@ -117,7 +117,7 @@ public final class LiveSandbox implements AutoCloseable {
         this.claim = claim;
     }
 
-    static LiveSandbox start(Runner runner, Sandboxes usual, Runs runs, Plan plan, Fate fate) throws IOException {
+    static LiveSandbox start(Runner runner, SandboxPools usual, Runs runs, Plan plan, Fate fate) throws IOException {
         var sandboxes = plan.image().map(usual::ofImage).orElse(usual);
         var supply = sandboxes.supply(new Cancellation());
         var profile =
@@ -171,8 +171,8 @@ public final class LiveSandbox implements AutoCloseable {
     public void reach(UnaryOperator<Access> narrowing) throws IOException {
         var access = narrowing.apply(runner.gateway().access(plan.caller().account()));
         var _ = gated(() -> {
-            if (!visit.map(Visit::access).equals(Optional.of(access))) {
-                visit.ifPresent(Visit::close);
+            if (!visit.map(TunnelUse::access).equals(Optional.of(access))) {
+                visit.ifPresent(TunnelUse::close);
                 var next = runner.gateway()
                         .openLasting(sandbox, access, plan.caller().account());
                 visit.ifPresent(last -> last.followedBy(next));
@@ -189,7 +189,7 @@ public final class LiveSandbox implements AutoCloseable {
         });
     }
 
-    public Connection connect(int port) throws IOException {
+    public GuestSocket connect(int port) throws IOException {
         return awake(() -> sandbox.connect(port));
     }
 
@@ -260,13 +260,13 @@ public final class LiveSandbox implements AutoCloseable {
 
     /** One command, cell or file operation, for the record. */
     public final class Run implements OutputListener {
-        private final Order order;
+        private final RunOrder order;
         private final Language language;
         private final Transcript transcript = new Transcript(RECORDED_OUTPUT);
         private final long began = System.nanoTime();
-        private final Optional<Visit> firstVisit = visit;
+        private final Optional<TunnelUse> firstVisit = visit;
 
-        private Run(Order order, Language language) {
+        private Run(RunOrder order, Language language) {
             this.order = order;
             this.language = language;
         }
@@ -338,11 +338,11 @@ public final class LiveSandbox implements AutoCloseable {
             var duration = Duration.ofNanos(System.nanoTime() - began);
             var outcome = new Outcome(exitCode, endedBy, duration, new Usage(cpu, Optional.empty(), 0));
             return Results.of(
-                    job.sized(), "", backend, visit.map(Visit::access).orElse(Access.NONE), outcome, transcript);
+                    job.sized(), "", backend, visit.map(TunnelUse::access).orElse(Access.NONE), outcome, transcript);
         }
 
         private Optional<NetworkUse> network() {
-            return firstVisit.or(() -> visit).flatMap(Visit::useSince);
+            return firstVisit.or(() -> visit).flatMap(TunnelUse::useSince);
         }
 
         private Recording recording(RunResult run, Workdir workdir) {
@@ -353,14 +353,14 @@ public final class LiveSandbox implements AutoCloseable {
     }
 
     public Run begin(String tool, Language language, String code) {
-        var order = Order.of(plan.caller(), tool).withCode(code);
+        var order = RunOrder.of(plan.caller(), tool).withCode(code);
         runs.expect(order);
         return new Run(order, language);
     }
 
     /** A tool's call, through the one lifecycle. Its owner makes one at a time, and starts nothing else meanwhile. */
     public ProjectResult call(
-            Order order,
+            RunOrder order,
             Program program,
             ProjectWork work,
             Code code,
@@ -375,7 +375,7 @@ public final class LiveSandbox implements AutoCloseable {
             }
 
             @Override
-            public Lease take(Sandboxes.Supply supply) throws IOException {
+            public Lease take(SandboxPools.Supply supply) throws IOException {
                 freeze();
                 commitBackground()
                         .filter(result -> !result.files().isEmpty())
@@ -452,9 +452,10 @@ public final class LiveSandbox implements AutoCloseable {
     }
 
     private ProjectWorkdir workdir(Project project) {
-        var scaler =
-                PictureScaler.withinRun(runner, job.profile(), Order.of(plan.caller(), BACKGROUND), new Cancellation());
-        return new ProjectWorkdir(new ProjectWork(project, Selection.ALL, Selection.NONE), contents, job, scaler);
+        var scaler = PictureScaler.withinRun(
+                runner, job.profile(), RunOrder.of(plan.caller(), BACKGROUND), new Cancellation());
+        return new ProjectWorkdir(
+                new ProjectWork(project, PathSelection.ALL, PathSelection.NONE), contents, job, scaler);
     }
 
     private <T> T awake(Threads.Native<T> work) throws IOException {

@@ -103,7 +103,7 @@ final class PackageNames {
 
     private PackageNames() {}
 
-    static boolean canBeHad(Lack lack) {
+    static boolean canBeHad(MissingPackage lack) {
         String name = lack.name();
         return switch (lack.kind()) {
             case PYTHON_MODULE -> !NOT_PACKAGES.contains(name) && !OWN_MODULES.contains(name);
@@ -116,7 +116,7 @@ final class PackageNames {
         };
     }
 
-    static Wanted of(Lack lack) {
+    static Wanted of(MissingPackage lack) {
         String name = lack.name().isEmpty() ? UNKNOWN : lack.name();
         return switch (lack.kind()) {
             case PYTHON_MODULE ->

@@ -5,9 +5,9 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Mode;
-import dev.belljar.ledger.Order;
 import dev.belljar.picture.Picture;
 import dev.belljar.picture.PictureException;
+import dev.belljar.record.RunOrder;
 import dev.belljar.runtime.Runtimes;
 import dev.belljar.sandbox.Language;
 import dev.belljar.sandbox.Outcome;
@@ -43,14 +43,14 @@ public final class PictureScaler {
 
     private final Runner runner;
     private final Profile profile;
-    private final Order order;
+    private final RunOrder order;
     private final Cancellation cancellation;
     private final Supplier<Permit> place;
     private Duration spent = Duration.ZERO;
     private boolean lacksPillow;
 
     private PictureScaler(
-            Runner runner, Profile project, Order order, Cancellation cancellation, Supplier<Permit> place) {
+            Runner runner, Profile project, RunOrder order, Cancellation cancellation, Supplier<Permit> place) {
         this.order = order;
         this.runner = runner;
         this.profile = Runtimes.program(Language.PYTHON, project.limits(), project.workdir());
@@ -59,12 +59,12 @@ public final class PictureScaler {
     }
 
     /** It uses the run's own place: if it waited for another, runs that held every place would wait for each other. */
-    static PictureScaler withinRun(Runner runner, Profile project, Order order, Cancellation cancellation) {
+    static PictureScaler withinRun(Runner runner, Profile project, RunOrder order, Cancellation cancellation) {
         return new PictureScaler(runner, project, order, cancellation, () -> () -> {});
     }
 
     /** For a call that runs no code. It waits for a place only if it has something to scale. */
-    public static PictureScaler queued(Runner runner, Profile project, Order order, Cancellation cancellation) {
+    public static PictureScaler queued(Runner runner, Profile project, RunOrder order, Cancellation cancellation) {
         return new PictureScaler(runner, project, order, cancellation, () -> runner.turn(order, false, cancellation));
     }
 

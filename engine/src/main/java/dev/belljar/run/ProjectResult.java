@@ -1,7 +1,7 @@
 package dev.belljar.run;
 
 import dev.belljar.attest.Envelope;
-import dev.belljar.project.ChangedFile;
+import dev.belljar.workspace.versions.ChangedFile;
 import java.util.List;
 import java.util.Optional;
 

@@ -6,17 +6,17 @@ import dev.belljar.attest.Evidence;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Mode;
 import dev.belljar.core.Stat;
-import dev.belljar.project.ChangedFile;
-import dev.belljar.project.Checkout;
-import dev.belljar.project.ProjectPath;
-import dev.belljar.project.Rider;
-import dev.belljar.project.WorkingCopy;
 import dev.belljar.runtime.Figures;
 import dev.belljar.sandbox.Collector;
 import dev.belljar.sandbox.Limits;
 import dev.belljar.sandbox.Sandbox;
 import dev.belljar.sandbox.StagedFile;
 import dev.belljar.sandbox.StagingException;
+import dev.belljar.workspace.checkout.Checkout;
+import dev.belljar.workspace.checkout.CommitHook;
+import dev.belljar.workspace.checkout.WorkingCopy;
+import dev.belljar.workspace.path.ProjectPath;
+import dev.belljar.workspace.versions.ChangedFile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -129,7 +129,8 @@ final class ProjectWorkdir implements Workdir, Collector {
     }
 
     @Override
-    public ProjectResult commit(Sandbox sandbox, RunResult run, Repeats.Turn turn, Rider<ProjectResult> rider)
+    public ProjectResult commit(
+            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> rider)
             throws IOException {
         if (work.readOnly()) {
             return ProjectResult.of(warned(run));
@@ -142,19 +143,19 @@ final class ProjectWorkdir implements Workdir, Collector {
         turn.giveWay(checkout.edited());
         var files = keep(run, () -> checkout.commit(run.runId(), turn::canRepeat, beside(run, rider)));
         checkout.expect(work.outputs());
-        var images = new Gallery(checkout, files, scaler).of(figures);
+        var images = new RunPictures(checkout, files, scaler).of(figures);
         return new ProjectResult(warned(run), files, images);
     }
 
     /** For a sandbox whose callers get no pictures, and which keeps its other folders too. */
-    ProjectResult commitFiles(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) throws IOException {
+    ProjectResult commitFiles(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> rider) throws IOException {
         collected = collect(sandbox);
         var files = keep(run, () -> checkout.commit(run.runId(), () -> false, beside(run, rider)));
         return new ProjectResult(warned(run), files, List.of());
     }
 
     @Override
-    public ProjectResult abandon(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
+    public ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> rider) {
         if (!work.readOnly()) {
             discarded = true;
             try {
@@ -240,7 +241,7 @@ final class ProjectWorkdir implements Workdir, Collector {
         return !discarded;
     }
 
-    private Rider<List<ChangedFile>> beside(RunResult run, Rider<ProjectResult> rider) {
+    private CommitHook<List<ChangedFile>> beside(RunResult run, CommitHook<ProjectResult> rider) {
         return (handle, made) -> rider.write(handle, new ProjectResult(warned(run), made, List.of()));
     }
 

@@ -7,15 +7,15 @@ import dev.belljar.attest.Evidence;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Json;
 import dev.belljar.egress.NetworkUse;
-import dev.belljar.ledger.Entry;
-import dev.belljar.ledger.Order;
-import dev.belljar.ledger.RunContent;
-import dev.belljar.ledger.RunSummary;
-import dev.belljar.ledger.Runs;
-import dev.belljar.project.ChangedFile;
-import dev.belljar.project.Project;
+import dev.belljar.record.RunContent;
+import dev.belljar.record.RunEntry;
+import dev.belljar.record.RunOrder;
+import dev.belljar.record.RunSummary;
+import dev.belljar.record.Runs;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Language;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.versions.ChangedFile;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -27,7 +27,7 @@ import org.jdbi.v3.core.Handle;
 /** Puts one finished run in the ledger: with its files' commit, in a transaction of its own, or a moment later. */
 final class Recording {
     private final Runs runs;
-    private final Order order;
+    private final RunOrder order;
     private final Language language;
     private final Optional<Project> project;
     private Instant endedAt = now();
@@ -37,10 +37,10 @@ final class Recording {
     private Optional<String> output = Optional.empty();
     private Optional<String> closing = Optional.empty();
     private Optional<NetworkUse> network = Optional.empty();
-    private Optional<Entry> written = Optional.empty();
+    private Optional<RunEntry> written = Optional.empty();
     private Optional<Envelope> receipt = Optional.empty();
 
-    Recording(Runs runs, Order order, Language language, Optional<Project> project) {
+    Recording(Runs runs, RunOrder order, Language language, Optional<Project> project) {
         this.runs = runs;
         this.order = order;
         this.language = language;
@@ -51,7 +51,7 @@ final class Recording {
     void note(
             RunResult run,
             Optional<String> joined,
-            Optional<Witness> witness,
+            Optional<EvidenceCollector> witness,
             Workdir workdir,
             Optional<NetworkUse> use) {
         endedAt = now();
@@ -145,7 +145,7 @@ final class Recording {
         return Instant.now().truncatedTo(ChronoUnit.MICROS);
     }
 
-    private Entry entry(ProjectResult result, boolean attested) {
+    private RunEntry entry(ProjectResult result, boolean attested) {
         var run = result.run();
         var summary = new RunSummary(
                 run.runId(),
@@ -178,6 +178,6 @@ final class Recording {
                 false,
                 network.orElse(null));
         var kept = order.keepsText() ? content : content.withoutText();
-        return new Entry(summary, kept, project, listed ? Optional.of(endedAt) : Optional.empty(), order.began());
+        return new RunEntry(summary, kept, project, listed ? Optional.of(endedAt) : Optional.empty(), order.began());
     }
 }

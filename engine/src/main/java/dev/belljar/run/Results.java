@@ -55,7 +55,7 @@ final class Results {
             String victim = outcome.endedBy() == EndedBy.MEMORY ? "The program" : "A process of the program";
             var limit = profile.limits().memory();
             warnings.add(victim + " was killed for want of memory. "
-                    + (Shortage.of(outcome.usage(), limit) == Shortage.SERVER
+                    + (MemoryShortage.of(outcome.usage(), limit) == MemoryShortage.SERVER
                             ? "It was within its own limit, but the server had none left. Try again."
                             : "The limit is " + limit + ", scratch files included."));
         }

@@ -6,12 +6,9 @@ import dev.belljar.admission.Permit;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.egress.Gateway;
-import dev.belljar.ledger.Claim;
-import dev.belljar.ledger.Order;
-import dev.belljar.ledger.Runs;
-import dev.belljar.project.Checkout;
-import dev.belljar.project.Project;
-import dev.belljar.project.WorkingCopy;
+import dev.belljar.record.IdempotencyClaim;
+import dev.belljar.record.RunOrder;
+import dev.belljar.record.Runs;
 import dev.belljar.sandbox.Backend;
 import dev.belljar.sandbox.EndedBy;
 import dev.belljar.sandbox.Language;
@@ -21,6 +18,9 @@ import dev.belljar.sandbox.Profile;
 import dev.belljar.sandbox.StagedFile;
 import dev.belljar.sandbox.StagingException;
 import dev.belljar.sandbox.Threads;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.checkout.Checkout;
+import dev.belljar.workspace.checkout.WorkingCopy;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -45,13 +45,13 @@ public final class Runner {
     }
 
     private final Admission admission;
-    private final Sandboxes sandboxes;
+    private final SandboxPools sandboxes;
     private final Runs runs;
     private final Gateway gateway;
-    private final Repeats repeats = new Repeats();
+    private final ConflictRetries repeats = new ConflictRetries();
     private volatile boolean stopping;
 
-    public Runner(Admission admission, Sandboxes sandboxes, Runs runs, Gateway gateway) {
+    public Runner(Admission admission, SandboxPools sandboxes, Runs runs, Gateway gateway) {
         this.gateway = gateway;
         this.runs = runs;
         this.admission = admission;
@@ -64,7 +64,7 @@ public final class Runner {
      *
      * @throws BelljarException if there is no room, no back end, or the sandbox failed
      */
-    public ProjectResult run(Order order, Job job, OutputListener listener, Cancellation cancellation) {
+    public ProjectResult run(RunOrder order, Job job, OutputListener listener, Cancellation cancellation) {
         return run(
                         order,
                         job,
@@ -77,7 +77,7 @@ public final class Runner {
 
     /** The same, on a project's files. Its changes are on disk when this returns; if this throws, there are none. */
     public ProjectResult run(
-            Order order, Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
+            RunOrder order, Job job, ProjectWork work, OutputListener listener, Cancellation cancellation) {
         var scaler = PictureScaler.withinRun(this, job.profile(), order, cancellation);
         Supplier<Workdir> alone = () -> new ProjectWorkdir(
                 work, new ProjectWorkdir.Contents(WorkingCopy.forOneRun(), Optional.empty()), job, scaler);
@@ -93,12 +93,12 @@ public final class Runner {
     }
 
     /** The same, with files that belong to no project, and with nobody listening. */
-    public Observed run(Order order, Job job, CarriedFiles files, Cancellation cancellation) {
+    public MeteredResult run(RunOrder order, Job job, CarriedFiles files, Cancellation cancellation) {
         return run(order, job, Optional.empty(), fresh(order, job, () -> files), OutputListener.NONE, cancellation);
     }
 
-    Observed run(
-            Order order,
+    MeteredResult run(
+            RunOrder order,
             Job job,
             Optional<Project> project,
             Lease.Source source,
@@ -115,8 +115,8 @@ public final class Runner {
     }
 
     /** The work is done on a thread that may block, while this one passes the output to the listener. */
-    private Observed inTurn(
-            Order order,
+    private MeteredResult inTurn(
+            RunOrder order,
             Job job,
             Optional<Project> project,
             Lease.Source source,
@@ -170,13 +170,13 @@ public final class Runner {
                 permit);
     }
 
-    private Observed call(
-            Order order,
+    private MeteredResult call(
+            RunOrder order,
             Job job,
             Backend backend,
             Lease lease,
             MemoryLedger.Call metered,
-            Repeats.Turn turn,
+            ConflictRetries.Turn turn,
             Transcript transcript,
             Recording recording,
             Cancellation cancellation)
@@ -195,10 +195,10 @@ public final class Runner {
         if (!cancellation.tryBegin()) {
             throw Cancellation.beforeCodeRan();
         }
-        var witness = inputs.map(given -> new Witness(order, job, backend, given));
-        var program = transcript.fit(witness.map(Witness::program).orElse(job.program()));
+        var witness = inputs.map(given -> new EvidenceCollector(order, job, backend, given));
+        var program = transcript.fit(witness.map(EvidenceCollector::program).orElse(job.program()));
         if (order.access().hasEgress()) {
-            order.claim().ifPresent(Claim::spend);
+            order.claim().ifPresent(IdempotencyClaim::spend);
         }
         var visit = gateway.open(lease.sandbox(), order.access());
         Outcome outcome;
@@ -214,10 +214,10 @@ public final class Runner {
         if (stopping && run.endedBy() == EndedBy.CANCEL) {
             throw recording.refuse(run, Refusals.closed());
         }
-        var shortage = Shortage.of(outcome.usage(), job.sized().limits().memory());
+        var shortage = MemoryShortage.of(outcome.usage(), job.sized().limits().memory());
         if (run.endedBy() == EndedBy.CANCEL && metered.wasEvicted()) {
             throw recording.refuse(run, Refusals.evicted());
-        } else if (run.endedBy() == EndedBy.MEMORY && shortage == Shortage.SERVER && !metered.isAlone()) {
+        } else if (run.endedBy() == EndedBy.MEMORY && shortage == MemoryShortage.SERVER && !metered.isAlone()) {
             throw recording.refuse(run, Refusals.starved());
         }
         ProjectResult result;
@@ -233,15 +233,15 @@ public final class Runner {
             recording.rolledBack();
             result = ProjectResult.of(run.warnedOf(List.of(e.getMessage())));
         }
-        return new Observed(recording.finish(result), shortage);
+        return new MeteredResult(recording.finish(result), shortage);
     }
 
     /** A run that may reach nothing has no tunnel at all. */
-    private Job equip(Order order, Job job) {
+    private Job equip(RunOrder order, Job job) {
         return order.access().isNone() ? job : job.withProfile(gateway.equip(job.profile()));
     }
 
-    private Lease.Source fresh(Order order, Job job, Supplier<Workdir> files) {
+    private Lease.Source fresh(RunOrder order, Job job, Supplier<Workdir> files) {
         return supply -> {
             var workdir = files.get();
             try {
@@ -297,13 +297,13 @@ public final class Runner {
 
     /** Runs a job of Belljar's own on one file, in a place that the caller holds. It is in nobody's record of runs. */
     Outcome runUnrecorded(
-            Order order,
+            RunOrder order,
             Job job,
             StagedFile file,
             InputStream content,
             OutputListener listener,
             Cancellation cancellation) {
-        return Attempt.join(CompletableFuture.supplyAsync(
+        return SharedAttempt.join(CompletableFuture.supplyAsync(
                 () -> {
                     try (var metered = memory().claim(order.caller()).call(cancellation);
                             var lease = sandboxes.take(sandboxes.supply(cancellation), job.withFiles(), false)) {
@@ -322,13 +322,13 @@ public final class Runner {
     }
 
     /** Records a session's command that needed no sandbox. */
-    ProjectResult record(Order order, Optional<Project> project, ProjectResult result, String closing) {
+    ProjectResult record(RunOrder order, Optional<Project> project, ProjectResult result, String closing) {
         var recording = new Recording(runs, order, Language.PYTHON, project);
         recording.inSession(closing, _ -> {});
         return recording.finish(result);
     }
 
-    Permit turn(Order order, boolean patient, Cancellation cancellation) {
+    Permit turn(RunOrder order, boolean patient, Cancellation cancellation) {
         if (stopping) {
             throw Refusals.closed();
         }

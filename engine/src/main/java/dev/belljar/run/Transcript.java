@@ -27,8 +27,8 @@ final class Transcript implements OutputListener {
     private record Span(Channel channel, int from, int to, byte @Nullable [] beyond) {}
 
     private final ByteSize limit;
-    private Capture stdout;
-    private Capture stderr;
+    private OutputCapture stdout;
+    private OutputCapture stderr;
     private Optional<BothStreams> both;
     private final Deque<Span> unheard = new ArrayDeque<>();
     private OutputListener listener;
@@ -37,8 +37,8 @@ final class Transcript implements OutputListener {
     /** @param joins whether both streams are also kept as one */
     Transcript(ByteSize limit, OutputListener listener, boolean joins) {
         this.limit = limit;
-        this.stdout = new Capture(limit);
-        this.stderr = new Capture(limit);
+        this.stdout = new OutputCapture(limit);
+        this.stderr = new OutputCapture(limit);
         this.listener = listener;
         this.both = joins ? Optional.of(new BothStreams()) : Optional.empty();
     }
@@ -54,8 +54,8 @@ final class Transcript implements OutputListener {
 
     /** For a run that is repeated, while it is unheard. */
     synchronized void restart() {
-        stdout = new Capture(limit);
-        stderr = new Capture(limit);
+        stdout = new OutputCapture(limit);
+        stderr = new OutputCapture(limit);
         both = both.map(_ -> new BothStreams());
     }
 
@@ -119,7 +119,7 @@ final class Transcript implements OutputListener {
             var _ = result.handle((_, _) -> this).join();
             throw e;
         }
-        return Attempt.join(result);
+        return SharedAttempt.join(result);
     }
 
     /** Both streams as one, if they were joined. Call it once. */
@@ -127,7 +127,7 @@ final class Transcript implements OutputListener {
         return both.map(joined -> joined.text(run.stdoutTruncated(), run.stderrTruncated()));
     }
 
-    synchronized Capture.Text text(Channel channel) {
+    synchronized OutputCapture.Text text(Channel channel) {
         return capture(channel).text();
     }
 
@@ -167,7 +167,7 @@ final class Transcript implements OutputListener {
         return span.beyond() != null ? span.beyond() : capture(span.channel()).slice(span.from(), span.to());
     }
 
-    private Capture capture(Channel channel) {
+    private OutputCapture capture(Channel channel) {
         return channel == Channel.STDOUT ? stdout : stderr;
     }
 }

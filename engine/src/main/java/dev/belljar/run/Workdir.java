@@ -1,8 +1,8 @@
 package dev.belljar.run;
 
 import dev.belljar.attest.Evidence;
-import dev.belljar.project.Rider;
 import dev.belljar.sandbox.Sandbox;
+import dev.belljar.workspace.checkout.CommitHook;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -31,13 +31,14 @@ interface Workdir extends AutoCloseable {
     }
 
     /** The rider is called only if there are changes to commit. */
-    default ProjectResult commit(Sandbox sandbox, RunResult run, Repeats.Turn turn, Rider<ProjectResult> rider)
+    default ProjectResult commit(
+            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> rider)
             throws IOException {
         return ProjectResult.of(run);
     }
 
     /** For a run that was cut short, whose files may be half written. It may have taken its supervisor with it. */
-    default ProjectResult abandon(Sandbox sandbox, RunResult run, Rider<ProjectResult> rider) {
+    default ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> rider) {
         return ProjectResult.of(run);
     }
 

@@ -3,8 +3,8 @@ package dev.belljar.session;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import dev.belljar.project.Projects;
-import dev.belljar.project.Selection;
+import dev.belljar.workspace.Projects;
+import dev.belljar.workspace.path.PathSelection;
 import java.util.Optional;
 
 /**
@@ -12,19 +12,19 @@ import java.util.Optional;
  *
  * @param project present in full mode
  */
-record Binding(Optional<String> project, Selection inputs) {
-    private static final Binding RESTRICTED = new Binding(Optional.empty(), Selection.ALL);
+record Binding(Optional<String> project, PathSelection inputs) {
+    private static final Binding RESTRICTED = new Binding(Optional.empty(), PathSelection.ALL);
 
     /** @param own the session's, unless it is new */
-    static Binding of(Request request, Optional<Binding> own, SessionLimits limits) {
+    static Binding of(SessionRequest request, Optional<Binding> own, SessionLimits limits) {
         // It is the way out of a mode or project that no longer suits, so neither can stand in its way.
-        if (Command.in(request.code()) instanceof Command.Close) {
+        if (SessionCommand.in(request.code()) instanceof SessionCommand.Close) {
             return own.orElse(RESTRICTED);
         }
         var mode = request.mode().or(() -> own.map(Binding::mode)).orElse(limits.usualMode());
         // A call that keeps nothing takes the session's as defaults, and is not held to them.
         var bound = own.flatMap(Binding::project).filter(_ -> request.persistent());
-        if (mode == Mode.RESTRICTED) {
+        if (mode == SessionMode.RESTRICTED) {
             if (bound.isPresent()) {
                 throw invalid("This session is in full mode, and cannot go back to restricted. Leave out mode");
             }
@@ -46,15 +46,15 @@ record Binding(Optional<String> project, Selection inputs) {
                 Optional.of(project),
                 request.inputs()
                         .orElse(earlier.map(binding -> binding.inputs().asFarAsThere())
-                                .orElse(Selection.ALL)));
+                                .orElse(PathSelection.ALL)));
     }
 
-    Plan plan(boolean trusted) {
-        return new Plan(mode(), project, inputs, trusted);
+    CallPlan plan(boolean trusted) {
+        return new CallPlan(mode(), project, inputs, trusted);
     }
 
-    Mode mode() {
-        return project.isPresent() ? Mode.FULL : Mode.RESTRICTED;
+    SessionMode mode() {
+        return project.isPresent() ? SessionMode.FULL : SessionMode.RESTRICTED;
     }
 
     private static BelljarException invalid(String problem) {

@@ -4,14 +4,14 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
-import dev.belljar.project.Project;
-import dev.belljar.project.Selection;
 import dev.belljar.run.Interpreter;
 import dev.belljar.run.ProjectWork;
 import dev.belljar.run.RunResult;
 import dev.belljar.runtime.CellOutcome;
 import dev.belljar.sandbox.Cell;
 import dev.belljar.sandbox.OutputListener;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.path.PathSelection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -28,12 +28,12 @@ final class Session implements AutoCloseable {
     private record Undoable(String code, Optional<String> changedFiles) {}
 
     private record Call(
-            Request request,
+            SessionRequest request,
             Binding binding,
             Optional<Project> project,
             OutputListener listener,
             Cancellation cancellation) {
-        Mode mode() {
+        SessionMode mode() {
             return binding.mode();
         }
     }
@@ -41,7 +41,7 @@ final class Session implements AutoCloseable {
     private final Interpreter interpreter;
     private final SessionLimits limits;
     private final Function<String, Project> projects;
-    private final History history = new History();
+    private final CallHistory history = new CallHistory();
     private volatile Optional<Binding> binding = Optional.empty();
     private List<String> variables = List.of();
     private Optional<Undoable> last = Optional.empty();
@@ -84,7 +84,12 @@ final class Session implements AutoCloseable {
         untoldLoss = Optional.of(why);
     }
 
-    Answer answer(Command command, Request request, Binding next, OutputListener listener, Cancellation cancellation) {
+    SessionResult answer(
+            SessionCommand command,
+            SessionRequest request,
+            Binding next,
+            OutputListener listener,
+            Cancellation cancellation) {
         if (!interpreter.isLive()) {
             if (hasState) {
                 lose(interpreter.whyEnded());
@@ -96,7 +101,7 @@ final class Session implements AutoCloseable {
         var answer = attempt(command, new Call(request, next, project, listener, cancellation));
         binding = Optional.of(next);
         variables = answer.variables();
-        if (!(command instanceof Command.ShowHistory)) {
+        if (!(command instanceof SessionCommand.ShowHistory)) {
             history.add(request.code(), answer.error().isEmpty());
         }
         if (endsState) {
@@ -114,29 +119,30 @@ final class Session implements AutoCloseable {
         interpreter.close();
     }
 
-    private Answer attempt(Command command, Call call) {
+    private SessionResult attempt(SessionCommand command, Call call) {
         try {
             return switch (command) {
-                case Command.Inside(var action) -> inside(action, call);
-                case Command.Undo() -> undo(call);
-                case Command.ShowHistory(int count) -> say(history.show(count), call);
-                case Command.Help() -> say(Command.HELP, call);
-                case Command.Close() ->
+                case SessionCommand.Inside(var action) -> inside(action, call);
+                case SessionCommand.Undo() -> undo(call);
+                case SessionCommand.ShowHistory(int count) -> say(history.show(count), call);
+                case SessionCommand.Help() -> say(SessionCommand.HELP, call);
+                case SessionCommand.Close() ->
                     answerAlone(
                             call,
-                            run -> Answer.said(run, call.mode(), State.LOST, List.of(), "The session is closed."));
-                case Command.Magic _ when call.mode() == Mode.FULL -> inside(Cell.Action.RUN, call);
-                case Command.Magic(String name) ->
+                            run -> SessionResult.said(
+                                    run, call.mode(), State.LOST, List.of(), "The session is closed."));
+                case SessionCommand.Magic _ when call.mode() == SessionMode.FULL -> inside(Cell.Action.RUN, call);
+                case SessionCommand.Magic(String name) ->
                     answerAlone(
                             call,
-                            run -> Answer.misused(
+                            run -> SessionResult.misused(
                                     run,
                                     call.mode(),
                                     variables,
                                     "There is no command " + Text.quote(name)
                                             + ". Nothing was run. %help lists the commands, and mode: \"full\" has IPython's magics."));
-                case Command.Mistake(String message) ->
-                    answerAlone(call, run -> Answer.misused(run, call.mode(), variables, message));
+                case SessionCommand.Mistake(String message) ->
+                    answerAlone(call, run -> SessionResult.misused(run, call.mode(), variables, message));
             };
         } catch (BelljarException e) {
             if (!hasState || interpreter.isLive()) {
@@ -152,24 +158,24 @@ final class Session implements AutoCloseable {
         }
     }
 
-    private Answer inside(Cell.Action action, Call call) {
+    private SessionResult inside(Cell.Action action, Call call) {
         var kept = new AtomicBoolean();
         var answer = run(action, call, (run, cell) -> {
             kept.set(cell.state() == Cell.State.KEPT);
-            return Answer.of(run, cell, call.mode(), call.request().persistent());
+            return SessionResult.of(run, cell, call.mode(), call.request().persistent());
         });
         hasState = true;
         if (action == Cell.Action.RUN || action == Cell.Action.CLEAR) {
             var work = answer.work();
             var changedFiles =
                     Optional.of(work.run().runId()).filter(_ -> !work.files().isEmpty());
-            last = Optional.of(new Undoable(History.oneLine(call.request().code()), changedFiles))
+            last = Optional.of(new Undoable(CallHistory.oneLine(call.request().code()), changedFiles))
                     .filter(_ -> kept.get());
         }
         return answer;
     }
 
-    private Answer undo(Call call) {
+    private SessionResult undo(Call call) {
         if (last.isEmpty()) {
             return say(
                     "There is nothing to undo: only the last call can be undone, once, and not if it was rolled back.",
@@ -181,16 +187,16 @@ final class Session implements AutoCloseable {
         return answer;
     }
 
-    private Answer afterUndo(Undoable undone, RunResult run, CellOutcome cell, Mode mode) {
+    private SessionResult afterUndo(Undoable undone, RunResult run, CellOutcome cell, SessionMode mode) {
         if (cell.reply().isEmpty() || run.exitCode() != 0) {
-            return Answer.of(run, cell, mode, true);
+            return SessionResult.of(run, cell, mode, true);
         }
         if (cell.state() != Cell.State.ROLLED_BACK) {
-            return Answer.misused(
+            return SessionResult.misused(
                     run, mode, variables, "The last call cannot be undone: the copy from before it has gone.");
         }
         var reply = cell.reply().get();
-        return Answer.said(
+        return SessionResult.said(
                 run.warnedOf(reply.warnings()),
                 mode,
                 State.KEPT,
@@ -205,17 +211,19 @@ final class Session implements AutoCloseable {
     }
 
     /** The answer is made before the files are committed, so that it is recorded in their transaction. */
-    private Answer run(Cell.Action action, Call call, BiFunction<RunResult, CellOutcome, Answer> answering) {
-        boolean restricted = call.mode() == Mode.RESTRICTED;
+    private SessionResult run(
+            Cell.Action action, Call call, BiFunction<RunResult, CellOutcome, SessionResult> answering) {
+        boolean restricted = call.mode() == SessionMode.RESTRICTED;
         var output = restricted
-                ? new ByteSize(Math.min(limits.output().bytes(), LONGEST_CHARACTER * (Answer.RESTRICTED_OUTPUT + 1L)))
+                ? new ByteSize(
+                        Math.min(limits.output().bytes(), LONGEST_CHARACTER * (SessionResult.RESTRICTED_OUTPUT + 1L)))
                 : limits.output();
         var request = call.request();
-        var answer = new AtomicReference<Answer>();
+        var answer = new AtomicReference<SessionResult>();
         var result = interpreter.run(
                 request.order(),
                 new Cell(action, restricted, !request.persistent()).of(request.code(), request.timeout(), output),
-                call.project().map(its -> new ProjectWork(its, call.binding().inputs(), Selection.NONE)),
+                call.project().map(its -> new ProjectWork(its, call.binding().inputs(), PathSelection.NONE)),
                 (run, cell) -> {
                     var told = annotated(answering.apply(run, cell), call);
                     answer.set(told);
@@ -226,21 +234,21 @@ final class Session implements AutoCloseable {
         return Objects.requireNonNull(answer.get()).with(result);
     }
 
-    private Answer say(String text, Call call) {
-        return answerAlone(call, run -> Answer.said(run, call.mode(), State.KEPT, variables, text));
+    private SessionResult say(String text, Call call) {
+        return answerAlone(call, run -> SessionResult.said(run, call.mode(), State.KEPT, variables, text));
     }
 
-    private Answer answerAlone(Call call, Function<RunResult, Answer> answering) {
+    private SessionResult answerAlone(Call call, Function<RunResult, SessionResult> answering) {
         var answer = annotated(answering.apply(interpreter.nothing(call.cancellation())), call);
         return answer.with(
                 interpreter.record(call.request().order(), call.project(), answer.work(), answer.afterOutput()));
     }
 
     /** Adds what the caller must hear of the session, whatever the call was. */
-    private Answer annotated(Answer plain, Call call) {
+    private SessionResult annotated(SessionResult plain, Call call) {
         var answer = plain;
         endsState = plain.state() == State.LOST;
-        if (call.mode() == Mode.RESTRICTED
+        if (call.mode() == SessionMode.RESTRICTED
                 && (call.request().project().isPresent()
                         || call.request().inputs().isPresent())) {
             answer = answer.warnedOf(

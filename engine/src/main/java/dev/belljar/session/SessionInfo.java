@@ -10,7 +10,7 @@ public record SessionInfo(
         @Doc("The Belljar-User that it belongs to, if any.") @Nullable
         String user,
 
-        @Doc("restricted or full.") Mode mode,
+        @Doc("restricted or full.") SessionMode mode,
 
         @Doc("The project that it works on; null in restricted mode.") @Nullable
         String project,

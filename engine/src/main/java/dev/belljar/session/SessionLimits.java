@@ -18,7 +18,7 @@ public record SessionLimits(
         int perAccount,
         Duration idle,
         Duration maxTimeout,
-        Mode usualMode,
+        SessionMode usualMode,
         boolean allowFull,
         ByteSize output,
         Profile profile) {

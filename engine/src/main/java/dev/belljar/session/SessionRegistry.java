@@ -5,10 +5,10 @@ import dev.belljar.admission.RunQueue;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Text;
-import dev.belljar.project.Projects;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.Alarm;
 import dev.belljar.sandbox.OutputListener;
+import dev.belljar.workspace.Projects;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ final class SessionRegistry implements AutoCloseable {
         Alarm expiry;
 
         /** From the session's first call until its end. */
-        volatile Optional<Lease> lease = Optional.empty();
+        volatile Optional<SessionLease> lease = Optional.empty();
 
         boolean trusted;
 
@@ -58,12 +58,13 @@ final class SessionRegistry implements AutoCloseable {
 
     private final Runner runner;
     private final Projects projects;
-    private final Traces traces;
-    private final Leases leases;
+    private final SessionTombstones traces;
+    private final SessionLeases leases;
     private final SessionLimits limits;
     private final Map<SessionKey, Seat> seats = new HashMap<>();
 
-    SessionRegistry(Runner runner, Projects projects, Traces traces, Leases leases, SessionLimits limits) {
+    SessionRegistry(
+            Runner runner, Projects projects, SessionTombstones traces, SessionLeases leases, SessionLimits limits) {
         this.runner = runner;
         this.projects = projects;
         this.traces = traces;
@@ -71,21 +72,21 @@ final class SessionRegistry implements AutoCloseable {
         this.limits = limits;
     }
 
-    synchronized Plan plan(Caller caller, Request request) {
+    synchronized CallPlan plan(Caller caller, SessionRequest request) {
         var seat = Optional.ofNullable(seats.get(new SessionKey(caller, request.sessionId())));
         return Binding.of(request, seat.flatMap(taken -> taken.session.binding()), limits)
                 .plan(request.persistent() && seat.map(taken -> taken.trusted).orElse(false));
     }
 
-    Answer call(
+    SessionResult call(
             Caller caller,
-            Request request,
-            Consumer<Plan> lastCheck,
+            SessionRequest request,
+            Consumer<CallPlan> lastCheck,
             OutputListener listener,
             Cancellation cancellation) {
         var key = new SessionKey(caller, request.sessionId());
-        var command = Command.in(request.code());
-        boolean closing = command instanceof Command.Close;
+        var command = SessionCommand.in(request.code());
+        boolean closing = command instanceof SessionCommand.Close;
         var seat = request.persistent() ? sit(key, cancellation, !closing) : Optional.<Seat>empty();
         if (seat.isEmpty()) {
             if (closing && request.persistent()) {
@@ -146,8 +147,8 @@ final class SessionRegistry implements AutoCloseable {
         synchronized (this) {
             all = List.copyOf(seats.values());
         }
-        all.forEach(
-                seat -> endIfIdle(seat, () -> seat.lease.filter(Lease::isLost).isPresent(), Leases.REPLICA_GONE));
+        all.forEach(seat ->
+                endIfIdle(seat, () -> seat.lease.filter(SessionLease::isLost).isPresent(), SessionLeases.REPLICA_GONE));
     }
 
     @Override
@@ -156,11 +157,11 @@ final class SessionRegistry implements AutoCloseable {
         seats.clear();
     }
 
-    private Answer once(
+    private SessionResult once(
             SessionKey key,
-            Command command,
-            Request request,
-            Consumer<Plan> lastCheck,
+            SessionCommand command,
+            SessionRequest request,
+            Consumer<CallPlan> lastCheck,
             OutputListener listener,
             Cancellation cancellation) {
         Optional<Binding> own;
@@ -170,8 +171,8 @@ final class SessionRegistry implements AutoCloseable {
         var binding = Binding.of(request, own, limits);
         lastCheck.accept(binding.plan(false));
         try (var session = newSession(key.caller(), _ -> {})) {
-            var asked = command instanceof Command.Close
-                    ? new Command.Mistake(
+            var asked = command instanceof SessionCommand.Close
+                    ? new SessionCommand.Mistake(
                             request.persistent()
                                     ? "There is no open session to close."
                                     : "%close needs persistent: true.")
@@ -181,9 +182,9 @@ final class SessionRegistry implements AutoCloseable {
     }
 
     /** Call it with the turn. Whatever is left of a session that has gone to another replica is dropped first. */
-    private Lease hold(Seat seat) {
+    private SessionLease hold(Seat seat) {
         if (seat.lease.filter(lease -> !lease.isHeld()).isPresent()) {
-            renew(seat, Leases.REPLICA_GONE);
+            renew(seat, SessionLeases.REPLICA_GONE);
         }
         return seat.lease.orElseGet(() -> {
             var lease = leases.take(seat.key);
@@ -193,27 +194,27 @@ final class SessionRegistry implements AutoCloseable {
         });
     }
 
-    private Answer take(
+    private SessionResult take(
             Seat seat,
-            Lease lease,
-            Command command,
-            Request request,
+            SessionLease lease,
+            SessionCommand command,
+            SessionRequest request,
             OutputListener listener,
             Cancellation cancellation) {
         var session = seat.session;
         boolean hadState = session.hasState();
         var answer = session.answer(
                 command, request, Binding.of(request, session.binding(), limits), listener, cancellation);
-        if (command instanceof Command.Close) {
+        if (command instanceof SessionCommand.Close) {
             renew(seat, "it was closed with %close");
             return answer;
         }
         if (lease.hasGone()) {
-            renew(seat, Leases.REPLICA_GONE);
+            renew(seat, SessionLeases.REPLICA_GONE);
             return answer.afterEnd("its replica was cut off during this call, and had to give it up");
         }
         if (!hadState && session.hasState()) {
-            traces.leave(seat.key, Traces.ELSEWHERE);
+            traces.leave(seat.key, SessionTombstones.ELSEWHERE);
         }
         synchronized (this) {
             seat.trusted |= request.trust();
@@ -225,10 +226,10 @@ final class SessionRegistry implements AutoCloseable {
     private void renew(Seat seat, String why) {
         var old = seat.session;
         old.close();
-        if (old.binding().isPresent() && seat.lease.filter(Lease::isLost).isEmpty()) {
+        if (old.binding().isPresent() && seat.lease.filter(SessionLease::isLost).isEmpty()) {
             traces.leave(seat.key, why);
         }
-        seat.lease.ifPresent(Lease::release);
+        seat.lease.ifPresent(SessionLease::release);
         seat.lease = Optional.empty();
         synchronized (this) {
             seat.session = newSession(seat.key.caller(), seat::fence);
@@ -314,7 +315,7 @@ final class SessionRegistry implements AutoCloseable {
             seats.remove(seat.key);
         }
         seat.session.close();
-        seat.lease.ifPresent(Lease::release);
+        seat.lease.ifPresent(SessionLease::release);
     }
 
     private Session newSession(Caller caller, Consumer<Handle> fence) {

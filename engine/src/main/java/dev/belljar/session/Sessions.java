@@ -5,13 +5,12 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import dev.belljar.project.Projects;
-import dev.belljar.replica.Elsewhere;
 import dev.belljar.replica.Owned;
 import dev.belljar.replica.Replicas;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.store.Store;
+import dev.belljar.workspace.Projects;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -23,15 +22,15 @@ public final class Sessions implements AutoCloseable {
 
     private final Replicas replicas;
     private final SessionLimits limits;
-    private final Traces traces;
-    private final Leases leases;
+    private final SessionTombstones traces;
+    private final SessionLeases leases;
     private final SessionRegistry seats;
 
     public Sessions(Runner runner, Projects projects, Store store, Replicas replicas, SessionLimits limits) {
         this.replicas = replicas;
         this.limits = limits;
-        this.traces = new Traces(store, projects);
-        this.leases = new Leases(store, replicas, traces, limits);
+        this.traces = new SessionTombstones(store, projects);
+        this.leases = new SessionLeases(store, replicas, traces, limits);
         this.seats = new SessionRegistry(runner, projects, traces, leases, limits);
     }
 
@@ -71,7 +70,7 @@ public final class Sessions implements AutoCloseable {
     }
 
     /** Changes nothing. It throws if the request does not suit the session as it is now. */
-    public Plan plan(Caller caller, Request request) {
+    public CallPlan plan(Caller caller, SessionRequest request) {
         return seats.plan(caller, request);
     }
 
@@ -81,10 +80,10 @@ public final class Sessions implements AutoCloseable {
      * @param lastCheck may refuse the call when its turn has come, since those before it may have changed the plan
      * @throws Elsewhere if another replica has the session
      */
-    public Answer call(
+    public SessionResult call(
             Caller caller,
-            Request request,
-            Consumer<Plan> lastCheck,
+            SessionRequest request,
+            Consumer<CallPlan> lastCheck,
             OutputListener listener,
             Cancellation cancellation) {
         return seats.call(caller, request, lastCheck, listener, cancellation);

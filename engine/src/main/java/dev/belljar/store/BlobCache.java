@@ -3,6 +3,8 @@ package dev.belljar.store;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.store.disk.ScratchFolder;
+import dev.belljar.store.sql.ConnectionPool;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
@@ -52,13 +54,13 @@ final class BlobCache implements AutoCloseable {
     }
 
     private final long room;
-    private final Supplier<Scratch> folders;
+    private final Supplier<ScratchFolder> folders;
     private final Map<String, Copy> copies = new LinkedHashMap<>(16, 0.75f, true);
-    private Optional<Scratch> folder = Optional.empty();
+    private Optional<ScratchFolder> folder = Optional.empty();
     private long weight;
     private boolean closed;
 
-    BlobCache(ByteSize room, Supplier<Scratch> folders) {
+    BlobCache(ByteSize room, Supplier<ScratchFolder> folders) {
         this.room = room.bytes();
         this.folders = folders;
     }
@@ -106,7 +108,7 @@ final class BlobCache implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        folder.ifPresent(Scratch::close);
+        folder.ifPresent(ScratchFolder::close);
     }
 
     private SeekableByteChannel open(String sha256, Copy copy, Filler filler) throws IOException {
@@ -146,7 +148,7 @@ final class BlobCache implements AutoCloseable {
 
     private synchronized Copy reserve(String sha256, long size) {
         if (closed) {
-            throw Connections.stopping();
+            throw ConnectionPool.stopping();
         }
         var copy = copies.get(sha256);
         if (copy == null) {

@@ -4,6 +4,10 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.Disk;
+import dev.belljar.store.disk.HeldLock;
+import dev.belljar.store.sql.BlobReaders;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -24,7 +28,8 @@ import org.jdbi.v3.core.Handle;
  * Content in files of the data directory. A blob is added or removed only inside a write transaction, so none goes
  * between its arrival and the row that names it.
  */
-record BlobFolder(Store store, DataDirectory data, Readers readers, Consumer<Handle> stillInFolder) implements Vault {
+record BlobFolder(Store store, DataDirectory data, BlobReaders readers, Consumer<Handle> stillInFolder)
+        implements BlobStorage {
     @Override
     public Delivery deliver(Map<String, Path> files) {
         try {
@@ -76,7 +81,7 @@ record BlobFolder(Store store, DataDirectory data, Readers readers, Consumer<Han
     }
 
     @Override
-    public Swept sweep(BiFunction<Handle, String, Set<String>> named) {
+    public SweepResult sweep(BiFunction<Handle, String, Set<String>> named) {
         // One at a time, or another sweep could remove a row that this one's readers rely on.
         try (var _ = store.lock("sweep", "Another prune is going on. Try again when it has ended.")) {
             return eachUnused(named, (shard, unused) -> {
@@ -94,16 +99,16 @@ record BlobFolder(Store store, DataDirectory data, Readers readers, Consumer<Han
     }
 
     @Override
-    public Swept measure(BiFunction<Handle, String, Set<String>> named) {
+    public SweepResult measure(BiFunction<Handle, String, Set<String>> named) {
         return eachUnused(named, this::weigh);
     }
 
     @Override
     public void close() {}
 
-    private Swept eachUnused(
-            BiFunction<Handle, String, Set<String>> named, BiFunction<String, Set<String>, Swept> action) {
-        var swept = Swept.NOTHING;
+    private SweepResult eachUnused(
+            BiFunction<Handle, String, Set<String>> named, BiFunction<String, Set<String>, SweepResult> action) {
+        var swept = SweepResult.NOTHING;
         for (String shard : Disk.hexNames(folder())) {
             var unused = new HashSet<>(Disk.hexNames(folder().resolve(shard)));
             unused.removeAll(store.read(handle -> named.apply(handle, shard)));
@@ -114,8 +119,8 @@ record BlobFolder(Store store, DataDirectory data, Readers readers, Consumer<Han
         return swept;
     }
 
-    private Swept weigh(String shard, Set<String> names) {
-        return Swept.of(names.stream()
+    private SweepResult weigh(String shard, Set<String> names) {
+        return SweepResult.of(names.stream()
                 .map(name -> folder().resolve(shard).resolve(name).toFile().length())
                 .toList());
     }
@@ -125,7 +130,7 @@ record BlobFolder(Store store, DataDirectory data, Readers readers, Consumer<Han
     }
 
     /** PostgreSQL can end a sweep's transaction while the sweep goes on, and would then let a writer in beside it. */
-    private Held lockNames() {
+    private HeldLock lockNames() {
         return store.isShared() ? store.lock("blobs", "A prune has stalled. Try again when it has ended.") : () -> {};
     }
 

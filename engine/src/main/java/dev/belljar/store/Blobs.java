@@ -1,6 +1,10 @@
 package dev.belljar.store;
 
 import dev.belljar.core.ByteSize;
+import dev.belljar.store.disk.FileLocks;
+import dev.belljar.store.disk.HeldLock;
+import dev.belljar.store.disk.ScratchFolder;
+import dev.belljar.store.sql.BlobReaders;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.SeekableByteChannel;
@@ -18,9 +22,9 @@ import org.jdbi.v3.core.Handle;
 public final class Blobs {
     /** While this is open, every blob that the database named at any time since it was opened can be read. */
     public final class Reading implements AutoCloseable {
-        private final Held place;
+        private final HeldLock place;
 
-        private Reading(Held place) {
+        private Reading(HeldLock place) {
             this.place = place;
         }
 
@@ -40,23 +44,23 @@ public final class Blobs {
         }
     }
 
-    private final Vault vault;
-    private final Readers readers;
+    private final BlobStorage vault;
+    private final BlobReaders readers;
     private final Path incoming;
-    private final Locks locks;
+    private final FileLocks locks;
     private final Optional<ByteSize> roomForOpen;
     private final DiskSpace space;
 
     /** Empty where no copy of the database can reach the content. */
-    private final Optional<Ownership> ownership;
+    private final Optional<BlobOwnership> ownership;
 
     Blobs(
-            Vault vault,
-            Optional<Ownership> ownership,
-            Readers readers,
+            BlobStorage vault,
+            Optional<BlobOwnership> ownership,
+            BlobReaders readers,
             DiskSpace space,
             Path incoming,
-            Locks locks,
+            FileLocks locks,
             Optional<ByteSize> roomForOpen) {
         this.ownership = ownership;
         this.space = space;
@@ -76,9 +80,12 @@ public final class Blobs {
         return new Reading(readers.enter());
     }
 
-    public Intake intake() {
-        return new Intake(
-                vault, space, () -> new Scratch(incoming, locks), () -> ownership.ifPresent(Ownership::noteWrite));
+    public BlobIntake intake() {
+        return new BlobIntake(
+                vault,
+                space,
+                () -> new ScratchFolder(incoming, locks),
+                () -> ownership.ifPresent(BlobOwnership::noteWrite));
     }
 
     /**
@@ -101,26 +108,26 @@ public final class Blobs {
      *
      * @param named gives the hashes in use that begin with two given digits
      */
-    public Swept sweep(BiFunction<Handle, String, Set<String>> named) {
-        Scratch.sweep(incoming, locks);
-        ownership.ifPresent(Ownership::advance);
+    public SweepResult sweep(BiFunction<Handle, String, Set<String>> named) {
+        ScratchFolder.sweep(incoming, locks);
+        ownership.ifPresent(BlobOwnership::advance);
         return vault.sweep(named);
     }
 
     /** What a sweep would remove. It changes nothing. */
-    public Swept measure(BiFunction<Handle, String, Set<String>> named) {
-        ownership.ifPresent(Ownership::require);
+    public SweepResult measure(BiFunction<Handle, String, Set<String>> named) {
+        ownership.ifPresent(BlobOwnership::require);
         return vault.measure(named);
     }
 
     /** Why this database may remove no content, if so, and what to do about that. It is for the operator alone. */
     public Optional<String> objection() {
-        return ownership.flatMap(Ownership::objection);
+        return ownership.flatMap(BlobOwnership::objection);
     }
 
     /** Makes this database the only one that may remove content. False if no other can reach that anyway. */
     public boolean claim() {
-        ownership.ifPresent(Ownership::claim);
+        ownership.ifPresent(BlobOwnership::claim);
         return ownership.isPresent();
     }
 
@@ -129,7 +136,7 @@ public final class Blobs {
     }
 
     void close() {
-        ownership.ifPresent(Ownership::close);
+        ownership.ifPresent(BlobOwnership::close);
         vault.close();
     }
 }

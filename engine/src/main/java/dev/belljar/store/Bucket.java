@@ -6,6 +6,10 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Sha256;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.Disk;
+import dev.belljar.store.disk.HeldLock;
+import dev.belljar.store.sql.BlobReaders;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -41,7 +45,7 @@ import org.slf4j.LoggerFactory;
  * waits for the uploads of earlier ones, and closes those epochs to new rows. An object of a closed epoch that has no
  * row will never get one, so its removal is safe however late it comes, and whichever locks were lost meanwhile.
  */
-final class Bucket implements Vault {
+final class Bucket implements BlobStorage {
     private static final Logger LOG = LoggerFactory.getLogger(Bucket.class);
     private static final Pattern NAME = Pattern.compile(".*/([0-9a-f]{64})\\.(\\d{1,18})");
 
@@ -53,15 +57,15 @@ final class Bucket implements Vault {
     private final Store store;
     private final S3 s3;
     private final String id;
-    private final Ownership ownership;
-    private final Readers readers;
+    private final BlobOwnership ownership;
+    private final BlobReaders readers;
     private final BlobCache cache;
     private final AtomicLong abandoned = new AtomicLong();
     private final AtomicBoolean collecting = new AtomicBoolean();
     private volatile boolean refusesUploads;
 
     /** @param id the store's own, so that one with another database can never remove its objects */
-    Bucket(Store store, S3 s3, String id, Ownership ownership, Readers readers, BlobCache cache) {
+    Bucket(Store store, S3 s3, String id, BlobOwnership ownership, BlobReaders readers, BlobCache cache) {
         this.ownership = ownership;
         this.store = store;
         this.s3 = s3;
@@ -126,7 +130,7 @@ final class Bucket implements Vault {
     }
 
     @Override
-    public Swept sweep(BiFunction<Handle, String, Set<String>> named) {
+    public SweepResult sweep(BiFunction<Handle, String, Set<String>> named) {
         for (int number = 0; number < 256; number++) {
             String digits = "%02x".formatted(number);
             var doomed = store.read(handle -> unnamed(handle, digits, named));
@@ -144,9 +148,9 @@ final class Bucket implements Vault {
     }
 
     @Override
-    public Swept measure(BiFunction<Handle, String, Set<String>> named) {
+    public SweepResult measure(BiFunction<Handle, String, Set<String>> named) {
         long epoch = store.read(handle -> new BucketTable(handle).epoch());
-        var swept = new ArrayList<Swept>();
+        var swept = new ArrayList<SweepResult>();
         list(objects -> {
             var hashes = hashes(objects.keySet(), epoch + 1);
             var needed = new HashSet<>(hashes.values());
@@ -157,13 +161,13 @@ final class Bucket implements Vault {
                     .toList());
             swept.add(weigh(objects, except(hashes.keySet(), inUse)));
         });
-        return swept.stream().reduce(Swept.NOTHING, Swept::plus);
+        return swept.stream().reduce(SweepResult.NOTHING, SweepResult::plus);
     }
 
     @Override
     public void check() {
         // Anyone can ask for this, and is not told the address.
-        BlobHome.requireMark(s3, id, "the bucket");
+        BlobLocation.requireMark(s3, id, "the bucket");
         // A store that is full or read-only still answers the above.
         if (refusesUploads) {
             s3.putText(id + "/probe", "Belljar has tried whether it can write here.\n");
@@ -179,9 +183,9 @@ final class Bucket implements Vault {
     }
 
     /** Removes the objects that have no row. */
-    private Swept collect() {
+    private SweepResult collect() {
         var open = new AtomicLong();
-        var swept = new ArrayList<Swept>();
+        var swept = new ArrayList<SweepResult>();
         list(objects -> {
             if (open.get() == 0 && !rowless(objects.keySet(), Long.MAX_VALUE).isEmpty()) {
                 open.set(nextEpoch());
@@ -195,15 +199,16 @@ final class Bucket implements Vault {
                 swept.add(weigh(objects, dead));
             }
         });
-        return swept.stream().reduce(Swept.NOTHING, Swept::plus);
+        return swept.stream().reduce(SweepResult.NOTHING, SweepResult::plus);
     }
 
     private void list(Consumer<Map<String, Long>> pages) {
         s3.list(id + "/" + DataDirectory.BLOBS + "/", pages);
     }
 
-    private static Swept weigh(Map<String, Long> sizes, Set<String> names) {
-        return Swept.of(names.stream().map(name -> sizes.getOrDefault(name, 0L)).toList());
+    private static SweepResult weigh(Map<String, Long> sizes, Set<String> names) {
+        return SweepResult.of(
+                names.stream().map(name -> sizes.getOrDefault(name, 0L)).toList());
     }
 
     /** Returns the new epoch, once all before it are closed. */
@@ -304,11 +309,11 @@ final class Bucket implements Vault {
 
     /** It counts as a reader, so that a sweep waits for it. */
     private final class Upload implements Delivery {
-        private final Held place;
+        private final HeldLock place;
         private final Map<String, BucketTable.Row> unpublished = new HashMap<>();
         private long epoch;
 
-        Upload(Held place) {
+        Upload(HeldLock place) {
             this.place = place;
         }
 

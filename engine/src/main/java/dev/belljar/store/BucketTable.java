@@ -1,5 +1,6 @@
 package dev.belljar.store;
 
+import dev.belljar.store.disk.DataDirectory;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,5 +1,9 @@
 package dev.belljar.store;
 
+import dev.belljar.store.disk.Disk;
+import dev.belljar.store.sql.Database;
+import dev.belljar.store.sql.Migrations;
+import dev.belljar.store.sql.Sqlite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

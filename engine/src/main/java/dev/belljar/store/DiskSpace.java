@@ -9,6 +9,12 @@ import dev.belljar.config.Settings;
 import dev.belljar.config.StorageOptions;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.Disk;
+import dev.belljar.store.disk.DiskFailure;
+import dev.belljar.store.disk.DiskFullException;
+import dev.belljar.store.disk.DiskReserve;
+import dev.belljar.store.sql.Database;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -19,7 +25,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Whether the data directory's disk is full, what to tell the operator then, and who may use the {@link Reserve}. */
+/** Whether the data directory's disk is full, what to tell the operator then, and who may use the {@link DiskReserve}. */
 final class DiskSpace {
     private static final Pattern FULL = Pattern.compile("No space left|Dis[ck] quota exceeded|SQLITE_FULL");
 
@@ -30,15 +36,15 @@ final class DiskSpace {
     private static final ScopedValue<AtomicInteger> ALLOWANCE = ScopedValue.newInstance();
 
     private final Settings settings;
-    private final Advice advice;
+    private final RemedyText advice;
     private final DataDirectory data;
-    private volatile @Nullable Reserve reserve;
+    private volatile @Nullable DiskReserve reserve;
     private volatile boolean keepsReserve;
 
     /** What the last content would have needed, if it was refused. Its own bytes are free again by then. */
     private volatile long lacking;
 
-    DiskSpace(Settings settings, Advice advice) {
+    DiskSpace(Settings settings, RemedyText advice) {
         this.advice = advice;
         this.settings = settings;
         this.data = new DataDirectory(settings.get(Options.DATA));
@@ -56,7 +62,7 @@ final class DiskSpace {
             if (!reserve().exists()) {
                 throw e;
             }
-            return lending(Reserve.PIECES, () -> openIfRoom(opening));
+            return lending(DiskReserve.PIECES, () -> openIfRoom(opening));
         }
     }
 
@@ -221,14 +227,14 @@ final class DiskSpace {
     private synchronized void probe() throws IOException {
         var name = data.path().resolve("probe-" + ThreadLocalRandom.current().nextLong(Long.MAX_VALUE));
         try (var file = FileChannel.open(name, Set.of(CREATE_NEW, WRITE, DELETE_ON_CLOSE), Disk.PRIVATE_FILE)) {
-            Reserve.pad(file, PROBE);
+            DiskReserve.pad(file, PROBE);
         }
     }
 
-    private Reserve reserve() {
+    private DiskReserve reserve() {
         var known = reserve;
         if (known == null) {
-            known = new Reserve(data);
+            known = new DiskReserve(data);
             reserve = known;
         }
         return known;

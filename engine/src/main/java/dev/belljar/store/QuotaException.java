@@ -20,7 +20,7 @@ public final class QuotaException extends BelljarException {
         this.effect = effect;
     }
 
-    BelljarException advising(Advice advice) {
+    BelljarException advising(RemedyText advice) {
         return new BelljarException(code(), advice.forCaller(getMessage(), command, effect), this);
     }
 }

@@ -6,6 +6,7 @@ import dev.belljar.config.StorageOptions;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
+import dev.belljar.store.disk.Disk;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -6,6 +6,17 @@ import dev.belljar.config.StorageOptions;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Sha256;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.Disk;
+import dev.belljar.store.disk.DiskFailure;
+import dev.belljar.store.disk.DiskFullException;
+import dev.belljar.store.disk.DiskReserve;
+import dev.belljar.store.disk.FileLocks;
+import dev.belljar.store.disk.HeldLock;
+import dev.belljar.store.sql.ConnectionPool;
+import dev.belljar.store.sql.Database;
+import dev.belljar.store.sql.Postgres;
+import dev.belljar.store.sql.Sqlite;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
@@ -49,12 +60,12 @@ public final class Store implements AutoCloseable {
     private final Manner manner;
     private final boolean shared;
     private final Map<String, Semaphore> turns = new ConcurrentHashMap<>();
-    private final Pulse pulse = new Pulse(this::probe);
-    private final Advice advice;
+    private final HealthProbe pulse = new HealthProbe(this::probe);
+    private final RemedyText advice;
     private final DiskSpace space;
-    private @Nullable Held use;
+    private @Nullable HeldLock use;
     private @Nullable Database database;
-    private @Nullable Locks locks;
+    private @Nullable FileLocks locks;
     private volatile @Nullable Blobs blobs;
     private boolean closed;
 
@@ -71,7 +82,7 @@ public final class Store implements AutoCloseable {
         this.settings = settings;
         this.directory = settings.get(Options.DATA);
         this.manner = manner;
-        this.advice = new Advice(settings);
+        this.advice = new RemedyText(settings);
         this.space = new DiskSpace(settings, advice);
         this.shared = settings.find(StorageOptions.DATABASE).isPresent();
     }
@@ -125,7 +136,7 @@ public final class Store implements AutoCloseable {
         check(CHECK_PATIENCE);
     }
 
-    void check(Duration patience) {
+    public void check(Duration patience) {
         if (shared || isInBucket()) {
             pulse.check(patience);
         }
@@ -170,12 +181,12 @@ public final class Store implements AutoCloseable {
 
     /** For work that frees space. Each of its transactions that finds the disk full is run again, with the reserve. */
     public <T> T freeing(Supplier<T> work) {
-        return DiskSpace.allowing(Reserve.PIECES, work);
+        return DiskSpace.allowing(DiskReserve.PIECES, work);
     }
 
     /** The same for work that only lets a prune free space. It leaves half of the reserve for that. */
     public <T> T beforeFreeing(Supplier<T> work) {
-        return DiskSpace.allowing(Reserve.PIECES / 2, work);
+        return DiskSpace.allowing(DiskReserve.PIECES / 2, work);
     }
 
     /**
@@ -230,7 +241,7 @@ public final class Store implements AutoCloseable {
         // Not the store's own monitor, which every query takes: this may wait for an S3 store.
         synchronized (turns) {
             if (blobs == null) {
-                blobs = new Opener(settings, new DataDirectory(directory), manner)
+                blobs = new StoreOpener(settings, new DataDirectory(directory), manner)
                         .openBlobs(this, locks(), database(), space);
             }
             return blobs;
@@ -242,7 +253,7 @@ public final class Store implements AutoCloseable {
      *
      * @param whyBusy the refusal's message, if that takes too long
      */
-    public Held lock(String name, String whyBusy) {
+    public HeldLock lock(String name, String whyBusy) {
         long number = FIRST_NAMED_LOCK + Long.parseLong(Sha256.of(name).substring(0, 11), 16);
         var deadline = Instant.now().plus(LOCK_PATIENCE);
         // Threads take turns in order; only processes have to poll.
@@ -271,14 +282,14 @@ public final class Store implements AutoCloseable {
     }
 
     /** The same among all that share the database, for as long as the connection to that lasts. */
-    public Held lockEverywhere(String name, String whyBusy) {
+    public HeldLock lockEverywhere(String name, String whyBusy) {
         var deadline = Instant.now().plus(LOCK_PATIENCE);
         var here = lock(name, whyBusy);
         try {
             if (!(database() instanceof Postgres postgres)) {
                 return here;
             }
-            var elsewhere = Locks.await(
+            var elsewhere = FileLocks.await(
                     () -> postgres.tryLock(name), deadline, () -> new BelljarException(ErrorCode.BUSY, whyBusy));
             return () -> {
                 try (here) {
@@ -327,7 +338,7 @@ public final class Store implements AutoCloseable {
         return database().whereabouts(handle);
     }
 
-    Advice advice() {
+    RemedyText advice() {
         return advice;
     }
 
@@ -358,7 +369,7 @@ public final class Store implements AutoCloseable {
         return settings.find(StorageOptions.BLOBS).isPresent();
     }
 
-    private synchronized Locks locks() {
+    private synchronized FileLocks locks() {
         // First, so that nothing is done beside a database of a newer format, or amid a restore.
         var _ = database();
         if (locks == null) {
@@ -373,7 +384,7 @@ public final class Store implements AutoCloseable {
 
     private synchronized Database database() {
         if (closed) {
-            throw Connections.stopping();
+            throw ConnectionPool.stopping();
         }
         if (database == null) {
             database = space.open(this::openDatabase);
@@ -385,7 +396,7 @@ public final class Store implements AutoCloseable {
     }
 
     private Database openDatabase() {
-        var opener = new Opener(settings, new DataDirectory(directory), manner);
+        var opener = new StoreOpener(settings, new DataDirectory(directory), manner);
         try {
             return openInUse(opener);
         } catch (FileAlreadyExistsException e) {
@@ -396,8 +407,8 @@ public final class Store implements AutoCloseable {
     }
 
     /** A store that could not be opened holds nothing, so that its directory can be restored. */
-    private Database openInUse(Opener opener) throws IOException {
-        Held held = manner == Manner.MOVING ? () -> {} : opener.data().use();
+    private Database openInUse(StoreOpener opener) throws IOException {
+        HeldLock held = manner == Manner.MOVING ? () -> {} : opener.data().use();
         try {
             var opened = opener.open();
             use = held;

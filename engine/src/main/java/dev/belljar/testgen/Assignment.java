@@ -1,8 +1,8 @@
 package dev.belljar.testgen;
 
-import dev.belljar.project.Project;
-import dev.belljar.project.ProjectPath;
-import dev.belljar.project.Selection;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.path.PathSelection;
+import dev.belljar.workspace.path.ProjectPath;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -18,5 +18,5 @@ public record Assignment(
         ProjectPath source,
         Optional<String> function,
         int testsEach,
-        Optional<Selection> inputs,
+        Optional<PathSelection> inputs,
         Duration timeout) {}

@@ -52,7 +52,7 @@ final class Model {
         return endpoint.host();
     }
 
-    List<Proposal> propose(Assignment assignment, Cancellation cancellation) throws IOException, ModelFailure {
+    List<SuggestedCase> propose(Assignment assignment, Cancellation cancellation) throws IOException, ModelFailure {
         String prompt = PROMPT.formatted(
                 assignment.function().orElse("the public functions"),
                 assignment.source(),
@@ -71,7 +71,7 @@ final class Model {
     }
 
     /** Each object is read by itself, so fences, chatter, a wrapper and a cut-off end do no harm. */
-    static Stream<Proposal> proposalsIn(String reply) {
+    static Stream<SuggestedCase> proposalsIn(String reply) {
         String answer = reply.substring(Math.max(0, reply.lastIndexOf(THOUGHTS_END)));
         return OBJECT_START
                 .matcher(answer)
@@ -80,7 +80,7 @@ final class Model {
                 .map(found -> answer.substring(found.start(), Math.min(answer.length(), found.start() + MAX_OBJECT)))
                 .flatMap(text -> firstObject(text).stream())
                 .filter(each -> isText(each.path("function"), MAX_NAME) && isText(each.path("call"), MAX_CALL))
-                .map(each -> new Proposal(
+                .map(each -> new SuggestedCase(
                         each.path("function").asText().strip(),
                         each.path("call").asText().strip()))
                 .distinct()

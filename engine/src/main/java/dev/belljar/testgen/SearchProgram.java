@@ -30,7 +30,7 @@ final class SearchProgram {
 
     private SearchProgram() {}
 
-    static Program of(Assignment assignment, List<Proposal> proposals) {
+    static Program of(Assignment assignment, List<SuggestedCase> proposals) {
         var timeout = assignment.timeout();
         var searching = timeout.minus(Collections.min(List.of(RESERVE, timeout.dividedBy(5))));
         var input = Json.object();

@@ -7,14 +7,14 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import dev.belljar.ledger.Order;
-import dev.belljar.project.Selection;
+import dev.belljar.record.RunOrder;
 import dev.belljar.run.Job;
 import dev.belljar.run.ProjectWork;
 import dev.belljar.run.RunResult;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.sandbox.Profile;
+import dev.belljar.workspace.path.PathSelection;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 /** Has tests made for a project's file. Making this touches nothing. */
 public final class TestGenerator {
     private static final Duration USUAL_TIMEOUT = Duration.ofSeconds(45);
-    private static final Selection PYTHON_FILES = Selection.of(List.of("**/*.py"));
+    private static final PathSelection PYTHON_FILES = PathSelection.of(List.of("**/*.py"));
 
     private final Runner runner;
     private final Duration defaultTimeout;
@@ -59,11 +59,11 @@ public final class TestGenerator {
      *
      * @throws IOException only from reading the source
      */
-    public GeneratedTests generate(Assignment assignment, Order order, Profile profile, Cancellation cancellation)
+    public GeneratedTests generate(Assignment assignment, RunOrder order, Profile profile, Cancellation cancellation)
             throws IOException {
         requireSource(assignment);
         var warnings = new ArrayList<String>();
-        List<Proposal> proposals = List.of();
+        List<SuggestedCase> proposals = List.of();
         try {
             if (model.isPresent()) {
                 proposals = model.get().propose(assignment, cancellation);
@@ -74,7 +74,7 @@ public final class TestGenerator {
         var job = new Job(profile, SearchProgram.of(assignment, proposals));
         RunResult run;
         try {
-            run = run(order, job, assignment, assignment.inputs().orElse(Selection.ALL), cancellation);
+            run = run(order, job, assignment, assignment.inputs().orElse(PathSelection.ALL), cancellation);
         } catch (BelljarException e) {
             if (e.code() != ErrorCode.TOO_LARGE || assignment.inputs().isPresent() || cancellation.hasBegun()) {
                 throw e;
@@ -86,9 +86,11 @@ public final class TestGenerator {
         return SearchReply.read(run, warnings);
     }
 
-    private RunResult run(Order order, Job job, Assignment assignment, Selection others, Cancellation cancellation) {
-        var inputs = Selection.of(Stream.concat(Stream.of(assignment.source().toString()), others.texts().stream())
-                .toList());
+    private RunResult run(
+            RunOrder order, Job job, Assignment assignment, PathSelection others, Cancellation cancellation) {
+        var inputs =
+                PathSelection.of(Stream.concat(Stream.of(assignment.source().toString()), others.texts().stream())
+                        .toList());
         var work = ProjectWork.readOnly(assignment.project(), inputs);
         return runner.run(order, job, work, OutputListener.NONE, cancellation).run();
     }

@@ -1,6 +1,12 @@
 package dev.belljar.tool;
 
 import dev.belljar.core.Caller;
+import dev.belljar.tool.api.Arguments;
+import dev.belljar.tool.api.Parameter;
+import dev.belljar.tool.api.Tool;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolReply;
+import dev.belljar.tool.api.ToolSpec;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -55,12 +61,12 @@ record AgentTool(Tool tool, Function<Caller, String> text) implements Tool {
     }
 
     @Override
-    public Class<? extends Reply> replyType() {
+    public Class<? extends ToolReply> replyType() {
         return tool.replyType();
     }
 
     @Override
-    public Reply call(Arguments arguments, Call call) {
+    public ToolReply call(Arguments arguments, ToolCall call) {
         return tool.call(arguments, call);
     }
 }

@@ -11,15 +11,39 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.egress.Gateway;
 import dev.belljar.lasting.ShellSessions;
-import dev.belljar.ledger.Retries;
-import dev.belljar.project.Projects;
-import dev.belljar.replica.Elsewhere;
+import dev.belljar.record.IdempotentCalls;
 import dev.belljar.replica.Owned;
+import dev.belljar.replica.OwnedElsewhere;
 import dev.belljar.run.PictureScaler;
 import dev.belljar.run.Runner;
 import dev.belljar.sandbox.Language;
 import dev.belljar.session.Sessions;
 import dev.belljar.testgen.TestGenerator;
+import dev.belljar.tool.api.Arguments;
+import dev.belljar.tool.api.CallLimits;
+import dev.belljar.tool.api.DraftReplies;
+import dev.belljar.tool.api.ImageText;
+import dev.belljar.tool.api.Tool;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.api.ToolReply;
+import dev.belljar.tool.api.ToolSpec;
+import dev.belljar.tool.code.CodeExecuteTool;
+import dev.belljar.tool.code.CodeSandboxTool;
+import dev.belljar.tool.code.GenerateTestsTool;
+import dev.belljar.tool.code.PythonTool;
+import dev.belljar.tool.code.ShellTool;
+import dev.belljar.tool.files.FileDeleteTool;
+import dev.belljar.tool.files.FileEditTool;
+import dev.belljar.tool.files.FileListTool;
+import dev.belljar.tool.files.FileReadTool;
+import dev.belljar.tool.files.FileRestoreTool;
+import dev.belljar.tool.files.FileVersionsTool;
+import dev.belljar.tool.files.FileWriteTool;
+import dev.belljar.tool.files.RunListTool;
+import dev.belljar.tool.files.RunRedoTool;
+import dev.belljar.tool.files.RunUndoTool;
+import dev.belljar.workspace.Projects;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -33,7 +57,7 @@ public final class Catalogue {
     private final Sessions sessions;
     private final ShellSessions shells;
     private final Admission admission;
-    private final Retries retries;
+    private final IdempotentCalls retries;
     private final Projects projects;
     private final CallLimits limits;
     private final Gateway gateway;
@@ -46,7 +70,7 @@ public final class Catalogue {
             ShellSessions shells,
             Approvals approvals,
             Admission admission,
-            Retries retries,
+            IdempotentCalls retries,
             TestGenerator generator,
             Gateway gateway,
             boolean asks,
@@ -128,11 +152,11 @@ public final class Catalogue {
      *
      * @throws BelljarException if the call is refused or Belljar fails; send its {@code toJson()} to the caller
      */
-    public Reply call(String name, JsonNode arguments, Call call) {
+    public ToolReply call(String name, JsonNode arguments, ToolCall call) {
         return call(tools, name, arguments, call);
     }
 
-    Reply call(List<Tool> offered, String name, JsonNode arguments, Call call) {
+    ToolReply call(List<Tool> offered, String name, JsonNode arguments, ToolCall call) {
         count(call);
         var tool = named(offered, name);
         var checked = Arguments.check(tool.parameters(), arguments);
@@ -144,7 +168,8 @@ public final class Catalogue {
      *
      * @param impatience ends the wait for that call, if it is still running
      */
-    public Retries.Outcome callOnce(String name, JsonNode arguments, Call call, String key, Cancellation impatience) {
+    public IdempotentCalls.Outcome callOnce(
+            String name, JsonNode arguments, ToolCall call, String key, Cancellation impatience) {
         count(call);
         var tool = named(name);
         var checked = Arguments.check(tool.parameters(), arguments);
@@ -165,17 +190,17 @@ public final class Catalogue {
         }
     }
 
-    private void count(Call call) {
+    private void count(ToolCall call) {
         if (call.counted()) {
             admission.count(call.caller());
         }
     }
 
     /** The owner will count the call, and take the person's answer, again. */
-    private <T> T refundedIfElsewhere(Call call, Supplier<T> work) {
+    private <T> T refundedIfElsewhere(ToolCall call, Supplier<T> work) {
         try {
             return work.get();
-        } catch (Elsewhere e) {
+        } catch (OwnedElsewhere e) {
             if (call.counted()) {
                 admission.refund(call.caller());
             }
@@ -184,8 +209,8 @@ public final class Catalogue {
         }
     }
 
-    private Retries.Outcome once(
-            Tool tool, Arguments checked, JsonNode arguments, Call call, String key, Cancellation impatience) {
+    private IdempotentCalls.Outcome once(
+            Tool tool, Arguments checked, JsonNode arguments, ToolCall call, String key, Cancellation impatience) {
         String name = tool.name();
         var request =
                 Json.object().put("tool", name).put("attest", call.attest()).set("arguments", arguments);
@@ -195,7 +220,7 @@ public final class Catalogue {
                 request,
                 impatience,
                 claim -> tool.call(checked, call.under(claim)).toJson());
-        return new Retries.Outcome(Drafts.complete(name, outcome.reply()), outcome.replayed());
+        return new IdempotentCalls.Outcome(DraftReplies.complete(name, outcome.reply()), outcome.replayed());
     }
 
     /** The session tool with the time limit of the other tools, for a list in which it stands in for them. */
@@ -219,7 +244,7 @@ public final class Catalogue {
         return new ImageText(runner);
     }
 
-    PictureScaler scaler(String tool, Call call) {
+    PictureScaler scaler(String tool, ToolCall call) {
         return PictureScaler.queued(
                 runner, limits.projectProfile(Language.PYTHON), call.order(tool), call.cancellation());
     }

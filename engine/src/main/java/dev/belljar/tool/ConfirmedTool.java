@@ -7,8 +7,15 @@ import dev.belljar.approval.Person;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
-import dev.belljar.tool.Confirmable.Consent;
-import dev.belljar.tool.Confirmable.Prepared;
+import dev.belljar.tool.api.Arguments;
+import dev.belljar.tool.api.Confirmable;
+import dev.belljar.tool.api.Confirmable.Consent;
+import dev.belljar.tool.api.Confirmable.Prepared;
+import dev.belljar.tool.api.Parameter;
+import dev.belljar.tool.api.Tool;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolReply;
+import dev.belljar.tool.api.ToolSpec;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -59,12 +66,12 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
     }
 
     @Override
-    public Class<? extends Reply> replyType() {
+    public Class<? extends ToolReply> replyType() {
         return tool.replyType();
     }
 
     @Override
-    public Reply call(Arguments arguments, Call call) {
+    public ToolReply call(Arguments arguments, ToolCall call) {
         if (!asks || call.person().equals(Person.AUTHOR)) {
             return tool.call(arguments, call);
         }
@@ -89,7 +96,7 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
         return description.replaceFirst("(?m)$", " " + HOW);
     }
 
-    private Reply withApproval(Prepared prepared, Call call, String id, Attempt.Granted granted) {
+    private ToolReply withApproval(Prepared prepared, ToolCall call, String id, Attempt.Granted granted) {
         try {
             return run(prepared, granted.decision());
         } catch (BelljarException e) {
@@ -100,12 +107,12 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
         }
     }
 
-    private Reply withoutApproval(Prepared prepared, Call call, String why) {
+    private ToolReply withoutApproval(Prepared prepared, ToolCall call, String why) {
         return prepared.trusted() ? prepared.run().apply(Consent.EARLIER) : ask(prepared, call, why);
     }
 
     /** @param why begins the refusal, if there is no answer */
-    private Reply ask(Prepared prepared, Call call, String why) {
+    private ToolReply ask(Prepared prepared, ToolCall call, String why) {
         var proposal = prepared.proposal();
         Optional<Decision> answer = call.person().ask(proposal).filter(proposal.answers()::contains);
         if (call.cancellation().isCancelled()) {
@@ -119,7 +126,7 @@ record ConfirmedTool(Confirmable tool, Approvals approvals, boolean asks) implem
         return run(prepared, answer.get());
     }
 
-    private static Reply run(Prepared prepared, Decision decision) {
+    private static ToolReply run(Prepared prepared, Decision decision) {
         return switch (decision) {
             case ONCE -> prepared.run().apply(Consent.THIS_CALL);
             case SESSION -> prepared.run().apply(Consent.THIS_AND_LATER_CALLS);

@@ -7,6 +7,13 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.HostPattern;
 import dev.belljar.egress.Access;
 import dev.belljar.egress.Gateway;
+import dev.belljar.tool.api.Arguments;
+import dev.belljar.tool.api.Parameter;
+import dev.belljar.tool.api.Tool;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.api.ToolReply;
+import dev.belljar.tool.api.ToolSpec;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.stream.Collectors;
@@ -65,12 +72,12 @@ record NetworkedTool(Tool tool, Gateway gateway) implements Tool {
     }
 
     @Override
-    public Class<? extends Reply> replyType() {
+    public Class<? extends ToolReply> replyType() {
         return tool.replyType();
     }
 
     @Override
-    public Reply call(Arguments arguments, Call call) {
+    public ToolReply call(Arguments arguments, ToolCall call) {
         var most = gateway.access(call.caller().account());
         var access = arguments.find(EGRESS).map(wanted -> narrow(most, wanted)).orElse(most);
         return tool.call(

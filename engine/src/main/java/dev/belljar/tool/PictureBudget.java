@@ -3,6 +3,7 @@ package dev.belljar.tool;
 import dev.belljar.core.Json;
 import dev.belljar.picture.PictureException;
 import dev.belljar.run.PictureScaler;
+import dev.belljar.tool.api.Presentation;
 import java.io.ByteArrayInputStream;
 import java.util.ArrayList;
 import java.util.Base64;

@@ -6,7 +6,15 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.replica.Owned;
-import dev.belljar.session.Mode;
+import dev.belljar.session.SessionMode;
+import dev.belljar.tool.api.Arguments;
+import dev.belljar.tool.api.ImageText;
+import dev.belljar.tool.api.Presentation;
+import dev.belljar.tool.api.Tool;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.api.ToolSpec;
+import dev.belljar.tool.code.PythonTool;
 import java.util.List;
 import java.util.Optional;
 
@@ -98,13 +106,13 @@ public final class Toolset {
     }
 
     /** As {@link Catalogue#call}, with the reply as a model gets it. */
-    public Presentation call(String name, JsonNode arguments, Call call) {
+    public Presentation call(String name, JsonNode arguments, ToolCall call) {
         var given = arguments;
         if (usuallyFull
                 && name.equals(ToolNames.PYTHON)
                 && arguments instanceof ObjectNode fields
                 && !fields.hasNonNull("mode")) {
-            given = fields.deepCopy().put("mode", Mode.FULL.wireName());
+            given = fields.deepCopy().put("mode", SessionMode.FULL.wireName());
         }
         Presentation shown;
         try {

@@ -7,12 +7,12 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
 import dev.belljar.core.Version;
-import dev.belljar.project.Audit;
-import dev.belljar.store.DataDirectory;
 import dev.belljar.store.DatabaseFile;
-import dev.belljar.store.Disk;
-import dev.belljar.store.Held;
 import dev.belljar.store.Store;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.Disk;
+import dev.belljar.store.disk.HeldLock;
+import dev.belljar.workspace.versions.VersionsAudit;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -34,13 +34,13 @@ public final class Backup {
     private static final long SIDE_FILES = 1 << 20;
 
     private final DataDirectory data;
-    private final Tally findings;
+    private final DamageCounter findings;
     private final Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
     private long blobs;
 
     private Backup(DataDirectory data, Findings findings) {
         this.data = data;
-        this.findings = new Tally(findings);
+        this.findings = new DamageCounter(findings);
     }
 
     /** The target is a new file or an existing folder. If this throws, no file has been made or replaced. */
@@ -48,17 +48,17 @@ public final class Backup {
         Archive.requireLocal(settings);
         var backup = new Backup(DataDirectory.existing(settings.get(Options.DATA)), findings);
         try {
-            return backup.write(Target.of(target, backup.data.path(), mayReplace, backup.now));
+            return backup.write(BackupTarget.of(target, backup.data.path(), mayReplace, backup.now));
         } catch (IOException e) {
             throw notMade(target, Text.reason(e), e);
         }
     }
 
-    private Made write(Target target) throws IOException {
+    private Made write(BackupTarget target) throws IOException {
         // The snapshot, its copy in the archive, and SQLite's side files. Later, its errors would blame the wrong disk.
         Disk.requireRoom(target.folder(), 2 * data.database().toFile().length() + SIDE_FILES);
         try (var _ = data.use();
-                var workshop = Workshop.in(target.folder())) {
+                var workshop = StagingFolder.in(target.folder())) {
             var file = workshop.folder().resolve("archive");
             var snapshot = new DataDirectory(workshop.folder());
             long bytes;
@@ -85,7 +85,7 @@ public final class Backup {
     }
 
     /** From before the snapshot until the last blob is read, so that a prune removes none that the snapshot names. */
-    private static Held keepBlobs(Store source) {
+    private static HeldLock keepBlobs(Store source) {
         try {
             return source.blobs().reading()::close;
         } catch (BelljarException e) {
@@ -155,7 +155,8 @@ public final class Backup {
     }
 
     /** False, with none added, if the database is too damaged to be trusted with the list. */
-    private boolean addNamedBlobs(DataDirectory snapshot, ArchiveWriter archive, Target target) throws IOException {
+    private boolean addNamedBlobs(DataDirectory snapshot, ArchiveWriter archive, BackupTarget target)
+            throws IOException {
         try (var copy = Store.asItIs(snapshot.path())) {
             var pages = Fsck.damageToPages(copy);
             if (pages.isPresent()) {
@@ -225,9 +226,9 @@ public final class Backup {
         return size;
     }
 
-    private void warnIfMirrored(Store copy, Target target) {
-        if (copy.file().format() >= Audit.FIRST_FORMAT) {
-            copy.read(handle -> new Audit(handle).folders()).stream()
+    private void warnIfMirrored(Store copy, BackupTarget target) {
+        if (copy.file().format() >= VersionsAudit.FIRST_FORMAT) {
+            copy.read(handle -> new VersionsAudit(handle).folders()).stream()
                     .filter(folder -> target.folder().toUri().toString().startsWith(folder))
                     .forEach(folder -> findings.note("The backup lies in the folder project "
                             + Text.quote(URI.create(folder).getPath())

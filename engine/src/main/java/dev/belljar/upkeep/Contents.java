@@ -2,9 +2,9 @@ package dev.belljar.upkeep;
 
 import dev.belljar.core.Sha256;
 import dev.belljar.core.Text;
-import dev.belljar.project.Audit;
-import dev.belljar.store.DataDirectory;
 import dev.belljar.store.Store;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.workspace.versions.VersionsAudit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -22,7 +22,7 @@ final class Contents {
     record Examined(long size, Optional<String> fault) {}
 
     interface Visitor {
-        void visit(Audit.Named blob) throws IOException;
+        void visit(VersionsAudit.Named blob) throws IOException;
     }
 
     private final Store store;
@@ -33,13 +33,13 @@ final class Contents {
 
     /** In the order of their hashes. No prune removes one during its visit, and none waits for more than a few. */
     void forEach(Visitor visitor) throws IOException {
-        if (store.file().format() < Audit.FIRST_FORMAT) {
+        if (store.file().format() < VersionsAudit.FIRST_FORMAT) {
             return;
         }
         for (String last = ""; ; ) {
             String after = last;
             try (var _ = store.blobs().reading()) {
-                var some = store.read(handle -> new Audit(handle).contentAfter(after));
+                var some = store.read(handle -> new VersionsAudit(handle).contentAfter(after));
                 if (some.isEmpty()) {
                     return;
                 }
@@ -73,7 +73,7 @@ final class Contents {
     void report(String sha256, String fault, Findings findings) {
         String file = DataDirectory.isSha256(sha256) ? store.blobs().place(sha256) : Text.quote(sha256);
         var _ = store.read(handle -> {
-            new Audit(handle)
+            new VersionsAudit(handle)
                     .versionsOf(
                             sha256,
                             version -> findings.damage(version + " cannot be read from " + file + ": " + fault + "."));
@@ -81,7 +81,7 @@ final class Contents {
         });
     }
 
-    void checkSize(Audit.Named blob, long size, Findings findings) {
+    void checkSize(VersionsAudit.Named blob, long size, Findings findings) {
         if (blob.leastSize() != size || blob.greatestSize() != size) {
             report(
                     blob.sha256(),

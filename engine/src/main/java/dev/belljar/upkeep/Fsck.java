@@ -5,14 +5,14 @@ import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Text;
-import dev.belljar.ledger.RecordsAudit;
-import dev.belljar.ledger.TotalsAudit;
-import dev.belljar.project.Audit;
-import dev.belljar.store.DataDirectory;
+import dev.belljar.record.RecordsAudit;
+import dev.belljar.record.TotalsAudit;
 import dev.belljar.store.DatabaseFile;
-import dev.belljar.store.Disk;
 import dev.belljar.store.Store;
-import dev.belljar.store.Swap;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.DirectorySwap;
+import dev.belljar.store.disk.Disk;
+import dev.belljar.workspace.versions.VersionsAudit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -36,14 +36,14 @@ public final class Fsck {
 
     private final Settings settings;
     private final DataDirectory data;
-    private final Tally findings;
+    private final DamageCounter findings;
     private long blobs;
     private long bytes;
 
     private Fsck(Settings settings, Findings findings) {
         this.settings = settings;
         this.data = new DataDirectory(settings.get(Options.DATA));
-        this.findings = new Tally(findings);
+        this.findings = new DamageCounter(findings);
     }
 
     public static Checked check(Settings settings, Findings findings) {
@@ -87,9 +87,9 @@ public final class Fsck {
         String remedy = store.isShared() ? "Restoring the database to an earlier time mends this." : RESTORE;
         Consumer<String> damage = fault -> findings.damage(fault + ". " + remedy);
         store.file().brokenReferences().forEach(damage);
-        if (store.file().format() >= Audit.FIRST_FORMAT) {
+        if (store.file().format() >= VersionsAudit.FIRST_FORMAT) {
             var _ = store.read(handle -> {
-                var audit = new Audit(handle);
+                var audit = new VersionsAudit(handle);
                 audit.disagreements(damage);
                 audit.unsafeRows(damage);
                 return audit;
@@ -111,7 +111,8 @@ public final class Fsck {
 
     static List<String> wrongTotals(Store store) {
         return store.read(handle -> Stream.concat(
-                        new Audit(handle).wrongTotals().stream(), new TotalsAudit(handle).wrongTotals().stream())
+                        new VersionsAudit(handle).wrongTotals().stream(),
+                        new TotalsAudit(handle).wrongTotals().stream())
                 .toList());
     }
 
@@ -119,9 +120,9 @@ public final class Fsck {
         var pages = damageToPages(store);
         pages.ifPresent(findings::damage);
         checkModes();
-        if (Disk.isTaken(new Swap(data.path()).staging())) {
-            findings.note("A restore was cut short before it changed anything. " + new Swap(data.path()).staging()
-                    + " can be removed.");
+        if (Disk.isTaken(new DirectorySwap(data.path()).staging())) {
+            findings.note("A restore was cut short before it changed anything. "
+                    + new DirectorySwap(data.path()).staging() + " can be removed.");
         }
         try {
             checkRows(store, findings);

@@ -5,8 +5,8 @@ import dev.belljar.config.StorageOptions;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Progress;
-import dev.belljar.project.Audit;
-import dev.belljar.store.Move;
+import dev.belljar.store.StoreMove;
+import dev.belljar.workspace.versions.VersionsAudit;
 
 /** Moves a data directory's state to PostgreSQL and S3, with fsck's checks before and after. */
 public final class Migrate {
@@ -26,7 +26,7 @@ public final class Migrate {
                     ErrorCode.INVALID_ARGUMENT,
                     "Say where the state is to go: --database postgresql://..., --blobs s3://..., or both.");
         }
-        try (var move = Move.begin(settings)) {
+        try (var move = StoreMove.begin(settings)) {
             move.requireRoom();
             progress.report("Checking the state.");
             var before = Fsck.check(move.source(), settings, findings);
@@ -51,11 +51,11 @@ public final class Migrate {
     }
 
     /** PostgreSQL takes those that it can compress, and does not say which one it could not. */
-    private static void noteLongPaths(Move move, Findings findings) {
+    private static void noteLongPaths(StoreMove move, Findings findings) {
         int most = move.target().longestPath();
         if (most < move.source().longestPath()) {
             var _ = move.source().read(handle -> {
-                new Audit(handle)
+                new VersionsAudit(handle)
                         .pathsLongerThan(
                                 most,
                                 file -> findings.note("The path " + file + " has more than " + most

@@ -4,11 +4,11 @@ import dev.belljar.attest.Receipts;
 import dev.belljar.config.Options;
 import dev.belljar.config.Settings;
 import dev.belljar.core.ByteSize;
-import dev.belljar.ledger.TotalsAudit;
-import dev.belljar.project.Audit;
-import dev.belljar.store.DataDirectory;
-import dev.belljar.store.Disk;
+import dev.belljar.record.TotalsAudit;
 import dev.belljar.store.Store;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.Disk;
+import dev.belljar.workspace.versions.VersionsAudit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -47,7 +47,7 @@ public final class Repair {
     private void run(Optional<Path> source) throws IOException {
         closeModes();
         // A write to damaged pages could make them worse. The check that follows reports them.
-        if (Fsck.damageToPages(store).isPresent() || store.file().format() < Audit.FIRST_FORMAT) {
+        if (Fsck.damageToPages(store).isPresent() || store.file().format() < VersionsAudit.FIRST_FORMAT) {
             return;
         }
         if (source.isPresent()) {
@@ -64,7 +64,7 @@ public final class Repair {
         }
         if (Fsck.isCurrent(store) && !Fsck.wrongTotals(store).isEmpty()) {
             var _ = store.transaction(handle -> {
-                new Audit(handle).recount();
+                new VersionsAudit(handle).recount();
                 new TotalsAudit(handle).recount();
                 return handle;
             });
@@ -131,7 +131,7 @@ public final class Repair {
             intake.sync();
             boolean putBack = store.transaction(handle -> {
                 // It may have been erased meanwhile, and must then stay so.
-                boolean named = new Audit(handle).names(sha256);
+                boolean named = new VersionsAudit(handle).names(sha256);
                 intake.publish(handle, named ? List.of(sha256) : List.of());
                 return named;
             });
@@ -142,6 +142,6 @@ public final class Repair {
     }
 
     private boolean isNamed(String sha256) {
-        return store.read(handle -> new Audit(handle).names(sha256));
+        return store.read(handle -> new VersionsAudit(handle).names(sha256));
     }
 }

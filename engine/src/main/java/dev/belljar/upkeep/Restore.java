@@ -8,9 +8,9 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Text;
-import dev.belljar.store.DataDirectory;
-import dev.belljar.store.Disk;
-import dev.belljar.store.Swap;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.DirectorySwap;
+import dev.belljar.store.disk.Disk;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
@@ -74,7 +74,7 @@ public final class Restore {
                 return replace(settings, data, file, backup, findings);
             }
         } catch (IOException e) {
-            String state = new Swap(data.path()).isUnderWay()
+            String state = new DirectorySwap(data.path()).isUnderWay()
                     ? "The next Belljar command on it finishes the restore, once that is mended."
                     : "Its state is as it was.";
             throw new BelljarException(
@@ -87,13 +87,13 @@ public final class Restore {
 
     private static Done replace(Settings settings, DataDirectory data, Path file, Verified backup, Findings findings)
             throws IOException {
-        var swap = new Swap(data.path());
+        var swap = new DirectorySwap(data.path());
         var staging = swap.staging();
         Disk.removeTree(staging);
         Disk.requireRoom(data.path(), backup.bytes() + data.database().toFile().length());
         try {
             unpack(file, Files.createDirectory(staging, Disk.PRIVATE_FOLDER));
-            var revival = new Revival(settings, data, staging);
+            var revival = new RestoreFixups(settings, data, staging);
             var warnings = revival.prepare();
             long damage = Fsck.check(revival.settings(), findings).damage();
             data.giveToOwner(staging);
@@ -136,7 +136,7 @@ public final class Restore {
         }
         try (var entries = Files.list(data.path())) {
             if (entries.map(entry -> String.valueOf(entry.getFileName()))
-                    .anyMatch(name -> !KEPT.contains(name) && !Swap.isLitter(name))) {
+                    .anyMatch(name -> !KEPT.contains(name) && !DirectorySwap.isLitter(name))) {
                 throw new BelljarException(
                         ErrorCode.CONFLICT,
                         "The data directory " + Text.quote(data.path().toString()) + " is not empty. Name another with"

@@ -14,8 +14,8 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.store.Store;
 import dev.belljar.testing.OnEveryStorage;
 import dev.belljar.testing.Storage;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +29,7 @@ class ApprovalsTest extends OnEveryStorage {
     @Test
     void anApprovalCoversTheSameCallInAnySpellingAndNoOther() {
         try (var desk = new Desk(Desk.in(data))) {
-            desk.call(shell("mkdir sub; touch sub/a"), Call.by(Caller.LOCAL).typed());
+            desk.call(shell("mkdir sub; touch sub/a"), ToolCall.by(Caller.LOCAL).typed());
             var asked = shell("echo yes").put("timeout", 20).put("input_files", "sub");
             String id = desk.request(asked);
             assertThat(desk.refusal(with(id, asked))).hasMessageContainingAll("Nobody has answered", id);
@@ -150,7 +150,7 @@ class ApprovalsTest extends OnEveryStorage {
             var ids = List.of(desk.request(shell("a")), desk.request(shell("b")), desk.request(shell("c")));
             assertThat(desk.refusal(shell("d"))).hasMessageContaining("max-approvals");
             assertThat(desk.request(shell("a"))).isEqualTo(ids.getFirst());
-            assertThatThrownBy(() -> desk.call(shell("d"), Call.by(new Caller("other", Caller.LOCAL.user()))))
+            assertThatThrownBy(() -> desk.call(shell("d"), ToolCall.by(new Caller("other", Caller.LOCAL.user()))))
                     .isInstanceOf(ConfirmationRequired.class)
                     .hasMessageNotContaining(data.toString());
 
@@ -172,7 +172,7 @@ class ApprovalsTest extends OnEveryStorage {
             var holder = CompletableFuture.runAsync(
                     () -> desk.call(
                             shell("echo; sleep 20"),
-                            new Call(Caller.LOCAL, (_, _) -> started.countDown(), stop).typed()),
+                            new ToolCall(Caller.LOCAL, (_, _) -> started.countDown(), stop).typed()),
                     Thread::startVirtualThread);
             started.await();
             var call = desk.approved(shell("echo too much > a"), false);

@@ -10,8 +10,8 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
 import dev.belljar.testing.Storage;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -42,10 +42,10 @@ final class Desk implements AutoCloseable {
     }
 
     ObjectNode call(ObjectNode arguments) {
-        return call(arguments, Call.by(Caller.LOCAL));
+        return call(arguments, ToolCall.by(Caller.LOCAL));
     }
 
-    ObjectNode call(ObjectNode arguments, Call call) {
+    ObjectNode call(ObjectNode arguments, ToolCall call) {
         return jar.engine()
                 .tools()
                 .call(arguments.has("code") ? ToolNames.PYTHON : ToolNames.SHELL, arguments, call)

@@ -10,7 +10,7 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.sandbox.OutputListener;
 import dev.belljar.testing.Await;
-import dev.belljar.tool.Call;
+import dev.belljar.tool.api.ToolCall;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -52,7 +52,8 @@ class TrustTest {
             desk.request(other);
         }
         for (var other : List.of(new Caller("other", Optional.empty()), new Caller("local", Optional.of("ann")))) {
-            assertThatThrownBy(() -> desk.call(python("x"), Call.by(other))).isInstanceOf(ConfirmationRequired.class);
+            assertThatThrownBy(() -> desk.call(python("x"), ToolCall.by(other)))
+                    .isInstanceOf(ConfirmationRequired.class);
         }
 
         desk.call(python("%close"));
@@ -68,7 +69,7 @@ class TrustTest {
             desk.call(Desk.with(id, call));
             desk.request(call);
             assertThatThrownBy(() ->
-                            desk.call(call, Call.by(Caller.LOCAL).confirmedBy(_ -> Optional.of(Decision.SESSION))))
+                            desk.call(call, ToolCall.by(Caller.LOCAL).confirmedBy(_ -> Optional.of(Decision.SESSION))))
                     .isInstanceOf(ConfirmationRequired.class);
         }
         desk.request(python("1"));
@@ -81,7 +82,7 @@ class TrustTest {
         var stop = new Cancellation();
         var first = new FutureTask<>(() -> desk.call(
                 python("print(flush=True); time.sleep(20)"),
-                new Call(Caller.LOCAL, (_, _) -> started.countDown(), stop)));
+                new ToolCall(Caller.LOCAL, (_, _) -> started.countDown(), stop)));
         Thread.startVirtualThread(first);
         started.await();
         var closing = queued(python("%close"));
@@ -97,9 +98,9 @@ class TrustTest {
     void aCallThatWasShownAsRestrictedNeverRunsAsFull() {
         var upgrade = python("1").put("mode", "full");
         var approved = desk.approved(python("open('a', 'w')"), false);
-        var slowToAnswer = Call.by(Caller.LOCAL).confirmedBy(proposal -> {
+        var slowToAnswer = ToolCall.by(Caller.LOCAL).confirmedBy(proposal -> {
             assertThat(proposal.shown()).contains("mode: \"restricted\"");
-            desk.call(upgrade, Call.by(Caller.LOCAL).typed());
+            desk.call(upgrade, ToolCall.by(Caller.LOCAL).typed());
             return Optional.of(Decision.ONCE);
         });
 
@@ -112,7 +113,7 @@ class TrustTest {
     void aYesThatComesAfterACancelRunsNothingAndLeavesNothingWaiting() {
         for (var answer : List.of(Optional.of(Decision.SESSION), Optional.<Decision>empty())) {
             var cancellation = new Cancellation();
-            var call = new Call(Caller.LOCAL, OutputListener.NONE, cancellation).confirmedBy(_ -> {
+            var call = new ToolCall(Caller.LOCAL, OutputListener.NONE, cancellation).confirmedBy(_ -> {
                 cancellation.cancel();
                 return answer;
             });

@@ -15,8 +15,8 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.io.ByteArrayInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -112,7 +112,7 @@ class AttestedRunTest {
     private static JsonNode call(Jar jar, String tool, Map<String, ?> arguments) {
         return jar.engine()
                 .tools()
-                .call(tool, Json.MAPPER.valueToTree(arguments), Call.by(Caller.LOCAL))
+                .call(tool, Json.MAPPER.valueToTree(arguments), ToolCall.by(Caller.LOCAL))
                 .toJson();
     }
 

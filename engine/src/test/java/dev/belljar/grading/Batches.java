@@ -24,15 +24,15 @@ final class Batches {
         return Json.object().put("id", id).put("language", language).put("code", code);
     }
 
-    static Request request(boolean includesOutput, boolean recordsText) {
-        return new Request(Caller.LOCAL, 4, includesOutput, recordsText, new Cancellation());
+    static BatchRequest request(boolean includesOutput, boolean recordsText) {
+        return new BatchRequest(Caller.LOCAL, 4, includesOutput, recordsText, new Cancellation());
     }
 
     static List<JsonNode> grade(Jar jar, Object... lines) throws IOException {
         return grade(jar, request(true, false), lines);
     }
 
-    static List<JsonNode> grade(Jar jar, Request request, Object... lines) throws IOException {
+    static List<JsonNode> grade(Jar jar, BatchRequest request, Object... lines) throws IOException {
         var grader = jar.engine().grader();
         String text = Stream.of(lines).map(Object::toString).collect(Collectors.joining("\n"));
         var results = new ArrayList<JsonNode>();

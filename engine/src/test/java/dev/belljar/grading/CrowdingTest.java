@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.config.Options;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
-import dev.belljar.ledger.RunFilter;
+import dev.belljar.record.RunFilter;
 import dev.belljar.testing.Jar;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -116,7 +116,7 @@ class CrowdingTest {
         return results.stream().map(result -> result.path("verdict").asText()).toList();
     }
 
-    private static Request request() {
-        return new Request(Caller.LOCAL, 3 * CORES, false, false, new Cancellation());
+    private static BatchRequest request() {
+        return new BatchRequest(Caller.LOCAL, 3 * CORES, false, false, new Cancellation());
     }
 }

@@ -11,7 +11,7 @@ import com.fasterxml.jackson.dataformat.toml.TomlMapper;
 import dev.belljar.config.GradingOptions;
 import dev.belljar.config.Options;
 import dev.belljar.core.Caller;
-import dev.belljar.ledger.RunFilter;
+import dev.belljar.record.RunFilter;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import java.io.IOException;
@@ -203,11 +203,11 @@ class GradingTest {
 
     @Test
     void aFailedSandboxNeverCountsAgainstTheProgram() {
-        var failed = Finding.without(Verdict.SANDBOX_ERROR, "");
-        assertThat(Finding.ofAll(List.of(Finding.without(Verdict.PASSED, ""), failed))
+        var failed = CaseResult.without(Verdict.SANDBOX_ERROR, "");
+        assertThat(CaseResult.ofAll(List.of(CaseResult.without(Verdict.PASSED, ""), failed))
                         .verdict())
                 .isEqualTo(Verdict.SANDBOX_ERROR);
-        assertThat(Finding.ofAll(List.of(failed, Finding.without(Verdict.TIMEOUT, "")))
+        assertThat(CaseResult.ofAll(List.of(failed, CaseResult.without(Verdict.TIMEOUT, "")))
                         .verdict())
                 .isEqualTo(Verdict.TIMEOUT);
     }

@@ -92,10 +92,10 @@ class ClientSettingsTest {
         }
     }
 
-    private Machine machine(Map<String, String> variables) {
+    private HostEnvironment machine(Map<String, String> variables) {
         var environment = new HashMap<>(variables);
         environment.put("HOME", root.resolve("home").toString());
-        return new Machine(environment, root);
+        return new HostEnvironment(environment, root);
     }
 
     private void write(String path, String text) throws IOException {

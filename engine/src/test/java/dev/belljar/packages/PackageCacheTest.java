@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class PackageCacheTest implements Asker {
+class PackageCacheTest implements Requester {
     private static final String PAGE = PackagePath.SIMPLE + "demo/";
     private static final String LOGIN = Source.basic("me:s@cret");
 
@@ -205,7 +205,7 @@ class PackageCacheTest implements Asker {
         offer("demo.whl", "wheel");
         var _ = get(PAGE);
         index.answer("/simple/demo/", exchange -> exchange.sendResponseHeaders(status, -1));
-        assertThatThrownBy(() -> get(PAGE)).isInstanceOf(Unserved.class);
+        assertThatThrownBy(() -> get(PAGE)).isInstanceOf(PackageRefusal.class);
     }
 
     @Test

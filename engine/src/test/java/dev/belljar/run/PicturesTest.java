@@ -8,11 +8,11 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
 import dev.belljar.picture.Picture;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ExecuteReply;
-import dev.belljar.tool.Presentation;
-import dev.belljar.tool.Reply;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.Presentation;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.api.ToolReply;
+import dev.belljar.tool.code.ExecuteReply;
 import java.awt.Color;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
@@ -184,10 +184,10 @@ class PicturesTest {
         return reply;
     }
 
-    private Reply call(String tool, Map<String, ?> given) {
+    private ToolReply call(String tool, Map<String, ?> given) {
         var arguments = Json.object().put("project", project);
         given.forEach((name, value) -> arguments.set(name, Json.MAPPER.valueToTree(value)));
-        return jar.engine().tools().call(tool, arguments, Call.by(Caller.LOCAL));
+        return jar.engine().tools().call(tool, arguments, ToolCall.by(Caller.LOCAL));
     }
 
     private static BufferedImage decode(String base64) throws IOException {

@@ -11,12 +11,12 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
-import dev.belljar.project.FileEntry;
-import dev.belljar.project.Project;
-import dev.belljar.project.ProjectPath;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.path.ProjectPath;
+import dev.belljar.workspace.versions.FileEntry;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -73,9 +73,9 @@ class ProjectRunTest {
     @Test
     void aRunThatBelljarKilledCommitsNothing() {
         var cancellation = new Cancellation();
-        var cancelling = new Call(Caller.LOCAL, (_, _) -> cancellation.cancel(), cancellation);
+        var cancelling = new ToolCall(Caller.LOCAL, (_, _) -> cancellation.cancel(), cancellation);
         var results = List.of(
-                call(Map.of("code", "echo 1 > half; sleep 30", "timeout", 1), Call.by(Caller.LOCAL)),
+                call(Map.of("code", "echo 1 > half; sleep 30", "timeout", 1), ToolCall.by(Caller.LOCAL)),
                 call(Map.of("code", "echo 1 > half; echo now; sleep 30"), cancelling),
                 bash("echo 1 > half; exec python3 -c 'b\"x\" * (400 << 20)'"));
 
@@ -149,7 +149,7 @@ class ProjectRunTest {
                         "mkdir out; touch out/a.txt; rm removed",
                         "output_files",
                         List.of("untouched", "/work/out/", "out/*.txt", "removed", "*.png")),
-                Call.by(Caller.LOCAL));
+                ToolCall.by(Caller.LOCAL));
         assertThat(warnings(result).strip())
                 .isEqualTo(
                         "\"removed\" is named in output_files, but the run left no such file. The same holds for \"*.png\".");
@@ -175,10 +175,10 @@ class ProjectRunTest {
     }
 
     private JsonNode bash(String code) {
-        return call(Map.of("code", code), Call.by(Caller.LOCAL));
+        return call(Map.of("code", code), ToolCall.by(Caller.LOCAL));
     }
 
-    private JsonNode call(Map<String, ?> given, Call call) {
+    private JsonNode call(Map<String, ?> given, ToolCall call) {
         var arguments = new HashMap<String, Object>(Map.of("language", "bash", "project", name));
         arguments.putAll(given);
         return jar.engine()

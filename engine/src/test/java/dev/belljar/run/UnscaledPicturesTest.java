@@ -6,10 +6,10 @@ import dev.belljar.config.Options;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ExecuteReply;
-import dev.belljar.tool.Presentation;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.Presentation;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.code.ExecuteReply;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,7 +53,7 @@ class UnscaledPicturesTest {
 
         var read = jar.engine()
                 .tools()
-                .call(ToolNames.FILE_READ, Json.object().put("path", "a.gif"), Call.by(Caller.LOCAL))
+                .call(ToolNames.FILE_READ, Json.object().put("path", "a.gif"), ToolCall.by(Caller.LOCAL))
                 .present();
         assertThat(read.text()).contains("a.gif", "Pillow");
         assertThat(read.items()).hasOnlyElementsOfType(Presentation.Binary.class);
@@ -90,6 +90,6 @@ class UnscaledPicturesTest {
 
     private ExecuteReply bash(String code) {
         var arguments = Json.object().put("language", "bash").put("code", code);
-        return (ExecuteReply) jar.engine().tools().call(ToolNames.CODE_EXECUTE, arguments, Call.by(Caller.LOCAL));
+        return (ExecuteReply) jar.engine().tools().call(ToolNames.CODE_EXECUTE, arguments, ToolCall.by(Caller.LOCAL));
     }
 }

@@ -11,7 +11,7 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.HostPattern;
 import dev.belljar.egress.Gateway;
 import dev.belljar.egress.Internet;
-import dev.belljar.egress.Visit;
+import dev.belljar.egress.TunnelUse;
 import dev.belljar.testing.Await;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -359,7 +359,7 @@ class ProxyTest extends Rig {
         return socket;
     }
 
-    private Visit visit(String code) throws IOException {
+    private TunnelUse visit(String code) throws IOException {
         try (var visit = gateway.open(sandbox, gateway.access("local"))) {
             run(code);
             return visit;

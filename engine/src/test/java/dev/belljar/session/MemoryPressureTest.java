@@ -9,8 +9,8 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -91,7 +91,7 @@ class MemoryPressureTest {
 
     private int execute(String code) {
         var arguments = Json.MAPPER.valueToTree(Map.of("language", "bash", "code", code));
-        var reply = jar.engine().tools().call(ToolNames.CODE_EXECUTE, arguments, Call.by(HOG));
+        var reply = jar.engine().tools().call(ToolNames.CODE_EXECUTE, arguments, ToolCall.by(HOG));
         return reply.toJson().required("exit_code").asInt();
     }
 

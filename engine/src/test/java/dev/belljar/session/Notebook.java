@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
-import dev.belljar.project.Project;
-import dev.belljar.project.ProjectPath;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.PythonReply;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.code.PythonReply;
+import dev.belljar.workspace.Project;
+import dev.belljar.workspace.path.ProjectPath;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -27,10 +27,10 @@ record Notebook(Jar jar, Caller caller, String id) {
 
     /** @param more names and values of further arguments */
     PythonReply run(String code, Object... more) {
-        return run(Call.by(caller), code, more);
+        return run(ToolCall.by(caller), code, more);
     }
 
-    PythonReply run(Call call, String code, Object... more) {
+    PythonReply run(ToolCall call, String code, Object... more) {
         var arguments = new HashMap<String, Object>(Map.of("session_id", id, "code", code));
         for (int at = 0; at < more.length; at += 2) {
             arguments.put((String) more[at], more[at + 1]);

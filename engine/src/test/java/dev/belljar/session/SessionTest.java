@@ -8,11 +8,11 @@ import dev.belljar.config.Options;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
-import dev.belljar.project.ChangedFile;
-import dev.belljar.project.ProjectPath;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.PythonReply;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.code.PythonReply;
+import dev.belljar.workspace.path.ProjectPath;
+import dev.belljar.workspace.versions.ChangedFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -103,7 +103,7 @@ class SessionTest {
         book.full("import os, time\nx = 41");
         String start = "x = 0\nfor name in ('kept.txt', 'half.txt'):\n    with open(name, 'w') as f: f.write('half')\n";
         var cancellation = new Cancellation();
-        var cancelling = new Call(Caller.LOCAL, (_, _) -> cancellation.cancel(), cancellation);
+        var cancelling = new ToolCall(Caller.LOCAL, (_, _) -> cancellation.cancel(), cancellation);
         var replies = List.of(
                 book.run(start + "time.sleep(30)", "timeout", 1),
                 book.run(cancelling, start + "print(1, flush=True); time.sleep(30)"),

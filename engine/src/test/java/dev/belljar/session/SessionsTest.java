@@ -12,8 +12,8 @@ import dev.belljar.core.Cancellation;
 import dev.belljar.core.ErrorCode;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.PythonReply;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.code.PythonReply;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -144,7 +144,7 @@ class SessionsTest {
             var book = new Notebook(jar);
             book.run("import time; x = 1");
             var started = new CountDownLatch(1);
-            var call = new Call(Caller.LOCAL, (_, _) -> started.countDown(), new Cancellation());
+            var call = new ToolCall(Caller.LOCAL, (_, _) -> started.countDown(), new Cancellation());
             var going = CompletableFuture.supplyAsync(
                     () -> book.run(call, "print(1, flush=True); time.sleep(50)", "timeout", 60));
             started.await();

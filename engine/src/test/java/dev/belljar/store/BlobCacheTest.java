@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.ByteSize;
 import dev.belljar.core.ErrorCode;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.ScratchFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +19,7 @@ class BlobCacheTest {
     @Test
     void thoseWhoWaitedForAFetchShareItsFailureAndLaterOnesTryAgain(@TempDir Path data) throws IOException {
         var locks = new DataDirectory(data).locks();
-        try (var cache = new BlobCache(ByteSize.mebibytes(1), () -> new Scratch(data, locks))) {
+        try (var cache = new BlobCache(ByteSize.mebibytes(1), () -> new ScratchFolder(data, locks))) {
             BlobCache.Filler working = file -> Files.writeString(file, "x");
             var second = new FutureTask<>(() -> cache.open("hash", 1, working));
 

@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import org.jdbi.v3.core.Handle;
 import org.junit.jupiter.api.Test;
 
-class TransactionsTest extends OnEveryStorage {
+public class TransactionsTest extends OnEveryStorage {
     @Test
     void failedWorkLeavesNothingAndTheStoreGoesOn() {
         try (var store = Storage.store(data)) {
@@ -102,11 +102,11 @@ class TransactionsTest extends OnEveryStorage {
         }
     }
 
-    static int add(Handle handle, String name) {
+    public static int add(Handle handle, String name) {
         return handle.execute("INSERT INTO accounts (name, created_at) VALUES (?, 0)", name);
     }
 
-    static List<String> names(Handle handle) {
+    public static List<String> names(Handle handle) {
         return handle.select("SELECT name FROM accounts ORDER BY name")
                 .mapTo(String.class)
                 .list();

@@ -11,8 +11,8 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.NotConfiguredException;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -94,7 +94,7 @@ class GenerateTestsTest {
                         "notes.txt", ErrorCode.INVALID_ARGUMENT,
                         "folder.py", ErrorCode.INVALID_ARGUMENT)
                 .forEach((path, code) -> {
-                    var call = Call.by(Caller.LOCAL);
+                    var call = ToolCall.by(Caller.LOCAL);
                     assertThatThrownBy(() -> shop.generate(path, Map.of(), call))
                             .hasMessageContaining(path)
                             .hasFieldOrPropertyWithValue("code", code);
@@ -127,7 +127,7 @@ class GenerateTestsTest {
     @Test
     void cancellingEndsTheSearch() throws Exception {
         shop.put("slow.py", "import time\ntime.sleep(600)\n" + Workshop.SIGN);
-        var call = Call.by(Caller.LOCAL);
+        var call = ToolCall.by(Caller.LOCAL);
         var refusal = CompletableFuture.supplyAsync(() -> catchThrowableOfType(
                 BelljarException.class, () -> shop.generate("slow.py", Map.of("timeout", 600), call)));
         Await.until("the search began", call.cancellation()::hasBegun);

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.belljar.config.Options;
 import dev.belljar.config.TestgenOptions;
 import dev.belljar.core.Sha256;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -113,7 +113,7 @@ class TestModelTest {
                 "{\"function\": \"f\", \"call\": 5} {\"call\": \"f()\"} {\"function\": \"f\", \"call\": \"f({1: '}'})\"}"
             })
     void proposalsAreFoundAmongChatter(String reply) {
-        assertThat(Model.proposalsIn(reply)).containsExactly(new Proposal("f", "f({1: '}'})"));
+        assertThat(Model.proposalsIn(reply)).containsExactly(new SuggestedCase("f", "f({1: '}'})"));
     }
 
     @Test
@@ -123,6 +123,6 @@ class TestModelTest {
 
         assertThat(Model.proposalsIn(form.formatted("1".repeat(Model.MAX_CALL)) + many))
                 .hasSize(Model.MAX_PROPOSALS)
-                .startsWith(new Proposal("f", "f(0)"));
+                .startsWith(new SuggestedCase("f", "f(0)"));
     }
 }

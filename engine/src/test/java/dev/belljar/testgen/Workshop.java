@@ -5,12 +5,12 @@ import dev.belljar.config.Settings;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.testing.Jar;
-import dev.belljar.tool.Call;
 import dev.belljar.tool.Catalogue;
-import dev.belljar.tool.ExecuteReply;
-import dev.belljar.tool.GenerateTestsReply;
-import dev.belljar.tool.Reply;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.api.ToolReply;
+import dev.belljar.tool.code.ExecuteReply;
+import dev.belljar.tool.code.GenerateTestsReply;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -37,14 +37,14 @@ final class Workshop implements AutoCloseable {
     }
 
     GeneratedTests generate(String source) {
-        return generate(source, Map.of(), Call.by(Caller.LOCAL));
+        return generate(source, Map.of(), ToolCall.by(Caller.LOCAL));
     }
 
     GeneratedTests generate(String source, Map<String, ?> more) {
-        return generate(source, more, Call.by(Caller.LOCAL));
+        return generate(source, more, ToolCall.by(Caller.LOCAL));
     }
 
-    GeneratedTests generate(String source, Map<String, ?> more, Call call) {
+    GeneratedTests generate(String source, Map<String, ?> more, ToolCall call) {
         var arguments = new HashMap<String, Object>(more);
         arguments.put("source_file", source);
         return ((GenerateTestsReply) tools().call(ToolNames.GENERATE_TESTS, Json.MAPPER.valueToTree(arguments), call))
@@ -60,8 +60,8 @@ final class Workshop implements AutoCloseable {
                 .exitCode();
     }
 
-    Reply call(String tool, Map<String, ?> arguments) {
-        return tools().call(tool, Json.MAPPER.valueToTree(arguments), Call.by(Caller.LOCAL));
+    ToolReply call(String tool, Map<String, ?> arguments) {
+        return tools().call(tool, Json.MAPPER.valueToTree(arguments), ToolCall.by(Caller.LOCAL));
     }
 
     String description() {

@@ -7,9 +7,9 @@ import dev.belljar.core.Caller;
 import dev.belljar.core.Json;
 import dev.belljar.core.Progress;
 import dev.belljar.run.RunResult;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.RunReply;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
+import dev.belljar.tool.code.RunReply;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -65,10 +65,10 @@ public final class Jar implements AutoCloseable {
     }
 
     public RunResult run(Map<String, ?> arguments) {
-        return run(arguments, Call.by(Caller.LOCAL));
+        return run(arguments, ToolCall.by(Caller.LOCAL));
     }
 
-    public RunResult run(Map<String, ?> arguments, Call call) {
+    public RunResult run(Map<String, ?> arguments, ToolCall call) {
         return ((RunReply) engine.tools().call(ToolNames.CODE_SANDBOX, Json.MAPPER.valueToTree(arguments), call)).run();
     }
 

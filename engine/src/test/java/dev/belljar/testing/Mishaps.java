@@ -8,8 +8,8 @@ import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
 import dev.belljar.core.Cancellation;
 import dev.belljar.core.Json;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -70,7 +70,7 @@ public record Mishaps(Jar jar) {
                 .call(
                         tool,
                         Json.MAPPER.valueToTree(arguments),
-                        Call.by(Caller.LOCAL).typed())
+                        ToolCall.by(Caller.LOCAL).typed())
                 .toJson();
     }
 
@@ -81,7 +81,7 @@ public record Mishaps(Jar jar) {
                 begun.countDown();
             }
         };
-        var call = new Call(Caller.LOCAL, (_, _) -> count.run(), new Cancellation()).typed();
+        var call = new ToolCall(Caller.LOCAL, (_, _) -> count.run(), new Cancellation()).typed();
         try {
             return catchThrowableOfType(
                     BelljarException.class,

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.belljar.config.Options;
 import dev.belljar.core.Caller;
-import dev.belljar.project.ProjectPath;
-import dev.belljar.project.Retention;
-import dev.belljar.store.DataDirectory;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.workspace.path.ProjectPath;
+import dev.belljar.workspace.versions.Retention;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -151,7 +151,7 @@ class BackupTest {
 
     @Test
     void aFileThatAppearsMeanwhileIsNotReplaced() throws IOException {
-        var target = Target.of(file, site.data, false, Instant.now());
+        var target = BackupTarget.of(file, site.data, false, Instant.now());
         Files.writeString(file, "mine");
         var finished = Files.writeString(scratch.resolve("finished"), "new");
         assertThatThrownBy(() -> target.publish(finished)).hasMessageContaining("exists");
@@ -168,8 +168,8 @@ class BackupTest {
 
     @Test
     void whatAKilledBackupLeftIsRemovedAndALiveOnesIsNot() throws IOException {
-        var dead = Workshop.in(scratch);
-        try (var live = Workshop.in(scratch)) {
+        var dead = StagingFolder.in(scratch);
+        try (var live = StagingFolder.in(scratch)) {
             Files.writeString(dead.folder().resolve("archive"), "half");
             dead.lock().close();
             site.backUp(file);

@@ -8,13 +8,13 @@ import dev.belljar.config.Options;
 import dev.belljar.config.ReceiptOptions;
 import dev.belljar.core.BelljarException;
 import dev.belljar.core.Caller;
-import dev.belljar.project.ProjectPath;
-import dev.belljar.store.DataDirectory;
 import dev.belljar.store.DatabaseFile;
-import dev.belljar.store.Disk;
 import dev.belljar.store.Store;
-import dev.belljar.store.Swap;
+import dev.belljar.store.disk.DataDirectory;
+import dev.belljar.store.disk.DirectorySwap;
+import dev.belljar.store.disk.Disk;
 import dev.belljar.testing.Jar;
+import dev.belljar.workspace.path.ProjectPath;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -185,7 +185,9 @@ class RestoreTest {
         site.backUp(file);
         var restored = new Site(scratch.resolve("new"));
         Files.writeString(
-                Files.createDirectories(new Swap(restored.data).staging()).resolve("belljar.db"), "half");
+                Files.createDirectories(new DirectorySwap(restored.data).staging())
+                        .resolve("belljar.db"),
+                "half");
         restored.restore(file, false);
         assertThat(restored.data.toFile().list())
                 .containsExactlyInAnyOrder("belljar.db", "blobs", "locks", "signing-key.pem");

@@ -157,7 +157,7 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /** Throws {@link GuestFailure} if nothing in the sandbox listens on the port. */
-    public Connection connect(int port) throws IOException {
+    public GuestSocket connect(int port) throws IOException {
         if (port < 1 || port > 0xFFFF) {
             throw new IllegalArgumentException("There is no port " + port);
         }
@@ -173,10 +173,10 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    private Connection connect(int port, boolean ipv6) throws IOException {
+    private GuestSocket connect(int port, boolean ipv6) throws IOException {
         var stream = open(Frame.json(Frame.Kind.CONNECT, Map.of("port", port, "ipv6", ipv6)));
         stream.receive().expect(Frame.Kind.READY);
-        return new Connection(stream);
+        return new GuestSocket(stream);
     }
 
     public boolean hasTunnel() {
@@ -228,7 +228,7 @@ public final class Sandbox implements AutoCloseable {
     public synchronized String stage(StagedFile file, InputStream content) throws IOException {
         try (var _ = limit()) {
             return transfer.stage(file, content);
-        } catch (Batch.Undelivered e) {
+        } catch (FileBatch.Undelivered e) {
             throw notStaged(e);
         }
     }
@@ -237,7 +237,7 @@ public final class Sandbox implements AutoCloseable {
     public synchronized void stage(Stat entry) throws IOException {
         try (var _ = limit()) {
             transfer.stage(entry);
-        } catch (Batch.Undelivered e) {
+        } catch (FileBatch.Undelivered e) {
             throw notStaged(e);
         }
     }
@@ -246,7 +246,7 @@ public final class Sandbox implements AutoCloseable {
     public synchronized void unstage(String path) throws IOException {
         try (var _ = limit()) {
             transfer.unstage(path);
-        } catch (Batch.Undelivered e) {
+        } catch (FileBatch.Undelivered e) {
             throw notStaged(e);
         }
     }

@@ -19,7 +19,7 @@ final class Transfer {
 
     private final Multiplexer connection;
     private final Set<String> staged = new HashSet<>();
-    private @Nullable Batch batch;
+    private @Nullable FileBatch batch;
     private boolean isPlain = true;
 
     Transfer(Multiplexer connection) {
@@ -74,9 +74,9 @@ final class Transfer {
         return missing;
     }
 
-    private Batch batch() throws IOException {
+    private FileBatch batch() throws IOException {
         if (batch == null) {
-            batch = new Batch(connection);
+            batch = new FileBatch(connection);
         }
         return batch;
     }

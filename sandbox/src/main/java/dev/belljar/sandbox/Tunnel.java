@@ -23,7 +23,7 @@ public final class Tunnel implements AutoCloseable {
 
     public interface Server {
         /** Has a thread to itself. The connection is closed when this returns, or with the tunnel. */
-        void serve(Connection connection) throws IOException;
+        void serve(GuestSocket connection) throws IOException;
 
         /** As many connections are open as may be. */
         void full();
@@ -69,7 +69,7 @@ public final class Tunnel implements AutoCloseable {
 
     private void serve(Multiplexer.Stream stream) {
         try (stream) {
-            server.serve(new Connection(stream));
+            server.serve(new GuestSocket(stream));
         } catch (IOException e) {
             // The code has hung up, or its sandbox has ended.
         } finally {

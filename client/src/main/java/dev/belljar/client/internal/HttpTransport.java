@@ -92,7 +92,7 @@ public final class HttpTransport implements Transport {
 
     @Override
     public JsonNode upload(Context context, String project, String path, Upload upload) {
-        try (var exchange = new Exchange(patience)) {
+        try (var exchange = new ResponseStream(patience)) {
             BodyPublisher content = BodyPublishers.ofInputStream(() -> new Outgoing(upload.content(), exchange));
             var request = request(context, file(project, path))
                     .header("Content-Type", "application/octet-stream")
@@ -105,7 +105,7 @@ public final class HttpTransport implements Transport {
     public Content download(Context context, String project, String path, OptionalInt version) {
         var request =
                 request(context, file(project, path) + (version.isPresent() ? "?version=" + version.getAsInt() : ""));
-        var exchange = new Exchange(patience);
+        var exchange = new ResponseStream(patience);
         try {
             return send(context, exchange, request, this::content);
         } catch (RuntimeException e) {
@@ -116,7 +116,7 @@ public final class HttpTransport implements Transport {
 
     @Override
     public <T> T toSandboxes(Context context, Raw raw, Reader<T> reader) {
-        try (var exchange = new Exchange(patience)) {
+        try (var exchange = new ResponseStream(patience)) {
             var request = request(context, raw.route())
                     .method(
                             raw.method(),
@@ -178,13 +178,13 @@ public final class HttpTransport implements Transport {
     }
 
     private JsonNode ask(Context context, HttpRequest.Builder request, Reading<JsonNode> reading) {
-        try (var exchange = new Exchange(patience)) {
+        try (var exchange = new ResponseStream(patience)) {
             return send(context, exchange, request, reading);
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
-    private <T> T send(Context context, Exchange exchange, HttpRequest.Builder request, Reading<T> reading) {
+    private <T> T send(Context context, ResponseStream exchange, HttpRequest.Builder request, Reading<T> reading) {
         context.cancelled().thenRun(exchange::close);
         try {
             return reading.from(exchange.send(client, request.build()), exchange);
@@ -205,9 +205,9 @@ public final class HttpTransport implements Transport {
 
     /** Some releases of the JDK take an {@link IOException} for the end of a body, which would store half a file. */
     private static final class Outgoing extends FilterInputStream {
-        private final Exchange exchange;
+        private final ResponseStream exchange;
 
-        Outgoing(InputStream in, Exchange exchange) {
+        Outgoing(InputStream in, ResponseStream exchange) {
             super(in);
             this.exchange = exchange;
         }

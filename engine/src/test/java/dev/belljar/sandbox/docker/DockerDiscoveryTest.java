@@ -132,7 +132,7 @@ class DockerDiscoveryTest {
     void daemonThatNeverAnswersIsGivenUpOn() throws Exception {
         var socket = home.resolve("mute.sock");
         try (var _ = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
-                var transport = new Transport(URI.create("unix://" + socket))) {
+                var transport = new EngineHttp(URI.create("unix://" + socket))) {
             var request = Request.builder()
                     .method(Request.Method.GET)
                     .path("/version")

@@ -12,7 +12,7 @@ import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import dev.belljar.testing.Mishaps;
 import dev.belljar.testing.Processes;
-import dev.belljar.tool.Call;
+import dev.belljar.tool.api.ToolCall;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -52,7 +52,7 @@ class DockerRecoveryTest {
                         "timeout",
                         1);
                 var killed = new AtomicBoolean();
-                var kill = new Call(
+                var kill = new ToolCall(
                         Caller.LOCAL,
                         (_, _) -> {
                             if (!killed.getAndSet(true)) {

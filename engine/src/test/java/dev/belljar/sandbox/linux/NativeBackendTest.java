@@ -16,8 +16,8 @@ import dev.belljar.sandbox.EndedBy;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import dev.belljar.testing.Processes;
-import dev.belljar.tool.Call;
-import dev.belljar.tool.ToolNames;
+import dev.belljar.tool.api.ToolCall;
+import dev.belljar.tool.api.ToolNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -66,7 +66,7 @@ class NativeBackendTest {
             var cancellation = new Cancellation();
             var first = jar.run(
                     Map.of("language", "bash", "code", "all=$(" + names + "); cat <<<\"$all\"; sleep 60"),
-                    new Call(
+                    new ToolCall(
                             Caller.LOCAL,
                             (_, _) -> {
                                 seen.addAll(jar.print("bash", names).lines().toList());
@@ -88,7 +88,7 @@ class NativeBackendTest {
             jar.engine().keepWarm();
             jar.print("bash", "true");
             var doomed = template();
-            var killAll = new Call(Caller.LOCAL, (_, _) -> doomed.destroyForcibly(), new Cancellation());
+            var killAll = new ToolCall(Caller.LOCAL, (_, _) -> doomed.destroyForcibly(), new Cancellation());
             assertThatThrownBy(() -> jar.run(SLEEPER, killAll))
                     .isInstanceOfSatisfying(
                             BelljarException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
@@ -133,8 +133,8 @@ class NativeBackendTest {
     @Test
     void aSandboxWhoseEndNobodyReportsIsGivenUpAtTheDeadline() {
         try (var jar = new Jar(NATIVE)) {
-            var freeze =
-                    new Call(Caller.LOCAL, (_, _) -> Libc.raw("kill", template().pid(), 19), new Cancellation());
+            var freeze = new ToolCall(
+                    Caller.LOCAL, (_, _) -> Libc.raw("kill", template().pid(), 19), new Cancellation());
             var result = jar.run(Map.of("language", "bash", "code", "echo begun; sleep 60", "timeout", 1), freeze);
             assertThat(result.endedBy()).isEqualTo(EndedBy.TIMEOUT);
             assertThat(result.stdout()).isEqualTo("begun\n");
@@ -145,8 +145,8 @@ class NativeBackendTest {
     @Test
     void aSupervisorThatDoesNotAnswerIsKilledAtTheDeadline() throws Exception {
         try (var jar = new Jar(Jar.Kind.SEPARATE.settings())) {
-            var freeze =
-                    new Call(Caller.LOCAL, (_, _) -> Libc.raw("kill", template().pid(), 19), new Cancellation());
+            var freeze = new ToolCall(
+                    Caller.LOCAL, (_, _) -> Libc.raw("kill", template().pid(), 19), new Cancellation());
             jar.print("bash", "true");
             Await.until(
                     "only one sandbox will be there", () -> Processes.guests().isEmpty());
@@ -301,7 +301,7 @@ class NativeBackendTest {
                 Json.object().put("language", "python").put("code", code).put("project", "probe");
         var reply = jar.engine()
                 .tools()
-                .call(ToolNames.CODE_EXECUTE, arguments, Call.by(Caller.LOCAL))
+                .call(ToolNames.CODE_EXECUTE, arguments, ToolCall.by(Caller.LOCAL))
                 .toJson();
         assertThat(reply.path("stderr").asText()).isEmpty();
         return reply.path("stdout").asText();

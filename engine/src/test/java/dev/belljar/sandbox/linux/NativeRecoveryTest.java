@@ -11,7 +11,7 @@ import dev.belljar.testing.Await;
 import dev.belljar.testing.Jar;
 import dev.belljar.testing.Mishaps;
 import dev.belljar.testing.Processes;
-import dev.belljar.tool.Call;
+import dev.belljar.tool.api.ToolCall;
 import dev.belljar.upkeep.Findings;
 import dev.belljar.upkeep.Fsck;
 import java.io.File;
@@ -92,7 +92,7 @@ class NativeRecoveryTest {
     void aTemplatesDeathIsNotBlamedOnMemoryThatAChildRanOutOf() {
         try (var jar = new Jar(settings(Jar.Kind.FORKED).with(Options.MEMORY, "64MiB"))) {
             String code = "exec 2>/dev/null; python3 -c 'b = b\"x\" * (200 << 20)'; echo $?; sleep 60";
-            var kill = new Call(
+            var kill = new ToolCall(
                     Caller.LOCAL,
                     (_, status) -> {
                         assertThat(status).asString().isEqualTo("137\n");

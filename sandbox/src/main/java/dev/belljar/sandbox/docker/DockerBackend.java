@@ -37,7 +37,7 @@ final class DockerBackend implements Backend {
 
     /** As runc, crun and runsc put it. */
     private static final Pattern NO_PYTHON = Pattern.compile(
-            "(exec:|executable|executable file) \\W{0,3}" + Blueprint.PYTHON + "\\W.*(not found|no such file)");
+            "(exec:|executable|executable file) \\W{0,3}" + ContainerSpec.PYTHON + "\\W.*(not found|no such file)");
 
     private static final Pattern NO_RUNTIME = Pattern.compile(
             "(?i)unknown (or invalid )?runtime|binary not installed|fork/exec|executable file not found");
@@ -45,7 +45,7 @@ final class DockerBackend implements Backend {
     private static final Duration SWEEP_PAUSE = Duration.ofSeconds(2);
 
     private final Engine engine;
-    private final Abilities abilities;
+    private final EngineCapabilities abilities;
     private final Image image;
     private final ByteSize totalMemory;
     private final MemoryWatch memory;
@@ -60,14 +60,14 @@ final class DockerBackend implements Backend {
     private final AtomicBoolean sweepDue = new AtomicBoolean();
 
     /** What the first container lacked. That is what the operator was told, so no later one may lack more. */
-    private final AtomicReference<@Nullable Set<Limit>> dropped = new AtomicReference<>();
+    private final AtomicReference<@Nullable Set<EngineLimit>> dropped = new AtomicReference<>();
 
     /** Starts share it, and closing waits for them. */
     private final ReadWriteLock starting = new ReentrantReadWriteLock();
 
     private volatile boolean closed;
 
-    DockerBackend(Abilities abilities, Image image, ByteSize totalMemory) {
+    DockerBackend(EngineCapabilities abilities, Image image, ByteSize totalMemory) {
         this.engine = abilities.engine();
         this.abilities = abilities;
         this.image = image;
@@ -93,7 +93,7 @@ final class DockerBackend implements Backend {
     @Override
     public List<Protection> protections() {
         var known = dropped.get();
-        return abilities.protections(known == null ? EnumSet.allOf(Limit.class) : known, totalMemory);
+        return abilities.protections(known == null ? EnumSet.allOf(EngineLimit.class) : known, totalMemory);
     }
 
     @Override
@@ -170,7 +170,7 @@ final class DockerBackend implements Backend {
 
     private Guest launch(Image.Local local, Limits limits) throws IOException {
         var container = new Container(engine, prefix + count.incrementAndGet());
-        var request = new Blueprint(abilities.runtime(), owner, engine.isPodman()).request(local, limits);
+        var request = new ContainerSpec(abilities.runtime(), owner, engine.isPodman()).request(local, limits);
         DockerGuest guest = null;
         names.add(container.name());
         try {
@@ -204,7 +204,8 @@ final class DockerBackend implements Backend {
         if (asked.has("Runtime") && !asked.path("Runtime").equals(stored.path("Runtime"))) {
             throw abilities.noRuntime("it ignores the choice");
         }
-        var lacking = abilities.ignoresCgroups() ? EnumSet.allOf(Limit.class) : Limit.dropped(asked, stored);
+        var lacking =
+                abilities.ignoresCgroups() ? EnumSet.allOf(EngineLimit.class) : EngineLimit.dropped(asked, stored);
         var told = dropped.compareAndExchange(null, lacking);
         for (var limit : lacking) {
             if (told != null && !told.contains(limit)) {

@@ -31,7 +31,7 @@ public record DockerProvider(
         String reference = image.orElse(DEFAULT_IMAGE);
         Runnable undo = engine::close;
         try {
-            var abilities = new Abilities(engine, engine.get("/info"), runtime);
+            var abilities = new EngineCapabilities(engine, engine.get("/info"), runtime);
             abilities.requireRuntime();
             String built = BuiltReference.of(image.orElse(TOOLBOX));
             if (image.equals(Optional.of(TOOLBOX)) || isThere(engine, built)) {

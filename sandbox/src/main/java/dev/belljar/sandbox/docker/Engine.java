@@ -53,16 +53,16 @@ public final class Engine implements AutoCloseable {
 
     private record Greeting(String prefix, boolean podman) {}
 
-    private final Transport transport;
+    private final EngineHttp transport;
     private volatile Greeting greeting;
 
-    private Engine(Transport transport) {
+    private Engine(EngineHttp transport) {
         this.transport = transport;
         this.greeting = greet(transport);
     }
 
     static Engine connect(URI address) {
-        var transport = new Transport(address);
+        var transport = new EngineHttp(address);
         try {
             return new Engine(transport);
         } catch (RuntimeException e) {
@@ -192,7 +192,7 @@ public final class Engine implements AutoCloseable {
         return Request.builder().method(method).putHeader("Connection", "close");
     }
 
-    private static Greeting greet(Transport transport) {
+    private static Greeting greet(EngineHttp transport) {
         var version = read(
                 transport, transport.send(request(Method.GET).path("/version").build(), GREETING_PATIENCE));
         int newest = minor(version.path("ApiVersion"));
@@ -216,7 +216,7 @@ public final class Engine implements AutoCloseable {
     }
 
     /** A body that is not JSON becomes a message. */
-    private static JsonNode read(Transport transport, Response response) {
+    private static JsonNode read(EngineHttp transport, Response response) {
         byte[] body = {};
         try (response;
                 var _ = new Alarm(PATIENCE, response::close)) {

@@ -1,5 +1,0 @@
-/** The record of runs, usage totals and idempotency keys. May use accounts, projects, receipts and the store. */
-@NullMarked
-package dev.belljar.ledger;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package dev.belljar.project;
-
-/**
- * What an erasure removed.
- *
- * @param bytes of each project's distinct content. It does not tell whether someone else has the same
- */
-public record Erased(long versions, long bytes) {}
