@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import http.client
 import json
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness import IDLE_SECONDS
+from harness import Api
 
 Result = dict[str, Any]
 
@@ -51,21 +50,16 @@ class Client:
     abandoned_files: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
-        self.last_used = time.monotonic()
+        self.api = Api(self.port, self.key, PATIENCE_SECONDS)
 
     def send(self, method: str, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> None:
-        if time.monotonic() - self.last_used > IDLE_SECONDS:
-            self.hang_up()
-        self.last_used = time.monotonic()
-        own = {"Authorization": f"Bearer {self.key}", **({"Belljar-User": self.user} if self.user else {})}
-        self.connection.request(method, path, body, {**own, **(headers or {})})
+        self.api.send(method, path, body, {**({"Belljar-User": self.user} if self.user else {}), **(headers or {})})
 
     def request(
         self, method: str, path: str, body: bytes | None = None, headers: dict[str, str] | None = None
     ) -> http.client.HTTPResponse:
         self.send(method, path, body, headers)
-        response = self.connection.getresponse()
+        response = self.api.connection.getresponse()
         if response.status >= 400:
             raise refuse(json.loads(response.read()))
         return response
@@ -103,7 +97,7 @@ class Client:
         return result
 
     def hang_up(self) -> None:
-        self.connection.close()
+        self.api.connection.close()
 
 
 def metric(scraper: Client, name: str) -> float:

@@ -1,6 +1,6 @@
 """What the benchmarks share: a server of their own, and contenders that take turns."""
 
-from .api import IDLE_SECONDS, Api
+from .api import Api
 from .commands import BELLJAR, ROOT, enter_venv, output_of, without_settings
 from .contest import Contender, compete, percentile
 from .machine import descendants, hardware, megabytes
@@ -8,7 +8,6 @@ from .serving import POOL_FALLS_BACK_SECONDS, Service, server, service
 
 __all__ = [
     "BELLJAR",
-    "IDLE_SECONDS",
     "POOL_FALLS_BACK_SECONDS",
     "ROOT",
     "Api",

@@ -33,7 +33,7 @@ public final class Images {
     private final Settings settings;
     private final Recipe recipe;
     private final Progress progress;
-    private final LocalImages shelf;
+    private final LocalImages localImages;
 
     public Images(Settings settings, Progress progress) {
         this(settings, Recipe.toolbox(), progress);
@@ -43,7 +43,7 @@ public final class Images {
         this.settings = settings;
         this.recipe = recipe;
         this.progress = progress;
-        this.shelf = new LocalImages(settings.get(Options.DATA));
+        this.localImages = new LocalImages(settings.get(Options.DATA));
     }
 
     /** Builds the toolbox, or an image with the extras that it had and these. Interrupting the thread ends the build. */
@@ -58,7 +58,7 @@ public final class Images {
                     + " own, as in `belljar image build mine " + extras.flags().getFirst() + "`.");
         }
         try (var store = storeForBuilding();
-                var _ = shelf.awaitTurn(progress)) {
+                var _ = localImages.awaitTurn(progress)) {
             var all = toolbox
                     ? extras
                     : store.find(name)
@@ -82,7 +82,7 @@ public final class Images {
         if (settings.find(Options.IMAGE).orElse(ImageName.TOOLBOX).equals(ImageName.TOOLBOX)
                 && !Providers.namesAnInterpreter(settings)) {
             try (var store = storeForBuilding();
-                    var _ = shelf.awaitTurn(progress)) {
+                    var _ = localImages.awaitTurn(progress)) {
                 requireToolbox(store, Network.ofThisProcess());
             } catch (IOException e) {
                 throw notBuilt(ImageName.TOOLBOX, e);
@@ -102,12 +102,12 @@ public final class Images {
     }
 
     public Path path(String name) {
-        if (!shelf.has(name)) {
+        if (!localImages.has(name)) {
             throw new BelljarException(
                     ErrorCode.NOT_FOUND,
                     "No root folder named " + name + " has been built in this data directory. See `belljar image ls`.");
         }
-        return shelf.root(name);
+        return localImages.root(name);
     }
 
     /** Loads a native image into the Docker engine, and returns its reference there. */
@@ -115,7 +115,7 @@ public final class Images {
         var root = path(name);
         try (var engine = docker()) {
             progress.report("Loading " + name + " into the Docker engine. That can take a few minutes.");
-            try (var archive = DockerArchive.open(shelf.find(name).orElseThrow(), LocalImages.keep(root))) {
+            try (var archive = DockerArchive.open(localImages.find(name).orElseThrow(), LocalImages.keep(root))) {
                 engine.load(name, archive);
             }
             return BuiltReference.of(name);
@@ -134,7 +134,7 @@ public final class Images {
         partial.toFile().deleteOnExit();
         progress.report("Writing " + name + " to " + file);
         try (var out = Files.newOutputStream(partial);
-                var archive = DockerArchive.open(shelf.find(name).orElseThrow(), LocalImages.keep(root))) {
+                var archive = DockerArchive.open(localImages.find(name).orElseThrow(), LocalImages.keep(root))) {
             archive.transferTo(out);
             Files.move(partial, file, ATOMIC_MOVE);
         } catch (IOException e) {
@@ -172,7 +172,7 @@ public final class Images {
         }
         try {
             LocalImages.proveAbleToBuild();
-            return shelf;
+            return localImages;
         } catch (IOException e) {
             String why = "A build without Docker needs bubblewrap and user namespaces (see `belljar doctor`), and a"
                     + " trial failed: " + e.getMessage();
@@ -196,7 +196,7 @@ public final class Images {
         var choice = settings.get(Options.BACKEND);
         try {
             if (choice != Options.BackendChoice.DOCKER) {
-                action.apply(shelf);
+                action.apply(localImages);
             }
             var engine = switch (choice) {
                 case NATIVE -> Optional.<DockerImages>empty();

@@ -29,8 +29,8 @@ final class Providers {
 
     static List<BackendProvider> candidates(Settings settings, Budget budget, Progress progress) {
         var choice = settings.get(Options.BACKEND);
-        var shelf = new LocalImages(settings.get(Options.DATA));
-        var image = settings.find(Options.IMAGE).map(name -> ImageName.parse(name, shelf::has));
+        var localImages = new LocalImages(settings.get(Options.DATA));
+        var image = settings.find(Options.IMAGE).map(name -> ImageName.parse(name, localImages::has));
         var named = image.orElse(null);
         // Falling back to native would drop the stronger wall that the runtime was named for.
         boolean runtimeNamed = settings.find(Options.DOCKER_RUNTIME).isPresent();
@@ -49,7 +49,7 @@ final class Providers {
         var candidates = new ArrayList<BackendProvider>();
         if (choice != Options.BackendChoice.DOCKER && fitsNative && !runtimeNamed) {
             candidates.add(new NativeProvider(
-                    () -> interpreterNamed ? Optional.empty() : rootFolder(image, shelf),
+                    () -> interpreterNamed ? Optional.empty() : rootFolder(image, localImages),
                     settings.find(Options.PYTHON),
                     settings.find(Options.NODE),
                     secrets(settings),
@@ -103,25 +103,25 @@ final class Providers {
     }
 
     /** Empty for the host image. */
-    private static Optional<RootFolder> rootFolder(Optional<ImageName> image, LocalImages shelf) {
-        var usual = shelf.has(ImageName.TOOLBOX) ? new ImageName.Built(ImageName.TOOLBOX) : new ImageName.Host();
+    private static Optional<RootFolder> rootFolder(Optional<ImageName> image, LocalImages localImages) {
+        var usual = localImages.has(ImageName.TOOLBOX) ? new ImageName.Built(ImageName.TOOLBOX) : new ImageName.Host();
         return switch (image.orElse(usual)) {
             case ImageName.Host _ -> Optional.empty();
             case ImageName.Folder(var root) -> Optional.of(kept(root.toString(), root));
-            case ImageName.Built(var name) -> Optional.of(built(name, shelf));
-            case ImageName.Oci(var name) -> Optional.of(built(name, shelf));
+            case ImageName.Built(var name) -> Optional.of(built(name, localImages));
+            case ImageName.Oci(var name) -> Optional.of(built(name, localImages));
         };
     }
 
-    private static RootFolder built(String name, LocalImages shelf) {
-        if (!shelf.has(name)) {
+    private static RootFolder built(String name, LocalImages localImages) {
+        if (!localImages.has(name)) {
             throw new NotConfiguredException(
                     NotConfiguredException.Reason.IMAGE_UNAVAILABLE,
                     "No image named " + name + " has been built in this data directory.",
                     "Run `belljar image build " + name + (name.equals(ImageName.TOOLBOX) ? "" : " --pip PACKAGE")
                             + "`, or name one that `belljar image ls` shows.");
         }
-        return kept(name, shelf.root(name));
+        return kept(name, localImages.root(name));
     }
 
     private static RootFolder kept(String name, Path root) {

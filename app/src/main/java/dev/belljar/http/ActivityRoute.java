@@ -12,7 +12,8 @@ import java.util.Optional;
 /** A sandbox's processes and ports, which E2B's routes do not tell. Asking is no run, and resumes nothing. */
 record ActivityRoute(LastingSandboxes sandboxes, Forwarder.Factory forwarders) {
     void addTo(Router router) {
-        router.scoped(Scope.TOOLS, "/v1/sandboxes/{sandbox_id}/activity", this::answer, HandlerType.GET);
+        router.scoped(
+                Scope.TOOLS, "/v1/sandboxes/{sandbox_id}/activity", this::answer, HandlerType.GET, HandlerType.HEAD);
     }
 
     private void answer(Context context, Caller caller) throws IOException {

@@ -59,12 +59,12 @@ public final class ApiServer {
                 settings.get(Options.MAX_OUTPUT), belljar.admission().queue());
         var connections = new ConnectionLimits(belljar.keys(), settings);
         var callers = new Authenticator(belljar.keys(), connections, backlog);
-        var sites = new OriginGuard(settings, listener);
+        var origins = new OriginGuard(settings, listener);
         var e2b = E2bGate.filter(
                 new E2b(belljar.lasting(), settings, listener.port()),
                 new E2bGate.Parts(
                         callers,
-                        sites,
+                        origins,
                         bodies,
                         belljar.admission(),
                         drain,
@@ -74,7 +74,7 @@ public final class ApiServer {
         var routes = new Routes(
                 belljar,
                 callers,
-                sites,
+                origins,
                 bodies,
                 mcp,
                 new RunCode(belljar, settings),

@@ -56,10 +56,10 @@ record Connectors(Server server, Settings settings, ConnectionLimits connections
         var patience = settings.get(Options.CLIENT_TIMEOUT);
         add("public", listener.channel(), listener.certificate().map(this::renewing), patience, http());
         peers.ifPresent(port -> {
-            var visitors = new PeerRequests(server.getScheduler());
+            var peerRequests = new PeerRequests(server.getScheduler());
             var http = http();
-            http.addCustomizer(visitors);
-            server.addBean(visitors);
+            http.addCustomizer(peerRequests);
+            server.addBean(peerRequests);
             var longer = Stream.of(patience, PeerClient.IDLE.multipliedBy(2)).max(Comparator.naturalOrder());
             add(PEERS, port.channel(), Optional.of(port.tls()), longer.orElseThrow(), http);
         });

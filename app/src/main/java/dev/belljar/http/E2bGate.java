@@ -32,7 +32,7 @@ final class E2bGate implements Gate {
     /** What the server's other routes use. */
     record Parts(
             Authenticator callers,
-            OriginGuard sites,
+            OriginGuard origins,
             Bodies bodies,
             Admission admission,
             Drain drain,
@@ -86,7 +86,7 @@ final class E2bGate implements Gate {
     @Override
     public void checkSite() {
         if (!isFromReplica()) {
-            parts.sites().check(request);
+            parts.origins().check(request);
         }
     }
 

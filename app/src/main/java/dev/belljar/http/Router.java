@@ -28,7 +28,7 @@ record Router(
         RoutesConfig routes,
         Authenticator callers,
         Admission admission,
-        OriginGuard sites,
+        OriginGuard origins,
         Drain drain,
         Consumer<String> added) {
     private static final List<HandlerType> METHODS =
@@ -155,7 +155,7 @@ record Router(
             var exchange = Exchange.begin(context.req(), shown);
             try {
                 if (!exchange.isFromReplica()) {
-                    sites.check(context.req());
+                    origins.check(context.req());
                 }
                 handler.handle(context);
             } catch (BelljarException e) {

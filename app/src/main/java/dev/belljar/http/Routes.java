@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 record Routes(
         Belljar belljar,
         Authenticator callers,
-        OriginGuard sites,
+        OriginGuard origins,
         Bodies bodies,
         McpEndpoint mcp,
         RunCode runCode,
@@ -51,7 +51,7 @@ record Routes(
     /** Returns each route's method and path. */
     List<String> addTo(RoutesConfig routes) {
         var added = new ArrayList<String>();
-        var router = new Router(routes, callers, belljar.admission(), sites, drain, added::add);
+        var router = new Router(routes, callers, belljar.admission(), origins, drain, added::add);
         router.openWhileDraining(
                 HEALTH, context -> Replies.send(context.res(), 200, health(context.queryParam("only"))), GET, HEAD);
         router.open(

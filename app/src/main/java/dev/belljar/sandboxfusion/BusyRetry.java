@@ -49,8 +49,8 @@ public record BusyRetry(long arrived, Cancellation cancellation, BooleanSupplier
     }
 
     static boolean lacksInterpreter(BelljarException refusal) {
-        return refusal instanceof NotConfiguredException lack
-                && lack.reason() == NotConfiguredException.Reason.INTERPRETER_MISSING;
+        return refusal instanceof NotConfiguredException missing
+                && missing.reason() == NotConfiguredException.Reason.INTERPRETER_MISSING;
     }
 
     private static boolean mayPass(BelljarException refusal) {

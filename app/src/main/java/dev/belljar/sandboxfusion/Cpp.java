@@ -25,7 +25,7 @@ final class Cpp {
     private Cpp() {}
 
     /** What to tell the caller, if the image could not compile anything. */
-    static Optional<String> lack(RunResult compiling) {
+    static Optional<String> missing(RunResult compiling) {
         return compiling.exitCode() != NO_COMPILER
                 ? Optional.empty()
                 : Optional.of(

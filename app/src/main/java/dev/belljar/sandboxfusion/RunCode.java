@@ -163,9 +163,9 @@ public final class RunCode {
             var compiling = step(
                     new Task(Language.BASH, Cpp.COMPILE, "", request.compileTimeout(), memory, wait),
                     () -> new CarriedFiles(files, Set.of(), List.of(Cpp.BINARY), Cpp.LARGEST_BINARY));
-            var lack = Cpp.lack(compiling.run());
-            if (lack.isPresent()) {
-                return RunCodeReply.sandboxError(lack.get());
+            var missing = Cpp.missing(compiling.run());
+            if (missing.isPresent()) {
+                return RunCodeReply.sandboxError(missing.get());
             }
             var compiled = Step.of(compiling.run());
             if (!compiled.succeeded()) {

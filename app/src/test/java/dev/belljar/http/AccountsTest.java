@@ -147,7 +147,7 @@ class AccountsTest {
         assertThat(server.cli()
                         .run("accounts", "set", "hasty", "rate=2", "storage=1MiB")
                         .stdout())
-                .containsPattern("hasty +1 +0 +\\(no limit\\) +2/min +1 MiB\n");
+                .containsPattern("hasty +1 +0 +\\(no limit\\) +2/min +1 MiB +\\(default\\)\n");
         assertThat(tenant.as("ann").call("file_list", Map.of()).statusCode()).isEqualTo(200);
         assertThat(tenant.as("bob").send("PUT" + FILES + "a", "a").statusCode()).isEqualTo(201);
 

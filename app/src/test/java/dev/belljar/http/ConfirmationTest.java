@@ -190,14 +190,15 @@ class ConfirmationTest {
     }
 
     @Test
-    void onlyItsOwnerListsOrClosesASession() throws Exception {
+    void aSessionIsListedForItsOwnerAndAccountAndClosedByItsOwnerAlone() throws Exception {
         var ann = client("sessions", Scope.TOOLS).as("ann");
         var call = python("x = 1").put("session_id", "a/b 東");
         trust(ann, client("sessions", Scope.APPROVE), call);
         String close = "/v1/sessions/a%2Fb%20%E6%9D%B1/close";
 
-        for (var stranger :
-                List.of(ann.as(""), ann.as("bob"), client("others", Scope.TOOLS).as("ann"))) {
+        assertThat(ann.as("").list("sessions").findValuesAsText("user")).containsExactly("ann");
+        assertRefused(ann.as("").send("POST", close, ""), 404, "not_found");
+        for (var stranger : List.of(ann.as("bob"), client("others", Scope.TOOLS).as("ann"))) {
             assertThat(stranger.list("sessions")).isEmpty();
             assertRefused(stranger.send("POST", close, ""), 404, "not_found");
         }

@@ -272,7 +272,7 @@ public final class MemoryLedger {
         return claim;
     }
 
-    private boolean makeRoom(Claim asker, long need) {
+    private boolean makeRoom(Claim requester, long need) {
         if (!exceeds(ROOMY, need + promised())) {
             return true;
         }
@@ -283,7 +283,7 @@ public final class MemoryLedger {
                             + " input_files.");
         }
         measureAll(STALE);
-        var caller = asker.caller;
+        var caller = requester.caller;
         long all = sum(_ -> true);
         long ofAccount = sum(claim -> claim.caller.account().equals(caller.account()));
         long ofUser = sum(claim -> claim.caller.equals(caller));
@@ -294,11 +294,11 @@ public final class MemoryLedger {
         long counted = ofAccount - excess;
         long userShare = caller.user().isEmpty() ? Long.MAX_VALUE : Shares.of(accountShare - (counted - ofUser));
         // One sandbox may be larger than a share.
-        if ((ofAccount > asker.charge() && counted + need > accountShare)
-                || (ofUser > asker.charge() && ofUser + need > userShare)) {
+        if ((ofAccount > requester.charge() && counted + need > accountShare)
+                || (ofUser > requester.charge() && ofUser + need > userShare)) {
             return false;
         }
-        if (!isShort(FULL, need + promised()) || all == asker.charge()) {
+        if (!isShort(FULL, need + promised()) || all == requester.charge()) {
             return true;
         }
         giveWay(

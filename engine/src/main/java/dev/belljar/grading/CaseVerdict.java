@@ -32,12 +32,14 @@ record CaseVerdict(Verdict verdict, @Nullable String reason) {
     static CaseVerdict on(
             Submission job, Submission.Case given, MeteredResult observed, Optional<Harness.Ending> tests) {
         var run = observed.run();
-        var ruling = onLimits(job, given, run)
+        var caseVerdict = onLimits(job, given, run)
                 .or(() -> onEnding(job, run, tests))
                 .or(() -> given.expectedStdout().flatMap(expected -> onOutput(job, expected, run.stdout())))
                 .orElse(PASSED);
         // The kernel may have taken a child, for want of which the program then failed in any way at all.
-        return ruling.equals(PASSED) || observed.shortage() == MemoryShortage.NONE ? ruling : onMemory(job, observed);
+        return caseVerdict.equals(PASSED) || observed.shortage() == MemoryShortage.NONE
+                ? caseVerdict
+                : onMemory(job, observed);
     }
 
     private static CaseVerdict onMemory(Submission job, MeteredResult observed) {

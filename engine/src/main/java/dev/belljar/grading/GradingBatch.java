@@ -70,7 +70,7 @@ final class GradingBatch {
     }
 
     private void begin(JobParser.Good good, Share share, Executor threads) {
-        var marking = new JobRunner(runner, request, good.job());
+        var jobRunner = new JobRunner(runner, request, good.job());
         var cases = good.job().runs();
         var findings = new CaseResult[cases.size()];
         var left = new AtomicInteger(cases.size());
@@ -80,9 +80,9 @@ final class GradingBatch {
             share.add();
             threads.execute(() -> {
                 try (share) {
-                    findings[index] = marking.run(cases.get(index));
+                    findings[index] = jobRunner.run(cases.get(index));
                     if (left.decrementAndGet() == 0) {
-                        tell(graded(good, List.of(findings), marking.warnings()));
+                        tell(graded(good, List.of(findings), jobRunner.warnings()));
                     }
                 } catch (RuntimeException | Error e) {
                     fail(e);

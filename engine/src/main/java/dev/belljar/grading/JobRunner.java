@@ -60,8 +60,8 @@ final class JobRunner {
                 if (runner.isStopping()) {
                     throw e;
                 }
-                if (e instanceof NotConfiguredException lack
-                        && lack.reason() == NotConfiguredException.Reason.INTERPRETER_MISSING) {
+                if (e instanceof NotConfiguredException missing
+                        && missing.reason() == NotConfiguredException.Reason.INTERPRETER_MISSING) {
                     return finding;
                 }
             }
@@ -100,14 +100,14 @@ final class JobRunner {
         var harness = job.testCode().map(_ -> new Harness());
         var observed = observe(given, harness);
         var run = observed.run();
-        var ruling = CaseVerdict.on(
+        var caseVerdict = CaseVerdict.on(
                 job, given, observed, harness.map(each -> each.ending(run.stderr(), job.expectsOutput())));
         note(run.warnings());
         String stderr = harness.map(each -> each.withoutMarks(run.stderr())).orElse(run.stderr());
         var output = new Excerpt(run.stdout(), stderr, run.stdoutTruncated(), run.stderrTruncated());
         return new CaseResult(
-                ruling.verdict(),
-                ruling.reason(),
+                caseVerdict.verdict(),
+                caseVerdict.reason(),
                 run.exitCode(),
                 run.durationMs(),
                 run.cpuMs(),

@@ -60,12 +60,12 @@ final class IndexMirror implements AutoCloseable {
     }
 
     /** Empty if the index has no such package. */
-    Optional<FileChannel> page(String name, String type, Requester asker) throws IOException {
-        return refresh(name, type, asker) ? Optional.of(reopen(key(name, type))) : Optional.empty();
+    Optional<FileChannel> page(String name, String type, Requester requester) throws IOException {
+        return refresh(name, type, requester) ? Optional.of(reopen(key(name, type))) : Optional.empty();
     }
 
     /** Empty if the package's page names no such file. */
-    Optional<FileChannel> file(String name, String file, Requester asker) throws IOException {
+    Optional<FileChannel> file(String name, String file, Requester requester) throws IOException {
         if (!format.isFrom(place, file)) {
             return Optional.empty();
         }
@@ -81,8 +81,10 @@ final class IndexMirror implements AutoCloseable {
                 .findFirst()
                 .orElse(format.types().getFirst());
         // An address from an old page may have expired.
-        var link = refresh(name, type, asker) ? link(name, type, file) : Optional.<PackageLink>empty();
-        return link.isPresent() ? Optional.of(fetchOnce(key(name, link.get()), link.get(), asker)) : Optional.empty();
+        var link = refresh(name, type, requester) ? link(name, type, file) : Optional.<PackageLink>empty();
+        return link.isPresent()
+                ? Optional.of(fetchOnce(key(name, link.get()), link.get(), requester))
+                : Optional.empty();
     }
 
     /** Throws unless the index answers, whether or not it has the package. */
@@ -100,11 +102,11 @@ final class IndexMirror implements AutoCloseable {
     }
 
     /** Returns whether there is such a package. */
-    private boolean refresh(String name, String type, Requester asker) throws IOException {
+    private boolean refresh(String name, String type, Requester requester) throws IOException {
         String key = key(name, type);
         var etag = cache.has(key) ? line(key, "") : Optional.<String>empty();
         if (etag.isPresent() && Instant.now().isBefore(restsUntil)) {
-            return useStale(asker);
+            return useStale(requester);
         }
         var headers = new HashMap<HttpHeader, String>();
         headers.put(HttpHeader.ACCEPT, type + ", */*;q=0.1");
@@ -120,34 +122,35 @@ final class IndexMirror implements AutoCloseable {
             }
             if (status != HttpStatus.NOT_MODIFIED_304 || etag.isEmpty()) {
                 requireOk(answer);
-                store(name, key, answer, asker);
+                store(name, key, answer, requester);
             }
             return true;
         } catch (IOException e) {
             // An index that refuses a package has not gone down.
             boolean refuses = HttpStatus.isClientError(status) && status != HttpStatus.TOO_MANY_REQUESTS_429;
-            if (etag.isEmpty() || refuses || !asker.isWaiting()) {
+            if (etag.isEmpty() || refuses || !requester.isWaiting()) {
                 throw e;
             }
             if (status == 0) {
                 restsUntil = Instant.now().plus(REST);
             }
-            return useStale(asker);
+            return useStale(requester);
         }
     }
 
-    private static boolean useStale(Requester asker) {
-        asker.warn("A package index did not answer, so Belljar's cache stood in. It may lack the newest versions.");
+    private static boolean useStale(Requester requester) {
+        requester.warn("A package index did not answer, so Belljar's cache stood in. It may lack the newest versions.");
         return true;
     }
 
-    private void store(String name, String key, Upstream.Answer answer, Requester asker) throws IOException {
+    private void store(String name, String key, Upstream.Answer answer, Requester requester) throws IOException {
         try (var page = cache.draft(key);
                 var links = cache.draft(key + LINKS)) {
             var pageText = new BufferedWriter(new OutputStreamWriter(page, UTF_8));
             var linksText = new BufferedWriter(new OutputStreamWriter(links, UTF_8));
             linksText.write(answer.header(HttpHeader.ETAG).orElse("") + "\n");
-            format.rewrite(name, place, answer.address(), whileWanted(answer.decoded(), asker), pageText, linksText);
+            format.rewrite(
+                    name, place, answer.address(), whileWanted(answer.decoded(), requester), pageText, linksText);
             pageText.flush();
             linksText.flush();
             // The ETag goes last, so that it never vouches for an older page.
@@ -171,7 +174,7 @@ final class IndexMirror implements AutoCloseable {
     }
 
     /** Those who ask for one file at once wait for the first, and the next takes over if that one leaves. */
-    private FileChannel fetchOnce(String key, PackageLink link, Requester asker) throws IOException {
+    private FileChannel fetchOnce(String key, PackageLink link, Requester requester) throws IOException {
         var mine = new CountDownLatch(1);
         for (CountDownLatch other; (other = downloads.putIfAbsent(key, mine)) != null; ) {
             try {
@@ -182,7 +185,7 @@ final class IndexMirror implements AutoCloseable {
         }
         try {
             if (!cache.has(key)) {
-                download(key, link, asker);
+                download(key, link, requester);
             }
             return reopen(key);
         } finally {
@@ -191,13 +194,13 @@ final class IndexMirror implements AutoCloseable {
         }
     }
 
-    private void download(String key, PackageLink link, Requester asker) throws IOException {
+    private void download(String key, PackageLink link, Requester requester) throws IOException {
         try (var answer = upstream.ask("GET", link.url(), Map.of(HttpHeader.ACCEPT_ENCODING, "identity"), PATIENCE);
                 var draft = cache.draft(key)) {
             requireOk(answer);
             cache.requireRoomFor(answer.response().getHeaders().getLongField(HttpHeader.CONTENT_LENGTH));
             var digest = link.digest();
-            var body = whileWanted(answer.body(), asker);
+            var body = whileWanted(answer.body(), requester);
             byte[] chunk = new byte[1 << 16];
             for (int count; (count = body.read(chunk)) >= 0; ) {
                 draft.write(chunk, 0, count);
@@ -222,17 +225,17 @@ final class IndexMirror implements AutoCloseable {
         }
     }
 
-    private static void requireWanted(Requester asker) throws IOException {
-        if (!asker.isWaiting()) {
+    private static void requireWanted(Requester requester) throws IOException {
+        if (!requester.isWaiting()) {
             throw new IOException("nobody waits for it");
         }
     }
 
-    private static InputStream whileWanted(InputStream body, Requester asker) {
+    private static InputStream whileWanted(InputStream body, Requester requester) {
         return new FilterInputStream(body) {
             @Override
             public int read(byte[] into, int offset, int length) throws IOException {
-                requireWanted(asker);
+                requireWanted(requester);
                 return super.read(into, offset, length);
             }
         };

@@ -56,7 +56,7 @@ public final class PackageCache implements AutoCloseable {
     }
 
     /** The request's Accept header chooses among the forms of a page. */
-    public Reply get(PackagePath path, String accept, Requester asker) throws PackageRefusal {
+    public Reply get(PackagePath path, String accept, Requester requester) throws PackageRefusal {
         String what = "The " + path.registry().wireName() + " package " + path.name();
         if (allowed.isPresent() && allowed.get().stream().noneMatch(path::isNamedBy)) {
             throw new PackageRefusal(
@@ -69,8 +69,8 @@ public final class PackageCache implements AutoCloseable {
             // If one index fails, all do: another might have a stranger's package of the same name.
             for (var mirror : mirrors(path.registry(), path.name())) {
                 (path.file().isPresent()
-                                ? mirror.file(path.name(), path.file().get(), asker)
-                                : mirror.page(path.name(), type, asker))
+                                ? mirror.file(path.name(), path.file().get(), requester)
+                                : mirror.page(path.name(), type, requester))
                         .ifPresent(reply.parts()::add);
             }
         } catch (IOException | UncheckedIOException | IllegalArgumentException e) {

@@ -85,7 +85,7 @@ public final class CarriedFiles implements Workdir {
 
     @Override
     public ProjectResult commit(
-            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> rider)
+            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> hook)
             throws IOException {
         return fetch(sandbox, run);
     }
@@ -103,7 +103,7 @@ public final class CarriedFiles implements Workdir {
     }
 
     @Override
-    public ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> rider) {
+    public ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> hook) {
         try {
             return run.endedBy() == EndedBy.CANCEL ? ProjectResult.of(run) : fetch(sandbox, run);
         } catch (IOException e) {

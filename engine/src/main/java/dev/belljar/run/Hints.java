@@ -56,21 +56,21 @@ record Hints(String image, Access access, boolean inSession) {
 
     private List<String> of(Stream<MissingPackage> lacks) {
         var told = new HashSet<PackageNames.Wanted>();
-        return lacks.filter(lack -> PackageNames.canBeHad(lack) || needsANetwork(lack))
+        return lacks.filter(missing -> PackageNames.canBeHad(missing) || needsANetwork(missing))
                 // The installer's own words say why.
-                .filter(lack -> !(isAnInstall(lack) && installer(lack).isPresent()))
-                .filter(lack -> told.add(PackageNames.of(lack)))
+                .filter(missing -> !(isAnInstall(missing) && installer(missing).isPresent()))
+                .filter(missing -> told.add(PackageNames.of(missing)))
                 .limit(MAX_WARNINGS)
                 .map(this::warning)
                 .toList();
     }
 
-    private static boolean needsANetwork(MissingPackage lack) {
-        return lack.kind() == MissingPackage.Kind.COMMAND && NEED_A_NETWORK.contains(lack.name());
+    private static boolean needsANetwork(MissingPackage missing) {
+        return missing.kind() == MissingPackage.Kind.COMMAND && NEED_A_NETWORK.contains(missing.name());
     }
 
-    private static boolean isAnInstall(MissingPackage lack) {
-        return lack.kind() == MissingPackage.Kind.PIP_INSTALL || lack.kind() == MissingPackage.Kind.NPM_INSTALL;
+    private static boolean isAnInstall(MissingPackage missing) {
+        return missing.kind() == MissingPackage.Kind.PIP_INSTALL || missing.kind() == MissingPackage.Kind.NPM_INSTALL;
     }
 
     private static Optional<Registry> registry(PackageNames.Wanted wanted) {
@@ -82,58 +82,59 @@ record Hints(String image, Access access, boolean inSession) {
     }
 
     /** The command that gets it, if this call could use one. */
-    private Optional<String> installer(MissingPackage lack) {
-        var wanted = PackageNames.of(lack);
+    private Optional<String> installer(MissingPackage missing) {
+        var wanted = PackageNames.of(missing);
         return registry(wanted)
                 .filter(access.packages()::contains)
                 .map(registry ->
                         (registry == Registry.NPM ? "npm" : inSession ? "%pip" : "pip") + " install " + wanted.name());
     }
 
-    private String warning(MissingPackage lack) {
-        if (needsANetwork(lack)) {
-            return "The command " + lack.name() + " is not installed, and would be of no use: "
+    private String warning(MissingPackage missing) {
+        if (needsANetwork(missing)) {
+            return "The command " + missing.name() + " is not installed, and would be of no use: "
                     + (access.hasEgress()
                             ? "only a few hosts can be reached, through an HTTP proxy."
                             : "there is no network.");
         }
-        if (lack.kind() == MissingPackage.Kind.PYTHON_MODULE && OF_NO_USE.containsKey(lack.name())) {
-            return "The Python module " + lack.name() + " cannot work here. " + OF_NO_USE.get(lack.name());
+        if (missing.kind() == MissingPackage.Kind.PYTHON_MODULE && OF_NO_USE.containsKey(missing.name())) {
+            return "The Python module " + missing.name() + " cannot work here. " + OF_NO_USE.get(missing.name());
         }
-        if (lack.equals(new MissingPackage(MissingPackage.Kind.COMMAND, "magick")) && ImageName.isBuiltName(image)) {
+        if (missing.equals(new MissingPackage(MissingPackage.Kind.COMMAND, "magick")) && ImageName.isBuiltName(image)) {
             return "This is ImageMagick 6, which has no magick. Call convert, identify or mogrify.";
         }
-        var similar = lack.kind() == MissingPackage.Kind.PYTHON_MODULE ? SIMILAR.get(lack.name()) : null;
-        return problem(lack)
+        var similar = missing.kind() == MissingPackage.Kind.PYTHON_MODULE ? SIMILAR.get(missing.name()) : null;
+        return problem(missing)
                 + (similar == null ? "" : " Try " + similar + " instead.")
-                + installer(lack)
+                + installer(missing)
                         .map(command -> " Get it with `" + command + "`.")
-                        .orElseGet(() -> forTheUser(lack));
+                        .orElseGet(() -> forTheUser(missing));
     }
 
-    private String forTheUser(MissingPackage lack) {
+    private String forTheUser(MissingPackage missing) {
         return (access.isNone() ? " There is no network, so nothing can" : " It cannot")
                 + " be installed from inside the sandbox. "
-                + remedy(lack)
-                + registry(PackageNames.of(lack))
+                + remedy(missing)
+                + registry(PackageNames.of(missing))
                         .map(registry -> " Or `--packages " + registry.wireName() + "` lets code install it.")
                         .orElse("");
     }
 
-    private static String problem(MissingPackage lack) {
-        return switch (lack.kind()) {
-            case PYTHON_MODULE -> "The Python module " + lack.name() + " is not installed, nor among the run's files.";
-            case NODE_PACKAGE -> "The Node package " + lack.name() + " is not installed, nor among the run's files.";
-            case COMMAND -> "The command " + lack.name() + " is not installed.";
+    private static String problem(MissingPackage missing) {
+        return switch (missing.kind()) {
+            case PYTHON_MODULE ->
+                "The Python module " + missing.name() + " is not installed, nor among the run's files.";
+            case NODE_PACKAGE -> "The Node package " + missing.name() + " is not installed, nor among the run's files.";
+            case COMMAND -> "The command " + missing.name() + " is not installed.";
             case PIP_INSTALL, NPM_INSTALL, APT_INSTALL ->
-                "Installing " + (lack.name().isEmpty() ? "a package" : lack.name()) + " failed.";
+                "Installing " + (missing.name().isEmpty() ? "a package" : missing.name()) + " failed.";
         };
     }
 
-    private String remedy(MissingPackage lack) {
-        var wanted = PackageNames.of(lack);
+    private String remedy(MissingPackage missing) {
+        var wanted = PackageNames.of(missing);
         boolean built = ImageName.isBuiltName(image);
-        if (isInToolbox(lack, wanted)) {
+        if (isInToolbox(missing, wanted)) {
             // A built image lacks it only if it is older than the recipe.
             return "The current toolbox has it. The user can get it with `belljar image build toolbox`"
                     + (built && !image.equals(TOOLBOX) ? " and `belljar image build " + image + "`" : "")
@@ -144,11 +145,11 @@ record Hints(String image, Access access, boolean inSession) {
                 .formatted(name, wanted.manager().name().toLowerCase(Locale.ROOT), wanted.name(), name);
     }
 
-    private static boolean isInToolbox(MissingPackage lack, PackageNames.Wanted wanted) {
+    private static boolean isInToolbox(MissingPackage missing, PackageNames.Wanted wanted) {
         var toolbox = Recipe.toolbox();
         return switch (wanted.manager()) {
             case PIP -> toolbox.pythonPackages().stream().anyMatch(wanted.name()::equalsIgnoreCase);
-            case APT -> toolbox.commands().contains(lack.name());
+            case APT -> toolbox.commands().contains(missing.name());
             case NPM -> false;
         };
     }

@@ -112,9 +112,9 @@ record MissingPackage(Kind kind, String name) {
                 }
             }
         }
-        boolean named = lacks.stream().anyMatch(lack -> !lack.name().isEmpty());
+        boolean named = lacks.stream().anyMatch(missing -> !missing.name().isEmpty());
         return lacks.stream()
-                .filter(lack -> !(named && lack.name().isEmpty()))
+                .filter(missing -> !(named && missing.name().isEmpty()))
                 .distinct()
                 .toList();
     }

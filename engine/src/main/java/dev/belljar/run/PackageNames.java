@@ -103,9 +103,9 @@ final class PackageNames {
 
     private PackageNames() {}
 
-    static boolean canBeHad(MissingPackage lack) {
-        String name = lack.name();
-        return switch (lack.kind()) {
+    static boolean canBeHad(MissingPackage missing) {
+        String name = missing.name();
+        return switch (missing.kind()) {
             case PYTHON_MODULE -> !NOT_PACKAGES.contains(name) && !OWN_MODULES.contains(name);
             case COMMAND ->
                 BY_COMMAND.containsKey(name)
@@ -116,9 +116,9 @@ final class PackageNames {
         };
     }
 
-    static Wanted of(MissingPackage lack) {
-        String name = lack.name().isEmpty() ? UNKNOWN : lack.name();
-        return switch (lack.kind()) {
+    static Wanted of(MissingPackage missing) {
+        String name = missing.name().isEmpty() ? UNKNOWN : missing.name();
+        return switch (missing.kind()) {
             case PYTHON_MODULE ->
                 new Wanted(
                         Manager.PIP,

@@ -130,7 +130,7 @@ final class ProjectWorkdir implements Workdir, Collector {
 
     @Override
     public ProjectResult commit(
-            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> rider)
+            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> hook)
             throws IOException {
         if (work.readOnly()) {
             return ProjectResult.of(warned(run));
@@ -141,27 +141,27 @@ final class ProjectWorkdir implements Workdir, Collector {
         collected = collect(sandbox);
         checkout.checkSpelling(job.program().code() + "\n" + run.stderr());
         turn.giveWay(checkout.edited());
-        var files = keep(run, () -> checkout.commit(run.runId(), turn::canRepeat, beside(run, rider)));
+        var files = keep(run, () -> checkout.commit(run.runId(), turn::canRepeat, beside(run, hook)));
         checkout.expect(work.outputs());
         var images = new RunPictures(checkout, files, scaler).of(figures);
         return new ProjectResult(warned(run), files, images);
     }
 
     /** For a sandbox whose callers get no pictures, and which keeps its other folders too. */
-    ProjectResult commitFiles(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> rider) throws IOException {
+    ProjectResult commitFiles(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> hook) throws IOException {
         collected = collect(sandbox);
-        var files = keep(run, () -> checkout.commit(run.runId(), () -> false, beside(run, rider)));
+        var files = keep(run, () -> checkout.commit(run.runId(), () -> false, beside(run, hook)));
         return new ProjectResult(warned(run), files, List.of());
     }
 
     @Override
-    public ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> rider) {
+    public ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> hook) {
         if (!work.readOnly()) {
             discarded = true;
             try {
                 var _ = collect(sandbox);
                 var _ = keep(run, () -> {
-                    checkout.setAside(run.runId(), "The run was killed", beside(run, rider));
+                    checkout.setAside(run.runId(), "The run was killed", beside(run, hook));
                     return List.of();
                 });
             } catch (IOException e) {
@@ -241,8 +241,8 @@ final class ProjectWorkdir implements Workdir, Collector {
         return !discarded;
     }
 
-    private CommitHook<List<ChangedFile>> beside(RunResult run, CommitHook<ProjectResult> rider) {
-        return (handle, made) -> rider.write(handle, new ProjectResult(warned(run), made, List.of()));
+    private CommitHook<List<ChangedFile>> beside(RunResult run, CommitHook<ProjectResult> hook) {
+        return (handle, made) -> hook.write(handle, new ProjectResult(warned(run), made, List.of()));
     }
 
     private RunResult warned(RunResult run) {

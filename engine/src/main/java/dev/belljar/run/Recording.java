@@ -51,14 +51,14 @@ final class Recording {
     void note(
             RunResult run,
             Optional<String> joined,
-            Optional<EvidenceCollector> witness,
+            Optional<EvidenceCollector> collector,
             Workdir workdir,
             Optional<NetworkUse> use) {
         endedAt = now();
         listed = workdir.canChangeProject();
         output = joined;
         network = use;
-        evidence = witness.map(present -> present.testify(run, joined, endedAt));
+        evidence = collector.map(present -> present.testify(run, joined, endedAt));
     }
 
     /**

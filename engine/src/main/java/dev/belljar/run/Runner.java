@@ -195,8 +195,8 @@ public final class Runner {
         if (!cancellation.tryBegin()) {
             throw Cancellation.beforeCodeRan();
         }
-        var witness = inputs.map(given -> new EvidenceCollector(order, job, backend, given));
-        var program = transcript.fit(witness.map(EvidenceCollector::program).orElse(job.program()));
+        var collector = inputs.map(given -> new EvidenceCollector(order, job, backend, given));
+        var program = transcript.fit(collector.map(EvidenceCollector::program).orElse(job.program()));
         if (order.access().hasEgress()) {
             order.claim().ifPresent(IdempotencyClaim::spend);
         }
@@ -210,7 +210,7 @@ public final class Runner {
                 Results.of(job.sized(), program.code(), backend, visit.access(), outcome, transcript)
                         .warnedOf(visit.warnings()),
                 recording);
-        recording.note(run, transcript.joined(run), witness, workdir, visit.use());
+        recording.note(run, transcript.joined(run), collector, workdir, visit.use());
         if (stopping && run.endedBy() == EndedBy.CANCEL) {
             throw recording.refuse(run, Refusals.closed());
         }

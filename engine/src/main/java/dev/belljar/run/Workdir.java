@@ -30,15 +30,15 @@ interface Workdir extends AutoCloseable {
         return List.of();
     }
 
-    /** The rider is called only if there are changes to commit. */
+    /** The hook is called only if there are changes to commit. */
     default ProjectResult commit(
-            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> rider)
+            Sandbox sandbox, RunResult run, ConflictRetries.Turn turn, CommitHook<ProjectResult> hook)
             throws IOException {
         return ProjectResult.of(run);
     }
 
     /** For a run that was cut short, whose files may be half written. It may have taken its supervisor with it. */
-    default ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> rider) {
+    default ProjectResult abandon(Sandbox sandbox, RunResult run, CommitHook<ProjectResult> hook) {
         return ProjectResult.of(run);
     }
 

@@ -83,23 +83,23 @@ final class SessionLeases {
 
     private final Store store;
     private final Replicas replicas;
-    private final SessionTombstones traces;
+    private final SessionTombstones tombstones;
     private final SessionLimits limits;
 
     /** By token, from before each row is written until after it is removed. */
     private final Map<String, Taken> taken = new ConcurrentHashMap<>();
 
-    SessionLeases(Store store, Replicas replicas, SessionTombstones traces, SessionLimits limits) {
+    SessionLeases(Store store, Replicas replicas, SessionTombstones tombstones, SessionLimits limits) {
         this.store = store;
         this.replicas = replicas;
-        this.traces = traces;
+        this.tombstones = tombstones;
         this.limits = limits;
     }
 
     /** @throws Elsewhere if another replica has it */
     SessionLease take(SessionKey key) {
         if (!replicas.hasJoined()) {
-            return new SessionLease.Outright(traces.find(key));
+            return new SessionLease.Outright(tombstones.find(key));
         }
         var lease = new Taken(key);
         taken.put(lease.row.token(), lease);
@@ -169,7 +169,7 @@ final class SessionLeases {
                 key.id(),
                 row.replica(),
                 row.token());
-        return traces.find(handle, key);
+        return tombstones.find(handle, key);
     }
 
     /** This replica's own are no orphans, even if it has been struck off and has yet to come back. */
@@ -182,7 +182,7 @@ final class SessionLeases {
     private boolean end(Handle handle, Row row, String why) {
         boolean removed = remove(handle, row);
         if (removed) {
-            var _ = traces.leave(handle, row.key(), why);
+            var _ = tombstones.leave(handle, row.key(), why);
         }
         return removed;
     }

@@ -30,7 +30,7 @@ final class SessionRegistry implements AutoCloseable {
     private static final int WAITING_CALLS = 64;
 
     /** A session's place. The turn guards {@code session} and {@code lease}; the lock of {@code SessionRegistry}, the rest. */
-    private final class Seat {
+    private final class Slot {
         final SessionKey key;
         final RunQueue turn = new RunQueue(1, WAITING_CALLS);
         final List<Cancellation> calls = new ArrayList<>();
@@ -46,7 +46,7 @@ final class SessionRegistry implements AutoCloseable {
 
         boolean trusted;
 
-        Seat(SessionKey key) {
+        Slot(SessionKey key) {
             this.key = key;
             this.session = newSession(key.caller(), this::fence);
         }
@@ -58,24 +58,28 @@ final class SessionRegistry implements AutoCloseable {
 
     private final Runner runner;
     private final Projects projects;
-    private final SessionTombstones traces;
+    private final SessionTombstones tombstones;
     private final SessionLeases leases;
     private final SessionLimits limits;
-    private final Map<SessionKey, Seat> seats = new HashMap<>();
+    private final Map<SessionKey, Slot> slots = new HashMap<>();
 
     SessionRegistry(
-            Runner runner, Projects projects, SessionTombstones traces, SessionLeases leases, SessionLimits limits) {
+            Runner runner,
+            Projects projects,
+            SessionTombstones tombstones,
+            SessionLeases leases,
+            SessionLimits limits) {
         this.runner = runner;
         this.projects = projects;
-        this.traces = traces;
+        this.tombstones = tombstones;
         this.leases = leases;
         this.limits = limits;
     }
 
     synchronized CallPlan plan(Caller caller, SessionRequest request) {
-        var seat = Optional.ofNullable(seats.get(new SessionKey(caller, request.sessionId())));
-        return Binding.of(request, seat.flatMap(taken -> taken.session.binding()), limits)
-                .plan(request.persistent() && seat.map(taken -> taken.trusted).orElse(false));
+        var slot = Optional.ofNullable(slots.get(new SessionKey(caller, request.sessionId())));
+        return Binding.of(request, slot.flatMap(taken -> taken.session.binding()), limits)
+                .plan(request.persistent() && slot.map(taken -> taken.trusted).orElse(false));
     }
 
     SessionResult call(
@@ -87,74 +91,74 @@ final class SessionRegistry implements AutoCloseable {
         var key = new SessionKey(caller, request.sessionId());
         var command = SessionCommand.in(request.code());
         boolean closing = command instanceof SessionCommand.Close;
-        var seat = request.persistent() ? sit(key, cancellation, !closing) : Optional.<Seat>empty();
-        if (seat.isEmpty()) {
+        var slot = request.persistent() ? enter(key, cancellation, !closing) : Optional.<Slot>empty();
+        if (slot.isEmpty()) {
             if (closing && request.persistent()) {
                 leases.endOrphans(caller.account());
             }
             return once(key, command, request, lastCheck, listener, cancellation);
         }
-        try (var _ = seat.get().turn.acquire("", cancellation)) {
-            var lease = hold(seat.get());
+        try (var _ = slot.get().turn.acquire("", cancellation)) {
+            var lease = hold(slot.get());
             lastCheck.accept(plan(caller, request));
-            return take(seat.get(), lease, command, request, listener, cancellation);
+            return take(slot.get(), lease, command, request, listener, cancellation);
         } finally {
-            leave(seat.get(), cancellation);
+            leave(slot.get(), cancellation);
         }
     }
 
     void giveUp(SessionKey key, Cancellation cancellation) {
-        sit(key, cancellation, false).ifPresent(seat -> {
-            try (var _ = seat.turn.acquire("", cancellation)) {
-                renew(seat, "the replica that had it was being stopped");
+        enter(key, cancellation, false).ifPresent(slot -> {
+            try (var _ = slot.turn.acquire("", cancellation)) {
+                renew(slot, "the replica that had it was being stopped");
             } finally {
-                leave(seat, cancellation);
+                leave(slot, cancellation);
             }
         });
     }
 
     synchronized List<SessionInfo> list(Predicate<SessionKey> chosen) {
-        return seats.values().stream()
-                .filter(seat -> chosen.test(seat.key))
-                .flatMap(seat -> info(seat).stream())
+        return slots.values().stream()
+                .filter(slot -> chosen.test(slot.key))
+                .flatMap(slot -> info(slot).stream())
                 .sorted(Comparator.comparing(SessionInfo::sessionId))
                 .toList();
     }
 
     synchronized int count() {
-        return seats.size();
+        return slots.size();
     }
 
     /** This and the two that follow cancel the sessions' calls, and return how many sessions they ended. */
     int end(SessionKey key) {
-        return end(seat -> seat.key.equals(key), "it was closed");
+        return end(slot -> slot.key.equals(key), "it was closed");
     }
 
     int endOn(Caller caller, String project) {
         return end(
-                seat -> seat.key.caller().equals(caller)
-                        && seat.session.binding().flatMap(Binding::project).equals(Optional.of(project)),
+                slot -> slot.key.caller().equals(caller)
+                        && slot.session.binding().flatMap(Binding::project).equals(Optional.of(project)),
                 "its project was erased");
     }
 
     int endAll(Caller user) {
-        return end(seat -> seat.key.caller().equals(user), "its user was erased");
+        return end(slot -> slot.key.caller().equals(user), "its user was erased");
     }
 
     /** Ends the idle sessions whose leases have gone. One with a call finds that out for itself. */
     void dropLost() {
-        List<Seat> all;
+        List<Slot> all;
         synchronized (this) {
-            all = List.copyOf(seats.values());
+            all = List.copyOf(slots.values());
         }
-        all.forEach(seat ->
-                endIfIdle(seat, () -> seat.lease.filter(SessionLease::isLost).isPresent(), SessionLeases.REPLICA_GONE));
+        all.forEach(slot ->
+                endIfIdle(slot, () -> slot.lease.filter(SessionLease::isLost).isPresent(), SessionLeases.REPLICA_GONE));
     }
 
     @Override
     public synchronized void close() {
-        seats.values().forEach(SessionRegistry::stopExpiry);
-        seats.clear();
+        slots.values().forEach(SessionRegistry::stopExpiry);
+        slots.clear();
     }
 
     private SessionResult once(
@@ -166,7 +170,7 @@ final class SessionRegistry implements AutoCloseable {
             Cancellation cancellation) {
         Optional<Binding> own;
         synchronized (this) {
-            own = Optional.ofNullable(seats.get(key)).flatMap(seat -> seat.session.binding());
+            own = Optional.ofNullable(slots.get(key)).flatMap(slot -> slot.session.binding());
         }
         var binding = Binding.of(request, own, limits);
         lastCheck.accept(binding.plan(false));
@@ -182,163 +186,163 @@ final class SessionRegistry implements AutoCloseable {
     }
 
     /** Call it with the turn. Whatever is left of a session that has gone to another replica is dropped first. */
-    private SessionLease hold(Seat seat) {
-        if (seat.lease.filter(lease -> !lease.isHeld()).isPresent()) {
-            renew(seat, SessionLeases.REPLICA_GONE);
+    private SessionLease hold(Slot slot) {
+        if (slot.lease.filter(lease -> !lease.isHeld()).isPresent()) {
+            renew(slot, SessionLeases.REPLICA_GONE);
         }
-        return seat.lease.orElseGet(() -> {
-            var lease = leases.take(seat.key);
-            seat.lease = Optional.of(lease);
-            lease.earlierLoss().ifPresent(seat.session::lose);
+        return slot.lease.orElseGet(() -> {
+            var lease = leases.take(slot.key);
+            slot.lease = Optional.of(lease);
+            lease.earlierLoss().ifPresent(slot.session::lose);
             return lease;
         });
     }
 
     private SessionResult take(
-            Seat seat,
+            Slot slot,
             SessionLease lease,
             SessionCommand command,
             SessionRequest request,
             OutputListener listener,
             Cancellation cancellation) {
-        var session = seat.session;
+        var session = slot.session;
         boolean hadState = session.hasState();
         var answer = session.answer(
                 command, request, Binding.of(request, session.binding(), limits), listener, cancellation);
         if (command instanceof SessionCommand.Close) {
-            renew(seat, "it was closed with %close");
+            renew(slot, "it was closed with %close");
             return answer;
         }
         if (lease.hasGone()) {
-            renew(seat, SessionLeases.REPLICA_GONE);
+            renew(slot, SessionLeases.REPLICA_GONE);
             return answer.afterEnd("its replica was cut off during this call, and had to give it up");
         }
         if (!hadState && session.hasState()) {
-            traces.leave(seat.key, SessionTombstones.ELSEWHERE);
+            tombstones.leave(slot.key, SessionTombstones.ELSEWHERE);
         }
         synchronized (this) {
-            seat.trusted |= request.trust();
+            slot.trusted |= request.trust();
         }
         return answer;
     }
 
     /** Call it with the turn. Calls that are waiting get a new session in the same place, and keep their order. */
-    private void renew(Seat seat, String why) {
-        var old = seat.session;
+    private void renew(Slot slot, String why) {
+        var old = slot.session;
         old.close();
-        if (old.binding().isPresent() && seat.lease.filter(SessionLease::isLost).isEmpty()) {
-            traces.leave(seat.key, why);
+        if (old.binding().isPresent() && slot.lease.filter(SessionLease::isLost).isEmpty()) {
+            tombstones.leave(slot.key, why);
         }
-        seat.lease.ifPresent(SessionLease::release);
-        seat.lease = Optional.empty();
+        slot.lease.ifPresent(SessionLease::release);
+        slot.lease = Optional.empty();
         synchronized (this) {
-            seat.session = newSession(seat.key.caller(), seat::fence);
-            seat.createdAt = Instant.now();
-            seat.trusted = false;
+            slot.session = newSession(slot.key.caller(), slot::fence);
+            slot.createdAt = Instant.now();
+            slot.trusted = false;
         }
     }
 
-    private int end(Predicate<Seat> chosen, String why) {
-        var ending = new HashMap<Seat, Cancellation>();
+    private int end(Predicate<Slot> chosen, String why) {
+        var ending = new HashMap<Slot, Cancellation>();
         var cancelled = new HashSet<Cancellation>();
         synchronized (this) {
-            for (var seat : seats.values().stream().filter(chosen).toList()) {
-                seat.session.endSoon(why);
-                cancelled.addAll(seat.calls);
+            for (var slot : slots.values().stream().filter(chosen).toList()) {
+                slot.session.endSoon(why);
+                cancelled.addAll(slot.calls);
                 var place = new Cancellation();
-                seat.calls.add(place);
-                ending.put(seat, place);
+                slot.calls.add(place);
+                ending.put(slot, place);
             }
         }
         cancelled.forEach(Cancellation::cancel);
-        ending.forEach((seat, place) -> renewInTurn(seat, place, why));
+        ending.forEach((slot, place) -> renewInTurn(slot, place, why));
         return ending.size();
     }
 
-    private void endIfIdle(Seat seat, BooleanSupplier isDue, String why) {
+    private void endIfIdle(Slot slot, BooleanSupplier isDue, String why) {
         var place = new Cancellation();
         Permit turn;
         synchronized (this) {
-            if (!seat.calls.isEmpty() || !isDue.getAsBoolean()) {
+            if (!slot.calls.isEmpty() || !isDue.getAsBoolean()) {
                 return;
             }
-            seat.calls.add(place);
+            slot.calls.add(place);
             // Nobody has it, and a call that comes now must go after us.
-            turn = seat.turn.acquire("", place);
+            turn = slot.turn.acquire("", place);
         }
         try (turn) {
-            renew(seat, why);
+            renew(slot, why);
         } finally {
-            leave(seat, place);
+            leave(slot, place);
         }
     }
 
-    private void renewInTurn(Seat seat, Cancellation place, String why) {
-        try (var _ = seat.turn.acquire("", new Cancellation())) {
-            renew(seat, why);
+    private void renewInTurn(Slot slot, Cancellation place, String why) {
+        try (var _ = slot.turn.acquire("", new Cancellation())) {
+            renew(slot, why);
         } finally {
-            leave(seat, place);
+            leave(slot, place);
         }
     }
 
-    private synchronized Optional<Seat> sit(SessionKey key, Cancellation call, boolean create) {
-        if (create && !seats.containsKey(key)) {
-            var callers = seats.keySet().stream()
+    private synchronized Optional<Slot> enter(SessionKey key, Cancellation call, boolean create) {
+        if (create && !slots.containsKey(key)) {
+            var callers = slots.keySet().stream()
                     .map(SessionKey::caller)
                     .filter(other -> other.account().equals(key.caller().account()))
                     .toList();
             limits.requireRoom(key.caller(), callers.size(), Collections.frequency(callers, key.caller()));
-            seats.put(key, new Seat(key));
+            slots.put(key, new Slot(key));
         }
-        var seat = Optional.ofNullable(seats.get(key));
-        seat.ifPresent(taken -> taken.calls.add(call));
-        return seat;
+        var slot = Optional.ofNullable(slots.get(key));
+        slot.ifPresent(taken -> taken.calls.add(call));
+        return slot;
     }
 
     /** A place whose session has never answered, or has ended, is given up with its last call. */
-    private void leave(Seat seat, Cancellation call) {
+    private void leave(Slot slot, Cancellation call) {
         synchronized (this) {
-            seat.calls.remove(call);
-            stopExpiry(seat);
-            if (!seat.calls.isEmpty() || !seat.equals(seats.get(seat.key))) {
+            slot.calls.remove(call);
+            stopExpiry(slot);
+            if (!slot.calls.isEmpty() || !slot.equals(slots.get(slot.key))) {
                 return;
             }
-            if (seat.session.binding().isPresent()) {
+            if (slot.session.binding().isPresent()) {
                 var now = Instant.now();
-                seat.lastUsedAt = now;
-                seat.expiry = new Alarm(
+                slot.lastUsedAt = now;
+                slot.expiry = new Alarm(
                         limits.idle(),
                         () -> endIfIdle(
-                                seat, () -> seat.lastUsedAt.equals(now), "it was idle for " + Text.of(limits.idle())));
+                                slot, () -> slot.lastUsedAt.equals(now), "it was idle for " + Text.of(limits.idle())));
                 return;
             }
-            seats.remove(seat.key);
+            slots.remove(slot.key);
         }
-        seat.session.close();
-        seat.lease.ifPresent(SessionLease::release);
+        slot.session.close();
+        slot.lease.ifPresent(SessionLease::release);
     }
 
     private Session newSession(Caller caller, Consumer<Handle> fence) {
         return new Session(runner.interpreter(limits.profile(), fence), limits, name -> projects.open(caller, name));
     }
 
-    private static void stopExpiry(Seat seat) {
-        if (seat.expiry != null) {
-            seat.expiry.close();
+    private static void stopExpiry(Slot slot) {
+        if (slot.expiry != null) {
+            slot.expiry.close();
         }
     }
 
-    private static Optional<SessionInfo> info(Seat seat) {
-        return seat.session
+    private static Optional<SessionInfo> info(Slot slot) {
+        return slot.session
                 .binding()
                 .map(binding -> new SessionInfo(
-                        seat.key.id(),
-                        seat.key.caller().user().orElse(null),
+                        slot.key.id(),
+                        slot.key.caller().user().orElse(null),
                         binding.mode(),
                         binding.project().orElse(null),
-                        seat.createdAt.truncatedTo(ChronoUnit.MILLIS).toString(),
-                        seat.lastUsedAt.truncatedTo(ChronoUnit.MILLIS).toString(),
-                        !seat.calls.isEmpty(),
-                        seat.trusted));
+                        slot.createdAt.truncatedTo(ChronoUnit.MILLIS).toString(),
+                        slot.lastUsedAt.truncatedTo(ChronoUnit.MILLIS).toString(),
+                        !slot.calls.isEmpty(),
+                        slot.trusted));
     }
 }

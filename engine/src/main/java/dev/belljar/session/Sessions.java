@@ -22,23 +22,23 @@ public final class Sessions implements AutoCloseable {
 
     private final Replicas replicas;
     private final SessionLimits limits;
-    private final SessionTombstones traces;
+    private final SessionTombstones tombstones;
     private final SessionLeases leases;
-    private final SessionRegistry seats;
+    private final SessionRegistry registry;
 
     public Sessions(Runner runner, Projects projects, Store store, Replicas replicas, SessionLimits limits) {
         this.replicas = replicas;
         this.limits = limits;
-        this.traces = new SessionTombstones(store, projects);
-        this.leases = new SessionLeases(store, replicas, traces, limits);
-        this.seats = new SessionRegistry(runner, projects, traces, leases, limits);
+        this.tombstones = new SessionTombstones(store, projects);
+        this.leases = new SessionLeases(store, replicas, tombstones, limits);
+        this.registry = new SessionRegistry(runner, projects, tombstones, leases, limits);
     }
 
     /** For a replica, before it joins. */
     public void share() {
         replicas.addChore(() -> {
             leases.reconcile();
-            seats.dropLost();
+            registry.dropLost();
         });
     }
 
@@ -56,7 +56,7 @@ public final class Sessions implements AutoCloseable {
 
             @Override
             public void giveUp(Cancellation cancellation) {
-                seats.giveUp(new SessionKey(caller, id), cancellation);
+                registry.giveUp(new SessionKey(caller, id), cancellation);
             }
         };
     }
@@ -71,7 +71,7 @@ public final class Sessions implements AutoCloseable {
 
     /** Changes nothing. It throws if the request does not suit the session as it is now. */
     public CallPlan plan(Caller caller, SessionRequest request) {
-        return seats.plan(caller, request);
+        return registry.plan(caller, request);
     }
 
     /**
@@ -86,7 +86,7 @@ public final class Sessions implements AutoCloseable {
             Consumer<CallPlan> lastCheck,
             OutputListener listener,
             Cancellation cancellation) {
-        return seats.call(caller, request, lastCheck, listener, cancellation);
+        return registry.call(caller, request, lastCheck, listener, cancellation);
     }
 
     /** With no user, those of all the account's users too. */
@@ -97,15 +97,15 @@ public final class Sessions implements AutoCloseable {
     /** A replica leaves out those that it has lost, and has yet to drop. */
     private List<SessionInfo> list(Caller caller, Predicate<SessionKey> chosen) {
         if (!replicas.hasJoined()) {
-            return seats.list(chosen);
+            return registry.list(chosen);
         }
         var owners = leases.of(caller);
-        return seats.list(chosen.and(key -> replicas.id().equals(owners.get(key))));
+        return registry.list(chosen.and(key -> replicas.id().equals(owners.get(key))));
     }
 
     /** This process's, of all accounts. */
     public int count() {
-        return seats.count();
+        return registry.count();
     }
 
     public Optional<SessionInfo> find(Caller caller, String id) {
@@ -114,7 +114,7 @@ public final class Sessions implements AutoCloseable {
 
     /** Cancels the session's calls, and ends it. */
     public void close(Caller caller, String id) {
-        int ended = seats.end(new SessionKey(caller, id));
+        int ended = registry.end(new SessionKey(caller, id));
         leases.endOrphans(caller.account());
         if (ended == 0) {
             throw new BelljarException(ErrorCode.NOT_FOUND, "There is no open session " + Text.quote(id) + ".");
@@ -123,20 +123,20 @@ public final class Sessions implements AutoCloseable {
 
     /** Ends the caller's sessions that work on a project, before that is erased. */
     public void closeOn(Caller caller, String project) {
-        var _ = seats.endOn(caller, project);
+        var _ = registry.endOn(caller, project);
         leases.endOrphans(caller.account());
     }
 
     /** Ends all of a user's sessions, and forgets that there were any. */
     public void erase(Caller user) {
-        var _ = seats.endAll(user);
+        var _ = registry.endAll(user);
         leases.endOrphans(user.account());
-        traces.erase(user);
+        tombstones.erase(user);
     }
 
     /** Their sandboxes go with the back end. */
     @Override
     public void close() {
-        seats.close();
+        registry.close();
     }
 }

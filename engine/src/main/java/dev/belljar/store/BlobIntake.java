@@ -33,7 +33,7 @@ public final class BlobIntake implements AutoCloseable {
 
     public record Blob(String sha256, long size) {}
 
-    private final BlobStorage vault;
+    private final BlobStorage storage;
     private final DiskSpace space;
     private final Supplier<ScratchFolder> places;
     private final Runnable afterCommit;
@@ -44,10 +44,10 @@ public final class BlobIntake implements AutoCloseable {
     private long written;
     private boolean hasPublished;
 
-    BlobIntake(BlobStorage vault, DiskSpace space, Supplier<ScratchFolder> places, Runnable afterCommit) {
+    BlobIntake(BlobStorage storage, DiskSpace space, Supplier<ScratchFolder> places, Runnable afterCommit) {
         this.space = space;
         this.afterCommit = afterCommit;
-        this.vault = vault;
+        this.storage = storage;
         this.places = places;
     }
 
@@ -109,7 +109,7 @@ public final class BlobIntake implements AutoCloseable {
     /** Waits until all that was added is safe from a crash. It comes once, before the transaction, to keep that short. */
     public void sync() {
         if (!waiting.isEmpty()) {
-            delivery = space.explaining(() -> vault.deliver(Map.copyOf(waiting)));
+            delivery = space.explaining(() -> storage.deliver(Map.copyOf(waiting)));
         }
     }
 

@@ -137,7 +137,7 @@ final class BlobOwnership implements AutoCloseable {
         if (row.isEmpty()) {
             return Optional.of("another has claimed its files");
         }
-        if (Collections.disjoint(row.get().places(), store.whereabouts(handle))) {
+        if (Collections.disjoint(row.get().places(), store.identity(handle))) {
             return Optional.of("it is not where the owner of its files was");
         }
         boolean behind = progress.startsWith(owner + " ")
@@ -147,7 +147,7 @@ final class BlobOwnership implements AutoCloseable {
 
     private String step(Handle transaction) {
         var row = row(transaction).orElseThrow();
-        var here = store.whereabouts(transaction);
+        var here = store.identity(transaction);
         // The connection may have failed over since the check.
         if (Collections.disjoint(row.places(), here)) {
             throw new BelljarException(ErrorCode.UNAVAILABLE, "The database has just changed its place. Try again.");
@@ -163,7 +163,7 @@ final class BlobOwnership implements AutoCloseable {
 
     private static void record(Store store, Handle transaction, String claim) {
         transaction.execute(
-                "UPDATE blob_home SET claim = ?, places = ?", claim, String.join(" ", store.whereabouts(transaction)));
+                "UPDATE blob_home SET claim = ?, places = ?", claim, String.join(" ", store.identity(transaction)));
     }
 
     private static Optional<Row> row(Handle handle) {

@@ -30,12 +30,12 @@ public final class Blobs {
 
         /** Says that these are about to be opened, so that they can be fetched together. */
         public void expect(Collection<String> hashes) {
-            vault.expect(hashes);
+            storage.expect(hashes);
         }
 
         /** The channel stays good after the reading is closed. */
         public SeekableByteChannel open(String sha256) {
-            return space.explaining(() -> vault.open(sha256));
+            return space.explaining(() -> storage.open(sha256));
         }
 
         @Override
@@ -44,7 +44,7 @@ public final class Blobs {
         }
     }
 
-    private final BlobStorage vault;
+    private final BlobStorage storage;
     private final BlobReaders readers;
     private final Path incoming;
     private final FileLocks locks;
@@ -55,7 +55,7 @@ public final class Blobs {
     private final Optional<BlobOwnership> ownership;
 
     Blobs(
-            BlobStorage vault,
+            BlobStorage storage,
             Optional<BlobOwnership> ownership,
             BlobReaders readers,
             DiskSpace space,
@@ -64,7 +64,7 @@ public final class Blobs {
             Optional<ByteSize> roomForOpen) {
         this.ownership = ownership;
         this.space = space;
-        this.vault = vault;
+        this.storage = storage;
         this.readers = readers;
         this.incoming = incoming;
         this.locks = locks;
@@ -82,7 +82,7 @@ public final class Blobs {
 
     public BlobIntake intake() {
         return new BlobIntake(
-                vault,
+                storage,
                 space,
                 () -> new ScratchFolder(incoming, locks),
                 () -> ownership.ifPresent(BlobOwnership::noteWrite));
@@ -94,12 +94,12 @@ public final class Blobs {
      * @throws IOException if they are missing
      */
     public InputStream inspect(String sha256) throws IOException {
-        return vault.inspect(sha256);
+        return storage.inspect(sha256);
     }
 
     /** Where a blob lies, for people. */
     public String place(String sha256) {
-        return vault.place(sha256);
+        return storage.place(sha256);
     }
 
     /**
@@ -111,13 +111,13 @@ public final class Blobs {
     public SweepResult sweep(BiFunction<Handle, String, Set<String>> named) {
         ScratchFolder.sweep(incoming, locks);
         ownership.ifPresent(BlobOwnership::advance);
-        return vault.sweep(named);
+        return storage.sweep(named);
     }
 
     /** What a sweep would remove. It changes nothing. */
     public SweepResult measure(BiFunction<Handle, String, Set<String>> named) {
         ownership.ifPresent(BlobOwnership::require);
-        return vault.measure(named);
+        return storage.measure(named);
     }
 
     /** Why this database may remove no content, if so, and what to do about that. It is for the operator alone. */
@@ -132,11 +132,11 @@ public final class Blobs {
     }
 
     void check() {
-        vault.check();
+        storage.check();
     }
 
     void close() {
         ownership.ifPresent(BlobOwnership::close);
-        vault.close();
+        storage.close();
     }
 }

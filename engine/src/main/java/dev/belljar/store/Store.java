@@ -60,7 +60,7 @@ public final class Store implements AutoCloseable {
     private final Manner manner;
     private final boolean shared;
     private final Map<String, Semaphore> turns = new ConcurrentHashMap<>();
-    private final HealthProbe pulse = new HealthProbe(this::probe);
+    private final HealthProbe healthProbe = new HealthProbe(this::probe);
     private final RemedyText advice;
     private final DiskSpace space;
     private @Nullable HeldLock use;
@@ -138,7 +138,7 @@ public final class Store implements AutoCloseable {
 
     public void check(Duration patience) {
         if (shared || isInBucket()) {
-            pulse.check(patience);
+            healthProbe.check(patience);
         }
         if (blobs != null) {
             space.check();
@@ -334,8 +334,8 @@ public final class Store implements AutoCloseable {
         });
     }
 
-    List<String> whereabouts(Handle handle) {
-        return database().whereabouts(handle);
+    List<String> identity(Handle handle) {
+        return database().identity(handle);
     }
 
     RemedyText advice() {

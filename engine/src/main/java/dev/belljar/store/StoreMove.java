@@ -177,7 +177,7 @@ public final class StoreMove implements AutoCloseable {
 
     /** The same when a move is repeated, and another for each copy of the database. */
     private String idInBucket(BlobLocation.Row home) {
-        String place = source.read(source::whereabouts).getFirst();
+        String place = source.read(source::identity).getFirst();
         return UUID.nameUUIDFromBytes((home.id() + place).getBytes(UTF_8)).toString();
     }
 

@@ -58,9 +58,9 @@ public final class Backup {
         // The snapshot, its copy in the archive, and SQLite's side files. Later, its errors would blame the wrong disk.
         Disk.requireRoom(target.folder(), 2 * data.database().toFile().length() + SIDE_FILES);
         try (var _ = data.use();
-                var workshop = StagingFolder.in(target.folder())) {
-            var file = workshop.folder().resolve("archive");
-            var snapshot = new DataDirectory(workshop.folder());
+                var stagingFolder = StagingFolder.in(target.folder())) {
+            var file = stagingFolder.folder().resolve("archive");
+            var snapshot = new DataDirectory(stagingFolder.folder());
             long bytes;
             boolean hasKey;
             boolean pagesAreSound;

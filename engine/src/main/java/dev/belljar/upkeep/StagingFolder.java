@@ -21,13 +21,13 @@ record StagingFolder(Path folder, HeldLock lock) implements AutoCloseable {
     static StagingFolder in(Path parent) throws IOException {
         var own = Files.createTempDirectory(parent, PREFIX, Disk.PRIVATE_FOLDER);
         var lock = new FileLocks(own.resolve(LOCK)).tryLock(0).orElseThrow(() -> new IOException("its lock is taken"));
-        var workshop = new StagingFolder(own.resolve(WORK), lock);
+        var stagingFolder = new StagingFolder(own.resolve(WORK), lock);
         try {
-            Files.createDirectory(workshop.folder(), Disk.PRIVATE_FOLDER);
+            Files.createDirectory(stagingFolder.folder(), Disk.PRIVATE_FOLDER);
             sweep(parent, own);
-            return workshop;
+            return stagingFolder;
         } catch (IOException | RuntimeException e) {
-            workshop.close();
+            stagingFolder.close();
             throw e;
         }
     }

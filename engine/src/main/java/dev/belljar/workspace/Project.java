@@ -50,7 +50,7 @@ import org.jdbi.v3.core.Handle;
  */
 public final class Project {
     private final String name;
-    private final CommitHook<Modification> rider;
+    private final CommitHook<Modification> hook;
     private final Store store;
     private final ProjectHome home;
     private final ProjectLimits limits;
@@ -65,7 +65,7 @@ public final class Project {
             Pruning pruning,
             OpenFileShares shares,
             Runnable flushRuns,
-            CommitHook<Modification> rider) {
+            CommitHook<Modification> hook) {
         this.name = name;
         this.store = committer.store();
         this.home = committer.home();
@@ -74,7 +74,7 @@ public final class Project {
         this.shares = shares;
         this.committer = committer;
         this.flushRuns = flushRuns;
-        this.rider = rider;
+        this.hook = hook;
     }
 
     /** The same project, with rows to write beside each change that is no run's. */
@@ -349,7 +349,7 @@ public final class Project {
                     } else {
                         log.noteUndo(id);
                     }
-                    rider.write(handle, new ReplayResult(isRedo, id, made, List.of()));
+                    hook.write(handle, new ReplayResult(isRedo, id, made, List.of()));
                 });
                 return made;
             });
@@ -369,7 +369,7 @@ public final class Project {
                         throw obstacle.refusal(path);
                     });
             var made = commit.put(path, node, Optional.empty());
-            commit.afterWriting(handle -> rider.write(handle, new WriteResult(made, List.of())));
+            commit.afterWriting(handle -> hook.write(handle, new WriteResult(made, List.of())));
             return made;
         });
         return new WriteResult(file, warnings.sentences());

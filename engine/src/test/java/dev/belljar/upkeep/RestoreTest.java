@@ -207,7 +207,7 @@ class RestoreTest {
                 "CREATE TABLE migrations (version INTEGER NOT NULL PRIMARY KEY)",
                 "INSERT INTO migrations VALUES (1), (2)",
                 "ATTACH '" + site.data.resolve("belljar.db") + "' AS now",
-                "INSERT INTO projects SELECT * FROM now.projects",
+                "INSERT INTO projects SELECT id, account, user_id, name, folder FROM now.projects",
                 "INSERT INTO versions SELECT project, path, version, sha256, size, FALSE, created_at, run_id, account,"
                         + " missed_folder FROM now.versions",
                 "INSERT INTO files SELECT project, path, version, sha256, size, FALSE, created_at, NULL FROM now.files",

@@ -7,7 +7,7 @@ final class Demand {
     private final int least;
     private int wanted;
 
-    /** The fewest that were left on the shelf in this period. */
+    /** The fewest that were left ready in this period. */
     private int unused;
 
     Demand(int least) {

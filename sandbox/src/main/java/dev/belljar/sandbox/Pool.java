@@ -50,12 +50,12 @@ public final class Pool implements AutoCloseable {
         }
     }
 
-    private static final class Shelf {
+    private static final class ReadyQueue {
         final Deque<Sandbox> ready = new ArrayDeque<>();
         final Demand demand;
         boolean filling;
 
-        Shelf(int size) {
+        ReadyQueue(int size) {
             demand = new Demand(size);
         }
     }
@@ -63,7 +63,7 @@ public final class Pool implements AutoCloseable {
     private final Backend backend;
     private final int size;
     private final Duration period;
-    private final Map<Profile, Shelf> shelves = new HashMap<>();
+    private final Map<Profile, ReadyQueue> queues = new HashMap<>();
     /** Rises at each {@link #discard}, which so covers the sandboxes that are still starting. */
     private int generation;
 
@@ -112,35 +112,35 @@ public final class Pool implements AutoCloseable {
         fill(wanted.withPreload(backend.preload(wanted)));
     }
 
-    /** Begins to fill the profile's shelf. After a failure it stays as it is until the next call. */
+    /** Begins to fill the profile's queue. After a failure it stays as it is until the next call. */
     public synchronized void fill(Profile profile) {
         if (closed) {
             return;
         }
-        var shelf = shelves.computeIfAbsent(profile, _ -> new Shelf(size));
-        if (!shelf.filling && shelf.ready.size() < shelf.demand.wanted()) {
-            shelf.filling = true;
+        var queue = queues.computeIfAbsent(profile, _ -> new ReadyQueue(size));
+        if (!queue.filling && queue.ready.size() < queue.demand.wanted()) {
+            queue.filling = true;
             int startedIn = generation;
-            Threads.BLOCKING.execute(() -> addOne(profile, shelf, startedIn));
+            Threads.BLOCKING.execute(() -> addOne(profile, queue, startedIn));
         }
     }
 
-    /** Begins to fill every shelf that has been used. */
+    /** Begins to fill every queue that has been used. */
     public synchronized void refill() {
-        List.copyOf(shelves.keySet()).forEach(this::fill);
+        List.copyOf(queues.keySet()).forEach(this::fill);
     }
 
     /** Whether a ready sandbox has died, as they do with their template or their engine. */
     public synchronized boolean hasDead() {
-        return shelves.values().stream().flatMap(shelf -> shelf.ready.stream()).anyMatch(sandbox -> !sandbox.isAlive());
+        return queues.values().stream().flatMap(queue -> queue.ready.stream()).anyMatch(sandbox -> !sandbox.isAlive());
     }
 
     /** Removes all ready sandboxes. What killed one may be killing the others, which look alive until it is done. */
     public synchronized void discard() {
         generation++;
-        for (var shelf : shelves.values()) {
-            shelf.ready.forEach(sandbox -> Threads.BLOCKING.execute(sandbox::close));
-            shelf.ready.clear();
+        for (var queue : queues.values()) {
+            queue.ready.forEach(sandbox -> Threads.BLOCKING.execute(sandbox::close));
+            queue.ready.clear();
         }
     }
 
@@ -148,12 +148,12 @@ public final class Pool implements AutoCloseable {
     public synchronized void close() {
         closed = true;
         discard();
-        shelves.clear();
+        queues.clear();
     }
 
     private synchronized void fillSoon(Profile profile, Duration delay) {
-        var shelf = shelves.get(profile);
-        if (shelf == null || shelf.ready.isEmpty()) {
+        var queue = queues.get(profile);
+        if (queue == null || queue.ready.isEmpty()) {
             fill(profile);
         } else {
             var _ = Threads.TIMER.schedule(() -> fill(profile), delay.toNanos(), TimeUnit.NANOSECONDS);
@@ -161,60 +161,60 @@ public final class Pool implements AutoCloseable {
     }
 
     private synchronized @Nullable Sandbox poll(Profile profile, boolean leaveOne) {
-        var shelf = shelves.get(profile);
-        if (shelf == null || (leaveOne && shelf.ready.size() == 1)) {
+        var queue = queues.get(profile);
+        if (queue == null || (leaveOne && queue.ready.size() == 1)) {
             return null;
         }
-        var sandbox = shelf.ready.poll();
+        var sandbox = queue.ready.poll();
         if (sandbox != null) {
-            shelf.demand.served(shelf.ready.size());
+            queue.demand.served(queue.ready.size());
         } else {
-            boolean wasRaised = shelf.demand.isRaised();
-            shelf.demand.missed();
+            boolean wasRaised = queue.demand.isRaised();
+            queue.demand.missed();
             if (!wasRaised) {
-                reviewLater(shelf);
+                reviewLater(queue);
             }
         }
         return sandbox;
     }
 
-    /** No timer runs for a shelf that is at its least. */
-    private void reviewLater(Shelf shelf) {
-        if (shelf.demand.isRaised() && !closed) {
-            var _ = Threads.TIMER.schedule(() -> review(shelf), period.toNanos(), TimeUnit.NANOSECONDS);
+    /** No timer runs for a queue that is at its least. */
+    private void reviewLater(ReadyQueue queue) {
+        if (queue.demand.isRaised() && !closed) {
+            var _ = Threads.TIMER.schedule(() -> review(queue), period.toNanos(), TimeUnit.NANOSECONDS);
         }
     }
 
-    private synchronized void review(Shelf shelf) {
-        shelf.demand.endPeriod();
-        while (shelf.ready.size() > shelf.demand.wanted()) {
-            Threads.BLOCKING.execute(shelf.ready.remove()::close);
+    private synchronized void review(ReadyQueue queue) {
+        queue.demand.endPeriod();
+        while (queue.ready.size() > queue.demand.wanted()) {
+            Threads.BLOCKING.execute(queue.ready.remove()::close);
         }
-        reviewLater(shelf);
+        reviewLater(queue);
     }
 
     /** Spare sandboxes must not take the memory for want of which calls are refused. */
-    private boolean hasRoom(Shelf shelf) {
+    private boolean hasRoom(ReadyQueue queue) {
         synchronized (this) {
-            if (shelf.ready.size() < size) {
+            if (queue.ready.size() < size) {
                 return true;
             }
         }
         return !backend.usesMoreMemoryThan(backend.totalMemory().bytes() / 4 * 3);
     }
 
-    private void addOne(Profile profile, Shelf shelf, int startedIn) {
+    private void addOne(Profile profile, ReadyQueue queue, int startedIn) {
         Sandbox sandbox = null;
         try {
-            sandbox = hasRoom(shelf) ? Sandbox.start(backend, profile) : null;
+            sandbox = hasRoom(queue) ? Sandbox.start(backend, profile) : null;
         } catch (IOException | RuntimeException e) {
             // The next call starts its own sandbox, and meets the cause if it is still there.
             LOG.debug("No {} sandbox could be made ready", profile.language().wireName(), e);
         }
         synchronized (this) {
-            shelf.filling = false;
-            if (sandbox != null && startedIn == generation && shelf.ready.size() < shelf.demand.wanted()) {
-                shelf.ready.add(sandbox);
+            queue.filling = false;
+            if (sandbox != null && startedIn == generation && queue.ready.size() < queue.demand.wanted()) {
+                queue.ready.add(sandbox);
                 fill(profile);
                 return;
             }

@@ -22,7 +22,7 @@ public sealed interface Database extends AutoCloseable permits Sqlite, Postgres 
     <T> T writeAside(Function<Handle, T> work);
 
     /** Its {@link DatabaseIdentity}. */
-    List<String> whereabouts(Handle handle);
+    List<String> identity(Handle handle);
 
     /** How many migrations it has had. */
     int format();

@@ -167,7 +167,7 @@ public final class Postgres implements Database {
     }
 
     @Override
-    public List<String> whereabouts(Handle handle) {
+    public List<String> identity(Handle handle) {
         return DatabaseIdentity.ofPostgres(handle, address);
     }
 

@@ -108,7 +108,7 @@ public final class Sqlite implements Database {
     }
 
     @Override
-    public List<String> whereabouts(Handle handle) {
+    public List<String> identity(Handle handle) {
         return DatabaseIdentity.ofFile(file);
     }
 

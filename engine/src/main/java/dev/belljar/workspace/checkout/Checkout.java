@@ -172,19 +172,19 @@ public final class Checkout implements AutoCloseable {
     }
 
     /**
-     * Makes the run's changes versions, which the rider must record it with. If there are none, it is not called. If the
+     * Makes the run's changes versions, which the hook must record it with. If there are none, it is not called. If the
      * project no longer has what they were made on, they are set aside.
      *
      * @param canRepeat if so, and only other calls were in the way, this throws {@link Overtaken}
      */
-    public List<ChangedFile> commit(String runId, BooleanSupplier canRepeat, CommitHook<List<ChangedFile>> rider) {
+    public List<ChangedFile> commit(String runId, BooleanSupplier canRepeat, CommitHook<List<ChangedFile>> hook) {
         changes.mergeSideFiles(snapshots, home);
         if (changes.isEmpty()) {
             changes.settle(true);
             return List.of();
         }
         committed = blobs.reading();
-        return store(runId, rider, commit -> {
+        return store(runId, hook, commit -> {
             if (hasStashed && !changes.edited().stream().allMatch(GitView::holds)) {
                 // Else the user's uncommitted work would leave the folder, and no later pop could bring it back.
                 setAside(commit, runId, "The run left work in git's stash, which ends with the call");
@@ -203,17 +203,17 @@ public final class Checkout implements AutoCloseable {
     }
 
     /**
-     * Stores the run's changes for run_redo. The rider is called only if there are any.
+     * Stores the run's changes for run_redo. The hook is called only if there are any.
      *
      * @param why the start of a sentence
      */
-    public void setAside(String runId, String why, CommitHook<List<ChangedFile>> rider) {
+    public void setAside(String runId, String why, CommitHook<List<ChangedFile>> hook) {
         changes.mergeSideFiles(snapshots, home);
         if (changes.edited().isEmpty()) {
             discard();
             return;
         }
-        var _ = store(runId, rider, commit -> {
+        var _ = store(runId, hook, commit -> {
             setAside(commit, runId, why);
             return List.of();
         });
@@ -269,11 +269,11 @@ public final class Checkout implements AutoCloseable {
     }
 
     private List<ChangedFile> store(
-            String runId, CommitHook<List<ChangedFile>> rider, Function<Commit, List<ChangedFile>> decide) {
+            String runId, CommitHook<List<ChangedFile>> hook, Function<Commit, List<ChangedFile>> decide) {
         var files = committer.commit(changes.paths(), changes.removed(), intake, warnings, commit -> {
             var made = decide.apply(commit);
             commit.afterWriting(handle -> {
-                rider.write(handle, made);
+                hook.write(handle, made);
                 commit.history().runs().noteCommit(runId);
             });
             return made;

@@ -43,7 +43,7 @@ public final class Commit {
     private final Map<ProjectPath, PendingWrite> pending = new HashMap<>();
     private final Warnings warnings;
     private Set<ProjectPath> removing = Set.of();
-    private Consumer<Handle> rider = _ -> {};
+    private Consumer<Handle> hook = _ -> {};
 
     /** @param found what a real folder has at and above each of the paths; else nothing */
     public Commit(
@@ -237,7 +237,7 @@ public final class Commit {
 
     /** It comes after the quota's check, and before any content is moved. */
     public void afterWriting(Consumer<Handle> more) {
-        rider = more;
+        hook = more;
     }
 
     List<PendingWrite> pending() {
@@ -257,7 +257,7 @@ public final class Commit {
         if (!pending.isEmpty()) {
             var _ = PendingWrite.record(history, pending());
         }
-        rider.accept(history.handle());
+        hook.accept(history.handle());
         intake.publish(history.handle(), blobs);
     }
 

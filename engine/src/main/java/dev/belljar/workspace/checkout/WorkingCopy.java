@@ -51,7 +51,7 @@ public final class WorkingCopy {
     /** @param stamp that of a real folder's file when it had this content */
     private record Entry(Node node, Optional<Long> stamp) {}
 
-    final SyncPoint bookmark = new SyncPoint();
+    final SyncPoint syncPoint = new SyncPoint();
 
     private final Use use;
     private final Map<ProjectPath, Entry> entries = new HashMap<>();

@@ -114,7 +114,7 @@ final class WorkingCopySync {
     private void choose(FileTree tree, PathSelection selection) {
         var doubtful = copy.beginUpdate();
         var changed = copy.isLasting() && selection.isAll()
-                ? tree.changedSince(copy.bookmark, copy.hidden())
+                ? tree.changedSince(copy.syncPoint, copy.hidden())
                 : Optional.<Set<ProjectPath>>empty();
         if (doubtful.isPresent() && changed.isPresent() && chooseAmong(tree, doubtful.get(), changed.get())) {
             return;

@@ -66,9 +66,9 @@ final class FolderTree implements FileTree {
     }
 
     @Override
-    public Optional<Set<ProjectPath>> changedSince(SyncPoint bookmark, Set<ProjectPath> passedOver) {
-        var stored = visit.read(bookmark::advance);
-        var outside = bookmark.scan.changes(
+    public Optional<Set<ProjectPath>> changedSince(SyncPoint syncPoint, Set<ProjectPath> passedOver) {
+        var stored = visit.read(syncPoint::advance);
+        var outside = syncPoint.scan.changes(
                 folder, path -> !passedOver.contains(path) && !rules.hidesFromRuns(path), 2 * namesInOneFolder);
         outside.ifPresent(paths -> stored.ifPresent(paths::addAll));
         return outside.filter(_ -> stored.isPresent());

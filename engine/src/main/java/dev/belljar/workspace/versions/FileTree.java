@@ -36,5 +36,5 @@ public interface FileTree {
      *
      * @param passedOver folders whose content is of no interest
      */
-    Optional<Set<ProjectPath>> changedSince(SyncPoint bookmark, Set<ProjectPath> passedOver);
+    Optional<Set<ProjectPath>> changedSince(SyncPoint syncPoint, Set<ProjectPath> passedOver);
 }

@@ -50,8 +50,8 @@ public record StoredHome(Store store, ProjectKey key) implements ProjectHome, Pr
         }
 
         @Override
-        public Optional<Set<ProjectPath>> changedSince(SyncPoint bookmark, Set<ProjectPath> passedOver) {
-            return bookmark.advance(history);
+        public Optional<Set<ProjectPath>> changedSince(SyncPoint syncPoint, Set<ProjectPath> passedOver) {
+            return syncPoint.advance(history);
         }
     }
 

@@ -45,7 +45,7 @@ final class DockerBackend implements Backend {
     private static final Duration SWEEP_PAUSE = Duration.ofSeconds(2);
 
     private final Engine engine;
-    private final EngineCapabilities abilities;
+    private final EngineCapabilities capabilities;
     private final Image image;
     private final ByteSize totalMemory;
     private final MemoryWatch memory;
@@ -67,12 +67,12 @@ final class DockerBackend implements Backend {
 
     private volatile boolean closed;
 
-    DockerBackend(EngineCapabilities abilities, Image image, ByteSize totalMemory) {
-        this.engine = abilities.engine();
-        this.abilities = abilities;
+    DockerBackend(EngineCapabilities capabilities, Image image, ByteSize totalMemory) {
+        this.engine = capabilities.engine();
+        this.capabilities = capabilities;
         this.image = image;
         this.totalMemory = totalMemory;
-        this.memory = new MemoryWatch(abilities.within(totalMemory));
+        this.memory = new MemoryWatch(capabilities.within(totalMemory));
     }
 
     @Override
@@ -93,7 +93,7 @@ final class DockerBackend implements Backend {
     @Override
     public List<Protection> protections() {
         var known = dropped.get();
-        return abilities.protections(known == null ? EnumSet.allOf(EngineLimit.class) : known, totalMemory);
+        return capabilities.protections(known == null ? EnumSet.allOf(EngineLimit.class) : known, totalMemory);
     }
 
     @Override
@@ -113,7 +113,7 @@ final class DockerBackend implements Backend {
 
     @Override
     public ByteSize totalMemory() {
-        return abilities.within(totalMemory);
+        return capabilities.within(totalMemory);
     }
 
     @Override
@@ -170,7 +170,7 @@ final class DockerBackend implements Backend {
 
     private Guest launch(Image.Local local, Limits limits) throws IOException {
         var container = new Container(engine, prefix + count.incrementAndGet());
-        var request = new ContainerSpec(abilities.runtime(), owner, engine.isPodman()).request(local, limits);
+        var request = new ContainerSpec(capabilities.runtime(), owner, engine.isPodman()).request(local, limits);
         DockerGuest guest = null;
         names.add(container.name());
         try {
@@ -202,10 +202,10 @@ final class DockerBackend implements Backend {
 
     private void verify(JsonNode asked, JsonNode stored) {
         if (asked.has("Runtime") && !asked.path("Runtime").equals(stored.path("Runtime"))) {
-            throw abilities.noRuntime("it ignores the choice");
+            throw capabilities.noRuntime("it ignores the choice");
         }
         var lacking =
-                abilities.ignoresCgroups() ? EnumSet.allOf(EngineLimit.class) : EngineLimit.dropped(asked, stored);
+                capabilities.ignoresCgroups() ? EnumSet.allOf(EngineLimit.class) : EngineLimit.dropped(asked, stored);
         var told = dropped.compareAndExchange(null, lacking);
         for (var limit : lacking) {
             if (told != null && !told.contains(limit)) {
@@ -226,7 +226,7 @@ final class DockerBackend implements Backend {
                     "Add Python to the image, or name one that has it with --image.");
         }
         if (NO_RUNTIME.matcher(refusal).find()) {
-            throw abilities.noRuntime(refusal);
+            throw capabilities.noRuntime(refusal);
         }
     }
 

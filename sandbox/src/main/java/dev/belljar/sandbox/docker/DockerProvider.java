@@ -31,13 +31,13 @@ public record DockerProvider(
         String reference = image.orElse(DEFAULT_IMAGE);
         Runnable undo = engine::close;
         try {
-            var abilities = new EngineCapabilities(engine, engine.get("/info"), runtime);
-            abilities.requireRuntime();
+            var capabilities = new EngineCapabilities(engine, engine.get("/info"), runtime);
+            capabilities.requireRuntime();
             String built = BuiltReference.of(image.orElse(TOOLBOX));
             if (image.equals(Optional.of(TOOLBOX)) || isThere(engine, built)) {
                 reference = built;
             }
-            var backend = new DockerBackend(abilities, new Image(engine, reference, progress), totalMemory);
+            var backend = new DockerBackend(capabilities, new Image(engine, reference, progress), totalMemory);
             undo = backend::close;
             backend.sweep();
             trial.run(backend);
