@@ -30,7 +30,8 @@ def confine(setup: Message, host: int, forked: bool, alone: bool) -> None:
             _enter_own_user_namespace()
         kernel.empty_the_bounding_set()
     kernel.clear_capabilities()
-    if "mount" not in setup["duties"] and os.access("/mnt", os.W_OK):  # See ContainerSpec.java.
+    # The one page of ContainerSpec.java. Any larger /mnt stays writable, so that the self-check refuses it.
+    if "mount" not in setup["duties"] and os.access("/mnt", os.W_OK) and os.statvfs("/mnt").f_blocks == 1:
         os.symlink(setup["workdir"], "/mnt/data")
         os.chmod("/mnt", 0o555)
     _reset_inherited_state()
