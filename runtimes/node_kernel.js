@@ -108,7 +108,7 @@
     return new Promise((resolve, reject) => {
       const request = { expression, replMode: true, awaitPromise: true, objectGroup: "cell" };
       const start = () =>
-        session.post("Runtime.evaluate", request, (failure, answer) => {
+        session.post("Runtime.evaluate", request, (failure, /** @type {any} */ answer) => {
           if (failure) reject(new Error("The cell was interrupted"));
           else if (answer.exceptionDetails) reject(valueOf(answer.exceptionDetails.exception ?? answer.result));
           else resolve(valueOf(answer.result));

@@ -91,7 +91,7 @@ final class E2bExchange {
         try {
             return URLDecoder.decode(encoded, UTF_8);
         } catch (IllegalArgumentException e) {
-            throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "The URL has a malformed % escape.", e);
+            throw new BelljarException(ErrorCode.INVALID_ARGUMENT, "The URL has a malformed percent escape.", e);
         }
     }
 

@@ -56,7 +56,6 @@ public final class LastingSandboxes implements AutoCloseable {
 
     private final Runner runner;
     private final Projects projects;
-    private final Store store;
     private final SandboxArchives archives;
     private final SandboxLimits limits;
     private final Predicate<String> isBuiltImage;
@@ -78,7 +77,6 @@ public final class LastingSandboxes implements AutoCloseable {
             Predicate<String> isBuiltImage) {
         this.runner = runner;
         this.projects = projects;
-        this.store = store;
         this.archives = projects.archives();
         this.limits = limits;
         this.isBuiltImage = isBuiltImage;
@@ -124,7 +122,11 @@ public final class LastingSandboxes implements AutoCloseable {
         };
     }
 
-    /** @param requestKey if it is not empty, a repeat with it gets the same sandbox for as long as that lasts */
+    /**
+     * Starts a sandbox.
+     *
+     * @param requestKey if it is not empty, a repeat with it gets the same sandbox for as long as that lasts
+     */
     public SandboxInfo create(Caller caller, SandboxSpec asked, String requestKey) {
         var timeout = limits.check(Duration.ofSeconds(asked.lifecycle().timeoutSeconds()));
         var snapshot = snapshots.find(caller, asked.template());

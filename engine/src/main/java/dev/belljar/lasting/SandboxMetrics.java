@@ -22,7 +22,11 @@ public final class SandboxMetrics {
     private static final Duration BUSY = Duration.ofMillis(50);
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
-    /** @param cpuPercent of its cores, since the sample before */
+    /**
+     * One measurement.
+     *
+     * @param cpuPercent of its cores, since the sample before
+     */
     public record Sample(Instant time, double cpuPercent, long memoryBytes, long diskBytes) {}
 
     private final LiveSandbox live;

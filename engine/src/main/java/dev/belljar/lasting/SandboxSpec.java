@@ -43,6 +43,8 @@ public record SandboxSpec(
     private static final int MAX_BYTES = 128 << 10;
 
     /**
+     * What happens at its deadline.
+     *
      * @param timeoutSeconds what it was first given
      * @param autoPause whether its deadline pauses it, and does not end it
      * @param keepsProcesses whether that pause does

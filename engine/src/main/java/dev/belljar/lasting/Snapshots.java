@@ -19,7 +19,11 @@ import org.jdbi.v3.core.result.ResultIterable;
 public final class Snapshots {
     private static final Pattern ID = Pattern.compile("[A-Za-z0-9][\\w./-]{0,127}:[\\w.-]{1,64}");
 
-    /** @param id a name, a colon and a tag */
+    /**
+     * One stored copy.
+     *
+     * @param id a name, a colon and a tag
+     */
     public record Snapshot(String id, String sandbox, SandboxSpec spec, String archive, Instant createdAt) {}
 
     private final Store store;

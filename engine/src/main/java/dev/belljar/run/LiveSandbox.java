@@ -56,6 +56,8 @@ public final class LiveSandbox implements AutoCloseable {
     private static final String BACKGROUND = "sandbox_background";
 
     /**
+     * What to start.
+     *
      * @param limits those of a project's sandbox
      * @param root how much it can write outside /work. Without that, only a project's sandbox's folders
      * @param image a built one, in place of the usual

@@ -50,7 +50,11 @@ public final class SandboxArchives {
         this.shares = shares;
     }
 
-    /** @param beside writes the row that names it, in the same transaction */
+    /**
+     * Stores an archive.
+     *
+     * @param beside writes the row that names it, in the same transaction
+     */
     public void write(Caller caller, String id, InputStream content, ByteSize most, Consumer<Handle> beside)
             throws IOException {
         var _ = project(caller, id, most)

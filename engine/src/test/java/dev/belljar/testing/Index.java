@@ -30,7 +30,11 @@ import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 
 /** A web server on loopback, which can be a Python index at /simple and an npm registry at /npm. */
 public final class Index implements AutoCloseable {
-    /** @param login its Authorization header, or nothing */
+    /**
+     * One request that it got.
+     *
+     * @param login its Authorization header, or nothing
+     */
     public record Asked(String method, String path, String login) {}
 
     public final List<Asked> asked = new CopyOnWriteArrayList<>();
@@ -93,7 +97,11 @@ public final class Index implements AutoCloseable {
         }
     }
 
-    /** @param files by path; one named entry_points.txt goes among its metadata */
+    /**
+     * Publishes a wheel.
+     *
+     * @param files by path; one named entry_points.txt goes among its metadata
+     */
     public void wheel(String name, String version, Map<String, String> files) throws IOException {
         String info = name + "-" + version + ".dist-info/";
         var all = new HashMap<String, String>();

@@ -32,6 +32,8 @@ public final class ModelText {
     private ModelText() {}
 
     /**
+     * A run as text.
+     *
      * @param files what became of the project's files
      * @param advice how to read output that was cut
      */

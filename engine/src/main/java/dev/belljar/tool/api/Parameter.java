@@ -63,7 +63,11 @@ public record Parameter<T>(
         return text(name, MAX_WORD, description, "Send less.");
     }
 
-    /** @param remedy what to do about a text over the limit */
+    /**
+     * A text of bounded size.
+     *
+     * @param remedy what to do about a text over the limit
+     */
     public static Parameter<String> text(String name, ByteSize limit, String description, String remedy) {
         return new Parameter<>(
                 name,
@@ -162,7 +166,11 @@ public record Parameter<T>(
         });
     }
 
-    /** @param shown the names in the schema; {@code named} is asked in lower case, and may know others */
+    /**
+     * One of a few names.
+     *
+     * @param shown the names in the schema; {@code named} is asked in lower case, and may know others
+     */
     public static <T> Parameter<T> choice(
             String name, List<String> shown, String description, Function<String, Optional<T>> named) {
         var schema = schema("string", description);

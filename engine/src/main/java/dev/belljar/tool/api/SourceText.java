@@ -10,7 +10,11 @@ public final class SourceText {
 
     private SourceText() {}
 
-    /** @param argument names the code in a refusal */
+    /**
+     * The code as it is to be run.
+     *
+     * @param argument names the code in a refusal
+     */
     public static String tidy(String argument, Language language, String code) {
         String bare = unfenced(argument, language, code.startsWith(BYTE_ORDER_MARK) ? code.substring(1) : code);
         // Python and Node read every line end by themselves.

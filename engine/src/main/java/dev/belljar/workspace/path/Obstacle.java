@@ -107,7 +107,11 @@ public record Obstacle(ErrorCode code, String reason, String details) {
         return new BelljarException(code, (path.quoted() + " cannot be used: " + reason + ". " + details).strip());
     }
 
-    /** @param outcome such as "was not stored" */
+    /**
+     * Says so among the warnings of a run.
+     *
+     * @param outcome such as "was not stored"
+     */
     public void warn(Warnings warnings, ProjectPath path, String outcome) {
         warnings.about(path, outcome + ": " + reason + ".", details);
     }

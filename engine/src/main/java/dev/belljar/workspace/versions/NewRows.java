@@ -87,7 +87,11 @@ public final class NewRows {
         }
     }
 
-    /** @param base the {@link Node#identity} of what the run had at the path */
+    /**
+     * Keeps a change for run_redo.
+     *
+     * @param base the {@link Node#identity} of what the run had at the path
+     */
     public void setAside(ProjectPath path, Optional<Node> node, String base, String runId) {
         rows.add(new Row(beside(path, node, runId), Optional.of(runId), base, null, false));
     }

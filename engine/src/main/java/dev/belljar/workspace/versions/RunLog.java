@@ -43,7 +43,11 @@ public record RunLog(Handle handle, ProjectKey key) {
         }
     }
 
-    /** @param base the {@link Node#identity} of what the change was made on */
+    /**
+     * A change that was set aside.
+     *
+     * @param base the {@link Node#identity} of what the change was made on
+     */
     public record Aside(ProjectPath path, Optional<Node> node, String base) {
         /** Such a change has no content of its own. */
         public boolean isOfModeAlone() {

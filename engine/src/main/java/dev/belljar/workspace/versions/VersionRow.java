@@ -17,6 +17,8 @@ import org.jdbi.v3.core.statement.PreparedBatch;
 import org.jdbi.v3.core.statement.StatementContext;
 
 /**
+ * One version of a path.
+ *
  * @param node empty where it marks a removal
  * @param folder the mode of the folder that is there, or whose removal it marks
  * @param sandboxOnly whether it is in a real folder's {@code SandboxOnlyLayer}
