@@ -118,17 +118,21 @@ def read(path: str, first: int | None = None, last: int | None = None) -> None:
 
 
 def write(path: str, metadata: dict[str, str]) -> None:
-    """It answers once it can take the content, and again when it has all of it."""
+    """It answers once it can take the content, and again when that is written. No file changes until all has come."""
     if os.path.isdir(path):
         raise Refusal("invalid_argument", f"path '{path}' is a directory")
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
     except FileExistsError:
         raise Refusal("invalid_argument", f"'{os.path.dirname(path)}' is not a directory") from None
-    target = _open_anew(path)
     say({})
-    while chunk := os.read(0, CHUNK):
-        write_all(target, chunk)
+    held, size = _receive(path)
+    target = _open_anew(path)
+    # From the end, so that it is never in memory twice.
+    for start in reversed(range(0, size, CHUNK)):
+        os.lseek(target, start, os.SEEK_SET)
+        write_all(target, os.pread(held, CHUNK, start))
+        os.ftruncate(held, start)
     for name in _metadata(path):
         os.removexattr(target, METADATA + name)
     for name, value in metadata.items():
@@ -140,6 +144,18 @@ def write(path: str, metadata: dict[str, str]) -> None:
 def space(folders: list[str]) -> None:
     rooms = [os.statvfs(folder) for folder in folders]
     say({"used": sum((room.f_blocks - room.f_bfree) * room.f_frsize for room in rooms)})
+
+
+def _receive(path: str) -> tuple[int, int]:
+    """In memory, as the file itself will be, where no watcher sees it. It must fit beside what it replaces."""
+    room = os.statvfs(path if os.path.exists(path) else os.path.dirname(path))
+    held, size = os.memfd_create("upload"), 0
+    while chunk := os.read(0, CHUNK):
+        size += len(chunk)
+        if room.f_blocks and size > room.f_bavail * room.f_frsize:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        write_all(held, chunk)
+    return held, size
 
 
 def _open_anew(path: str) -> int:

@@ -131,6 +131,7 @@ module.exports = (rig) => {
     await page.getByRole("row", { name: made.id }).waitFor();
     assert.equal(await page.locator("tbody tr").count(), 1);
     await press(page, `Revoke ${made.id}`);
+    await sees(page, "its sandboxes answer to their own tokens");
     await press(page, "Revoke the key");
     await sees(page, `Revoked ${made.id}`);
     assert.equal((await rig.request(secret, "whoami")).status, 401);

@@ -213,13 +213,29 @@ module.exports = (rig) => {
     await follow(page, "Sessions");
     await press(page, "Close default of ann");
     await press(page, "Close the session");
-    await sees(page, "No open sessions");
+    await sees(page, "No open Python sessions");
 
     await actAs(page, "mistyped");
     await page.getByRole("dialog").getByText("There is no account mistyped").waitFor();
     await visit(page, "playground?account=mistyped");
     await sees(page, "There is no account mistyped");
     assert.equal(await page.getByRole("button", { name: "Run", exact: true }).count(), 0);
+  });
+
+  it("an account's sandboxes include its users', and Resume says that the deadline will kill one", async () => {
+    const { key } = await rig.newKey();
+    const ann = { "Belljar-User": "ann" };
+    const { sandboxID: id } = await rig.post(key, "../v2/sandboxes", {}, ann);
+    await rig.request(key, `../sandboxes/${id}/pause`, { method: "POST", headers: ann });
+    const page = await rig.signIn(key);
+    await visit(page, "sandboxes?user=bob");
+    await sees(page, "No sandboxes of the user bob");
+    await visit(page, "sandboxes?user=");
+    await page.getByRole("row", { name: "user ann Paused" }).getByRole("link").click();
+    await press(page, "Resume");
+    await sees(page, "its own files are lost, unless it has been paused again");
+    await press(page, "Resume the sandbox");
+    await sees(page, "Is killed at");
   });
 
   it("an undone run says so after a reload, and is redone; its dialog counts past the listed files", async () => {

@@ -351,6 +351,6 @@ module.exports = (rig) => {
     await run(page, "%close");
     await sees(page, "The session is closed.");
     await visit(page, "sessions");
-    await sees(page, "No open sessions");
+    await sees(page, "No open Python sessions");
   });
 };

@@ -223,6 +223,8 @@ class Files(Case):
             files.remove("/work/new")
         self.assertEqual((files.exists("/work/new"), files.exists("d")), (False, False))
         self.assertRaises(NotFoundException, files.rename, "d", "e")
+        self.assertRaises(InvalidArgumentException, files.remove, "")
+        self.assertRaises(InvalidArgumentException, files.rename, "", "/tmp/home")
         self.assertRaises(NotFoundException, files.list, "d")
         self.assertRaises(InvalidArgumentException, files.read, "pipe")
 

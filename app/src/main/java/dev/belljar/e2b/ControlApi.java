@@ -151,7 +151,11 @@ final class ControlApi {
                 && template.map(info.spec().template()::equals).orElse(true)
                 && !info.startedAt().isBefore(since);
         var query = new SandboxRegistry.Query(
-                wanted, call.query("order").orElse("").equals("asc"), cursor(call), limit(call) + 1);
+                wanted,
+                call.query("belljarUsers").equals(Optional.of("all")),
+                call.query("order").orElse("").equals("asc"),
+                cursor(call),
+                limit(call) + 1);
         page(call, sandboxes.registry().list(caller, query), SandboxInfo::startedAt, shapes::listed);
     }
 

@@ -10,6 +10,7 @@ import dev.belljar.core.ErrorCode;
 import dev.belljar.core.Json;
 import dev.belljar.lasting.Helper;
 import dev.belljar.lasting.LastingSandbox;
+import dev.belljar.lasting.User;
 import java.io.IOException;
 import java.time.Duration;
 
@@ -28,15 +29,13 @@ record FilesystemService(LastingSandbox sandbox, E2bExchange call) {
             case "ListDir" ->
                 read("list", request.put("depth", asked.count("depth").orElse(1)));
             case "MakeDir" -> change("make_folder", request);
-            case "Remove" -> change("remove", request);
+            case "Remove" -> change("remove", request.put("path", given(asked, "path", user)));
             case "Move" ->
                 change(
                         "move",
                         Json.object()
-                                .put("source", user.resolve(asked.text("source").orElse("")))
-                                .put(
-                                        "destination",
-                                        user.resolve(asked.text("destination").orElse(""))));
+                                .put("source", given(asked, "source", user))
+                                .put("destination", given(asked, "destination", user)));
             case "WatchDir" -> follow(watch(asked, request, false, call.cancellation()));
             case "CreateWatcher" ->
                 call.reply(
@@ -50,6 +49,12 @@ record FilesystemService(LastingSandbox sandbox, E2bExchange call) {
             }
             default -> throw call.noRoute();
         }
+    }
+
+    /** An empty one would stand for the whole home. */
+    private static String given(Fields asked, String name, User user) {
+        return user.resolve(
+                asked.text(name).filter(path -> !path.isEmpty()).orElseThrow(() -> Fields.wrong(name, "given")));
     }
 
     private void read(String operation, JsonNode request) throws IOException {

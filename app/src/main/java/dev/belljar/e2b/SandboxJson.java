@@ -89,6 +89,7 @@ record SandboxJson(SandboxLimits limits, String domain) {
                 .put("memoryMB", limits.memory(info.spec()).bytes() >> 20)
                 .put("diskSizeMB", limits.root().bytes() >> 20)
                 .put("state", state(info))
+                .put("belljarUser", info.caller().user().orElse(null))
                 .put("pausedRetentionSeconds", info.spec().lifecycle().retentionSeconds())
                 .put("expiresAt", info.expiresAt().map(Instant::toString).orElse(null))
                 .putPOJO("metadata", info.spec().metadata());

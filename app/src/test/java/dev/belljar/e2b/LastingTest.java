@@ -13,12 +13,15 @@ import dev.belljar.client.SandboxRequest;
 import dev.belljar.testing.Await;
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Server;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
@@ -78,6 +81,31 @@ class LastingTest {
                         .hasMessageContaining("max-file-size");
             }
             sandbox.write("/work/large", new byte[1]);
+        }
+    }
+
+    @Test
+    void anUploadThatIsCutOffOrDoesNotFitChangesNoFile() throws Exception {
+        var made = create(server);
+        try (var sandbox = client.sandboxes().connect(made.path("sandboxID").asText())) {
+            sandbox.write("a", "kept".getBytes(UTF_8));
+            for (String path : List.of("a", "new")) {
+                assertThatThrownBy(() -> sandbox.write(path, new byte[33 << 20]))
+                        .hasMessageContaining("No space");
+                try (var socket = new Socket(InetAddress.getLoopbackAddress(), server.port())) {
+                    String head = "POST /files?path=%s HTTP/1.1\r\nHost: 127.0.0.1\r\nE2b-Sandbox-Id: %s\r\n"
+                            + "X-Access-Token: %s\r\nContent-Length: 2000000\r\n\r\n";
+                    String token = made.path("envdAccessToken").asText();
+                    socket.getOutputStream()
+                            .write(head.formatted(path, sandbox.id(), token).getBytes(UTF_8));
+                    socket.getOutputStream().write(new byte[1_000_000]);
+                    socket.shutdownOutput();
+                    assertThat(socket.getInputStream().readAllBytes())
+                            .asString()
+                            .doesNotContain(" 200 ");
+                }
+                assertThat(sandbox.run("ls; head -c 9 a").stdout()).isEqualTo("a\nkept");
+            }
         }
     }
 
@@ -184,7 +212,9 @@ class LastingTest {
                         .as(route)
                         .isEqualTo(404);
             }
-            assertThat(send(server, "GET /v2/sandboxes", "", intruder).body()).isEqualToIgnoringWhitespace("[]");
+            assertThat(send(server, "GET /v2/sandboxes?belljarUsers=all", "", intruder)
+                            .body())
+                    .isEqualToIgnoringWhitespace("[]");
             assertThat(send(server, "GET /snapshots", "", intruder).body()).isEqualToIgnoringWhitespace("[]");
         }
 
@@ -315,7 +345,7 @@ class LastingTest {
             try (var second = Server.start(restored);
                     var after = clientOf(second)) {
                 assertWhole(after.sandboxes().connect(paused));
-                var copy = after.sandboxes().create(SandboxRequest.of("mine"));
+                var copy = after.sandboxes().create(SandboxRequest.of("mine").withTimeout(Duration.ofHours(2)));
                 assertWhole(copy);
                 assertThatThrownBy(() -> after.sandboxes().connect(running)).hasMessageContaining(running);
                 stopped = copy.id();
@@ -325,6 +355,8 @@ class LastingTest {
             try (var third = Server.start(restored);
                     var after = clientOf(third)) {
                 assertWhole(after.sandboxes().connect(stopped));
+                assertThat(after.sandboxes().list().getFirst().endsAt())
+                        .isAfter(Instant.now().plus(Duration.ofHours(1)));
             }
         }
     }

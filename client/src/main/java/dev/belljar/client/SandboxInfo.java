@@ -28,7 +28,7 @@ public final class SandboxInfo {
         return Instant.parse(json.path("startedAt").asText());
     }
 
-    /** Its deadline, or when it was paused. */
+    /** Its deadline, or when it was paused, unless the server paused it of its own accord. */
     public Instant endsAt() {
         return Instant.parse(json.path("endAt").asText());
     }

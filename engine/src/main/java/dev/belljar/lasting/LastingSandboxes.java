@@ -305,10 +305,9 @@ public final class LastingSandboxes implements AutoCloseable {
         var info = sandbox.info;
         if (info.paused()) {
             release(sandbox);
-        } else if (info.spec().lifecycle().autoPause()) {
-            pause(sandbox, false, info::pausedWith);
         } else {
-            pause(sandbox, false, archive -> info.pausedWith(archive, Optional.of(info.endsAt())));
+            boolean removedAtDeadline = !info.spec().lifecycle().autoPause();
+            pause(sandbox, false, archive -> info.interruptedWith(archive, removedAtDeadline));
         }
     }
 
@@ -446,7 +445,8 @@ public final class LastingSandboxes implements AutoCloseable {
         scheduleChores();
     }
 
-    private LastingSandbox resume(SandboxInfo info, Instant end, boolean withProcesses) {
+    private LastingSandbox resume(SandboxInfo info, Instant asked, boolean withProcesses) {
+        var end = Collections.max(List.of(asked, info.endsAt()));
         var warm = here.get(info.id());
         if (warm != null) {
             try {

@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
  * @param trafficToken opens its contexts and ports
  * @param owner see {@link Owners}. Empty where only its files are left
  * @param archive the id of the files of its last pause, or empty
+ * @param endsAt its deadline. A pause that was asked for, or that the deadline made, sets it to its own time
  * @param expiresAt when it is removed, if it is still paused
  */
 public record SandboxInfo(
@@ -69,14 +70,20 @@ public record SandboxInfo(
 
     /** Its retention begins now. */
     SandboxInfo pausedWith(String files) {
-        return pausedWith(
-                files,
-                Optional.ofNullable(spec.lifecycle().retentionSeconds())
-                        .map(seconds -> after(Duration.ofSeconds(seconds))));
+        return pausedWith(files, paused ? endsAt : after(Duration.ZERO), retention());
     }
 
-    SandboxInfo pausedWith(String files, Optional<Instant> expiry) {
-        var end = paused ? endsAt : after(Duration.ZERO);
+    /** By no wish of its caller's, so it keeps its deadline. */
+    SandboxInfo interruptedWith(String files, boolean removedAtDeadline) {
+        return pausedWith(files, endsAt, removedAtDeadline ? Optional.of(endsAt) : retention());
+    }
+
+    private Optional<Instant> retention() {
+        return Optional.ofNullable(spec.lifecycle().retentionSeconds())
+                .map(seconds -> after(Duration.ofSeconds(seconds)));
+    }
+
+    private SandboxInfo pausedWith(String files, Instant end, Optional<Instant> expiry) {
         return new SandboxInfo(id, caller, spec, token, trafficToken, true, owner, files, startedAt, end, expiry);
     }
 

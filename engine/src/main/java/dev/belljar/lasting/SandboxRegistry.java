@@ -16,8 +16,14 @@ import org.jdbi.v3.core.Handle;
 
 /** The rows of all sandboxes, as they are once those of dead owners and expired pauses have been dealt with. */
 public final class SandboxRegistry {
-    /** Which of a caller's sandboxes, and in what order. {@code after} is the start of the last one seen. */
-    public record Query(Predicate<SandboxInfo> wanted, boolean oldestFirst, Optional<Instant> after, int most) {}
+    /**
+     * Which of a caller's sandboxes, and in what order.
+     *
+     * @param withUsers whether an account's are to include those of its users
+     * @param after the start of the last one seen
+     */
+    public record Query(
+            Predicate<SandboxInfo> wanted, boolean withUsers, boolean oldestFirst, Optional<Instant> after, int most) {}
 
     private final Store store;
     private final SandboxArchives archives;
@@ -49,12 +55,11 @@ public final class SandboxRegistry {
         tidy();
         String rest = query.oldestFirst() ? "> ? ORDER BY started_us" : "< ? ORDER BY started_us DESC";
         long from = query.after().map(SandboxTable::micros).orElse(query.oldestFirst() ? 0 : Long.MAX_VALUE);
+        // Every user's id sorts after the account's own, which is empty.
+        String whose =
+                query.withUsers() && caller.user().isEmpty() ? "account = ? AND user_id >= ?" : SandboxTable.OF_CALLER;
         return store.read(handle -> new SandboxTable(handle)
-                .where(
-                        SandboxTable.OF_CALLER + " AND started_us " + rest,
-                        caller.account(),
-                        SandboxTable.user(caller),
-                        from)
+                .where(whose + " AND started_us " + rest, caller.account(), SandboxTable.user(caller), from)
                 .withStream(
                         rows -> rows.filter(query.wanted()).limit(query.most()).toList()));
     }
@@ -166,7 +171,7 @@ public final class SandboxRegistry {
             remove(handle, info);
             return Optional.empty();
         }
-        var left = info.paused() ? info : info.with(info.spec().recovered()).pausedWith(info.archive());
+        var left = info.paused() ? info : info.with(info.spec().recovered()).interruptedWith(info.archive(), false);
         return Optional.of(replace(handle, info, left.ownedBy("")));
     }
 

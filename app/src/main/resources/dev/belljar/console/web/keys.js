@@ -140,7 +140,7 @@ function askToRevoke({ api, key: own, reload }, key) {
         "p",
         {},
         h("code", {}, key.id),
-        ` of the account ${key.account} stops working at once, and its running calls are killed. This cannot be undone. The account's files stay.`,
+        ` of the account ${key.account} stops working at once, and its running calls are killed. This cannot be undone. The account's files stay, and its sandboxes answer to their own tokens until they are killed.`,
       ),
       key.id === own.id &&
         notice(

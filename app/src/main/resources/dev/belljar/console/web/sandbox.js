@@ -70,6 +70,22 @@ export async function sandboxPage(view) {
     await api.request(`${route}/${action}`, { method: "POST", body: "{}" }).finally(reload);
   }
 
+  function resume() {
+    if (first.lifecycle.onTimeout === "pause") return order("connect");
+    ask({
+      title: "Resume this sandbox?",
+      content: [
+        h(
+          "p",
+          {},
+          "It then has a deadline, which may be only minutes away. There it is killed and its own files are lost, unless it has been paused again.",
+        ),
+      ],
+      confirm: "Resume the sandbox",
+      action: () => order("connect"),
+    });
+  }
+
   function askToKill() {
     const project = "belljar.project" in first.metadata ? " The versions in its project stay." : "";
     ask({
@@ -93,7 +109,7 @@ export async function sandboxPage(view) {
       `Began ${exactTime(first.startedAt)}`,
       isRunning
         ? button("Pause", () => order("pause"), { icon: "pause" })
-        : button("Resume", () => order("connect"), { icon: "play", style: "primary" }),
+        : button("Resume", resume, { icon: "play", style: "primary" }),
       button("Kill", askToKill, { icon: "trash" }),
     ),
     problems,

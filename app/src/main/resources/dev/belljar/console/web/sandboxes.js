@@ -18,12 +18,18 @@ export function stateOf({ state }) {
 export async function sandboxesPage({ api, place, link, reload }) {
   /** @type {Batch<Sandbox>} */
   const first = await fetched("sandboxes", async (nextToken) => {
-    const response = await api.request(`v2/sandboxes${query({ nextToken })}`);
+    const response = await api.request(`v2/sandboxes${query({ belljarUsers: "all", nextToken })}`);
     return { sandboxes: await response.json(), next_cursor: response.headers.get("X-Next-Token") };
   });
   /** @type {Column<Sandbox>[]} */
   const columns = [
-    ["Sandbox", ({ sandboxID: id }) => h("a", { class: "mono name", href: link("sandboxes", { id }) }, id)],
+    [
+      "Sandbox",
+      ({ sandboxID: id, belljarUser: user }) => [
+        h("a", { class: "mono name", href: link("sandboxes", { id, user: user ?? "" }) }, id),
+        user !== null && h("div", "muted small", "user ", name(user)),
+      ],
+    ],
     ["State", stateOf],
     ["Template", (sandbox) => name(sandbox.templateID), "optional"],
     ["Project", ({ metadata }) => "belljar.project" in metadata && name(metadata["belljar.project"]), "optional"],
@@ -34,7 +40,7 @@ export async function sandboxesPage({ api, place, link, reload }) {
   return [
     heading(
       "Sandboxes",
-      "Sandboxes that keep their files and processes between requests, newest first.",
+      `Of ${place.user ? "this user" : "this account and all its users"}, newest first. Each keeps its files and processes between requests.`,
       button("Refresh", reload, { icon: "refresh" }),
     ),
     first.items.length > 0
@@ -42,9 +48,7 @@ export async function sandboxesPage({ api, place, link, reload }) {
       : empty(
           "box",
           `No sandboxes of ${whose(place)}`,
-          prose(
-            `E2B's SDKs make them, with the variables that \`belljar e2b-env\` prints.${place.user ? "" : " For a user's, name the user in the bar above."}`,
-          ),
+          prose("E2B's SDKs make them, with the variables that `belljar e2b-env` prints."),
         ),
   ];
 }

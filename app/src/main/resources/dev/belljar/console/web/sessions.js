@@ -80,9 +80,9 @@ export async function sessionsPage({ api, key, place, reload }) {
       ? h("div", "card", table("Sessions", columns, sliced(sessions)))
       : empty(
           "layers",
-          "No open sessions",
+          "No open Python sessions",
           prose(
-            "A call of `execute_python` opens one, and so does “Python session” in the playground. Those of `belljar mcp` and `belljar repl` live in their own process, and are not listed.",
+            "A call of `execute_python` opens one, and so does “Python session” in the playground. Those of `belljar mcp` and `belljar repl` live in their own process, and are not listed. Nor are shell sessions.",
           ),
         ),
   ];

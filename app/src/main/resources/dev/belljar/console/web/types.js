@@ -10,7 +10,7 @@
 /** @typedef {{from: Version | null, to: Version | null, kind: string, hunks: string, truncated: boolean}} Diff */
 /** @typedef {"pending" | "once" | "session" | "used" | "denied" | "expired"} Fate */
 /** @typedef {{approval_id: string, user: string | null, tool: string, state: Fate, in_session?: boolean, text?: string, expires_at: string}} Approval */
-/** @typedef {{sandboxID: string, templateID: string, state: "running" | "paused", startedAt: string, endAt: string, expiresAt: string | null, cpuCount: number, memoryMB: number, metadata: Record<string, string>}} Sandbox */
+/** @typedef {{sandboxID: string, belljarUser: string | null, templateID: string, state: "running" | "paused", startedAt: string, endAt: string, expiresAt: string | null, cpuCount: number, memoryMB: number, metadata: Record<string, string>}} Sandbox */
 /** @typedef {{account: string, waiting: number}} Waiting */
 /** @typedef {{concurrency: number | null, rate: number | null, storage: number | null}} Limits */
 /** @typedef {{name: string, keys: number, stored_bytes: number, limits: Limits, overrides: Limits}} Account */
