@@ -87,8 +87,9 @@ def _runner() -> Callable[[str], object]:
         return _Plain().run
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     sitecustomize.after_import("PIL.Image", lambda pillow: results.show_pictures(pillow, shell))
-    # Only that: the other fittings are for a sandbox that returns figures as files.
-    sitecustomize.install(only="PIL.Image")
+    sitecustomize.after_import("plotly.io._renderers", results.show_plotly)
+    # Only those: the other fittings are for a sandbox that returns figures as files.
+    sitecustomize.install("PIL.Image", "plotly.io._renderers")
     return lambda code: _run_cell(shell, code)
 
 

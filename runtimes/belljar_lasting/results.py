@@ -7,6 +7,7 @@ import math
 import os
 import sys
 from contextlib import suppress
+from types import SimpleNamespace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,6 +80,11 @@ def show_pictures(pillow: Any, shell: Any) -> None:
             show(image)
 
     pillow.Image.show, pillow.Image.save = show, save_and_show
+
+
+def show_plotly(renderers: Any) -> None:
+    """It refuses to show a figure without nbformat, of which it reads only the version."""
+    renderers.nbformat = renderers.nbformat or SimpleNamespace(__version__="5")
 
 
 def _is(value: object, module: str, name: str) -> bool:

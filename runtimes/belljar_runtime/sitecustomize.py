@@ -95,8 +95,8 @@ class _Finder:
         return spec
 
 
-def install(only: str = "") -> None:
-    for name in _hooks.keys() - {only} if only else ():
+def install(*only: str) -> None:
+    for name in _hooks.keys() - set(only) if only else ():
         del _hooks[name]
     sys.meta_path.insert(0, _Finder)
     for name in _hooks.keys() & sys.modules.keys():

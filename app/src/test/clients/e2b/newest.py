@@ -177,6 +177,8 @@ class Cells(Case):
         ).results
         self.assertTrue(figure.png.startswith("iVBOR"))
         self.assertEqual((figure.chart.title, [bar.value for bar in figure.chart.elements]), ("T", [3, 4]))
+        shown = run("import plotly.graph_objects as go\ngo.Figure(go.Bar(y=[42])).show()")
+        self.assertEqual((shown.error, "Plotly.newPlot" in shown.results[-1].html), (None, True))
         run("from PIL import Image\nimage = Image.new('RGB', (4, 4))")
         for code in ("image", "image.show()", "image.save('b.png')"):
             self.assertEqual([bool(each.png) for each in run(code).results], [True], code)

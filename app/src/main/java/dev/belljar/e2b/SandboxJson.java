@@ -87,7 +87,7 @@ record SandboxJson(SandboxLimits limits, String domain) {
                 .put("endAt", info.endsAt().toString())
                 .put("cpuCount", limits.cores(info.spec()))
                 .put("memoryMB", limits.memory(info.spec()).bytes() >> 20)
-                .put("diskSizeMB", limits.root().bytes() >> 20)
+                .put("diskSizeMB", limits.root(info.spec()).bytes() >> 20)
                 .put("state", state(info))
                 .put("belljarUser", info.caller().user().orElse(null))
                 .put("pausedRetentionSeconds", info.spec().lifecycle().retentionSeconds())
@@ -121,7 +121,7 @@ record SandboxJson(SandboxLimits limits, String domain) {
                 .put("memTotal", limits.memory(spec).bytes())
                 .put("memCache", 0)
                 .put("diskUsed", sample.diskBytes())
-                .put("diskTotal", limits.root().bytes());
+                .put("diskTotal", limits.root(spec).bytes());
     }
 
     static ObjectNode snapshot(Snapshots.Snapshot snapshot) {

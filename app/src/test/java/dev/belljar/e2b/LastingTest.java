@@ -110,6 +110,20 @@ class LastingTest {
     }
 
     @Test
+    void filesThatOutgrowItsMemoryAreRefusedAndTheSandboxGoesOn() throws Exception {
+        var made = Server.json(send(server, "POST /sandboxes", "{\"memoryMB\": 64}", "X-API-KEY", server.key()));
+        try (var sandbox = client.sandboxes().connect(made.path("sandboxID").asText())) {
+            sandbox.write("a", "kept".getBytes(UTF_8));
+            assertThat(sandbox.run("head -c 100M /dev/zero >/work/large").stderr())
+                    .contains("No space");
+            sandbox.pause();
+            assertThat(client.sandboxes().connect(sandbox.id()).read("a"))
+                    .asString()
+                    .isEqualTo("kept");
+        }
+    }
+
+    @Test
     void theCommandLineListsEntersAndKills() throws Exception {
         var cli = server.cli();
         String id = client.sandboxes().create().id();

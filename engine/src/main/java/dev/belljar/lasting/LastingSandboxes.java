@@ -384,7 +384,7 @@ public final class LastingSandboxes implements AutoCloseable {
                 info.caller(),
                 limits.of(spec),
                 Optional.of(limits.memory(spec)),
-                Optional.of(limits.root()),
+                Optional.of(limits.root(spec)),
                 Optional.ofNullable(spec.image()),
                 spec.project().map(name -> projects.open(info.caller(), name)),
                 fileBytes);

@@ -28,8 +28,20 @@ public record SandboxLimits(
         return asked == null ? each.memory() : ByteSize.mebibytes(asked);
     }
 
+    public ByteSize root(SandboxSpec spec) {
+        return withinMemory(root, spec);
+    }
+
     Limits of(SandboxSpec spec) {
-        return new Limits(each.memory(), each.processes(), Math.min(each.cores(), cores(spec)), each.scratch());
+        var scratch = each.scratch().stream()
+                .map(folder -> new Limits.Scratch(folder.path(), withinMemory(folder.size(), spec)))
+                .toList();
+        return new Limits(each.memory(), each.processes(), Math.min(each.cores(), cores(spec)), scratch);
+    }
+
+    /** A full folder is an error for the writer. Files that fill the memory end the sandbox, and are all lost. */
+    private ByteSize withinMemory(ByteSize folder, SandboxSpec spec) {
+        return new ByteSize(Math.min(folder.bytes(), memory(spec).bytes() / 4 * 3));
     }
 
     void check(SandboxSpec spec) {
