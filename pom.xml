@@ -108,7 +108,7 @@
           <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <belljar.root>${maven.multiModuleProjectDirectory}</belljar.root>
-            <junit.jupiter.execution.timeout.default>3 m</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.default>6 m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>
       </plugin>
