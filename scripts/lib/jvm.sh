@@ -3,7 +3,7 @@
 # The authorities to trust in the place of the runtime's own, if any.
 trust_store=
 
-# set_jvm_flags SUBCOMMAND [AOT-FLAG]: sets $jvm_flags. The user's JAVA_OPTS come last, so they win. See docs/startup.md.
+# set_jvm_flags SUBCOMMAND [AOT-FLAG]: sets $jvm_flags. The user's JAVA_OPTS come last, so they win.
 set_jvm_flags() {
   local own given="${JAVA_OPTS-} ${JDK_JAVA_OPTIONS-} ${JAVA_TOOL_OPTIONS-} ${_JAVA_OPTIONS-}"
   jvm_flags=(
@@ -40,4 +40,14 @@ set_jvm_flags() {
 run_step() (
   JAVA_OPTS='' JDK_JAVA_OPTIONS='' JAVA_TOOL_OPTIONS='' _JAVA_OPTIONS='' set_jvm_flags run "$3"
   exec env -i PATH="$PATH" HOME="$PWD" LC_ALL="${LC_ALL-}" "$1/bin/java" "${jvm_flags[@]}" -cp "$2" "dev.belljar.$4" "${@:5}"
-) </dev/null
+)
+
+# train_cache JAVA-HOME JAR: writes the AOT cache of an MCP session to ./cache. A refused run, as on macOS, still loads most classes.
+train_cache() {
+  run_step "$1" "$2" -XX:AOTCacheOutput=cache cli.Main mcp --pool=1 --tools=all --data=data --backend=native <<'SESSION'
+{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}}
+{"jsonrpc": "2.0", "id": 2, "method": "tools/list"}
+{"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": {"name": "iliad_code_sandbox", "arguments": {"language": "python", "code": "print(1)"}}}
+{"jsonrpc": "2.0", "id": 4, "method": "tools/call", "params": {"name": "code_execute", "arguments": {"language": "python", "code": "open('a', 'w')"}}}
+SESSION
+}

@@ -24,6 +24,7 @@ record Checkout(Path folder) {
                     var out = new PrintStream(System.out, true, UTF_8);
                     switch (arguments[0]) {
                         case "echo" -> out.print(String.join("|", arguments));
+                        case "mcp" -> Runtime.getRuntime().halt(1);
                         case "cat" -> out.print(Files.readString(Path.of(arguments[1])));
                         case "heap" -> out.print(Runtime.getRuntime().maxMemory() >> 20);
                         case "guest" -> out.print(guest(arguments[1]));

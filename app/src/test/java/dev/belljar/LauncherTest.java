@@ -112,7 +112,7 @@ class LauncherTest {
         Files.delete(cache);
         assertThat(Finished.run(readOnly(copy.command("echo")), "")).isEqualTo(new Finished(0, "echo", ""));
         assertThat(copy.run("echo")).isEqualTo(new Finished(0, "echo", ""));
-        assertThat(cache).as("this program has no rehearsal").isEmptyFile();
+        assertThat(cache).as("this program dies in training").isEmptyFile();
 
         try (var real = Files.newInputStream(cacheOf(new Checkout(Finished.ROOT)))) {
             Files.write(cache, real.readNBytes(1 << 20));

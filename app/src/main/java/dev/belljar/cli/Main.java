@@ -105,11 +105,6 @@ public final class Main {
         // Results and names are UTF-8 whatever the locale.
         System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8));
         System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, StandardCharsets.UTF_8));
-        System.exit(execute(arguments));
-    }
-
-    /** Returns the exit code. */
-    static int execute(String... arguments) {
         // To search for any of these would open every jar.
         System.setProperty("picocli.disable.closures", "true");
         System.setProperty("slf4j.provider", LogProvider.class.getName());
@@ -124,7 +119,7 @@ public final class Main {
                 .setParameterExceptionHandler((problem, _) -> misused(problem))
                 .setExecutionExceptionHandler((problem, _, _) -> failed(problem));
         EngineCommand.addSettingFlags(line, List.of(arguments));
-        return line.execute(arguments);
+        System.exit(line.execute(arguments));
     }
 
     /** Every command, without the flags of the settings. */
