@@ -34,6 +34,7 @@ final class E2bExchange {
     private Optional<String> sandboxId = Optional.empty();
     private Cancellation awake = new Cancellation();
     private Optional<StreamedResponse> stream = Optional.empty();
+    private boolean ended;
 
     E2bExchange(Gate gate) {
         this.gate = gate;
@@ -100,11 +101,16 @@ final class E2bExchange {
         sandboxId = Optional.of(id);
         awake = itsAwake;
         ties.add(itsAwake.onCancel(() -> {
-            if (response().isCommitted()) {
-                gate.cutOff();
-            }
+            cutOffIfUnderWay();
             Thread.startVirtualThread(cancellation()::cancel);
         }));
+    }
+
+    /** It may come just after the end, when the connection already serves another request. */
+    private synchronized void cutOffIfUnderWay() {
+        if (!ended && response().isCommitted()) {
+            gate.cutOff();
+        }
     }
 
     /** A response of many messages. It begins with the first. */
@@ -170,6 +176,9 @@ final class E2bExchange {
     void end() {
         stream.ifPresent(StreamedResponse::close);
         ties.forEach(Cancellation.Registration::close);
+        synchronized (this) {
+            ended = true;
+        }
     }
 
     /** For the refusal, if it turns out not to run. */

@@ -109,7 +109,9 @@ class SdkTest {
         variables.put("E2B_API_KEY", Keys.forE2b(server.key()));
         var process = command.start();
         try {
-            assertThat(process.waitFor()).as(Files.readString(output)).isZero();
+            assertThat(process.waitFor())
+                    .as("%s%n%s", Files.readString(output), server.log())
+                    .isZero();
         } finally {
             process.destroyForcibly();
         }
