@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -287,14 +288,7 @@ class LastingTest {
         try (var small = Server.start("--image=host", "--total-memory=256MiB");
                 var first = clientOf(small);
                 var second = BelljarClient.connect(small.uri("").toString(), small.newKey("other", Scope.TOOLS))) {
-            var waiting = second.sandboxes().create();
-            var _ = waiting.run("head -c 90M /dev/zero >a");
-            var _ = send(
-                    small,
-                    "POST /sandboxes/" + waiting.id() + "/pause",
-                    "{\"memory\": false}",
-                    "X-API-KEY",
-                    small.newKey("other", Scope.TOOLS));
+            var waiting = storedWith90Megabytes(small, second);
             var large = first.sandboxes().create();
             assertThat(large.run("echo 1 >a; head -c 140M /dev/zero >/tmp/b").exitCode())
                     .isZero();
@@ -308,6 +302,41 @@ class LastingTest {
             assertThat(first.sandboxes().connect(large.id()).run("cat a").stdout())
                     .isEqualTo("1\n");
         }
+    }
+
+    @Test
+    @Tag("slow")
+    void aShellSessionThatGivesUpItsMemoryKeepsWhatItWroteInTheBackground() throws Exception {
+        try (var small = Server.start("--image=host", "--total-memory=256MiB", "--confirm=off");
+                var second = BelljarClient.connect(small.uri("").toString(), small.newKey("other", Scope.TOOLS))) {
+            var waiting = storedWith90Megabytes(small, second);
+            String hold =
+                    "import time; held = b'x' * (140 << 20); time.sleep(1); open('late', 'w').write('1'); time.sleep(600)";
+            var started = small.call(
+                    "execute_shell_command", Map.of("session_id", "s", "command", "python3 -c \"" + hold + "\" &"));
+            assertThat(started.path("files")).isEmpty();
+            Await.until(
+                    "it has written",
+                    () -> small.process()
+                            .descendants()
+                            .anyMatch(each -> Files.exists(Path.of("/proc/" + each.pid() + "/root/work/late"))));
+            var _ = second.sandboxes().connect(waiting.id());
+            Await.until(
+                    "it is stored",
+                    () -> small.call("file_list", Map.of()).toString().contains("\"late\""));
+        }
+    }
+
+    private static Sandbox storedWith90Megabytes(Server small, BelljarClient owner) throws Exception {
+        var waiting = owner.sandboxes().create();
+        var _ = waiting.run("head -c 90M /dev/zero >a");
+        var _ = send(
+                small,
+                "POST /sandboxes/" + waiting.id() + "/pause",
+                "{\"memory\": false}",
+                "X-API-KEY",
+                small.newKey("other", Scope.TOOLS));
+        return waiting;
     }
 
     @Test

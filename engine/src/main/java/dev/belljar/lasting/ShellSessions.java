@@ -274,7 +274,10 @@ public final class ShellSessions implements AutoCloseable {
 
         @Override
         public void evicted() {
-            end("the server's --total-memory ran short");
+            String why = "the server's --total-memory ran short";
+            if (!turns.runIfFree(key, () -> finish(why))) {
+                end(why);
+            }
         }
 
         @Override
