@@ -48,11 +48,17 @@ check_javascript() {
     --config scripts/lint/eslint.config.js --max-warnings 0
 }
 
-# prettier --check|--write: the console and its tests.
+# prettier --check|--write: the console, its tests and the example agent.
 prettier() {
   "$node_tools/node_modules/.bin/prettier" "$1" --log-level warn --print-width 120 --object-wrap collapse \
-    app/src/main/resources/dev/belljar/console/web/*.{js,css} app/src/test/browser/*.js
+    app/src/main/resources/dev/belljar/console/web/*.{js,css} app/src/test/browser/*.js examples/agents/*.mts
 }
+
+# A copy beside the lint tools finds the types of what it imports.
+check_example_agent() (
+  cp examples/agents/agent.mts "$node_tools" && cd "$node_tools" &&
+    node_modules/.bin/tsc --strict --noEmit --skipLibCheck --erasableSyntaxOnly --module nodenext --target es2022 agent.mts
+)
 
 # check NAME COMMAND...: goes on after a failure, so that one run shows every finding.
 check() {
@@ -74,6 +80,7 @@ lint() {
   check "ESLint" check_javascript
   check "tsc" "$node_tools/node_modules/.bin/tsc" --project scripts/lint
   check "tsc, console" "$node_tools/node_modules/.bin/tsc" --project scripts/lint/tsconfig.console.json
+  check "tsc, example agent" check_example_agent
   check "Error Prone and NullAway" check_java
   if ((${#failed[@]} > 0)); then
     printf 'Failed: %s\n' "${failed[@]}"

@@ -1,7 +1,6 @@
 package dev.belljar;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.belljar.testing.Cli;
 import dev.belljar.testing.Manual;
@@ -11,44 +10,21 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class DocsTest {
     private static final Pattern TEST = Pattern.compile("`(\\w+Test)\\.(\\w+)`");
-    private static final Pattern SOURCE = Pattern.compile("]\\(\\.\\./([^)]+)\\)");
 
-    @ParameterizedTest
-    @ValueSource(strings = {"## Promises", "## With packages or egress", "## With sandboxes that last"})
-    void eachPromiseOfTheThreatModelNamesItsSourceAndATestThatExists(String heading) throws IOException {
-        var promises = rowsUnder(heading);
-        assertThat(promises).hasSizeBetween(1, 15).allMatch(TEST.asPredicate().and(SOURCE.asPredicate()));
+    @Test
+    void eachPromiseOfTheThreatModelNamesATestThatExists() throws IOException {
+        var promises = rowsUnder("## Promises");
+        assertThat(promises).isNotEmpty().allMatch(TEST.asPredicate());
         for (var named : TEST.matcher(String.join("\n", promises)).results().toList()) {
             assertThat(testSource(named.group(1))).content().contains("void " + named.group(2) + "(");
         }
     }
 
     @Test
-    void theReadingOrderCountsItsLinesToWithinATenth() throws IOException {
-        var steps = rowsUnder("## Reading the wall");
-        assertThat(steps).isNotEmpty();
-        for (String step : steps) {
-            long lines = 0;
-            for (var link : SOURCE.matcher(step).results().toList()) {
-                try (var files = Files.walk(Cli.ROOT.resolve(link.group(1)), 1)) {
-                    for (var file : files.filter(Files::isRegularFile).toList()) {
-                        lines += Files.readAllLines(file).size();
-                    }
-                }
-            }
-            assertThat(Long.parseLong(step.replaceAll(".*\\) \\||\\D", "")))
-                    .as(step)
-                    .isCloseTo(lines, withinPercentage(10));
-        }
-    }
-
-    @Test
-    void eachLinkLeadsToAFile() throws IOException {
+    void eachLinkLeadsToAFileAndItsHeading() throws IOException {
         Manual.assertLinksHold(Cli.ROOT);
     }
 

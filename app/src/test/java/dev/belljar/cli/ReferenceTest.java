@@ -1,239 +1,140 @@
 package dev.belljar.cli;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import static dev.belljar.testing.Manual.escape;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.belljar.config.Options;
-import dev.belljar.config.Setting;
 import dev.belljar.testing.Agent;
 import dev.belljar.testing.Cli;
+import dev.belljar.testing.Manual;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.assertj.core.api.SoftAssertions;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** Holds docs/tools.md and docs/settings.md to the code, in both directions. */
+/** Generates the manual's lists of tools, commands and settings from the code. */
 class ReferenceTest {
-    private static final Pattern CODE = Pattern.compile("`([^`]+)`");
-    private static final Pattern RECORD = Pattern.compile("`\\{([a-z_0-9, ]+)}`");
-    private static final Map<String, String> RESULT_BUILDS_ON = Map.of(
-            "code_execute", "iliad_code_sandbox",
-            "execute_python", "code_execute",
-            "execute_shell_command", "code_execute");
+    /** The heading above each group of settings, by the group's first. */
+    private static final Map<String, String> HEADINGS = Map.ofEntries(
+            Map.entry("config", "General"),
+            Map.entry("memory", "One run"),
+            Map.entry("project", "Projects"),
+            Map.entry("python-mode", "Sessions"),
+            Map.entry("concurrency", "Server"),
+            Map.entry("tools", "MCP"),
+            Map.entry("database", "PostgreSQL and S3"),
+            Map.entry("account-concurrency", "Accounts, receipts and run history"),
+            Map.entry("log-level", "Logging and shutdown"),
+            Map.entry("root-size", "Persistent sandboxes"),
+            Map.entry("tls-cert", "TLS and replicas"),
+            Map.entry("packages", "Packages and egress"),
+            Map.entry("run-code-account", "Grading and test generation"));
 
-    private static final Map<String, JsonNode> TOOLS = new TreeMap<>();
-
-    @BeforeAll
-    static void listTheTools() throws IOException {
+    @Test
+    void theManualHasTheTools() throws IOException {
+        var text = new StringBuilder();
+        var explained = new HashSet<String>();
         try (var cli = new Cli();
                 var agent = new Agent(cli.command("mcp", "--pool=0"))) {
-            agent.ask("tools/list", Map.of())
-                    .get("tools")
-                    .forEach(tool -> TOOLS.put(tool.get("name").asText(), tool));
-        }
-    }
-
-    @Test
-    void theManualHasEachToolAndNoOther() throws IOException {
-        var documented = new TreeSet<>(firstCells(table(page("tools.md"), "Tool")));
-        page("tools.md").lines().filter(line -> line.startsWith("## `")).forEach(line -> documented.addAll(code(line)));
-        assertThat(documented).isEqualTo(TOOLS.keySet());
-    }
-
-    @Test
-    void eachToolThatRunsCodeHasItsArgumentsWithTheirDefaultsRangesAndChoices() throws IOException {
-        var softly = new SoftAssertions();
-        for (String tool : toolsWithSections()) {
-            var schema = TOOLS.get(tool).get("inputSchema");
-            var rows = table(section(tool), "Argument");
-            softly.assertThat(firstCells(rows)).as(tool).containsExactlyInAnyOrderElementsOf(fields(schema));
-            softly.assertThat(firstCells(rows.stream()
-                            .filter(row -> row.get(1).startsWith("Required"))
-                            .toList()))
-                    .as("required by " + tool)
-                    .containsExactlyInAnyOrderElementsOf(texts(schema.path("required")));
-            for (var row : rows) {
-                for (String name : code(row.getFirst())) {
-                    var argument = schema.at("/properties/" + name);
-                    String text = row.get(1).startsWith("As ") ? inherited(name) : row.get(1);
-                    softly.assertThat(text).as(tool + " " + name).satisfies(said -> checkArgument(argument, said));
-                }
+            for (var tool : agent.ask("tools/list", Map.of()).get("tools")) {
+                text.append("## `%s`\n\n%s.\n\n%s\nReturns %s.\n\n"
+                        .formatted(
+                                tool.get("name").asText(),
+                                tool.get("title").asText(),
+                                arguments(tool.get("inputSchema"), explained),
+                                fields(tool.get("outputSchema"))));
             }
         }
-        softly.assertAll();
+        Manual.assertGenerated("tools.md", "tools", text.toString());
     }
 
-    private static void checkArgument(JsonNode argument, String said) {
+    /** An argument that an earlier tool has in the same form is only named. */
+    private static String arguments(JsonNode schema, Set<String> explained) {
+        var required =
+                schema.path("required").valueStream().map(JsonNode::asText).toList();
+        var text = new StringBuilder();
+        var repeated = new ArrayList<String>();
+        for (var argument : schema.get("properties").properties()) {
+            String name = "`" + argument.getKey() + "`" + (required.contains(argument.getKey()) ? " (required)" : "");
+            String line = "- " + name + ": " + meaning(argument.getValue()) + "\n";
+            if (explained.add(line)) {
+                text.append(line);
+            } else {
+                repeated.add(name);
+            }
+        }
+        return text + (repeated.isEmpty() ? "" : "- As above: " + String.join(", ", repeated) + ".\n");
+    }
+
+    private static String meaning(JsonNode argument) {
+        var text = new StringBuilder(escape(argument.path("description").asText()));
+        if (argument.has("enum")) {
+            text.append(argument.get("enum")
+                    .valueStream()
+                    .map(JsonNode::asText)
+                    .collect(joining("`, `", " One of `", "`.")));
+        }
+        // A larger maximum is only that of the type.
+        if (argument.has("maximum") && argument.get("maximum").asLong() < Integer.MAX_VALUE) {
+            text.append(" From %s to %s.".formatted(argument.get("minimum"), argument.get("maximum")));
+        }
         if (argument.has("default")) {
-            assertThat(said)
-                    .containsPattern("[Dd]efault " + argument.get("default").asText() + "\\b");
+            text.append(" Default: %s.".formatted(argument.get("default").asText()));
         }
-        if (argument.has("maximum")) {
-            assertThat(said)
-                    .containsPattern("\\b" + argument.get("minimum") + " to " + argument.get("maximum") + "\\b");
-        }
-        assertThat(code(said)).containsAll(texts(argument.path("enum")));
+        return text.toString().strip();
     }
 
-    /** What the first row that explains the argument says of it. */
-    private static String inherited(String name) throws IOException {
-        return table(page("tools.md"), "Argument").stream()
-                .filter(row ->
-                        code(row.getFirst()).contains(name) && !row.get(1).startsWith("As "))
-                .findFirst()
-                .map(row -> row.get(1))
-                .orElse("");
-    }
-
-    @Test
-    void eachToolThatRunsCodeHasItsResultFields() throws IOException {
-        for (String tool : toolsWithSections()) {
-            var schema = TOOLS.get(tool).get("outputSchema");
-            var rows = table(section(tool), "Result field");
-            var added = fields(schema);
-            if (RESULT_BUILDS_ON.containsKey(tool)) {
-                var base = fields(TOOLS.get(RESULT_BUILDS_ON.get(tool)).get("outputSchema"));
-                if (section(tool).contains("It has no receipt")) {
-                    base.remove("attestation");
-                }
-                assertThat(added).as(tool).containsAll(base);
-                added.removeAll(base);
-            }
-            assertThat(firstCells(rows)).as(tool).containsExactlyInAnyOrderElementsOf(added);
-            rows.forEach(row -> assertThat(recordIn(row.get(1)))
-                    .as(tool + " " + row.getFirst())
-                    .isEqualTo(fields(
-                            schema.at("/properties/" + code(row.getFirst()).getFirst()))));
-        }
+    /** A receipt's format has a page of its own. */
+    private static String fields(JsonNode schema) {
+        return schema.get("properties")
+                .propertyStream()
+                .map(field -> {
+                    var inner = field.getValue().path("items").isObject()
+                            ? field.getValue().get("items")
+                            : field.getValue();
+                    return "`" + field.getKey() + "`"
+                            + (inner.has("properties") && !field.getKey().equals("attestation")
+                                    ? " (" + fields(inner) + ")"
+                                    : "");
+                })
+                .collect(joining(", "));
     }
 
     @Test
-    void eachFileToolHasItsArgumentsAndResultFields() throws IOException {
-        for (var row : table(page("tools.md"), "Tool")) {
-            var tool = TOOLS.get(code(row.getFirst()).getFirst());
-            var input = tool.get("inputSchema");
-            var arguments = Stream.concat(code(row.get(1)).stream(), Stream.of("project"));
-            assertThat(arguments).as(row.getFirst()).containsExactlyInAnyOrderElementsOf(fields(input));
-            assertThat(fields(input))
-                    .filteredOn(name -> row.get(1).contains("**`" + name + "`**"))
-                    .containsExactlyInAnyOrderElementsOf(texts(input.path("required")));
-
-            var output = tool.get("outputSchema");
-            assertThat(code(RECORD.matcher(row.get(2)).replaceAll("")))
-                    .as(row.getFirst())
-                    .containsExactlyInAnyOrderElementsOf(fields(output));
-            var inner = new TreeSet<String>();
-            output.get("properties").forEach(field -> inner.addAll(fields(field)));
-            assertThat(recordIn(row.get(2))).as(row.getFirst()).isEqualTo(inner);
-        }
+    void theManualHasTheCommands() throws IOException {
+        String rows = leaves(Main.model())
+                .map(command -> "| `%s` | %s |\n"
+                        .formatted(
+                                command.qualifiedName().replace("belljar ", ""),
+                                escape(command.usageMessage().description()[0].split("\\.( |$)", 2)[0])))
+                .collect(joining());
+        Manual.assertGenerated("settings.md", "commands", "| Command | Purpose |\n|---|---|\n" + rows);
     }
 
-    @Test
-    void theManualHasEachCommandAndNoOther() throws IOException {
-        var documented = new TreeSet<String>();
-        for (String usage : firstCells(table(page("tools.md"), "Command"))) {
-            var words = Stream.of(usage.split(" "))
-                    .takeWhile(word -> word.matches("[a-z][a-z0-9/-]*"))
-                    .toList();
-            String parent = words.size() > 1 ? words.getFirst() + " " : "";
-            Stream.of(words.getLast().split("/")).forEach(word -> documented.add("belljar " + parent + word));
-        }
-        assertThat(documented)
-                .containsExactlyInAnyOrderElementsOf(leaves(Main.model()).toList());
-    }
-
-    private static Stream<String> leaves(CommandSpec command) {
+    private static Stream<CommandSpec> leaves(CommandSpec command) {
         return command.subcommands().isEmpty()
-                ? Stream.of(command.qualifiedName())
-                : command.subcommands().values().stream().flatMap(each -> leaves(each.getCommandSpec()));
+                ? Stream.of(command)
+                : command.subcommands().values().stream().distinct().flatMap(each -> leaves(each.getCommandSpec()));
     }
 
     @Test
-    void theManualHasEachSettingWithItsDefaultAndNoOther() throws IOException {
-        var rows = table(page("settings.md"), "Setting");
-        assertThat(firstCells(rows))
-                .containsExactlyInAnyOrderElementsOf(
-                        Options.all().stream().map(Setting::name).toList());
-        var defaults = rows.stream()
-                .collect(Collectors.toMap(
-                        row -> code(row.getFirst()).getFirst(),
-                        row -> row.get(1).replace("`", "")));
+    void theManualHasTheSettings() throws IOException {
+        var text = new StringBuilder();
         for (var setting : Options.all()) {
-            setting.fallback()
-                    .ifPresent(value -> assertThat(defaults.get(setting.name()))
-                            .as(setting.name())
-                            .matches(Pattern.quote(value) + "([,;] .*)?"));
+            if (HEADINGS.containsKey(setting.name())) {
+                text.append("\n### %s\n\n| Setting | Default | Meaning |\n|---|---|---|\n"
+                        .formatted(HEADINGS.get(setting.name())));
+            }
+            String[] parts = escape(setting.description()).split(" Default: ", 2);
+            String fallback = parts.length > 1 ? parts[1].replaceFirst("\\.$", "") : "";
+            text.append("| `%s` | %s | %s |\n"
+                    .formatted(setting.name(), setting.fallback().orElse(fallback), parts[0]));
         }
-    }
-
-    private static List<String> toolsWithSections() throws IOException {
-        String manual = page("tools.md");
-        var tools = TOOLS.keySet().stream()
-                .filter(tool -> manual.contains("\n## `" + tool + "`\n"))
-                .toList();
-        assertThat(tools).isNotEmpty();
-        return tools;
-    }
-
-    private static String page(String name) throws IOException {
-        return Files.readString(Cli.ROOT.resolve("docs", name));
-    }
-
-    private static String section(String tool) throws IOException {
-        return page("tools.md").split("\n## `" + tool + "`\n", 2)[1].split("\n## ", 2)[0];
-    }
-
-    /** The rows of all tables whose first heading is this one. */
-    private static List<List<String>> table(String text, String heading) {
-        return Stream.of(text.split("\n\n"))
-                .filter(block -> block.startsWith("| " + heading + " |"))
-                .flatMap(block -> block.lines().skip(2))
-                .map(line -> Stream.of(line.substring(1).split("\\|"))
-                        .map(String::strip)
-                        .toList())
-                .toList();
-    }
-
-    private static List<String> firstCells(List<List<String>> rows) {
-        return rows.stream().flatMap(row -> code(row.getFirst()).stream()).toList();
-    }
-
-    private static List<String> code(String text) {
-        return CODE.matcher(text).results().map(found -> found.group(1)).toList();
-    }
-
-    private static Set<String> recordIn(String text) {
-        return RECORD.matcher(text)
-                .results()
-                .flatMap(found -> Stream.of(found.group(1).split(", ")))
-                .collect(Collectors.toSet());
-    }
-
-    /** Of an object, or of a list's objects. A receipt's format has a page of its own. */
-    private static Set<String> fields(JsonNode schema) {
-        var names = new TreeSet<String>();
-        schema.path("properties").fieldNames().forEachRemaining(names::add);
-        schema.at("/items/properties").fieldNames().forEachRemaining(names::add);
-        if (names.contains("payloadType")) {
-            names.clear();
-        }
-        return names;
-    }
-
-    private static List<String> texts(JsonNode list) {
-        var texts = new ArrayList<String>();
-        list.forEach(item -> texts.add(item.asText()));
-        return texts;
+        Manual.assertGenerated("settings.md", "settings", text.toString());
     }
 }

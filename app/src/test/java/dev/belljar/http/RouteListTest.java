@@ -9,19 +9,20 @@ import dev.belljar.core.Progress;
 import dev.belljar.operation.Log;
 import dev.belljar.operation.Monitor;
 import dev.belljar.sandboxfusion.RunCode;
-import dev.belljar.testing.Cli;
+import dev.belljar.testing.Manual;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,11 +30,12 @@ import org.slf4j.event.Level;
 
 /** The reference names the routes that a server really adds, and no others. */
 class RouteListTest {
-    /** Methods without a path take the next one's. */
-    private static final Pattern NAMED = Pattern.compile("`([A-Z]+)(?: ([^`]+))?`");
-
     private static final List<String> SERVED = new ArrayList<>();
-    private static final List<String> IN_OPENAPI = new ArrayList<>();
+
+    /** Each route's summary, in the order of the paths. */
+    private static final Map<String, String> IN_OPENAPI =
+            new TreeMap<>(Comparator.comparing((String route) -> route.substring(route.indexOf(' ')))
+                    .thenComparing(Comparator.naturalOrder()));
 
     @BeforeAll
     static void askAServer(@TempDir Path scratch) throws IOException {
@@ -55,34 +57,26 @@ class RouteListTest {
                 path.getValue()
                         .propertyStream()
                         .filter(field -> field.getValue().has("responses"))
-                        .forEach(method -> IN_OPENAPI.add(method.getKey().toUpperCase(Locale.ROOT) + " " + route));
+                        .forEach(method -> IN_OPENAPI.put(
+                                method.getKey().toUpperCase(Locale.ROOT) + " " + route,
+                                method.getValue().path("summary").asText()));
             }
         }
     }
 
     @Test
-    void theManualsTableNamesExactlyTheServersRoutes() throws IOException {
-        var listed = new ArrayList<String>();
-        Files.readAllLines(Cli.ROOT.resolve("docs/http.md")).stream()
-                .dropWhile(line -> !line.startsWith("| Route "))
-                .takeWhile(line -> line.startsWith("|"))
-                .forEach(row -> {
-                    var methods = new ArrayList<String>();
-                    for (var named :
-                            NAMED.matcher(row.split("\\|", -1)[1]).results().toList()) {
-                        methods.add(named.group(1));
-                        if (named.group(2) != null) {
-                            methods.forEach(method -> listed.add(method + " " + named.group(2)));
-                            methods.clear();
-                        }
-                    }
-                });
-        assertThat(withoutHeads(listed)).containsExactlyInAnyOrderElementsOf(withoutHeads(SERVED));
+    void theManualHasTheRoutes() throws IOException {
+        var table = new StringBuilder("| Route | Purpose |\n|---|---|\n");
+        for (String route : withoutHeads(IN_OPENAPI.keySet())) {
+            String summary = route.endsWith(ToolRoutes.CALL) ? "Call a [tool](tools.md)" : IN_OPENAPI.get(route);
+            table.append("| `%s` | %s |\n".formatted(route, summary));
+        }
+        Manual.assertGenerated("http.md", "routes", table.toString());
     }
 
     @Test
     void theOpenApiDocumentNamesExactlyTheServersRoutes() {
-        assertThat(withoutHeads(IN_OPENAPI)).hasSameElementsAs(withoutHeads(SERVED));
+        assertThat(withoutHeads(IN_OPENAPI.keySet())).hasSameElementsAs(withoutHeads(SERVED));
     }
 
     @Test

@@ -289,7 +289,7 @@ class ReplicasTest {
         assertKept(account.python(account.at(1), "s", "n"));
     }
 
-    /** For docs/replicas.md. No test depends on these times. */
+    /** For docs/cluster.md. No test depends on these times. */
     private static void report(String what, long since) {
         System.out.printf("%s: %.2f s%n", what, (System.nanoTime() - since) / 1e9);
     }

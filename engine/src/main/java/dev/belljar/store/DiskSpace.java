@@ -183,7 +183,7 @@ final class DiskSpace {
             throw new DiskFullException(
                     "The disk of --data is too full to open or upgrade the database: " + cause.getMessage()
                             + ". Nothing was changed. Free " + mebibytes
-                            + " MiB on it, or move the database to another disk as docs/operation.md says.",
+                            + " MiB on it, or move the database to another disk as docs/server.md says.",
                     e);
         }
     }

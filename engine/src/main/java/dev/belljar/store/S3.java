@@ -96,7 +96,7 @@ final class S3 implements AutoCloseable {
             throw new BelljarException(
                     ErrorCode.UNAVAILABLE,
                     "There are no credentials for " + address + ". Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY;"
-                            + " docs/storage.md has the other ways.",
+                            + " docs/cluster.md has the other ways.",
                     e);
         }
     }
@@ -204,7 +204,7 @@ final class S3 implements AutoCloseable {
                 throw new BelljarException(
                         ErrorCode.UNAVAILABLE,
                         "The S3 store's certificate is from no trusted authority, has expired, or is for another name."
-                                + " Nothing was changed. docs/storage.md says how to trust an authority.",
+                                + " Nothing was changed. docs/cluster.md says how to trust an authority.",
                         e);
             }
             throw outage("cannot be reached", e);

@@ -46,7 +46,7 @@ final class Archive {
             throw new BelljarException(
                     ErrorCode.INVALID_ARGUMENT,
                     "Backups are of a data directory, and with --database or --blobs the state is elsewhere."
-                            + " docs/storage.md says how to save and restore that. Nothing was changed.");
+                            + " docs/cluster.md says how to save and restore that. Nothing was changed.");
         }
     }
 }

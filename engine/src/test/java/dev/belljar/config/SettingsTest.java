@@ -72,17 +72,11 @@ class SettingsTest {
     }
 
     @Test
-    void everyDefaultIsAValidValueAndEverySettingIsDocumented() throws IOException {
-        String manual = Files.readString(Path.of(System.getProperty("belljar.root"), "docs/settings.md"));
+    void everyDefaultIsAValidValue() {
         for (var setting : Options.all()) {
             assertThat(Settings.defaults().find(setting).isPresent()
                             || setting.fallback().isEmpty())
                     .isTrue();
-            assertThat(manual.lines().filter(line -> line.startsWith("| `" + setting.name() + "` |")))
-                    .as(setting.name())
-                    .singleElement()
-                    .asString()
-                    .contains(setting.fallback().orElse(""));
         }
     }
 

@@ -261,8 +261,8 @@ class MigrateTest {
         assertThat(site.check()).singleElement().asString().contains("Version 1 of \"a.txt\"", "s3://");
         Repair.run(site.settings, Optional.of(backup), site);
         assertThat(site.check()).isEmpty();
-        assertThatThrownBy(() -> site.backUp(scratch.resolve("next.tar"))).hasMessageContaining("storage.md");
-        assertThatThrownBy(() -> site.restore(backup, true)).hasMessageContaining("storage.md");
+        assertThatThrownBy(() -> site.backUp(scratch.resolve("next.tar"))).hasMessageContaining("cluster.md");
+        assertThatThrownBy(() -> site.restore(backup, true)).hasMessageContaining("cluster.md");
     }
 
     private Migrate.Outcome migrate() {

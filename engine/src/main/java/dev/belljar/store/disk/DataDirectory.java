@@ -100,7 +100,7 @@ public record DataDirectory(Path path) {
             throw new BelljarException(
                     ErrorCode.UNAVAILABLE,
                     "The state of " + path + " has been moved to " + place.get()
-                            + ". Name that with --database. docs/storage.md says how to back it up, or to go back.");
+                            + ". Name that with --database. docs/cluster.md says how to back it up, or to go back.");
         }
     }
 

@@ -25,7 +25,7 @@ final class NativeProtections {
             lines.add(new Missing(
                     "file count",
                     "The number of scratch files has no cap of its own, because this system gives a sandbox no capabilities to mount with.",
-                    "Let bubblewrap's children keep capabilities: see \"Ubuntu and AppArmor\" in docs/native.md."));
+                    "Let bubblewrap's children keep capabilities: see \"Ubuntu and AppArmor\" in docs/install.md."));
         }
         lines.addAll(limits(cgroups));
         lines.add(
@@ -86,6 +86,6 @@ final class NativeProtections {
                 ? "Delegate every controller: put the lines [Service] and Delegate=cpu memory pids in"
                         + " /etc/systemd/system/user@.service.d/delegate.conf, and log in again."
                 : "Start Belljar in a delegated cgroup: under `systemd-run --user --scope -p Delegate=yes`, or as a"
-                        + " service with Delegate=yes. docs/native.md has the details.";
+                        + " service with Delegate=yes. docs/install.md has the details.";
     }
 }
