@@ -8,7 +8,7 @@ public final class AccountOptions {
             "account-concurrency",
             1,
             4096,
-            "One account's runs at one time. Default: all of concurrency but the last place.");
+            "One account's runs at one time. Default: all of concurrency but the last slot.");
     public static final Setting<Integer> RATE =
             Setting.count("account-rate", 1, 1_000_000_000, "One account's calls in a minute. Default: no limit.");
 

@@ -12,7 +12,7 @@ public final class LedgerOptions {
                     "run-retention", "How long the record of a run is kept. Receipts and usage totals stay.")
             .orElse("30d");
     public static final Setting<ByteSize> RUN_RECORD_SIZE = Setting.size(
-                    "run-record-size", "0", "1024TiB", "Size of one account's records of runs. The oldest make way.")
+                    "run-record-size", "0", "1024TiB", "Size of one account's records of runs. The oldest are evicted.")
             .orElse("1GiB");
     public static final Setting<Boolean> RECORD_CONTENT = Setting.toggle(
                     "record-content", "Whether the record of a run has its code, output and warnings.")
@@ -39,7 +39,7 @@ public final class LedgerOptions {
                     "idempotency-size",
                     "1KiB",
                     "1024TiB",
-                    "Size of the replies kept for one account's idempotency keys. The oldest make way.")
+                    "Size of the replies kept for one account's idempotency keys. The oldest are evicted.")
             .orElse("1GiB");
 
     static final List<Setting<?>> ALL = List.of(

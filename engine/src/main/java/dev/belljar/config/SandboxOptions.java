@@ -4,22 +4,22 @@ import dev.belljar.core.ByteSize;
 import java.time.Duration;
 import java.util.List;
 
-/** The settings of sandboxes that last. Their memory and cores are those of a project's sandbox. */
+/** The settings of persistent sandboxes. Their memory and cores are those of a project's sandbox. */
 public final class SandboxOptions {
     public static final Setting<ByteSize> ROOT_SIZE = Setting.size(
                     "root-size",
                     "1MiB",
                     "1024GiB",
-                    "What a sandbox that lasts can write outside /work. It counts as memory.")
+                    "What a persistent sandbox can write outside /work. It counts as memory.")
             .orElse("2GiB");
     public static final Setting<Integer> MOST = Setting.count(
                     "max-sandboxes",
                     0,
                     100_000,
-                    "One account's sandboxes that last, paused ones included. 0 allows none.")
+                    "One account's persistent sandboxes, paused ones included. 0 allows none.")
             .orElse("1000");
     public static final Setting<Duration> MAX_TIMEOUT = Setting.retention(
-                    "max-sandbox-timeout", "How far ahead the deadline of a sandbox that lasts may be set.")
+                    "max-sandbox-timeout", "How far ahead the deadline of a persistent sandbox may be set.")
             .orElse("24h");
     public static final Setting<String> DOMAIN = Setting.text(
             "sandbox-domain",

@@ -32,7 +32,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "sandboxes",
-        description = "Lists, enters and kills the sandboxes that last, of all accounts.",
+        description = "Lists, enters and kills the persistent sandboxes of all accounts.",
         subcommands = {SandboxesCommand.Ls.class, SandboxesCommand.Enter.class, SandboxesCommand.Kill.class})
 public final class SandboxesCommand {
     @Command(name = "ls", description = "Lists the running and the paused sandboxes, oldest first.")
