@@ -44,7 +44,10 @@ async function callTool(belljar: Client, { name, arguments: json }: ToolCall["fu
 async function solve(belljar: Client, task: string): Promise<string | null> {
   const tools = (await belljar.listTools()).tools
     .filter(({ name }) => TOOLS.includes(name))
-    .map(({ name, description, inputSchema }) => ({ type: "function", function: { name, description, parameters: inputSchema } }));
+    .map(({ name, description, inputSchema }) => ({
+      type: "function",
+      function: { name, description, parameters: inputSchema },
+    }));
   const messages: Message[] = [{ role: "user", content: task }];
   for (let turn = 0; turn < MAX_TURNS; turn++) {
     const message = await askModel(messages, tools);
