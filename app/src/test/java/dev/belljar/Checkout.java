@@ -22,9 +22,11 @@ record Checkout(Path folder) {
             public class Main {
                 public static void main(String[] arguments) throws Exception {
                     var out = new PrintStream(System.out, true, UTF_8);
+                    if (String.join(" ", arguments).startsWith("mcp --pool")) {
+                        Runtime.getRuntime().halt(1);
+                    }
                     switch (arguments[0]) {
                         case "echo" -> out.print(String.join("|", arguments));
-                        case "mcp" -> Runtime.getRuntime().halt(1);
                         case "cat" -> out.print(Files.readString(Path.of(arguments[1])));
                         case "heap" -> out.print(Runtime.getRuntime().maxMemory() >> 20);
                         case "guest" -> out.print(guest(arguments[1]));
