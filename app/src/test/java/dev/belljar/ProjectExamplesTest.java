@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The examples of docs/examples.md, on the toolbox and a real folder. */
+/** The examples of docs/tools.md, on the toolbox and a real folder. */
 @Tag("toolbox")
 class ProjectExamplesTest {
     private static final int BAR_COLOUR = 0xFF1F77B4;
