@@ -23,7 +23,10 @@ CHAT_CALLERS = 4
 LONGEST_WAIT_MS = 1000
 KEPT = 256 << 20
 LARGE_FILES = "for i in 1 2 3 4; do head -c 100M /dev/urandom > large$i; done"
-PHOTO = "from PIL import Image\nImage.effect_noise((4000, 3000), 40).convert('RGB').save('photo.jpg', quality=90)"
+# The noise is the same in every process, and a file that is saved unchanged is not shown.
+PHOTO = """import uuid
+from PIL import Image
+Image.effect_noise((4000, 3000), 40).convert('RGB').save('photo.jpg', quality=90, comment=uuid.uuid4().hex)"""
 
 
 def flags(users: int) -> list[str]:

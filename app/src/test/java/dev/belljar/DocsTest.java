@@ -30,7 +30,7 @@ class DocsTest {
 
     @Test
     void theReadingOrderCountsItsLinesToWithinATenth() throws IOException {
-        var steps = rowsUnder("## Reading the wall");
+        var steps = rowsUnder("## Reading order");
         assertThat(steps).isNotEmpty();
         for (String step : steps) {
             long lines = 0;
