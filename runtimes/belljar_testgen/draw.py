@@ -50,7 +50,7 @@ class Drawer:
         is_open = shape.guessed and shape.kind in ("int", "float", "str")
         if is_open and shared and type(shared[0]) in (int, str) and self.chance.random() < 0.6:
             return shared[0]
-        for values, rate in ((shared, 0.65), (self._known.get(shape.name, []), 0.3)):
+        for values, rate in ((shared, 0.65), (self._known.get(shape.name.replace("-", "_"), []), 0.3)):
             fitting = [each for each in values if type_name(each) in shape.type_names and _has_items_of(each, shape)]
             if fitting and self.chance.random() < rate:
                 self._named[shape.name] = self.chance.choice(fitting)
@@ -192,7 +192,8 @@ class Drawer:
         return {key: self.draw(shape.parts[0]) for key in keys}
 
     def _draw_record(self, shape: Shape, _: str) -> dict[str, Value]:
-        return {label: self.draw(part) for label, part in zip(shape.labels, shape.parts) if self.chance.random() < 0.95}
+        fields = zip(shape.labels, shape.parts)
+        return {label: self.argument(part) for label, part in fields if self.chance.random() < 0.95}
 
     def _draw_object(self, shape: Shape, _: str) -> Value:
         if shape.text in self._known and self.chance.random() < 0.6:

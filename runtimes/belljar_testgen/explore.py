@@ -152,6 +152,11 @@ class Explorer:
     def covered(self) -> set[int]:
         return self._branches & self.champions.keys()
 
+    @property
+    def is_done(self) -> bool:
+        """Whether all branches are taken, and no failed call has got further than the tests, here or in a helper."""
+        return self.covered == self._branches and self._near_misses.keys() <= self.champions.keys()
+
     def rivals(self) -> Iterator[Explorer]:
         """New explorers for the guesses that did nearly as well, with which a longer search may get further."""
         for typing in self._runners_up[:3]:
@@ -167,16 +172,16 @@ class Explorer:
         self.attempt(case, bonus)
 
     def search(self, budget: Iterator[None], patience: int) -> None:
-        """Stops early when all branches are reached, and this many cases in a row have shown nothing new."""
+        """Stops early when it is done, and this many cases in a row have shown nothing new."""
         idle = 0
         for _ in budget:
-            known = len(self.champions)
+            known = len(self.champions), len(self._near_misses)
             if self._sources and len(self._seen) > 40 and self._chance.random() < 0.2:
                 self._feed(self._chance.choice(self._sources))
             else:
                 self.attempt(self._hunches.pop() if self._hunches else self.invent())
-            idle = idle + 1 if len(self.champions) == known else 0
-            if idle > patience and (self.covered == self._branches or idle > 8 * patience):
+            idle = idle + 1 if (len(self.champions), len(self._near_misses)) == known else 0
+            if idle > patience and (self.is_done or idle > 8 * patience):
                 return
 
     def invent(self) -> Case:

@@ -62,10 +62,12 @@ class Killing:
         for trial, _ in zip(quick, budget):
             self.kills[trial.script] = {number for number in self._alive[:] if self.is_killed(number, trial)}
 
-    def hunt(self, budget: Iterator[None]) -> None:
+    def hunt(self, budget: Iterator[None], only_grave: bool) -> None:
         """Looks for new cases that kill what the pool does not."""
-        survivors = [each for each in self._alive if not any(each in killed for killed in self.kills.values())]
-        untried = (each for each in self._explorer.usable[:] if each.script not in self.kills)
+        wanted = (each for each in self._alive if each in self.grave or not only_grave)
+        survivors = [each for each in wanted if not any(each in killed for killed in self.kills.values())]
+        # The budget of `run` may have ended before the pool did.
+        untried = (each for each in (*self.pool, *self._explorer.usable) if not self.kills.get(each.script))
         for _ in budget:
             if not survivors:
                 return
@@ -73,7 +75,7 @@ class Killing:
             if trial and trial.outcome.steps <= _LONGEST_RUN and not is_accident(trial):
                 killed = [number for number in survivors if self.is_killed(number, trial)]
                 if killed and self._passes(trial):
-                    self.pool.append(trial)
+                    self.pool += [trial] * (trial.script not in self.kills)
                     self.kills[trial.script] = {each for each in self._alive[:] if self.is_killed(each, trial)}
                     survivors = [each for each in survivors if each not in killed and each in self._alive]
 

@@ -86,7 +86,8 @@ class _Study:
         killing = Killing(explorer, {} if self._lab.careful else self._mutants(spared), announce)
         killing.fill_pool(self._chance, wanted)
         killing.run(self._chance, budget.phase(450_000, 0.7))
-        killing.hunt(budget.phase(400_000, 0.8))
+        killing.hunt(budget.phase(300_000, 0.75), only_grave=True)
+        killing.hunt(budget.phase(400_000, 0.8), only_grave=False)
 
         steadiness = Steadiness(
             self._lab, killing.pool, uses_chance="random" in self._words.called and "seed" not in self._words.called
@@ -160,6 +161,8 @@ class _Study:
         for (case, bonus), _ in zip(seen, budget.phase(10_000_000, 0.4)):
             explorer.adopt(case, bonus)
         explorer.search(budget.phase(500_000, 0.5), patience=250 if self._subject.slots else 1)
+        if not explorer.is_done and self._subject.slots:
+            explorer.search(budget.phase(700_000, 0.5), patience=150)
         for rival in () if any(each.bonus for each in explorer.usable) else explorer.rivals():
             if len(explorer.covered) <= 0.75 * len(self._branches):
                 rival.search(budget.phase(120_000, 0.55), patience=100)

@@ -62,6 +62,20 @@ OWN_TESTS = """
     def test_door(half):
         assert gates.door(half + "ame") == "in"
 """
+LINKS = """
+    class Link:
+        def __init__(self, title: str, author: str, header: str, language: str, note: str):
+            self._read(header)
+            self.label = " ".join((title, author, language, note, self.relation))
+
+        def _read(self, header):
+            kind, *options = header.split(";")
+            if kind.split("/")[0].lower() != "resource":
+                raise ValueError("no link")
+            for option in options:
+                if option.partition("=")[0] == "relation":
+                    self.relation = option.partition("=")[2]
+"""
 DAYS = "def day(name: str):\n" + "".join(f"    if name == 'day {each}':\n        return {each}\n" for each in range(6))
 
 
@@ -86,6 +100,10 @@ class Sequences(Case):
         self.assertTrue((project.root / "README.md").exists())
         constant = [each for each in project.warnings if "always" in each]
         self.assertEqual(constant, ["vault could always return False, and no test would fail."])
+
+    def test_the_search_goes_on_while_a_helper_has_only_failed_calls_in_a_branch(self) -> None:
+        project = Project({"links.py": LINKS}, function_name="Link.__init__")
+        self.assertRegex(project.code, r"assert result\.label == ")
 
     def test_the_score_is_the_share_of_faults_that_fail_a_test(self) -> None:
         # Of None, True, False, 0, no return and no `not`, only the second agrees with the one result.
