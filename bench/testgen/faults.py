@@ -93,7 +93,7 @@ def mutmut(file: str, tests: list[str]) -> list[int]:
     settings = f"source_paths={file.partition('/')[0]}\nonly_mutate={file}\nalso_copy={folders}\n"
     Path("setup.cfg").write_text(f"[mutmut]\n{settings}pytest_add_cli_args_test_selection=" + "\n  ".join(tests))
     if python("mutmut", "run", "--max-children=1") or python("mutmut", "export-cicd-stats"):
-        return [0, 0]
+        sys.exit("mutmut failed")
     counts = json.loads(Path("mutants/mutmut-cicd-stats.json").read_text())
     return [counts["total"] - counts["survived"] - counts["no_tests"], counts["total"]]
 

@@ -35,6 +35,7 @@ HALVES = {
         "toolz==1.2.0": "toolz/dicttoolz.py",
     },
 }
+CHOICES = {*HALVES, *(file for half in HALVES.values() for files in half.values() for file in files.split())}
 JUDGE_SECONDS = 300
 GENERATED = "test_generated.py"
 
@@ -64,8 +65,8 @@ def judge_module(api: Api, pin: str, file: str, options: argparse.Namespace) -> 
         for path, content in files.items():
             call(api, "file_write", project=project, path=path, content=content)
 
-    def judge(paths: list[str], seeds: int) -> dict[str, Any]:
-        job = {"file": file, "tests": paths, "seeds": seeds, "mutmut": options.mutmut}
+    def judge(paths: list[str], seeds: int = 0, mutmut: bool = False) -> dict[str, Any]:
+        job = {"file": file, "tests": paths, "seeds": seeds, "mutmut": mutmut}
         result = run_part(api, "code_execute", "faults.py", JUDGE_SECONDS, project, **job)
         return dict(json.loads(result["stdout"])) if result["exit_code"] == 0 else {"problem": result["stderr"][-400:]}
 
@@ -76,16 +77,18 @@ def judge_module(api: Api, pin: str, file: str, options: argparse.Namespace) -> 
     if "test_code" not in made:
         sys.exit(f"Belljar refused {file}: {made}")
     write({GENERATED: made["test_code"]})
-    yield "Belljar", {**made, **judge([GENERATED], options.seeds)}
-    for seconds in options.pynguin or ():
+    yield "Belljar", {**made, **judge([GENERATED], options.seeds, options.rival)}
+    if options.rival:
+        seconds = made["seconds"]
         module = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         job = {"module": module, "seconds": seconds, "seed": options.seed}
         rival = run_part(api, "code_execute", "rival.py", seconds + RIVAL_EXTRA_SECONDS, project, **job)
         write({"test_rival.py": rival["stdout"]})
-        yield f"Pynguin, {seconds} s", judge(["test_rival.py"], 0) if rival["stdout"] else {"problem": "no tests"}
+        verdict = judge(["test_rival.py"], mutmut=True) if rival["stdout"] else {"problem": rival["stderr"][-400:]}
+        yield "Pynguin", {"test_code": rival["stdout"], **verdict}
     write({} if options.with_tests else tests)
     own = [path for path in tests if Path(path).name.startswith("test")]
-    yield "Its own tests", judge([path for path in own if Path(file).stem.strip("_") in Path(path).name] or own, 0)
+    yield "Its own tests", judge([path for path in own if Path(file).stem.strip("_") in Path(path).name] or own)
 
 
 def measure(api: Api, options: argparse.Namespace) -> None:
