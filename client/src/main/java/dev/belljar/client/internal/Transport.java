@@ -39,7 +39,7 @@ public interface Transport extends AutoCloseable {
     }
 
     default <T> T toSandboxes(Context context, Raw request, Reader<T> reader) {
-        throw Failure.of("invalid_argument", "Sandboxes that last need a server. Use BelljarClient.connect.", null);
+        throw Failure.of("invalid_argument", "Persistent sandboxes need a server. Use BelljarClient.connect.", null);
     }
 
     /** Whether a reply can be lost on its way, so that only an idempotency key makes a second attempt safe. */
