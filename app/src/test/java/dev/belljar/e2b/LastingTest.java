@@ -94,8 +94,14 @@ class LastingTest {
                 assertThatThrownBy(() -> sandbox.write(path, new byte[33 << 20]))
                         .hasMessageContaining("No space");
                 try (var socket = new Socket(InetAddress.getLoopbackAddress(), server.port())) {
-                    String head = "POST /files?path=%s HTTP/1.1\r\nHost: 127.0.0.1\r\nE2b-Sandbox-Id: %s\r\n"
-                            + "X-Access-Token: %s\r\nContent-Length: 2000000\r\n\r\n";
+                    String head = """
+                            POST /files?path=%s HTTP/1.1\r
+                            Host: 127.0.0.1\r
+                            E2b-Sandbox-Id: %s\r
+                            X-Access-Token: %s\r
+                            Content-Length: 2000000\r
+                            \r
+                            """;
                     String token = made.path("envdAccessToken").asText();
                     socket.getOutputStream()
                             .write(head.formatted(path, sandbox.id(), token).getBytes(UTF_8));
