@@ -36,7 +36,7 @@ def main() -> None:
     command = [sys.executable, "-m", "pynguin", "--no-rich", *(f"--{name}={value}" for name, value in flags.items())]
     environment = {**os.environ, "PYNGUIN_DANGER_AWARE": "1", "PYTHONHASHSEED": "0"}
     done = subprocess.run(command, stdout=sys.stderr, env=environment)
-    tests = Path(f"tests/test_{module.replace('.', '_')}.py")
+    tests = Path(f"tests/test_{module.rpartition('.')[2]}.py")
     if not tests.exists():
         sys.exit(f"Pynguin wrote no tests, and exited with {done.returncode}")
     print(tests.read_text())
