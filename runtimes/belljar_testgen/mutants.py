@@ -11,7 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from belljar_testgen import instrument, probes
-from belljar_testgen.source import Target, last_name
+from belljar_testgen.source import FUNCTIONS, Target, last_name
 
 _SIGNS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.Gt, ast.NotEq),
@@ -59,7 +59,7 @@ class _Edit(NamedTuple):
     holder: ast.AST
     field: str
     place: int | None
-    new: ast.AST
+    new: ast.AST | list[ast.stmt]
     kind: str = ""
 
 
@@ -85,9 +85,22 @@ def _constant(target: Target) -> Iterator[_Edit]:
     first = next((each for each in target.node.body if not _is_inert(each)), ast.Pass())
     if not isinstance(first, ast.Pass) and not re.fullmatch("return( None| True| False| 0)?", ast.unparse(first)):
         for name, value in list(CONSTANTS.items())[: None if target.returns else 1]:
-            yield _Edit(
-                target, target.node, "body", 0, ast.fix_missing_locations(ast.Return(ast.Constant(value))), name
-            )
+            body = _returning(target.node.body, value) or [ast.Return(ast.Constant(value)), *target.node.body]
+            yield _Edit(target, target.node, "body", None, list(map(ast.fix_missing_locations, body)), name)
+
+
+def _returning(body: list[ast.stmt], value: bool | int | None) -> list[ast.stmt] | None:
+    """The body with its effects kept, lest a test of those pass for one of the result. None if that changes nothing."""
+    nodes: list[ast.AST] = list(body := copy.deepcopy(body))
+    differs = False
+    for node in nodes:
+        if isinstance(node, (ast.Yield, ast.YieldFrom)):
+            return None
+        nodes += () if isinstance(node, (*FUNCTIONS, ast.Lambda)) else ast.iter_child_nodes(node)
+        if isinstance(node, ast.Return) and ast.unparse(result := node.value or ast.Constant(None)) != repr(value):
+            pair = ast.Tuple([result, ast.Constant(value)], ast.Load())
+            node.value, differs = ast.Subscript(pair, ast.Constant(1), ast.Load()), True
+    return [*body, ast.Return(ast.Constant(value))] if differs else None
 
 
 def _edits(target: Target, chance: Random) -> Iterator[_Edit]:

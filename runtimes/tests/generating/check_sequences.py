@@ -78,6 +78,19 @@ LINKS = """
 """
 DAYS = "def day(name: str):\n" + "".join(f"    if name == 'day {each}':\n        return {each}\n" for each in range(6))
 
+LOCK = """
+import hashlib
+
+class Lock:
+    def __init__(self) -> None:
+        self.failures = 0
+
+    def check(self, word: str) -> bool:
+        ok = hashlib.sha256(word.encode()).hexdigest().startswith("5e884898da280471")
+        self.failures += not ok
+        return ok
+"""
+
 
 class Sequences(Case):
     def test_results_become_arguments_and_state_is_seen_through_methods(self) -> None:
@@ -110,6 +123,12 @@ class Sequences(Case):
         project = Project({"flag.py": "ON = 0\ndef is_off():\n    return not ON\n"})
         self.assertAlmostEqual(project.reply["mutation_score"], 5 / 6, places=3)
         self.assertIn("could always return True", project.warnings_of("is_off"))
+
+    def test_a_test_of_an_effect_does_not_vouch_for_the_result(self) -> None:
+        project = Project({"lock.py": LOCK})
+        self.assertTrue(project.fails_with("self.failures += not ok", "pass"))
+        self.assertFalse(project.fails_with("return ok", "return False"))
+        self.assertIn("could always return False", project.warnings_of("Lock.check"))
 
     def test_cases_beyond_the_number_of_tests_share_the_last(self) -> None:
         project = Project({"days.py": DAYS}, num_tests=2)

@@ -59,7 +59,7 @@ final class NativeProtections {
         if (!gaps.isEmpty()) {
             String standIn = gaps.equals(List.of("CPU"))
                     ? ""
-                    : " Rlimits stand in: they cap each process's private memory, but not shared memory nor the sandbox's total.";
+                    : " Rlimits stand in: they cap each process's heap, but not stacks, shared memory or the sandbox's total.";
             lines.add(new Missing(
                     "cgroups",
                     "No cgroups limit " + String.join(", ", gaps) + ", because " + cgroups.obstacle() + "." + standIn,
